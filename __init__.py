@@ -1,0 +1,1 @@
+"""Gambol: skeletal and property animation for Python games."""

@@ -1,0 +1,1 @@
+"""Files to engine data and back."""

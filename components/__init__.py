@@ -1,0 +1,1 @@
+"""What entities carry: thin handles on pool rows."""

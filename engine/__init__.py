@@ -1,0 +1,1 @@
+"""Immutable data, pools and kernels. Knows neither esper nor files."""

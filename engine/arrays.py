@@ -1,0 +1,19 @@
+"""Names for the numpy arrays that engine data is made of."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Indices = NDArray[np.uint32]
+
+_Array = TypeVar("_Array", bound=np.ndarray)
+
+
+def frozen(array: _Array) -> _Array:
+    """Mark an array that entities share as read-only."""
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,1 @@
+"""State machines: their definitions, their tables and the kernel that steps them."""

@@ -1,0 +1,1 @@
+"""Sampling, blending and posing a rig."""

@@ -1,0 +1,1 @@
+"""Morphing and skinning vertices."""

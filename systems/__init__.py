@@ -1,0 +1,1 @@
+"""The esper processors, their order and the per-world runtime."""

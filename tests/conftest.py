@@ -1,0 +1,21 @@
+import itertools
+
+import esper
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+_numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True)
+def _own_world():
+    name = f"test {next(_numbers)}"
+    esper.switch_world(name)
+    yield
+    esper.switch_world("default")
+    for other in set(esper.list_worlds()) - {"default"}:
+        esper.delete_world(other)

@@ -1,0 +1,1 @@
+"""The command line, previews, the viewer and renderer adapters."""
