@@ -1,0 +1,6 @@
+"""`python -m gambol`."""
+
+from .tools.cli import main
+
+if __name__ == "__main__":
+    main()

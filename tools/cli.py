@@ -1,0 +1,97 @@
+"""The `gambol` command line."""
+
+import importlib
+import importlib.metadata
+import inspect
+import io
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from ..engine.errors import GambolError, log
+from . import commands
+
+
+def plain(text: object) -> str:
+    """Text that stays on one line and cannot steer the terminal, whatever names from a file it holds."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
+
+
+def report(message: object) -> None:
+    """Print a message on stderr as it is. One that lists several mistakes keeps a line for each."""
+    for line in str(message).split("\n"):
+        print(plain(line), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit with its status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name that the console cannot show is no error
+    handler, level = _Reporter(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        _application()(arguments, prog_name="gambol")
+    except GambolError as error:
+        report(f"error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        report(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+class _Reporter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        report(prefix + record.getMessage())
+
+
+def _application() -> typer.Typer:
+    application = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    application.callback(help=_help(_options))(_options)
+    for found in pkgutil.iter_modules(commands.__path__):
+        if not found.name.startswith("_"):
+            command = importlib.import_module(f"{commands.__name__}.{found.name}").command
+            application.command(found.name.rstrip("_"), help=_help(command))(command)
+    return application
+
+
+def _help(command: object) -> str:
+    """A docstring, marked so that its examples are not wrapped like prose."""
+    paragraphs = (inspect.getdoc(command) or "").split("\n\n")
+    return "\n\n".join(f"\b\n{text}" if text.startswith(("Example", " ")) else text for text in paragraphs)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        try:
+            print(f"gambol {importlib.metadata.version('gambol')}")
+        except importlib.metadata.PackageNotFoundError:
+            print("gambol (not installed)")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Skeletal and property animation for Python games.
+
+    Example:
+      gambol demo
+    """
