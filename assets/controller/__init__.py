@@ -1,0 +1,5 @@
+"""`.cairnanimator` files: the reader, the condition language and the JSON Schema."""
+
+from .reader import read_controller
+
+__all__ = ["read_controller"]

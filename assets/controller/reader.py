@@ -1,0 +1,136 @@
+"""Reading a controller: its layers, and the transitions between their states."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any
+
+from ...engine.clip import Clip
+from ...engine.control.definition import BASE_LAYER, MAX_LAYERS, ClipUse, Controller, Layer, State, Transition
+from ...engine.errors import no_such
+from ..json_text import Fields, Mistakes, parse_json
+from . import keys
+from .scope import Scope
+from .states import read_reference, read_state
+
+
+def read_controller(
+    source: str | Mapping[str, Any], *, name: str, find_clip: Callable[[str], Clip], path: str = ""
+) -> Controller:
+    """Check JSON text, or data of its shape, and raise one AssetError with a line for each mistake.
+
+    `find_clip` loads a reference to a file, such as `Hero.gltf#Animation/0`. `path` is the controller's own file.
+    """
+    mistakes = Mistakes(name)
+    data = parse_json(source, name) if isinstance(source, str) else source
+    top = Fields(data, "", mistakes, keys.CONTROLLER, required=("States",))
+    top.text("$schema", empty=True)
+    scope = Scope(top, find_clip)
+    layers = [_read_machine(top, scope, BASE_LAYER)]
+    for place, item in top.items("Layers"):
+        if len(layers) == MAX_LAYERS:
+            mistakes.stop(place, f"a controller has at most {MAX_LAYERS} layers, the base layer included")
+        fields = Fields(item, place, mistakes, keys.LAYER, required=("Name", "States"))
+        layer = _read_layer(fields, scope)
+        if layer.name and any(layer.name == other.name for other in layers):
+            holder = "the base layer" if layer.name == BASE_LAYER else "an earlier layer"
+            fields.refuse("Name", f'{holder} is already called "{layer.name}"')
+        layers.append(layer)
+    mistakes.raise_if_any()
+    return Controller(name, MappingProxyType(scope.parameters), tuple(scope.triggers), tuple(layers), path)
+
+
+def _read_layer(fields: Fields, scope: Scope) -> Layer:
+    name = fields.text("Name", "")
+    mask = _read_mask(fields)
+    # After a misspelt mode, a Reference is not held against the layer too.
+    additive = "Mode" in fields and fields.choice("Mode", keys.LAYER_MODES) != "Override"
+    weight = scope.amount(fields, "Weight", least=0, most=1)
+    reference = read_reference(fields, scope, additive=additive)
+    return replace(_read_machine(fields, scope, name, additive, reference), weight=weight, mask=mask)
+
+
+def _read_mask(fields: Fields) -> Mapping[str, float] | None:
+    if "Mask" not in fields:
+        return None
+    value, place, mistakes = fields.get("Mask"), fields.at("Mask"), fields.mistakes
+    if isinstance(value, Mapping):
+        entries = [(f"{place}.{node}", node, weight) for node, weight in value.items()]
+    else:
+        entries = [(at, node, 1.0) for at, node in _one_or_more(fields, "Mask")]
+    mask = {mistakes.text(at, node) or "": mistakes.number(at, weight, least=0, most=1) for at, node, weight in entries}
+    if isinstance(value, Mapping | list | tuple) and all(weight == 0 for weight in mask.values()):
+        fields.refuse("Mask", 'matches nothing; name a node with a weight above 0, or leave "Mask" out for all nodes')
+    return MappingProxyType({node: weight or 0.0 for node, weight in mask.items()})
+
+
+def _read_machine(
+    fields: Fields, scope: Scope, name: str, additive: bool = False, reference: ClipUse | None = None
+) -> Layer:
+    states: list[State] = []
+    numbers: dict[str, int] = {}
+    for place, item in fields.items("States"):
+        state_fields = Fields(item, place, scope.mistakes, keys.STATE, required=("Name",))
+        state = read_state(state_fields, scope, additive=additive, reference=reference)
+        if state.name == keys.ANY:
+            state_fields.refuse("Name", '"Any" stands for every state in a transition; choose another name')
+        elif state.name in numbers:
+            state_fields.refuse("Name", f'States[{numbers[state.name]}] is already called "{state.name}"')
+        elif state.name:
+            numbers[state.name] = len(states)
+        states.append(state)
+    if isinstance(fields.get("States"), list | tuple) and not states:
+        fields.refuse("States", "needs at least one state")
+
+    start = _find_state(fields, fields.at("Start"), fields.get("Start"), numbers)
+    transitions = tuple(
+        _read_transition(Fields(item, place, scope.mistakes, keys.TRANSITION, required=("From", "To")), scope, numbers)
+        for place, item in fields.items("Transitions")
+    )
+    return Layer(name, tuple(states), transitions, start, additive)
+
+
+def _read_transition(fields: Fields, scope: Scope, numbers: Mapping[str, int]) -> Transition:
+    from_any = False
+    sources: dict[int, None] = {}
+    for place, name in _one_or_more(fields, "From"):
+        if isinstance(name, str) and name not in numbers and name.casefold() == keys.ANY.casefold():
+            from_any = True
+        elif name is None:
+            fields.mistakes.expected(place, "the name of a state", name)
+        else:
+            sources[_find_state(fields, place, name, numbers)] = None
+    if isinstance(fields.get("From"), list | tuple) and not fields.get("From"):
+        fields.refuse("From", 'needs at least one state, or "Any"')
+
+    destination = _find_state(fields, fields.at("To"), fields.get("To"), numbers)
+    reenters = fields.flag("Self")
+    if from_any:
+        scope.count_rows(fields.place, len(numbers))
+        sources.update((state, None) for state in numbers.values() if reenters or state != destination)
+    return Transition(
+        tuple(sorted(sources)),
+        destination,
+        fields.place,
+        from_any=from_any,
+        when=scope.condition(fields, "When"),
+        fade=fields.number("Fade", 0.0, least=0),
+        at_end=fields.flag("AtEnd"),
+        after=fields.number("After", 0.0, least=0),
+        sync=fields.flag("Sync"),
+        inertial=fields.choice("Mode", keys.TRANSITION_MODES) == "Inertial",
+    )
+
+
+def _one_or_more(fields: Fields, key: str) -> list[tuple[str, Any]]:
+    value = fields.get(key)
+    return [(fields.at(key), value)] if isinstance(value, str) else fields.items(key)
+
+
+def _find_state(fields: Fields, place: str, written: object, numbers: Mapping[str, int]) -> int:
+    """A state's index; 0 when none is named, or after noting the mistake."""
+    if written is None or (name := fields.mistakes.text(place, written)) is None:
+        return 0
+    if name not in numbers:
+        fields.mistakes.add(place, no_such("state", name, numbers))
+    return numbers.get(name, 0)

@@ -1,0 +1,108 @@
+"""What every part of a controller may refer to: its parameters, its triggers and clips."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ...engine.clip import Clip
+from ...engine.control.definition import Amount, ClipUse, Condition, Op
+from ...engine.errors import GambolError, no_such
+from ..json_text import Fields
+from .conditions import KEYWORDS, Instruction, compile_condition
+
+# Anything else is a clip's own name, which may well hold a dot or a hash: "mixamo.com", "Take #2".
+_FILE_REFERENCE = re.compile(r".#(?:animation|skeleton)/|\.(?:gltf|glb|vrm)(?:#|$)", re.IGNORECASE)
+_MOST_ROWS = 1_000_000
+
+
+class Scope:
+    """Reads a controller's declarations, and then the values that name them."""
+
+    def __init__(self, top: Fields, find_clip: Callable[[str], Clip]) -> None:
+        self.mistakes = top.mistakes
+        self.parameters: dict[str, float | bool] = {}
+        self.triggers: list[str] = []
+        self._names: dict[str, Instruction] = {}
+        self._find_clip = find_clip
+        self._found: dict[str, Clip | GambolError] = {}
+        self._rows = 0
+        self._declare_parameters(top.get("Parameters", {}))
+        for place, name in top.items("Triggers"):
+            if self._declare(place, name, (Op.TRIGGER, float(len(self.triggers)))):
+                self.triggers.append(name)
+
+    def _declare_parameters(self, defaults: object) -> None:
+        if not isinstance(defaults, Mapping):
+            return self.mistakes.expected("Parameters", 'names with their defaults, such as {"Speed": 0}', defaults)
+        for name, default in defaults.items():
+            place = f"Parameters.{name}"
+            if self._declare(place, name, (Op.PARAMETER, float(len(self.parameters)))):
+                is_flag = isinstance(default, bool | np.bool_)
+                self.parameters[name] = bool(default) if is_flag else self.mistakes.number(place, default) or 0.0
+
+    def _declare(self, place: str, written: object, push: Instruction) -> bool:
+        if (name := self.mistakes.text(place, written)) is None:
+            return False
+        if name.lower() in KEYWORDS:
+            self.mistakes.add(place, f'"{name}" is a word of the condition language; choose another name')
+        elif name in self._names:
+            self.mistakes.add(place, f'"{name}" is already a {self._names[name][0].name.lower()}')
+        else:
+            self._names[name] = push
+            return True
+        return False
+
+    def parameter(self, fields: Fields, key: str) -> int:
+        """The index of the parameter that a key names, or -1."""
+        if (name := fields.text(key)) is None:
+            return -1
+        op, index = self._names.get(name, (None, -1))
+        if op == Op.TRIGGER:
+            fields.refuse(key, f'"{name}" is a trigger, and a parameter is needed here')
+        elif op is None:
+            fields.refuse(key, no_such("parameter", name, self.parameters))
+        return int(index)
+
+    def amount(self, fields: Fields, key: str, *, least: float = -math.inf, most: float = math.inf) -> Amount:
+        """A number or a parameter, by default 1."""
+        value = fields.get(key)
+        if isinstance(value, str) and (value in self._names or not re.fullmatch(r"[-+0-9.,]+", value)):
+            return Amount(parameter=self.parameter(fields, key))
+        return Amount(fields.number(key, 1.0, least=least, most=most))
+
+    def condition(self, fields: Fields, key: str) -> Condition:
+        """A compiled condition, by default one that always holds."""
+        value = fields.get(key)
+        text = str(value).lower() if isinstance(value, bool) else fields.text(key, "", empty=True)
+        condition, causes = compile_condition(text, self._names)
+        for cause in causes:
+            fields.refuse(key, cause)
+        return condition
+
+    def clip(self, fields: Fields, key: str) -> ClipUse | None:
+        """The clip that a key names. One in a file is loaded now, and one of the entity's model is left for later."""
+        value, place = fields.get(key), fields.at(key)
+        if isinstance(value, Clip):
+            return ClipUse(value.label, place, value)
+        if type(value) is int:
+            return fields.refuse(key, f'expected a name or a reference; a clip by index is "#Animation/{value}"')
+        if (text := os.fspath(value) if isinstance(value, os.PathLike) else fields.text(key)) is None:
+            return None
+        if not _FILE_REFERENCE.search(text):
+            return ClipUse(text, place)
+        if text not in self._found:
+            try:
+                self._found[text] = self._find_clip(text)
+            except GambolError as error:
+                self._found[text] = error
+        found = self._found[text]
+        return ClipUse(text, place, found) if isinstance(found, Clip) else fields.refuse(key, str(found))
+
+    def count_rows(self, place: str, rows: int) -> None:
+        """Stop a small file from unfolding into huge tables, as many `Any` transitions among many states would."""
+        self._rows += rows
+        if self._rows > _MOST_ROWS:
+            self.mistakes.stop(place, f"the controller unfolds to over {_MOST_ROWS:,} transitions and events")

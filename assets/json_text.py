@@ -1,0 +1,269 @@
+"""Strict reading of JSON that people write: every mistake is reported, with its place."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+
+from ..engine.errors import AssetError, no_such
+
+MAX_DEPTH = 100
+_MOST_MISTAKES = 200
+_TOKEN = re.compile(
+    r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{}]|-?Infinity|NaN|-?[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?'
+)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_Default = TypeVar("_Default")
+
+
+class _Refused(Exception):
+    """The text is JSON to Python, but not to us."""
+
+
+def parse_json(text: str, name: str, *, first_line: int = 1) -> Any:
+    """Parse JSON with no repeated key, no NaN or infinity and no deep nesting. Errors give the line and column."""
+    text = text.removeprefix("\ufeff")
+    try:
+        value = json.loads(
+            text, object_pairs_hook=_unique, parse_constant=_finite, parse_float=_finite, parse_int=_finite_integer
+        )
+        if _is_too_deep(value):
+            raise _Refused
+        fault = _first_refusal(text) if _SURROGATE.search(text) else None
+    except json.JSONDecodeError as error:
+        fault = error.pos, _syntax_cause(error)
+    except (_Refused, RecursionError):
+        value, fault = None, _first_refusal(text) or (0, "is nested too deeply")
+    else:
+        if fault is None:
+            return value
+    assert fault is not None
+    lines = re.split(r"\r\n?|\n", text[: fault[0]])
+    raise AssetError(f"{name}: line {first_line + len(lines) - 1}, column {len(lines[-1]) + 1}: {fault[1]}")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise _Refused
+    return found
+
+
+def _finite(literal: str) -> float:
+    if not math.isfinite(number := float(literal)):
+        raise _Refused
+    return number
+
+
+def _finite_integer(literal: str) -> int:
+    _finite(literal)
+    return int(literal)
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        members = (member for item in level for member in (item.values() if isinstance(item, dict) else item))
+        level = [member for member in members if isinstance(member, dict | list)]
+    return bool(level)
+
+
+def _first_refusal(text: str) -> tuple[int, str] | None:
+    """Find the place of what the parser's hooks refused, since they are not told it."""
+    open_keys: list[set[str]] = []
+    for token in _TOKEN.finditer(text):
+        if token[0] in "[{":
+            open_keys.append(set())
+            if len(open_keys) > MAX_DEPTH:
+                return token.start(), f"is nested more than {MAX_DEPTH} deep"
+        elif token[0] in "]}":
+            open_keys.pop()
+        elif token[1]:
+            string = json.loads(token[1])
+            if re.search("[\ud800-\udfff]", string):
+                return token.start(), "this text has half of a \\u surrogate pair"
+            if token[2] and string in open_keys[-1]:
+                return token.start(), f"the key {describe(string)} is given twice"
+            if token[2]:
+                open_keys[-1].add(string)
+        elif not math.isfinite(float(token[0])):
+            return token.start(), f"{token[0][:20]} is not a finite number"
+    return None
+
+
+def _syntax_cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "there is no JSON here: it is empty"
+    if not rest.strip():
+        return "the JSON ends too early"
+    if (before.endswith(",") and rest[0] in "]}") or "trailing comma" in error.msg:
+        return "JSON allows no comma after the last item"
+    if error.msg.startswith("Invalid \\"):
+        return "a backslash in JSON is written twice; in a path, use /"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if rest[0] in "'\u2018\u2019\u201c\u201d":
+        return 'JSON text goes in straight double quotes (")'
+    if rest.startswith(("True", "False", "None")):
+        return "JSON spells these true, false and null"
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    return f"not valid JSON: {cause[0].lower()}{cause[1:]}, at {describe(rest[:12].splitlines()[0])}"
+
+
+def describe(value: object) -> str:
+    """A value as an error shows it: short, and on one line."""
+    if isinstance(value, str):
+        return json.dumps(value if len(value) <= 60 else value[:57] + "...", ensure_ascii=False)
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, Real):
+        return f"{_as_float(value):.15g}"
+    if isinstance(value, Mapping):
+        return "an object"
+    return "a list" if isinstance(value, list | tuple) else f"a {type(value).__name__}"
+
+
+def _as_float(value: Real) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+
+
+class Mistakes:
+    """All that is wrong with one file. Its checks note a wrong value and return None, so that reading goes on."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.lines: list[str] = []
+
+    def add(self, place: str, cause: str) -> None:
+        """Note a mistake at a place such as `States[2].Clip`, or "" for the whole file."""
+        line = ": ".join(filter(None, (self.name, place, cause)))
+        self.lines.append(
+            line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        )
+        if len(self.lines) >= _MOST_MISTAKES:
+            self.lines.append(f"{self.name}: stopped after {_MOST_MISTAKES} mistakes")
+            self.raise_if_any()
+
+    def stop(self, place: str, cause: str) -> NoReturn:
+        """Note a mistake after which reading cannot go on, and raise."""
+        self.add(place, cause)
+        raise AssetError("\n".join(self.lines))
+
+    def raise_if_any(self) -> None:
+        """Raise one AssetError with a line for each mistake."""
+        if self.lines:
+            raise AssetError("\n".join(self.lines))
+
+    def expected(self, place: str, wanted: str, value: object) -> None:
+        """Note a value of the wrong kind."""
+        self.add(place, f"expected {wanted}, not {describe(value)}")
+
+    def number(self, place: str, value: object, *, least: float = -math.inf, most: float = math.inf) -> float | None:
+        """A finite number within bounds."""
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return self.expected(place, "a number, without quotes" if isinstance(value, str) else "a number", value)
+        if not math.isfinite(number := _as_float(value)):
+            return self.expected(place, "a finite number", value)
+        if not least <= number <= most:
+            bounds = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:g}"
+            return self.expected(place, f"a number {bounds}", value)
+        return number
+
+    def flag(self, place: str, value: object) -> bool | None:
+        """True or false."""
+        return bool(value) if isinstance(value, bool | np.bool_) else self.expected(place, "true or false", value)
+
+    def text(self, place: str, value: object, *, empty: bool = False) -> str | None:
+        """A string, which may be blank only with `empty`."""
+        if isinstance(value, str) and (empty or value.strip()):
+            return value
+        return self.expected(place, "a name" if isinstance(value, str) else "text in quotes", value)
+
+    def items(self, place: str, value: object) -> list[tuple[str, Any]]:
+        """The members of a list, each after its place."""
+        if isinstance(value, list | tuple):
+            return [(f"{place}[{index}]", item) for index, item in enumerate(value)]
+        self.expected(place, "a list", value)
+        return []
+
+
+class Fields:
+    """A JSON object with a fixed set of keys, which match in any letter case. A null counts as left out.
+
+    Each getter returns its default for a value that is absent or wrong, and notes a wrong one in `mistakes`.
+    """
+
+    def __init__(
+        self, value: object, place: str, mistakes: Mistakes, keys: Sequence[str], *, required: Iterable[str] = ()
+    ) -> None:
+        self.place, self.mistakes = place, mistakes
+        self._values: dict[str, Any] = {}
+        if not isinstance(value, Mapping):
+            mistakes.expected(place, "an object in braces", value)
+            return
+        spellings = {key.casefold(): key for key in keys}
+        for written, item in value.items():
+            key = spellings.get(str(written).casefold())
+            if key is None:
+                mistakes.add(place, no_such("key", written, keys))
+            elif key in self._values:
+                mistakes.add(place, f'the key "{key}" is given twice, in different letter case')
+            else:
+                self._values[key] = item
+        for key in required:
+            if key not in self:
+                mistakes.add(place, f'"{key}" is missing')
+
+    def __contains__(self, key: str) -> bool:
+        return self._values.get(key) is not None
+
+    def at(self, key: str) -> str:
+        """The place of a key."""
+        return f"{self.place}.{key}" if self.place else key
+
+    def refuse(self, key: str, cause: str) -> None:
+        """Note a mistake at a key."""
+        self.mistakes.add(self.at(key), cause)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """The value as it was written."""
+        return self._values[key] if key in self else default
+
+    def number(
+        self, key: str, default: _Default = None, *, least: float = -math.inf, most: float = math.inf
+    ) -> float | _Default:
+        """A finite number within bounds."""
+        found = self.mistakes.number(self.at(key), self.get(key), least=least, most=most) if key in self else None
+        return default if found is None else found
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        """True or false."""
+        found = self.mistakes.flag(self.at(key), self.get(key)) if key in self else None
+        return default if found is None else found
+
+    def text(self, key: str, default: _Default = None, *, empty: bool = False) -> str | _Default:
+        """A string, which may be blank only with `empty`."""
+        found = self.mistakes.text(self.at(key), self.get(key), empty=empty) if key in self else None
+        return default if found is None else found
+
+    def choice(self, key: str, choices: Sequence[str], default: _Default = None) -> str | _Default:
+        """One of some words, matched in any letter case and returned as `choices` spells it."""
+        if (written := self.text(key)) is None:
+            return default
+        for choice in choices:
+            if choice.casefold() == written.casefold():
+                return choice
+        self.refuse(key, no_such(key.lower(), written, choices))
+        return default
+
+    def items(self, key: str) -> list[tuple[str, Any]]:
+        """The members of a list, each after its place."""
+        return self.mistakes.items(self.at(key), self.get(key, ()))
