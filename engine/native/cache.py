@@ -1,0 +1,80 @@
+"""Compiled kernels on disk.
+
+Numba's own cache keeps stale code when a helper in another file changes, and fails on a read-only folder or a
+truncated file. Here an entry is named after everything that shaped it, carries a digest, and is written whole.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import uuid
+from contextlib import suppress
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+
+from ..errors import warn_once
+
+_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]*) import \(?\s*([\w, ]*)", re.MULTILINE)
+_VERSIONS_KEPT = 8  # of each kernel, for the installs and processors that share a home folder
+_DIGEST_BYTES = 32
+
+
+def folder() -> Path:
+    """Where the cache lives. It may not exist yet."""
+    if chosen := os.environ.get("GAMBOL_CACHE_DIR"):
+        return Path(chosen)
+    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}.get(sys.platform, "~/.cache")
+    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual)
+    return Path(base) / "gambol"
+
+
+@cache
+def source_digest(module_name: str) -> str:
+    """A digest of a module and of every module of ours that it imports, however indirectly."""
+    module = sys.modules[module_name]
+    loader = module.__spec__ and module.__spec__.loader
+    source = getattr(loader, "get_source", lambda _: None)(module_name)
+    if source is None:  # a frozen program ships no source, and changes only as a whole
+        return str(Path(sys.executable).stat().st_mtime_ns)
+    parts = [source]
+    for relative, names in _RELATIVE_IMPORT.findall(source):
+        imported = resolve_name(relative, module.__package__)
+        candidates = [f"{imported}.{name.strip()}" for name in names.split(",")]
+        submodules = [name for name in candidates if name in sys.modules]
+        parts += [source_digest(name) for name in submodules or [imported] if name in sys.modules]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def holds(kernel: str, key: str) -> bool:
+    return os.path.exists(folder() / f"{kernel}-{key}")
+
+
+def read(kernel: str, key: str) -> bytes | None:
+    """An entry, unless it is absent or damaged."""
+    try:
+        entry = (folder() / f"{kernel}-{key}").read_bytes()
+    except OSError:
+        return None
+    digest, content = entry[:_DIGEST_BYTES], entry[_DIGEST_BYTES:]
+    return content if hashlib.sha256(content).digest() == digest else None
+
+
+def write(kernel: str, key: str, content: bytes) -> None:
+    """Store an entry if the folder allows. Processes that race each write their own file, and one of them stays."""
+    draft = folder() / f".{uuid.uuid4().hex}"
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(hashlib.sha256(content).digest() + content)
+        draft.replace(draft.with_name(f"{kernel}-{key}"))
+    except OSError as error:
+        warn_once(
+            f"Gambol cannot keep its kernels in {draft.parent} ({error.strerror}), so every start compiles them. "
+            "Set GAMBOL_CACHE_DIR to a folder that it may write."
+        )
+        with suppress(OSError):
+            draft.unlink()
+    with suppress(OSError):
+        for outdated in sorted(folder().glob(f"{kernel}-*"), key=os.path.getmtime)[:-_VERSIONS_KEPT]:
+            outdated.unlink()

@@ -1,0 +1,125 @@
+"""Pools, which hand out rows that never move, and rosters, which list the rows that a kernel visits."""
+
+import ctypes
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats
+from .structs import Ref, Span, Struct
+
+_Row = TypeVar("_Row", bound=ctypes.Structure | ctypes.Array)
+_S = TypeVar("_S", bound=Struct)
+_CACHE_LINE = 64
+_LARGEST_CHUNK = 2**22
+
+
+def aligned_bytes(count: int) -> np.ndarray:
+    """Zeroed memory that starts on a cache line."""
+    room = np.zeros(count + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    return room[start : start + count]
+
+
+def aligned_floats(count: int) -> Floats:
+    return aligned_bytes(4 * count).view(np.float32)
+
+
+def aligned_copy(values: np.ndarray) -> Floats:
+    """The values as flat float32, for vector loads."""
+    copy = aligned_floats(values.size)
+    copy.reshape(values.shape)[...] = values
+    return copy
+
+
+class Pool(Generic[_Row]):
+    """Rows of one type, side by side in chunks.
+
+    A row goes back when the last reference to it dies, so a stale handle or view can never reach another's data.
+    """
+
+    def __init__(self, row_type: type[_Row]) -> None:
+        self._size = ctypes.sizeof(row_type)
+        alignment = _CACHE_LINE if issubclass(row_type, ctypes.Array) else 8
+        self._stride = max(-(-self._size // alignment), 1) * alignment
+        self._capacity = 0
+        self._chunks: list[np.ndarray] = []
+        self._free: list[int] = []
+        free, chunks, address_of = self._free, self._chunks, ctypes.addressof
+        members = {"__del__": lambda row: free.append(address_of(row)), "_chunks": chunks}
+        self._lease: Any = type(row_type)(row_type.__name__, (row_type,), members)  # pyright: ignore[reportCallIssue]
+
+    def take(self) -> _Row:
+        """A zeroed row."""
+        if not self._free:
+            self._grow()
+        address = self._free.pop()
+        ctypes.memset(address, 0, self._size)
+        return self._lease.from_address(address)
+
+    def _grow(self) -> None:
+        count = max(1, min(self._capacity // 4, _LARGEST_CHUNK // self._stride), 4096 // self._stride)
+        chunk = aligned_bytes(count * self._stride)
+        self._chunks.append(chunk)
+        self._capacity += count
+        self._free.extend(reversed(range(chunk.ctypes.data, chunk.ctypes.data + chunk.size, self._stride)))
+
+
+class FloatPool:
+    """Arrays of float32 of one length."""
+
+    def __init__(self, count: int) -> None:
+        self._pool = Pool(ctypes.c_float * count)
+
+    def take(self) -> Floats:
+        """A zeroed array, which goes back when it and every view of it have died."""
+        return np.frombuffer(self._pool.take(), np.float32)
+
+
+class Roster(Generic[_S]):
+    """A set of rows, each with its owner. Adding and removing take constant time, and change the order.
+
+    It keeps the field `name` of `holder`, a `Span[Ref[...]]`, up to date for kernels.
+    """
+
+    def __init__(self, holder: Struct, name: str) -> None:
+        self.rows: list[_S] = []
+        self.owners: list[Any] = []
+        self._places: dict[int, int] = {}
+        self._field = getattr(holder, f"_{name}")
+        self._addresses = np.zeros(0, np.uint64)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, row: _S) -> bool:
+        return id(row) in self._places
+
+    @property
+    def span(self) -> Span[Ref[_S]]:
+        """The rows' addresses, until the roster next changes."""
+        return Span(self._addresses[: len(self.rows)])
+
+    def add(self, row: _S, owner: Any = None) -> None:
+        if id(row) in self._places:
+            return
+        place = len(self.rows)
+        if place == len(self._addresses):
+            self._addresses = np.concatenate([self._addresses, np.zeros(max(place, 16), np.uint64)])
+            self._field.address = self._addresses.ctypes.data
+        self._addresses[place] = ctypes.addressof(row)
+        self._places[id(row)] = place
+        self.rows.append(row)
+        self.owners.append(owner)
+        self._field.length = place + 1
+
+    def discard(self, row: _S) -> None:
+        place = self._places.pop(id(row), None)
+        if place is None:
+            return
+        last_row, last_owner = self.rows.pop(), self.owners.pop()
+        self._field.length = len(self.rows)
+        if last_row is not row:
+            self.rows[place], self.owners[place] = last_row, last_owner
+            self._addresses[place] = ctypes.addressof(last_row)
+            self._places[id(last_row)] = place

@@ -1,0 +1,195 @@
+"""Rows with named fields, which Python and kernels both read in place.
+
+A class under `@struct` is a C struct. Its annotations give the fields:
+
+| Annotation | In memory | In a kernel |
+|---|---|---|
+| `int`, `float`, `bool`, `Int32`, `Float32` | that number; `int` and `float` have 64 bits | a number |
+| a NamedTuple of floats, or of such tuples | doubles | that NamedTuple (in Python, a flat ctypes array) |
+| another struct | its fields | a reference to them |
+| `Ref[Other]`, `Other | None` | an address | a reference, false when None |
+| `Span[Element]` | an address and a length | indexable and iterable, with `len` and `.part` |
+
+Whatever Python assigns to a reference or a span is kept alive by the row that holds it.
+"""
+
+import ctypes
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+_T = TypeVar("_T")
+_S = TypeVar("_S", bound="Struct")
+
+Int32 = Annotated[int, ctypes.c_int32]
+Float32 = Annotated[float, ctypes.c_float]
+Ref = Annotated[_T, "reference"]
+
+_NUMBERS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
+_NUMBERS |= {Int32: ctypes.c_int32, Float32: ctypes.c_float}
+
+
+class Kind(NamedTuple):
+    """What an annotation means."""
+
+    form: str  # "number", "tuple", "struct", "reference" or "span"
+    of: Any  # a ctypes number, a NamedTuple class, a struct class, or for a span its element's Kind
+
+
+class Struct(ctypes.Structure):
+    """The base of every row type. Its fields start as zeros."""
+
+    kinds: ClassVar[dict[str, Kind]]
+    offsets: ClassVar[dict[str, int]]
+
+    @property
+    def address(self) -> int:
+        return ctypes.addressof(self)
+
+    def __bool__(self) -> bool:
+        return True
+
+
+class _SpanField(ctypes.Structure):
+    _fields_ = (("address", ctypes.c_uint64), ("length", ctypes.c_int64))
+
+
+class Span(Generic[_T]):
+    """A run of numbers, rows or references, in the memory of a numpy array."""
+
+    __slots__ = ("_rows", "address", "array", "length")
+
+    def __init__(self, array: np.ndarray) -> None:
+        if not array.flags.c_contiguous:
+            raise TypeError("a span needs contiguous memory")
+        self.array = array
+        self.address: int = array.ctypes.data
+        self.length: int = array.size
+        self._rows: list[Any] | None = None
+
+    @staticmethod
+    def of(row_type: type[_S], count: int) -> "Span[_S]":
+        """A table of zeroed rows. Its `array` has a column for each field."""
+        span: Span[_S] = Span(np.zeros(count, dtype_of(row_type)))
+        memory = span.array.view(np.uint8)
+        span._rows = [row_type.from_buffer(memory, index * ctypes.sizeof(row_type)) for index in range(count)]
+        return span
+
+    def part(self, start: int, count: int) -> "Span[_T]":
+        """`count` elements from `start`."""
+        return Span(self.array.reshape(-1)[start : start + count])
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: int) -> _T:
+        return self.array.item(index) if self._rows is None else self._rows[index]
+
+    def __setitem__(self, index: int, value: _T) -> None:
+        self.array.flat[index] = value
+
+    def __iter__(self) -> Iterator[_T]:
+        return iter(self.array.ravel().tolist() if self._rows is None else self._rows)
+
+
+def kind_of(annotation: Any) -> Kind:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation in _NUMBERS:
+        return Kind("number", _NUMBERS[annotation])
+    if origin is Span:
+        return Kind("span", kind_of(arguments[0]))
+    if origin in (Annotated, Union, types.UnionType):
+        return Kind("reference", arguments[0])
+    return Kind("tuple" if issubclass(annotation, tuple) else "struct", annotation)
+
+
+def memory_type(kind: Kind) -> Any:
+    """The ctypes type that stores a kind."""
+    if kind.form == "tuple":
+        return ctypes.c_double * _doubles_in(kind.of)
+    return {"reference": ctypes.c_uint64, "span": _SpanField}.get(kind.form, kind.of)
+
+
+def _doubles_in(annotation: Any) -> int:
+    return 1 if annotation is float else sum(map(_doubles_in, annotation.__annotations__.values()))
+
+
+_dtypes: dict[type, np.dtype] = {}
+
+
+def dtype_of(row_type: type) -> np.dtype:
+    """The numpy type of a row or a ctypes number."""
+    if row_type not in _dtypes:
+        _dtypes[row_type] = np.dtype(row_type)
+    return _dtypes[row_type]
+
+
+def struct(cls: type[_S]) -> type[_S]:
+    """Give a subclass of `Struct` the fields that its annotations describe."""
+    hints = get_type_hints(cls, vars(sys.modules[cls.__module__]), {cls.__name__: cls}, include_extras=True)
+    cls.kinds = {name: kind_of(hint) for name, hint in hints.items() if name not in Struct.__annotations__}
+    stored = {name: name if kind.form in ("number", "tuple") else f"_{name}" for name, kind in cls.kinds.items()}
+    cls._fields_ = [(stored[name], memory_type(kind)) for name, kind in cls.kinds.items()]
+    cls.offsets = {name: getattr(cls, stored[name]).offset for name in cls.kinds}
+    for name, kind in cls.kinds.items():
+        if kind.form in _ACCESSORS:
+            setattr(cls, name, _ACCESSORS[kind.form](name, stored[name], kind))
+    return cls
+
+
+def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
+    def assign(row: Struct, target: Struct | None) -> None:
+        if not (target is None or isinstance(target, kind.of)):
+            raise TypeError(f"{name} refers to a {kind.of.__name__}, not to {target!r}")
+        setattr(row, stored, 0 if target is None else ctypes.addressof(target))
+        row.__dict__[name] = target
+
+    return property(lambda row: row.__dict__.get(name), assign)
+
+
+def _span_accessor(name: str, stored: str, kind: Kind) -> property:
+    element = memory_type(kind.of)
+
+    def assign(row: Struct, span: Span[Any]) -> None:
+        if span.array.dtype != dtype_of(element):
+            raise TypeError(f"{name} holds {dtype_of(element)}, not {span.array.dtype}")
+        setattr(row, stored, (span.address, span.length))
+        row.__dict__[name] = span
+
+    def read(row: Struct) -> Span[Any]:
+        held = row.__dict__.get(name)
+        return Span(np.zeros(0, dtype_of(element))) if held is None else held
+
+    return property(read, assign)
+
+
+def _struct_accessor(name: str, stored: str, _: Kind) -> property:
+    # ctypes makes a new view on each read, which would forget what it was asked to keep alive. The view is made
+    # from the bare address because one that held its row would be a cycle, and delay the row's return to its pool.
+    def read(row: Struct) -> Struct:
+        if name not in row.__dict__:
+            row.__dict__[name] = row.kinds[name].of.from_address(row.address + getattr(type(row), stored).offset)
+        return row.__dict__[name]
+
+    return property(read)
+
+
+_ACCESSORS: dict[str, Callable[[str, str, Kind], property]] = {
+    "reference": _reference_accessor,
+    "span": _span_accessor,
+    "struct": _struct_accessor,
+}
+
+
+def field_span(row: Struct, name: str) -> Span[float]:
+    """The doubles of a `float` or NamedTuple field, as a span that keeps the row alive."""
+    count = ctypes.sizeof(memory_type(row.kinds[name])) // 8
+    return Span(np.frombuffer(row, np.float64, count, row.offsets[name]))  # pyright: ignore[reportCallIssue, reportArgumentType]
+
+
+def address_in(row: Struct, name: str) -> int:
+    """Where a reference points now. Reading the field gives what Python assigned, which a kernel may have changed."""
+    return getattr(row, f"_{name}")

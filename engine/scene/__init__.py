@@ -1,1 +1,0 @@
-"""Transforms and their hierarchy."""
