@@ -1,0 +1,3 @@
+"""Property animation: bindings, curves, timelines, springs and tweens."""
+
+__all__ = []

@@ -1,0 +1,184 @@
+"""What Gambol keeps for each esper world, and how components enter and leave it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import esper
+
+from ..engine.errors import ArgumentError
+
+_C = TypeVar("_C", bound="Component")
+_Service = TypeVar("_Service", bound="Service")
+
+
+class Component:
+    """The base of the components that systems work on.
+
+    A component owns its state from construction on, so it can be read and set before its first tick and after its
+    entity's death. Joining a scene only puts it on the lists that the systems visit.
+    """
+
+    __slots__ = ("__weakref__", "_entity", "_scene")
+    _kinds: ClassVar[list[type["Component"]]] = []
+
+    def __init_subclass__(cls) -> None:
+        if Component in cls.__bases__:
+            Component._kinds.append(cls)
+
+    def __init__(self) -> None:
+        self._scene: Scene | None = None
+        self._entity = 0
+
+    def _join(self, scene: "Scene") -> None:
+        """It is now on `self._entity`."""
+
+    def _leave(self, scene: "Scene") -> None:
+        """It was removed or replaced, or its entity died."""
+
+    def _link(self, scene: "Scene") -> None:
+        """Components of its entity, perhaps itself, have joined or left."""
+
+    def _settled(self) -> "Scene | None":
+        """Its scene, without waiting for the tick that would adopt it."""
+        if self._scene is None:
+            current_scene().sync()
+        return self._scene
+
+
+class Service:
+    """One subject's share of a scene, made on first use by `scene.service(its class)`."""
+
+    def __init__(self, scene: "Scene") -> None:
+        self.scene = scene
+
+    def world_changed(self) -> None:
+        """Entities or components, of any type, were created or deleted."""
+
+    def capture(self) -> Any:
+        """Everything that this service changes, for a snapshot, which may be restored any number of times."""
+
+    def restore(self, captured: Any) -> None:
+        """Rewind to `captured`, firing nothing. It is None if the service did not exist yet."""
+
+    def digest(self) -> bytes:
+        """The state for a checksum: the same in every process that made the same calls, and empty when idle."""
+        return b""
+
+
+class _Unused:
+    """No entity has one. Esper has no hooks, but answers a query with the same list until its world changes."""
+
+
+class Scene(esper.Processor):
+    """A world's components, services and clock. It is a processor because esper keeps those for each world."""
+
+    def __init__(self) -> None:
+        self.asset_root: Path | None = None
+        self.time_scale = 1.0
+        self.time = 0.0  # scaled seconds since the first tick
+        self.ticks = 0
+        self.dt = 0.0  # of the present tick, scaled
+        self.unscaled_dt = 0.0
+        self.members: dict[type[Component], dict[int, Any]] = {}
+        self.services: dict[type[Service], Any] = {}
+        self.deferred: list[Callable[[], object]] = []  # called in order in the tick's last step
+        self.errors: list[Exception] = []  # raised when the tick has completed
+        self._unchanged: object = None
+
+    def process(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    @property
+    def is_current(self) -> bool:
+        return esper.get_processor(Scene) is self
+
+    def service(self, kind: type[_Service]) -> _Service:
+        if kind not in self.services:
+            self.services[kind] = kind(self)
+        return self.services[kind]
+
+    def member(self, entity: int, kind: type[_C]) -> _C | None:
+        """The entity's component of a kind, if it has joined."""
+        component = self.members.get(kind, {}).get(entity)
+        return component if component is not None and component._scene is self else None
+
+    def call(self, callback: Callable[..., object], *args: Any) -> None:
+        """Run a user's callback, keeping its error for the end of the tick."""
+        try:
+            callback(*args)
+        except Exception as error:
+            self.errors.append(error)
+
+    def sync(self) -> None:
+        """Adopt new components and release dead ones. Costs one lookup when nothing has changed."""
+        token = esper.get_component(_Unused)
+        if token is self._unchanged or not self.is_current:
+            return
+        self._unchanged = token
+        changes = []
+        for kind in Component._kinds:
+            present, known = dict(esper.get_component(kind)), self.members.setdefault(kind, {})
+            if present != known:
+                changed = sorted({entity for entity, _ in present.items() ^ known.items()})
+                changes += [(kind, entity, present.get(entity)) for entity in changed]
+        self._apply(changes)
+        for service in list(self.services.values()):
+            service.world_changed()
+
+    def sync_entity(self, entity: int) -> None:
+        """Adopt and release for one entity of the current world, in constant time."""
+        changes = []
+        for kind in Component._kinds:
+            present = esper.try_component(entity, kind)
+            if present is not self.members.setdefault(kind, {}).get(entity):
+                changes.append((kind, entity, present))
+        self._apply(changes)
+
+    def _apply(self, changes: list[tuple[type[Component], int, Any]]) -> None:
+        leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
+        for component, entity in leaving:
+            if component is not None and component._scene is self and component._entity == entity:
+                self._release(component)
+        for kind, entity, component in changes:
+            if component is not None:
+                self.call(self._adopt, kind, entity, component)
+        for entity in dict.fromkeys(entity for _, entity, _ in changes):
+            for members in tuple(self.members.values()):
+                component = members.get(entity)
+                if component is not None and component._scene is self and component._entity == entity:
+                    self.call(component._link, self)
+
+    def _release(self, component: Component) -> None:
+        component._scene = None
+        component._leave(self)
+
+    def _adopt(self, kind: type[Component], entity: int, component: Component) -> None:
+        self.members[kind][entity] = component
+        if component._scene is self and esper.try_component(component._entity, kind) is component:
+            raise ArgumentError(
+                f"entities {component._entity} and {entity} were given the same {kind.__name__}; each needs its own"
+            )
+        if component._scene is not None:
+            component._scene._release(component)
+        component._scene, component._entity = self, entity
+        component._join(self)
+
+
+def existing_scene() -> Scene | None:
+    return esper.get_processor(Scene)  # pyright: ignore[reportReturnType]
+
+
+def current_scene() -> Scene:
+    """The scene of esper's current world, made on first use."""
+    scene = existing_scene()
+    if scene is None:
+        scene = Scene()
+        esper.add_processor(scene)
+    return scene
+
+
+def asset_root() -> Path:
+    """The current world's asset root, else the working folder."""
+    scene = existing_scene()
+    return scene.asset_root if scene is not None and scene.asset_root is not None else Path.cwd()

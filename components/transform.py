@@ -1,0 +1,169 @@
+"""The Transform component: an entity's place, and the hierarchy."""
+
+import math
+from typing import Any
+from weakref import WeakSet
+
+import esper
+import numpy as np
+from pyglm import glm
+
+from ..engine.errors import ArgumentError
+from ..engine.geometry import Quat, Vec3, compose, from_euler
+from ..engine.native.structs import Float32, Span
+from ..engine.placement import move_to, placements, world_array, world_matrix
+from .arguments import as_entity, as_rotation, as_scale, as_vector
+from .live_vector import live_vector
+from .scene import Component, Scene, current_scene
+
+NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
+
+
+class Transform(Component):
+    """An entity's position, rotation and scale, relative to its `parent` entity if it has one."""
+
+    __slots__ = ("_anchor", "_followers", "_parent", "_row")
+
+    def __init__(
+        self, position: Any = (0, 0, 0), rotation: Any = None, scale: Any = (1, 1, 1), parent: int | None = None
+    ) -> None:
+        super().__init__()
+        self._row: Any = placements.take()
+        self._parent: Transform | None = None
+        self._anchor: Transform | None = None  # takes the parent's place while an Attachment holds
+        self._followers: WeakSet[Transform] | None = None
+        self._row.rotation = (0, 0, 0, 1)
+        self.position, self.scale = position, scale
+        if rotation is not None:
+            self.rotation = rotation
+        if parent is not None:
+            self.parent = parent
+
+    @property
+    def position(self) -> glm.vec3:
+        """Metres. Set it with any three numbers, or one element at a time."""
+        return live_vector(self._row.position[:], self, "position")
+
+    @position.setter
+    def position(self, value: Any) -> None:
+        self._row.position = as_vector(value, "position")
+
+    @property
+    def rotation(self) -> glm.quat:
+        """A unit quaternion. Set it whole, with a `glm.quat` or three Euler degrees."""
+        x, y, z, w = self._row.rotation[:]
+        return glm.quat(w, x, y, z)
+
+    @rotation.setter
+    def rotation(self, value: Any) -> None:
+        self._row.rotation = as_rotation(value, "rotation")
+        if not isinstance(value, glm.quat | glm.dquat):
+            self._row.euler = as_vector(value, "rotation")
+
+    @property
+    def euler(self) -> glm.vec3:
+        """The rotation in degrees (x, y, z), composed as yaw times pitch times roll. Written angles read back."""
+        written, rotation = Vec3(*self._row.euler), Quat(*self._row.rotation)
+        agrees = math.dist(from_euler(written), rotation) < 1e-12
+        return live_vector(written if agrees else _to_euler(rotation), self, "euler")
+
+    @euler.setter
+    def euler(self, value: Any) -> None:
+        self.rotation = as_vector(value, "euler")
+
+    @property
+    def scale(self) -> glm.vec3:
+        """Set it with three numbers, or one for all three."""
+        return live_vector(self._row.scale[:], self, "scale")
+
+    @scale.setter
+    def scale(self, value: Any) -> None:
+        self._row.scale = as_scale(value, "scale")
+
+    @property
+    def world_matrix(self) -> glm.mat4:
+        """From this entity's space to the world's, through every parent. It is right straight after a write."""
+        return glm.mat4(*world_matrix(self._row))
+
+    @property
+    def world_position(self) -> glm.vec3:
+        """The entity's origin in the world."""
+        return glm.vec3(world_matrix(self._row)[12:15])
+
+    @property
+    def parent(self) -> int | None:
+        """An entity with a Transform, or None. Setting it keeps the local values, and refuses a cycle."""
+        return None if self._parent is None else self._parent._entity
+
+    @parent.setter
+    def parent(self, entity: int | None) -> None:
+        parent = None if entity is None else transform_of(entity, "parent")
+        self._refuse_cycle(parent, "parent")
+        self._follow(parent, self._anchor, self._row.socket)
+
+    def _refuse_cycle(self, leader: "Transform | None", what: str) -> None:
+        if leader is not None and leader._descends_from(self):
+            raise ArgumentError(f"{what} cannot be entity {leader._entity}: that would make a cycle")
+
+    def _follow(self, parent: "Transform | None", anchor: "Transform | None", socket: Span[Float32]) -> None:
+        for leader in (self._parent, self._anchor):
+            if leader is not None and leader._followers is not None:
+                leader._followers.discard(self)
+        self._parent, self._anchor = parent, anchor
+        for leader in (parent, anchor):
+            if leader is not None:
+                if leader._followers is None:
+                    leader._followers = WeakSet()
+                leader._followers.add(self)
+        leader = anchor if len(socket) else parent
+        self._row.parent, self._row.socket = leader and leader._row, socket
+
+    def _stay_in_place(self, parent: "Transform | None") -> None:
+        """Follow only `parent`, without moving in the world."""
+        world = world_array(self._row)
+        self._follow(parent, None, NO_SOCKET)
+        move_to(self._row, world)
+
+    def _leave(self, scene: Scene) -> None:
+        successor = esper.try_component(self._entity, Transform) if scene.is_current else None
+        for child in [follower for follower in self._followers or () if follower._parent is self]:
+            if successor is not None and not successor._descends_from(child):
+                child._follow(successor, child._anchor, child._row.socket)
+            elif len(child._row.socket):
+                child._follow(None, child._anchor, child._row.socket)
+            else:
+                child._stay_in_place(None)
+
+    def _descends_from(self, other: "Transform") -> bool:
+        waiting: list[Transform | None] = [self]
+        seen = set()
+        while waiting and other._followers:
+            above = waiting.pop()
+            if above is not None and above not in seen:
+                seen.add(above)
+                waiting += [above._parent, above._anchor]
+        return other is self or other in seen
+
+    def __repr__(self) -> str:
+        position, euler, scale = (tuple(round(x, 4) for x in v) for v in (self.position, self.euler, self.scale))
+        return f"Transform(position={position}, rotation={euler}, scale={scale}, parent={self.parent})"
+
+
+def transform_of(entity: Any, what: str) -> Transform:
+    """The Transform of an entity that something is about to follow, adopted so that its death will be seen."""
+    entity = as_entity(entity, what)
+    transform = esper.try_component(entity, Transform)
+    if transform is None:
+        raise ArgumentError(f"{what} is entity {entity}, which has no Transform; add one to it first")
+    if transform._scene is None or transform._entity != entity:
+        current_scene().sync_entity(entity)
+    return transform
+
+
+def _to_euler(rotation: Quat) -> Vec3:
+    x, y, z, _ = compose(Vec3(0, 0, 0), rotation, Vec3(1, 1, 1))
+    level = math.hypot(z.x, z.z)
+    pitch = math.atan2(-z.y, level)
+    # Looking straight up or down, yaw and roll turn about one axis: yaw takes it all.
+    yaw, roll = (math.atan2(z.x, z.z), math.atan2(x.y, y.y)) if level > 1e-6 else (math.atan2(-x.z, x.x), 0.0)
+    return Vec3(math.degrees(pitch) + 0.0, math.degrees(yaw) + 0.0, math.degrees(roll) + 0.0)

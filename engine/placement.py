@@ -1,0 +1,83 @@
+"""Where an entity stands. World matrices are worked out when asked for, so they are never out of date."""
+
+import numpy as np
+
+from .arrays import Doubles
+from .geometry import Affine, Quat, Vec3, combine, compose
+from .native.compiler import inline, kernel, routine
+from .native.pool import Pool
+from .native.structs import Float32, Span, Struct, struct
+from .quaternions import from_matrices
+
+
+@struct
+class Placement(Struct):
+    """The row behind a Transform."""
+
+    position: Vec3
+    rotation: Quat  # unit
+    scale: Vec3
+    euler: Vec3  # the degrees last written, which count only while they still give `rotation`
+    parent: "Placement | None"  # never part of a cycle
+    socket: Span[Float32]  # when attached: the matrix of a node of the parent's model
+
+
+PLACEMENT_STATE_BYTES = Placement.offsets["parent"]
+placements = Pool(Placement)
+
+
+@inline
+def read_matrix(m: Span[Float32]) -> Affine:
+    """A column-major 4x4 of float32."""
+    return Affine(_column(m, 0), _column(m, 4), _column(m, 8), _column(m, 12))
+
+
+@inline
+def _column(m: Span[Float32], at: int) -> Vec3:
+    return Vec3(m[at] * 1.0, m[at + 1] * 1.0, m[at + 2] * 1.0)  # times a float64, to widen them
+
+
+@routine
+def write_matrix(matrix: Affine, out: Span[Float32]) -> None:
+    at = 0
+    for column in matrix:
+        out[at], out[at + 1], out[at + 2], out[at + 3] = column.x, column.y, column.z, at // 12
+        at += 4
+
+
+@routine
+def world_of(placement: Placement) -> Affine:
+    world = compose(placement.position, placement.rotation, placement.scale)
+    while True:
+        if len(placement.socket):
+            world = combine(read_matrix(placement.socket), world)
+        parent = placement.parent
+        if not parent:
+            return world
+        placement = parent
+        world = combine(compose(placement.position, placement.rotation, placement.scale), world)
+
+
+@kernel
+def world_matrix(placement: Placement) -> tuple[float, ...]:
+    """Sixteen numbers, column by column."""
+    x, y, z, at = world_of(placement)
+    return x.x, x.y, x.z, 0.0, y.x, y.y, y.z, 0.0, z.x, z.y, z.z, 0.0, at.x, at.y, at.z, 1.0
+
+
+def world_array(placement: Placement) -> Doubles:
+    return np.reshape(world_matrix(placement), (4, 4)).T
+
+
+def move_to(placement: Placement, world: Doubles) -> None:
+    """Set the local values that give a world matrix under the present parent. Shear cannot be kept."""
+    local = np.linalg.pinv(world_array(placement.parent)) @ world if placement.parent else world
+    basis = local[:3, :3]
+    scale = np.linalg.norm(basis, axis=0) * np.where(np.array(placement.scale[:]) < 0, -1, 1)
+    if np.linalg.det(basis) * scale.prod() < 0:
+        scale[0] *= -1
+    left, _, right = np.linalg.svd(basis / np.where(scale == 0, 1, scale))
+    left[:, 2] *= np.sign(np.linalg.det(left @ right))
+    row: dict[str, Doubles] = {"position": local[:3, 3], "rotation": from_matrices(left @ right), "scale": scale}
+    for name, values in row.items():
+        setattr(placement, name, tuple(values))

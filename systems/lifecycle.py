@@ -1,0 +1,35 @@
+"""The tick's first and last steps."""
+
+import math
+from typing import Any
+
+from ..components.arguments import as_number
+from .step import Step
+
+
+class AdoptionSystem(Step):
+    """Starts the tick: sets the clock, adopts new components and releases dead ones."""
+
+    def process(self, dt: Any = None, *_: Any, **__: Any) -> None:
+        scene = self.scene
+        if not (type(dt) is float and 0.0 <= dt * scene.time_scale < math.inf and dt >= 0.0):
+            dt = as_number(dt, "dt, the first argument of esper.process,", least=0)
+            as_number(dt * scene.time_scale, "dt times runtime.time_scale")
+        scene.unscaled_dt, scene.dt = dt, dt * scene.time_scale
+        scene.time += scene.dt
+        scene.ticks += 1
+        scene.sync()
+
+
+class CallbackSystem(Step):
+    """Ends the tick, once every array is consistent: calls back, and then raises what any callback raised."""
+
+    def process(self, *_: Any, **__: Any) -> None:
+        scene = self.scene
+        if scene.deferred:
+            due, scene.deferred = scene.deferred, []
+            for callback in due:
+                scene.call(callback)
+        if scene.errors:
+            errors, scene.errors = scene.errors, []
+            raise errors[0] if len(errors) == 1 else ExceptionGroup(f"{len(errors)} errors in one tick", errors)
