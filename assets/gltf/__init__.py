@@ -1,0 +1,5 @@
+"""glTF 2.0 files to engine data."""
+
+from .reader import read_model
+
+__all__ = ["read_model"]

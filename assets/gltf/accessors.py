@@ -1,0 +1,133 @@
+"""Accessors as numpy arrays: strided, sparse, normalised and compressed."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ...engine.arrays import Floats, frozen
+from . import schema
+from .draco import DracoMesh
+from .storage import Storage
+
+COMPONENT_TYPES = {
+    code: np.dtype(name)
+    for code, name in {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}.items()
+}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
+FLOAT = 5126
+
+
+class Accessors:
+    """Checks the extent of every accessor at once, and unpacks each when it is first needed."""
+
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.document = document = storage.document
+        self._accessors = document.gltf.accessors
+        self._floats: dict[int, Floats] = {}
+        self._draco_meshes: dict[int, DracoMesh] = {}
+        self._in_draco = _draco_sources(document.gltf)
+        self._stored = [self._locate(index, accessor) for index, accessor in enumerate(self._accessors)]
+        sizes = [accessor.count * WIDTHS[accessor.type] * 4 for accessor in self._accessors]
+        if sizes:
+            document.claim(sum(sizes), f"accessors[{sizes.index(max(sizes))}]")
+
+    def describe(self, index: int, place: str, types: Collection[str] = WIDTHS) -> schema.Accessor:
+        """The accessor that `place` points at, which must be of one of `types`."""
+        accessor = self.document.item(self._accessors, index, "accessor", place)
+        if accessor.type not in types:
+            raise self.document.error(place, f"accessor {index} is {accessor.type}, not {' or '.join(types)}")
+        return accessor
+
+    def raw(self, index: int) -> np.ndarray:
+        """(count, width) in the file's own component type."""
+        accessor, array = self._accessors[index], self._stored[index]
+        if array is None:
+            array = self._unstored(index, accessor)
+        return array if accessor.sparse is None else self._with_sparse(array, accessor.sparse, index)
+
+    def floats(self, index: int) -> Floats:
+        """(count, width), contiguous and read-only, but not yet known to be finite."""
+        array = self._floats.get(index)
+        if array is None:
+            array = self.raw(index)
+            if array.dtype.kind != "f" and self._accessors[index].normalized:
+                array = normalized(array)
+            if array.dtype != np.float32 or not (array.flags.c_contiguous and array.flags.aligned):
+                array = np.array(array, np.float32, order="C")
+            array = self._floats[index] = frozen(array)
+        return array
+
+    def finite(self, index: int, place: str) -> Floats:
+        array = self.floats(index)
+        if not np.isfinite(array).all():
+            element = int(np.isfinite(array).all(axis=1).argmin())
+            raise self.document.error(place, f"element {element} of accessor {index} is not finite")
+        return array
+
+    def _locate(self, index: int, accessor: schema.Accessor) -> np.ndarray | None:
+        if accessor.buffer_view is None:
+            return None
+        shape = accessor.count, WIDTHS[accessor.type]
+        dtype = COMPONENT_TYPES[accessor.component_type]
+        return self._array(accessor.buffer_view, accessor.byte_offset, shape, dtype, f"accessors[{index}]")
+
+    def _array(self, view: int, offset: int, shape: tuple[int, int], dtype: np.dtype, place: str) -> np.ndarray:
+        data = self.storage.view(view, place)
+        count, size = shape[0], shape[1] * dtype.itemsize
+        if count == 0:
+            return np.zeros(shape, dtype)
+        stride = self.document.gltf.buffer_views[view].byte_stride or size
+        if stride < size:
+            raise self.document.error(place, f"its elements of {size} bytes overlap at a byteStride of {stride}")
+        end = offset + stride * (count - 1) + size
+        if end > len(data):
+            raise self.document.error(
+                place, f"its count of {count:,} needs {end:,} bytes, but buffer view {view} has {len(data):,}"
+            )
+        return np.ndarray(shape, dtype, data, offset, (stride, dtype.itemsize))
+
+    def _unstored(self, index: int, accessor: schema.Accessor) -> np.ndarray:
+        width, dtype = WIDTHS[accessor.type], COMPONENT_TYPES[accessor.component_type]
+        if index not in self._in_draco:
+            return np.zeros((accessor.count, width), dtype)
+        view, unique_id, place = self._in_draco[index]
+        if view not in self._draco_meshes:
+            where = f"{self.document.name}: {place}: {schema.DRACO}"
+            self._draco_meshes[view] = DracoMesh(self.storage.view(view, place), where)
+        mesh = self._draco_meshes[view]
+        return mesh.indices() if unique_id is None else mesh.attribute(unique_id, width)
+
+    def _with_sparse(self, base: np.ndarray, sparse: schema.Sparse, index: int) -> np.ndarray:
+        place = f"accessors[{index}].sparse"
+        if sparse.count > len(base):
+            raise self.document.error(place, f"its count of {sparse.count:,} exceeds the accessor's {len(base):,}")
+        at, new = sparse.indices, sparse.values
+        row_type = COMPONENT_TYPES[at.component_type]
+        rows = self._array(at.buffer_view, at.byte_offset, (sparse.count, 1), row_type, f"{place}.indices")[:, 0]
+        shape = sparse.count, base.shape[1]
+        values = self._array(new.buffer_view, new.byte_offset, shape, base.dtype, f"{place}.values")
+        if sparse.count and rows.max() >= len(base):
+            raise self.document.error(place, f"index {rows.max()} is out of range: there are {len(base)} elements")
+        array = base.copy()
+        array[rows] = values
+        return array
+
+
+def normalized(integers: np.ndarray) -> Floats:
+    """Integers as the fractions of their type's range that glTF means by them."""
+    return np.maximum(integers.astype(np.float32) / np.float32(np.iinfo(integers.dtype).max), np.float32(-1))
+
+
+def _draco_sources(gltf: schema.Gltf) -> dict[int, tuple[int, int | None, str]]:
+    """For each accessor that Draco fills: the buffer view, the attribute (None for indices) and the primitive."""
+    sources: dict[int, tuple[int, int | None, str]] = {}
+    for mesh_index, mesh in enumerate(gltf.meshes):
+        for index, primitive in enumerate(mesh.primitives):
+            if draco := primitive.extensions and primitive.extensions.draco:
+                place = f"meshes[{mesh_index}].primitives[{index}]"
+                if primitive.indices is not None:
+                    sources[primitive.indices] = draco.buffer_view, None, place
+                for name in draco.attributes.keys() & primitive.attributes.keys():
+                    sources[primitive.attributes[name]] = draco.buffer_view, draco.attributes[name], place
+    return sources

@@ -1,0 +1,163 @@
+"""Animations as clips of checked channels."""
+
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from ...engine.arrays import Floats, frozen
+from ...engine.clip import Channel, ChannelPath, Clip
+from ...engine.nodes import Node
+from . import schema
+from .accessors import WIDTHS, Accessors
+from .hierarchy import UNIT_TOLERANCE
+from .pointers import Aim, aim_pointer, rest_value
+
+_OUTPUT_TYPES = {"translation": ["VEC3"], "rotation": ["VEC4"], "scale": ["VEC3"], "weights": WIDTHS, "pointer": WIDTHS}
+_BYTES_PER_CHANNEL = 256
+
+
+def read_clips(accessors: Accessors, nodes: tuple[Node, ...]) -> tuple[tuple[Clip, ...], dict[str, tuple[float, ...]]]:
+    """Every clip in file order, and the rest value of each pointer that they drive."""
+    reader = _ClipReader(accessors, nodes)
+    animations = accessors.document.gltf.animations
+    return tuple(reader.clip(index, animation) for index, animation in enumerate(animations)), reader.pointers
+
+
+class _ClipReader:
+    def __init__(self, accessors: Accessors, nodes: tuple[Node, ...]) -> None:
+        self._accessors, self._document, self._nodes = accessors, accessors.document, nodes
+        self._times: dict[int, Floats] = {}
+        self.pointers: dict[str, tuple[float, ...]] = {}
+
+    def clip(self, index: int, animation: schema.Animation) -> Clip:
+        document, place = self._document, f"animations[{index}]"
+        channels: dict[Aim, Channel] = {}
+        places: dict[Aim, str] = {}  # of each channel's sampler
+        for at, entry in enumerate(animation.channels):
+            where = f"{place}.channels[{at}]"
+            sampler = document.item(animation.samplers, entry.sampler, "sampler", where)
+            sampler_place = f"{place}.samplers[{entry.sampler}]"
+            aim = self._aim(entry.target, where)
+            channel = aim and self._channel(aim, sampler, sampler_place)
+            if aim and channel:
+                if channels.pop(aim, None):
+                    document.repair(where, "drives the same property as an earlier channel; the later one wins")
+                channels[aim], places[aim] = channel, sampler_place
+        self._check_values(channels, places)
+        duration = max((float(channel.times[-1]) for channel in channels.values()), default=0.0)
+        read = partial(tuple, _without_overlap(channels))
+        return Clip(animation.name, max(duration, 0.0), index, self._nodes, read, document.container.path)
+
+    def _aim(self, target: schema.Target, place: str) -> Aim | None:
+        if target.node is not None and target.path in _OUTPUT_TYPES and target.path != "pointer":
+            self._document.item(self._nodes, target.node, "node", f"{place}.target.node")
+            return Aim(target.node, cast(ChannelPath, target.path))
+        if target.extensions and target.extensions.pointer:
+            return aim_pointer(self._document, target.extensions.pointer.pointer, f"{place}.target")
+        self._document.repair(place, "aims at no node or no known property; left out")
+        return None
+
+    def _channel(self, aim: Aim, sampler: schema.Sampler, place: str) -> Channel | None:
+        times = self._times.get(sampler.input)
+        if times is None:
+            times = self._times[sampler.input] = self._read_times(sampler.input, f"{place}.input")
+        self._accessors.describe(sampler.output, f"{place}.output", _OUTPUT_TYPES[aim.path])
+        values, keys = self._accessors.floats(sampler.output), len(times)
+        if not keys and not len(values):
+            self._document.repair(place, "has no keys; left out")
+            return None
+        self._document.claim(values.nbytes + times.nbytes + _BYTES_PER_CHANNEL, place)
+        cubic = sampler.interpolation == "CUBICSPLINE"
+        rows = 3 * keys if cubic else keys
+        if aim.path in ("weights", "pointer") and rows and len(values) and len(values) % rows == 0:
+            values = self._fit(aim, values.reshape(rows, -1), place)
+            if values is None:
+                return None
+        elif len(values) != rows:
+            raise self._document.error(
+                place, f"has {len(values):,} output values for {keys:,} {sampler.interpolation} keys"
+            )
+        values = values.reshape(keys, 3, -1) if cubic else values
+        return Channel(aim.node, aim.path, sampler.interpolation, times, values, aim.element or 0, aim.pointer)
+
+    def _read_times(self, index: int, place: str) -> Floats:
+        self._accessors.describe(index, place, ["SCALAR"])
+        times = self._accessors.finite(index, place)[:, 0]
+        backwards = times[1:] < times[:-1]
+        if backwards.any():
+            key = int(backwards.argmax()) + 1
+            raise self._document.error(
+                place, f"the key times are unsorted: key {key} at {times[key]:g} s follows one at {times[key - 1]:g} s"
+            )
+        if len(times) and times[0] < 0:
+            self._document.repair(place, "has keys before 0 s; the clip starts at 0 s all the same")
+        if (times[1:] == times[:-1]).any():
+            self._document.repair(place, "has two keys at one time; played as a cut")
+        return times
+
+    def _fit(self, aim: Aim, values: Floats, place: str) -> Floats | None:
+        """Morph weights and pointers have no fixed width, so hold the keys against what they drive."""
+        width = values.shape[1]
+        if aim.path == "weights":
+            wanted = len(self._nodes[aim.node].weights)
+        else:
+            if aim.pointer not in self.pointers:
+                self.pointers[aim.pointer] = rest_value(self._document, aim.pointer, place) or (0.0,) * width
+            wanted = len(self.pointers[aim.pointer])
+        if wanted == 0:
+            self._document.repair(place, "drives the morph weights of a node that has none; left out")
+            return None
+        if aim.element is not None:
+            self._document.item(range(wanted), aim.element, "morph weight", place)
+            wanted = 1
+        if width != wanted:
+            self._document.repair(place, "its keys are not as wide as what they drive; the common part is played")
+        return values if width <= wanted else frozen(values[:, :wanted].copy())
+
+    def _check_values(self, channels: dict[Aim, Channel], places: dict[Aim, str]) -> None:
+        """Test a whole clip in a few numpy calls, and go through its channels only to find a fault."""
+        if channels and not np.isfinite(np.concatenate([channel.values for channel in channels.values()], None)).all():
+            for aim, channel in channels.items():
+                if not np.isfinite(channel.values).all():
+                    key = np.argwhere(~np.isfinite(channel.values))[0, 0]
+                    raise self._document.error(f"{places[aim]}.output", f"key {key} is not finite")
+        rotations = {aim: key_values(channel) for aim, channel in channels.items() if aim.path == "rotation"}
+        if rotations and not _are_unit(np.concatenate(list(rotations.values()))):
+            for aim, keys in rotations.items():
+                if not _are_unit(keys):
+                    self._document.repair(f"{places[aim]}.output", "has quaternions that are not unit; normalised")
+                    channels[aim] = _with_usable_rotations(channels[aim])
+
+
+def key_values(channel: Channel) -> Floats:
+    """(keys, width), without any tangents."""
+    return channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
+
+
+def _are_unit(rotations: Floats) -> bool:
+    return bool((np.abs(np.einsum("ij,ij->i", rotations, rotations) - 1) < 2 * UNIT_TOLERANCE).all())
+
+
+def _with_usable_rotations(channel: Channel) -> Channel:
+    """A cubic key keeps its length, which shapes the curve. One of no length becomes no rotation."""
+    values = channel.values.astype(np.float64)
+    keys = values[:, 1] if channel.interpolation == "CUBICSPLINE" else values
+    keys[~keys.any(axis=1), 3] = 1
+    if channel.interpolation != "CUBICSPLINE":
+        keys /= np.linalg.norm(keys, axis=1, keepdims=True)
+    return channel._replace(values=frozen(values.astype(np.float32)))
+
+
+def _without_overlap(channels: dict[Aim, Channel]) -> list[Channel]:
+    """Where one channel drives all of a value and another one element of it, the first gives that element up."""
+    divided = {aim._replace(element=None) for aim in channels if aim.element is not None} & channels.keys()
+    kept = [channel for aim, channel in channels.items() if aim not in divided]
+    for aim in sorted(divided):
+        whole = channels[aim]
+        kept += [
+            whole._replace(values=frozen(whole.values[..., element : element + 1].copy()), first=element)
+            for element in range(whole.values.shape[-1])
+            if aim._replace(element=element) not in channels
+        ]
+    return kept

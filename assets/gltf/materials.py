@@ -1,0 +1,86 @@
+"""Materials. No fault in one stops a load: a model without its texture still moves."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+from pyglm import glm
+
+from ...engine.errors import AssetError, warn_once
+from ...engine.mesh import Material
+from . import schema
+from .storage import Storage
+
+
+class Surface(NamedTuple):
+    """A material, and where on its base-colour texture a vertex lies."""
+
+    material: Material
+    uv_set: int = 0
+    uv_transform: schema.TextureTransform | None = None
+
+
+def default_surface() -> Surface:
+    return Surface(Material(None, "", glm.vec4(1), None, {}))
+
+
+def read_materials(storage: Storage) -> list[Surface]:
+    """Every material, in file order."""
+    images: dict[int, bytes | None] = {}
+    return [_surface(storage, index, data, images) for index, data in enumerate(storage.document.gltf.materials)]
+
+
+def read_image(storage: Storage, index: int) -> bytes | None:
+    """An image as it is encoded, or None, with a warning, if it cannot be had."""
+    document, place = storage.document, f"images[{index}]"
+    try:
+        image = msgspec.convert(document.item(document.gltf.images, index, "image", place), schema.Image, strict=False)
+        if image.buffer_view is not None:
+            data = storage.view(image.buffer_view, f"{place}.bufferView")
+            document.claim(len(data), place)
+            return bytes(data)
+        if image.uri:
+            return storage.fetch(image.uri, f"{place}.uri")
+        cause = "has neither a URI nor a buffer view"
+    except (AssetError, msgspec.ValidationError) as error:
+        cause = str(error).removeprefix(f"{document.name}: ").removeprefix(f"{place}.uri: ").removeprefix(f"{place}: ")
+    document.repair(place, f"{cause}; left out")
+    warn_once(f"{document.name}: {place}: {cause}; the model loads without this texture")
+    return None
+
+
+def _surface(storage: Storage, index: int, data: schema.Object, images: dict[int, bytes | None]) -> Surface:
+    document, place = storage.document, f"materials[{index}]"
+    metallic = _part(data, "pbrMetallicRoughness")
+    glossy = _part(_part(data, "extensions"), "KHR_materials_pbrSpecularGlossiness")
+    factor = metallic.get("baseColorFactor") or glossy.get("diffuseFactor") or (1, 1, 1, 1)
+    texture = metallic.get("baseColorTexture") or glossy.get("diffuseTexture")
+    color, image, uv_set, transform = glm.vec4(1), None, 0, None
+    try:
+        color = glm.clamp(glm.vec4(msgspec.convert(factor, tuple[float, float, float, float])), 0, 1)
+    except msgspec.ValidationError:
+        document.repair(place, "its base colour is not four numbers; white is used")
+    try:
+        info = msgspec.convert(texture, schema.TextureInfo | None, strict=False)
+        if info is not None:
+            transform = info.extensions and info.extensions.transform
+            uv_set = info.tex_coord if transform is None or transform.tex_coord is None else transform.tex_coord
+            source = _image_index(document.gltf.textures[info.index])
+            if source not in images:
+                images[source] = read_image(storage, source)
+            image = images[source]
+    except (msgspec.ValidationError, IndexError):
+        document.repair(place, "its base-colour texture leads to no image; left out")
+    name = data.get("name")
+    return Surface(Material(index, name if isinstance(name, str) else "", color, image, data), uv_set, transform)
+
+
+def _part(data: Any, key: str) -> schema.Object:
+    part = data.get(key)
+    return part if isinstance(part, dict) else {}
+
+
+def _image_index(texture: schema.Object) -> int:
+    """The PNG or JPEG if there is one, else the WebP, KTX2 or other image that an extension names."""
+    extensions = _part(texture, "extensions")
+    sources = [texture.get("source"), *(_part(extensions, name).get("source") for name in extensions)]
+    return msgspec.convert(next((found for found in sources if found is not None), None), schema.Natural, strict=False)
