@@ -1,0 +1,42 @@
+"""Handlers for named events, held strongly and called in the order they were added."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..engine.errors import ArgumentError
+
+Handler = Callable[..., Any]
+
+
+class Connection:
+    """One handler's subscription."""
+
+    __slots__ = ("_among",)
+
+    def __init__(self, among: dict["Connection", Handler]) -> None:
+        self._among = among
+
+    def disconnect(self) -> None:
+        """Stop calling the handler. Doing so twice is harmless."""
+        self._among.pop(self, None)
+
+
+class Listeners:
+    __slots__ = ("_by_name",)
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, dict[Connection, Handler]] = {}
+
+    def add(self, name: str, handler: Handler) -> Connection:
+        if not callable(handler):
+            raise ArgumentError(f'the handler for "{name}" must be callable, not {handler!r}')
+        handlers = self._by_name.setdefault(name, {})
+        connection = Connection(handlers)
+        handlers[connection] = handler
+        return connection
+
+    def of(self, name: str) -> tuple[Handler, ...]:
+        return tuple(self._by_name.get(name, {}).values())
+
+    def clear(self) -> None:
+        self._by_name.clear()
