@@ -6,7 +6,7 @@ from .rig import HEEL, JOINTS, SIDES, TOE
 from .shapes import Ring, Shape, around, ball, chain, join, loft, rigid, surface
 
 SKIN, BLUSH, HAIR, EYE, MOUTH = 0xF2BE94, 0xF09C84, 0x5E3524, 0x2A2030, 0x8C2F39
-JUMPER, RIBBING, CREAM, TROUSERS, BOOT, SCARF = 0x1FA7A0, 0x16837F, 0xFBF3E0, 0x37456E, 0xD9573B, 0xF7B733
+JUMPER, RIBBING, CREAM, TROUSERS, BOOT, SCARF = 0x1FA7A0, 0x16837F, 0xFBF3E0, 0x3F5185, 0xD9573B, 0xF7B733
 _HEAD = np.array([0, 1.485, 0.01])
 _HEAD_RADII = np.array([0.195, 0.185, 0.18])
 _ON_HEAD = rigid("Head")
@@ -75,10 +75,11 @@ def _torso() -> list[Shape]:
     spine = chain(1, "Hips", (0.84, 0.98, "Spine"), (0.98, 1.12, "Chest"))
     neck = chain(1, "Chest", (1.22, 1.29, "Neck"), (1.29, 1.35, "Head"))
     trunk = [
-        Ring(0.70, 0, 0, TROUSERS),
-        Ring(0.715, 0.09, 0.07, TROUSERS),
-        Ring(0.76, 0.15, 0.105, TROUSERS),
-        Ring(0.825, 0.162, 0.116, TROUSERS),
+        Ring(0.705, 0, 0, TROUSERS),
+        Ring(0.708, 0.07, 0.055, TROUSERS),
+        Ring(0.725, 0.11, 0.074, TROUSERS),
+        Ring(0.77, 0.145, 0.09, TROUSERS),
+        Ring(0.825, 0.16, 0.1, TROUSERS),
         Ring(0.82, 0.174, 0.127, RIBBING),
         Ring(0.86, 0.172, 0.128, RIBBING),
         Ring(0.865, 0.177, 0.134, JUMPER),
@@ -88,8 +89,8 @@ def _torso() -> list[Shape]:
         Ring(1.055, 0.165, 0.128, CREAM),
         Ring(1.055, 0.165, 0.128, JUMPER),
         Ring(1.13, 0.17, 0.122, JUMPER),
-        Ring(1.20, 0.168, 0.105, JUMPER),
-        Ring(1.245, 0.13, 0.08, JUMPER),
+        Ring(1.205, 0.178, 0.103, JUMPER),
+        Ring(1.24, 0.15, 0.082, JUMPER),
         Ring(1.27, 0, 0, JUMPER),
     ]
     turns = np.linspace(-np.pi, np.pi, 9)
@@ -119,7 +120,7 @@ def _arm(name: str, side: float) -> list[Shape]:
         ((elbow - 0.055) * side, (elbow + 0.055) * side, f"{name}LowerArm"),
         ((wrist - 0.025) * side, (wrist + 0.025) * side, f"{name}Hand"),
     )
-    sleeve = [(-0.064, 0), (-0.052, 0.038), (-0.025, 0.059), (0.01, 0.064), (0.09, 0.059), (0.16, 0.055)]
+    sleeve = [(-0.048, 0), (-0.04, 0.03), (-0.016, 0.052), (0.025, 0.062), (0.09, 0.059), (0.16, 0.055)]
     sleeve += [(0.2, 0.054), (0.24, 0.053), (0.28, 0.053), (0.34, 0.052), (0.37, 0.048)]
     rings = [Ring(along, radius, radius, JUMPER) for along, radius in sleeve]
     rings += [Ring(0.372, 0.044, 0.044, CREAM), Ring(0.408, 0.043, 0.043, CREAM), Ring(0.41, 0.028, 0.03, CREAM)]

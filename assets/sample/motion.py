@@ -73,7 +73,7 @@ class Gait:
             pose.leg(name, forward=forward, lift=lift, pitch=_eased(self.foot_pitch, phase), outward=-0.008)
             swing, trailing = -_cycle(phase + 0.03), -_cycle(phase - 0.05)
             bend = self.elbow + 13 * trailing
-            pose.arm(name, swing=self.arm_swing * swing - self.elbow * 0.12, spread=13, bend=bend, wrist=6 * trailing)
+            pose.arm(name, swing=self.arm_swing * swing - self.elbow * 0.08, spread=13, bend=bend, wrist=6 * trailing)
         return pose
 
     def _foot(self, phase: float) -> tuple[float, float]:
@@ -82,7 +82,7 @@ class Gait:
             return self.landing - stride * phase, 0.0
         share = (phase - self.stance) / (1 - self.stance)
         slope = -stride * (1 - self.stance) * self.follow_through
-        forward = _hermite(share, self.landing - stride * self.stance, slope, self.landing, slope * 0.6)
+        forward = _hermite(share, self.landing - stride * self.stance, slope, self.landing, slope * 0.75)
         rise = share / self.lift_peak if share < self.lift_peak else (1 - share) / (1 - self.lift_peak)
         return forward, self.lift * math.sin(rise * math.pi / 2) ** 1.3
 
@@ -91,13 +91,13 @@ WALK = Gait(
     speed=1.2,
     duration=0.9,
     stance=0.58,
-    landing=0.25,
+    landing=0.285,
     follow_through=0.9,
     lift=0.04,
     lift_peak=0.35,
     foot_pitch={0: -18, 0.12: 0, 0.3: 0, 0.66: 48, 0.97: -19, 1: -18},
-    crouch=0.028,
-    bob=0.017,
+    crouch=0.022,
+    bob=0.014,
     lowest=0.03,
     lean=4,
     twist=6,
@@ -110,17 +110,17 @@ RUN = Gait(
     duration=0.6,
     stance=0.28,
     landing=0.2,
-    follow_through=0.55,
-    lift=0.2,
-    lift_peak=0.42,
-    foot_pitch={0: -6, 0.06: 0, 0.1: 0, 0.42: 85, 0.93: -12, 1: -6},
+    follow_through=0.8,
+    lift=0.24,
+    lift_peak=0.45,
+    foot_pitch={0: -6, 0.06: 0, 0.1: 0, 0.46: 92, 0.93: -12, 1: -6},
     crouch=0.04,
     bob=0.03,
     lowest=0.12,
     lean=15,
     twist=9,
     arm_swing=42,
-    elbow=85,
+    elbow=92,
     smile=0.6,
 )
 
