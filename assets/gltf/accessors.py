@@ -15,6 +15,7 @@ COMPONENT_TYPES = {
 }
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 FLOAT = 5126
+_DRACO_BYTES_PER_ELEMENT = 32  # that the decoder needs for its own tables
 
 
 class Accessors:
@@ -27,8 +28,13 @@ class Accessors:
         self._floats: dict[int, Floats] = {}
         self._draco_meshes: dict[int, DracoMesh] = {}
         self._in_draco = _draco_sources(document.gltf)
+        self._draco_counts: dict[int, int] = {}  # the most elements that each compressed view should hold
+        for index, (view, _, place) in self._in_draco.items():
+            count = self.describe(index, place).count
+            self._draco_counts[view] = max(count, self._draco_counts.get(view, 0))
+            document.claim(count * _DRACO_BYTES_PER_ELEMENT, place)
         self._stored = [self._locate(index, accessor) for index, accessor in enumerate(self._accessors)]
-        sizes = [accessor.count * WIDTHS[accessor.type] * 4 for accessor in self._accessors]
+        self.sizes = sizes = [accessor.count * WIDTHS[accessor.type] * 4 for accessor in self._accessors]
         if sizes:
             document.claim(sum(sizes), f"accessors[{sizes.index(max(sizes))}]")
 
@@ -94,7 +100,7 @@ class Accessors:
         view, unique_id, place = self._in_draco[index]
         if view not in self._draco_meshes:
             where = f"{self.document.name}: {place}: {schema.DRACO}"
-            self._draco_meshes[view] = DracoMesh(self.storage.view(view, place), where)
+            self._draco_meshes[view] = DracoMesh(self.storage.view(view, place), self._draco_counts[view], where)
         mesh = self._draco_meshes[view]
         return mesh.indices() if unique_id is None else mesh.attribute(unique_id, width)
 

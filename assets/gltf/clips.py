@@ -1,6 +1,7 @@
 """Animations as clips of checked channels."""
 
 from functools import partial
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...engine.nodes import Node
 from . import schema
 from .accessors import WIDTHS, Accessors
 from .hierarchy import UNIT_TOLERANCE
-from .pointers import Aim, aim_pointer, rest_value
+from .pointers import Aim, Pointers
 
 _OUTPUT_TYPES = {"translation": ["VEC3"], "rotation": ["VEC4"], "scale": ["VEC3"], "weights": WIDTHS, "pointer": WIDTHS}
 _BYTES_PER_CHANNEL = 256
@@ -21,13 +22,31 @@ def read_clips(accessors: Accessors, nodes: tuple[Node, ...]) -> tuple[tuple[Cli
     """Every clip in file order, and the rest value of each pointer that they drive."""
     reader = _ClipReader(accessors, nodes)
     animations = accessors.document.gltf.animations
+    for index, animation in enumerate(animations):
+        _claim_keys(accessors, animation, f"animations[{index}]")
     return tuple(reader.clip(index, animation) for index, animation in enumerate(animations)), reader.pointers
+
+
+def _claim_keys(accessors: Accessors, animation: schema.Animation, place: str) -> None:
+    """Channels may share keys in the file, but each costs its own once it is compiled. Checks indices on the way."""
+    document, sizes, samplers = accessors.document, accessors.sizes, animation.samplers
+    for at, sampler in enumerate(samplers):
+        if (index := max(sampler.input, sampler.output)) >= len(sizes):
+            document.item(sizes, index, "accessor", f"{place}.samplers[{at}]")
+    total = 0
+    for at, channel in enumerate(animation.channels):
+        if channel.sampler >= len(samplers):
+            document.item(samplers, channel.sampler, "sampler", f"{place}.channels[{at}]")
+        sampler = samplers[channel.sampler]
+        total += sizes[sampler.input] + sizes[sampler.output] + _BYTES_PER_CHANNEL
+    document.claim(total, place)
 
 
 class _ClipReader:
     def __init__(self, accessors: Accessors, nodes: tuple[Node, ...]) -> None:
         self._accessors, self._document, self._nodes = accessors, accessors.document, nodes
         self._times: dict[int, Floats] = {}
+        self._pointers = Pointers(self._document)
         self.pointers: dict[str, tuple[float, ...]] = {}
 
     def clip(self, index: int, animation: schema.Animation) -> Clip:
@@ -36,7 +55,7 @@ class _ClipReader:
         places: dict[Aim, str] = {}  # of each channel's sampler
         for at, entry in enumerate(animation.channels):
             where = f"{place}.channels[{at}]"
-            sampler = document.item(animation.samplers, entry.sampler, "sampler", where)
+            sampler = animation.samplers[entry.sampler]
             sampler_place = f"{place}.samplers[{entry.sampler}]"
             aim = self._aim(entry.target, where)
             channel = aim and self._channel(aim, sampler, sampler_place)
@@ -54,7 +73,7 @@ class _ClipReader:
             self._document.item(self._nodes, target.node, "node", f"{place}.target.node")
             return Aim(target.node, cast(ChannelPath, target.path))
         if target.extensions and target.extensions.pointer:
-            return aim_pointer(self._document, target.extensions.pointer.pointer, f"{place}.target")
+            return self._pointers.aim(target.extensions.pointer.pointer, f"{place}.target")
         self._document.repair(place, "aims at no node or no known property; left out")
         return None
 
@@ -67,7 +86,6 @@ class _ClipReader:
         if not keys and not len(values):
             self._document.repair(place, "has no keys; left out")
             return None
-        self._document.claim(values.nbytes + times.nbytes + _BYTES_PER_CHANNEL, place)
         cubic = sampler.interpolation == "CUBICSPLINE"
         rows = 3 * keys if cubic else keys
         if aim.path in ("weights", "pointer") and rows and len(values) and len(values) % rows == 0:
@@ -103,7 +121,7 @@ class _ClipReader:
             wanted = len(self._nodes[aim.node].weights)
         else:
             if aim.pointer not in self.pointers:
-                self.pointers[aim.pointer] = rest_value(self._document, aim.pointer, place) or (0.0,) * width
+                self.pointers[aim.pointer] = self._pointers.rest_value(aim.pointer, place) or (0.0,) * width
             wanted = len(self.pointers[aim.pointer])
         if wanted == 0:
             self._document.repair(place, "drives the morph weights of a node that has none; left out")
@@ -151,13 +169,17 @@ def _with_usable_rotations(channel: Channel) -> Channel:
 
 def _without_overlap(channels: dict[Aim, Channel]) -> list[Channel]:
     """Where one channel drives all of a value and another one element of it, the first gives that element up."""
-    divided = {aim._replace(element=None) for aim in channels if aim.element is not None} & channels.keys()
-    kept = [channel for aim, channel in channels.items() if aim not in divided]
-    for aim in sorted(divided):
-        whole = channels[aim]
-        kept += [
-            whole._replace(values=frozen(whole.values[..., element : element + 1].copy()), first=element)
-            for element in range(whole.values.shape[-1])
-            if aim._replace(element=element) not in channels
-        ]
+    taken: dict[Aim, list[int]] = {}
+    for aim in channels:
+        if aim.element is not None:
+            taken.setdefault(aim._replace(element=None), []).append(aim.element)
+    kept = [channel for aim, channel in channels.items() if aim not in taken]
+    for aim, elements in taken.items():
+        if whole := channels.get(aim):
+            width = whole.values.shape[-1]
+            kept += [
+                whole._replace(values=frozen(whole.values[..., after + 1 : before].copy()), first=after + 1)
+                for after, before in pairwise(sorted([-1, *elements, width]))
+                if after + 1 < before <= width
+            ]
     return kept

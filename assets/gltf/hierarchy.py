@@ -154,13 +154,14 @@ def _transform(
         document.repair(place, "has a matrix beside translation, rotation or scale; a matrix that moves it wins")
     if node.matrix and node.matrix != _IDENTITY:
         matrix = glm.dmat4(*_numbers(document, node.matrix, 16, f"{place}.matrix"))
+        matrix[0, 3], matrix[1, 3], matrix[2, 3], matrix[3, 3] = 0, 0, 0, 1
         position, rotation, scale, sheared = decompose(matrix)
         if not sheared:
             return position, rotation, scale, None
         document.repair(f"{place}.matrix", "has shear, which is kept only while no clip moves the node")
-        return position, rotation, scale, glm.mat4(glm.dmat4(glm.dmat4x3(matrix)))
-    position = glm.vec3(_numbers(document, node.translation or (0.0, 0.0, 0.0), 3, f"{place}.translation"))
-    scale = glm.vec3(_numbers(document, node.scale or (1.0, 1.0, 1.0), 3, f"{place}.scale"))
+        return position, rotation, scale, glm.mat4(matrix)
+    position = glm.vec3(*_numbers(document, node.translation or (0.0, 0.0, 0.0), 3, f"{place}.translation"))
+    scale = glm.vec3(*_numbers(document, node.scale or (1.0, 1.0, 1.0), 3, f"{place}.scale"))
     x, y, z, w = _numbers(document, node.rotation or (0.0, 0.0, 0.0, 1.0), 4, f"{place}.rotation")
     length = math.hypot(x, y, z, w)
     if abs(length - 1) > UNIT_TOLERANCE:

@@ -61,14 +61,17 @@ def _surface(storage: Storage, index: int, data: schema.Object, images: dict[int
         document.repair(place, "its base colour is not four numbers; white is used")
     try:
         info = msgspec.convert(texture, schema.TextureInfo | None, strict=False)
-        if info is not None:
-            transform = info.extensions and info.extensions.transform
-            uv_set = info.tex_coord if transform is None or transform.tex_coord is None else transform.tex_coord
-            source = _image_index(document.gltf.textures[info.index])
-            if source not in images:
-                images[source] = read_image(storage, source)
-            image = images[source]
-    except (msgspec.ValidationError, IndexError):
+    except msgspec.ValidationError:
+        info = None
+    textures = document.gltf.textures
+    source = texture_image(textures[info.index]) if info and info.index < len(textures) else None
+    if info and source is not None:
+        transform = info.extensions and info.extensions.transform
+        uv_set = info.tex_coord if transform is None or transform.tex_coord is None else transform.tex_coord
+        if source not in images:
+            images[source] = read_image(storage, source)
+        image = images[source]
+    elif texture:
         document.repair(place, "its base-colour texture leads to no image; left out")
     name = data.get("name")
     return Surface(Material(index, name if isinstance(name, str) else "", color, image, data), uv_set, transform)
@@ -79,8 +82,8 @@ def _part(data: Any, key: str) -> schema.Object:
     return part if isinstance(part, dict) else {}
 
 
-def _image_index(texture: schema.Object) -> int:
+def texture_image(texture: schema.Object) -> int | None:
     """The PNG or JPEG if there is one, else the WebP, KTX2 or other image that an extension names."""
     extensions = _part(texture, "extensions")
     sources = [texture.get("source"), *(_part(extensions, name).get("source") for name in extensions)]
-    return msgspec.convert(next((found for found in sources if found is not None), None), schema.Natural, strict=False)
+    return next((int(source) for source in sources if isinstance(source, int | float) and source >= 0), None)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ...engine.clip import ChannelPath
 from .document import Document
@@ -46,30 +46,39 @@ class Aim(NamedTuple):
     pointer: str = ""
 
 
-def aim_pointer(document: Document, pointer: str, place: str) -> Aim:
-    """A node's transform or morph weights, or else the pointer itself."""
-    if match := _NODE_PROPERTY.fullmatch(pointer):
-        node, path, weight = match.groups()
-        document.item(document.gltf.nodes, int(node), "node", place)
-        return Aim(int(node), path or "weights", None if weight is None else int(weight))  # pyright: ignore[reportArgumentType]
-    parent, _, last = pointer.rpartition("/")
-    if _INDEX.fullmatch(last) and int(last) < len(rest_value(document, parent, place) or ()):
-        return Aim(-1, "pointer", int(last), parent)
-    return Aim(-1, "pointer", None, pointer)
+class Pointers:
+    """Follows pointers into one document."""
 
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._values: dict[str, tuple[float, ...]] = {}
 
-def rest_value(document: Document, pointer: str, place: str) -> tuple[float, ...] | None:
-    """The numbers that the file has at a pointer, else glTF's default, if it has one."""
-    steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
-    value: Any = document.tree
-    for depth, step in enumerate(steps):
-        if _INDEX.fullmatch(step) and (isinstance(value, list) or depth == 1):
-            value = document.item(
-                value if isinstance(value, list) else (), int(step), "index", f"{place}: {pointer[:200]!r}"
-            )
-        else:
-            value = value.get(step) if isinstance(value, dict) else None
-    numbers = value if isinstance(value, list) else [value]
-    if numbers and all(isinstance(number, int | float) and abs(number) < LARGEST_FLOAT for number in numbers):
-        return tuple(float(number) for number in numbers)
-    return _DEFAULTS.get("/".join(steps[-2:])) or _DEFAULTS.get("".join(steps[-1:]))
+    def aim(self, pointer: str, place: str) -> Aim:
+        """A node's transform or morph weights, or else the pointer itself."""
+        if match := _NODE_PROPERTY.fullmatch(pointer):
+            node, path, weight = match.groups()
+            self._document.item(self._document.gltf.nodes, int(node), "node", place)
+            return Aim(int(node), cast(ChannelPath, path or "weights"), None if weight is None else int(weight))
+        parent, _, last = pointer.rpartition("/")
+        if _INDEX.fullmatch(last) and int(last) < len(self.rest_value(parent, place)):
+            return Aim(-1, "pointer", int(last), parent)
+        return Aim(-1, "pointer", None, pointer)
+
+    def rest_value(self, pointer: str, place: str) -> tuple[float, ...]:
+        """The numbers that the file has at a pointer, else glTF's default, else none."""
+        if pointer not in self._values:
+            self._values[pointer] = self._follow(pointer, f"{place}: {pointer[:200]!r}")
+        return self._values[pointer]
+
+    def _follow(self, pointer: str, place: str) -> tuple[float, ...]:
+        steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+        value: Any = self._document.tree
+        for depth, step in enumerate(steps):
+            if _INDEX.fullmatch(step) and (isinstance(value, list) or depth == 1):
+                value = self._document.item(value if isinstance(value, list) else (), int(step), "index", place)
+            else:
+                value = value.get(step) if isinstance(value, dict) else None
+        numbers = value if isinstance(value, list) else [value]
+        if numbers and all(isinstance(number, int | float) and abs(number) < LARGEST_FLOAT for number in numbers):
+            return tuple(float(number) for number in numbers)
+        return _DEFAULTS.get("/".join(steps[-2:])) or _DEFAULTS.get("".join(steps[-1:]), ())

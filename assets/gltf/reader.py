@@ -28,7 +28,7 @@ def read_model(source: Any, *, root: Path, name: str | None = None, reads: list[
 def open_gltf(source: Any, *, root: Path, name: str | None = None, reads: list[Path] | None = None) -> Accessors:
     """The parsed file and its arrays, for a tool that needs more of them than a model keeps."""
     document = Document(open_container(source, name))
-    return Accessors(Storage(document, root, [] if reads is None else reads))
+    return Accessors(Storage(document, Path(root), [] if reads is None else reads))
 
 
 def build_model(accessors: Accessors) -> Model:
