@@ -1,0 +1,5 @@
+"""Carrying a clip to another rig, at load: recognise bones, pair them, solve poses, choose keys."""
+
+from .baking import RetargetedClip, retarget
+
+__all__ = ["RetargetedClip", "retarget"]

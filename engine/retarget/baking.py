@@ -1,0 +1,212 @@
+"""`retarget`: solve a clip on another rig at enough times, and keep the results as keys."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+import numpy as np
+
+from .. import quaternions
+from ..arrays import Doubles, frozen
+from ..clip import Channel, ChannelPath, Clip
+from ..errors import ArgumentError, warn_once
+from ..model import Model
+from ..nodes import Node
+from ..pose.matching import match_nodes
+from ..sampling import parents_first
+from .humanoid import ancestors
+from .pairing import NodeMapping, Pairing, pair_bones
+from .rest import RestPoses
+from .solver import Keys, RootTravel, heading_change, solve, source_motions
+
+_LONGEST_GAP = 0.05  # seconds between keys, unless that takes more than _MOST_SPLITS between two of the source's
+_MOST_SPLITS = 16
+_MOST_KEYS_A_SECOND = 240
+_REFINEMENTS = 4
+_ANGLE_TOLERANCE = np.radians(0.25)  # for one joint, halfway between two keys
+_TIMES_AT_ONCE = 2048
+_LEAST_TRAVEL = 0.1  # leg lengths from a clip's start to its end; less is swaying on the spot
+_LEAST_TURN = np.radians(15)
+_NAMES_LISTED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class RetargetedClip(Clip):
+    """What `retarget` returns: a clip like any other, which also tells how its bones were paired."""
+
+    # The name of each source node that was used, to that of the node which follows it. An index stands for no name.
+    mapping: Mapping[str | int, str | int] = field(default_factory=dict, repr=False)
+    unmapped: tuple[str | int, ...] = field(default=(), repr=False)  # source nodes that move, and that none follows
+
+
+def retarget(clip: Clip, onto: Model, *, mapping: NodeMapping | None = None) -> RetargetedClip:
+    """Carry a clip to a rig with other names, rest pose, bone axes, units and proportions.
+
+    Humanoid bones are recognised by name. `mapping` adds to that or overrides it, from a node of the clip's rig to
+    a node of `onto`, or to None to leave it out. What moves but has no counterpart is warned of, and listed in the
+    result's `unmapped`.
+    """
+    if not isinstance(clip, Clip):
+        raise ArgumentError(f'retarget takes a Clip, such as model.clip("Walk"), not {type(clip).__name__}')
+    if not isinstance(onto, Model):
+        raise ArgumentError(f"onto must be a Model, such as load_model gives, not {type(onto).__name__}")
+    if mapping is not None and not isinstance(mapping, Mapping):
+        raise ArgumentError(f"mapping must be a dict from source nodes to target nodes, not {type(mapping).__name__}")
+
+    active = [channel for channel in clip.channels if channel.node >= 0 and _leaves_rest(channel, clip.nodes)]
+    moving = {channel.node for channel in active if channel.path != "weights"}
+    shifting = {channel.node for channel in active if channel.path == "translation"}
+    pairing = pair_bones(clip.nodes, onto.nodes, mapping or {}, moving=moving, shifting=shifting, target_name=onto.name)
+    rest = RestPoses(pairing)
+    root = _root_travel(rest, clip, onto, moving)
+
+    used = pairing.followed()
+    involved = set(parents_first(clip.nodes, used))
+    times = _key_times([channel for channel in active if channel.node in involved], clip.duration)
+    times, keys = _refine(lambda at: solve(rest, clip.channels, root, at), times)
+    channels = [_channel(node, path, times, values) for (node, path), values in sorted(keys.items())]
+
+    morphs = _morph_channels([channel for channel in active if channel.path == "weights"], clip.nodes, onto.nodes)
+    channels += morphs.values()
+    carried = {node for bone in pairing.bones.values() if bone.travels for node in ancestors(clip.nodes, bone.source)}
+    lost = (moving - used - carried) | {
+        c.node for c in active if c.path == "weights" and (c.node, c.first) not in morphs
+    }
+    unmapped = tuple(_label(clip.nodes[index]) for index in parents_first(clip.nodes) if index in lost)
+    if unmapped:
+        more = f" and {len(unmapped) - _NAMES_LISTED} more" if len(unmapped) > _NAMES_LISTED else ""
+        listed = ", ".join(map(str, unmapped[:_NAMES_LISTED]))
+        warn_once(f'retargeting "{clip.label}" onto {onto.name} left unmapped: {listed}{more}')
+
+    found = _describe(pairing, root)
+    return RetargetedClip(clip.label, clip.duration, None, onto.nodes, lambda: tuple(channels), "", found, unmapped)
+
+
+def _label(node: Node) -> str | int:
+    return node.name or node.index
+
+
+def _describe(pairing: Pairing, root: RootTravel | None) -> Mapping[str | int, str | int]:
+    # Where a longer spine shares one source link, the bone that follows it most closely comes last, and stays.
+    pairs = [(bone.source, index) for index, bone in sorted(pairing.bones.items(), key=lambda item: -item[1].share)]
+    pairs += [(root.source, root.target)] if root and not root.on_ground else []
+    return MappingProxyType({_label(pairing.source[old]): _label(pairing.target[new]) for old, new in pairs})
+
+
+def _key_values(channel: Channel) -> Doubles:
+    return (channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values).astype(np.float64)
+
+
+def _leaves_rest(channel: Channel, nodes: Sequence[Node]) -> bool:
+    """Exporters key every bone, and many of those keys only repeat the rest pose."""
+    node, values = nodes[channel.node], _key_values(channel)
+    if channel.interpolation == "CUBICSPLINE" and channel.values[:, ::2].any():
+        return True
+    if channel.path == "rotation":
+        q = node.rotation
+        change = quaternions.multiply(quaternions.normalize(values), (-q.x, -q.y, -q.z, q.w))
+        return bool(np.abs(change[:, :3]).max() > 1e-4)
+    weights = node.weights[channel.first : channel.first + values.shape[1]]
+    at_rest = np.array(tuple({"translation": node.position, "scale": node.scale}.get(channel.path, weights)))
+    return bool(np.abs(values - at_rest).max() > 1e-4 * np.abs(at_rest).max() + 1e-6)
+
+
+def _root_travel(rest: RestPoses, clip: Clip, onto: Model, moving: Iterable[int]) -> RootTravel | None:
+    """Travel goes where the target's own clips have it, because that node is the one that root motion reads."""
+    hips = rest.pairing.target_roles.get("Hips")
+    if hips not in rest.pairing.bones:
+        return None
+    above = ancestors(onto.nodes, hips)
+    travelling = {
+        channel.node
+        for own in onto.clips
+        for channel in own.channels
+        if channel.path == "translation"
+        and channel.node in (*above, hips)
+        and np.ptp(_key_values(channel), 0).max() > 1e-5
+    }
+    candidates = [index for index in above if index in travelling] if travelling else _named_roots(onto.nodes, above)
+    if not candidates or rest.pairing.bones.keys() & above:
+        return None
+
+    old_hips = rest.pairing.bones[hips].source
+    old_above = ancestors(clip.nodes, old_hips)
+    if carriers := [index for index in old_above if index in moving]:
+        return RootTravel(candidates[0], carriers[-1])
+    if _named_roots(clip.nodes, old_above):
+        return None  # the source has a root, and its author left it in place
+    turn, _, shift = source_motions(rest, clip.channels, [old_hips], np.array([0, clip.duration]))[old_hips]
+    turns = abs(heading_change(turn, rest.up)[1, 3]) < np.cos(_LEAST_TURN / 2)
+    travels = rest.ratio * np.linalg.norm(np.cross(shift[1] - shift[0], rest.up)) > _LEAST_TRAVEL * rest.size
+    return RootTravel(candidates[0], old_hips, on_ground=True, with_turn=turns) if turns or travels else None
+
+
+def _named_roots(nodes: Sequence[Node], among: Iterable[int]) -> list[int]:
+    return [index for index in among if nodes[index].name.lower().endswith("root")][-1:]
+
+
+def _key_times(channels: Sequence[Channel], duration: float) -> Doubles:
+    """The source's key times, more where they lie far apart, and one just before each jump."""
+    times = np.unique(np.concatenate([[0, duration], *(channel.times for channel in channels)]).clip(0, duration))
+    if len(times) > duration * _MOST_KEYS_A_SECOND + 100:
+        times = np.linspace(0, duration, int(duration * _MOST_KEYS_A_SECOND) + 100)
+    splits = np.ceil(np.diff(times) / _LONGEST_GAP).clip(1, _MOST_SPLITS).astype(int)
+    parts = [times, *(np.linspace(times[i], times[i + 1], splits[i] + 1) for i in np.flatnonzero(splits > 1))]
+    for channel in channels:
+        changes = np.diff(_key_values(channel), axis=0).any(axis=1)
+        jumps = channel.times[1:][changes & ((np.diff(channel.times) == 0) | (channel.interpolation == "STEP"))]
+        parts += [jumps, np.nextafter(jumps, np.float32(0))]
+    return np.unique(np.concatenate(parts).clip(0, duration).astype(np.float32)).astype(np.float64)
+
+
+def _refine(solve_at: Callable[[Doubles], Keys], times: Doubles) -> tuple[Doubles, Keys]:
+    """Add keys halfway, wherever interpolating between the solved ones strays from the true pose."""
+
+    def solve_all(at: Doubles) -> Keys:
+        parts = [solve_at(at[start : start + _TIMES_AT_ONCE]) for start in range(0, len(at), _TIMES_AT_ONCE)]
+        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+    keys = solve_all(times)
+    doubtful = np.flatnonzero(np.diff(times) > 0)
+    for _ in range(_REFINEMENTS):
+        middles = ((times[doubtful] + times[doubtful + 1]) / 2).astype(np.float32).astype(np.float64)
+        has_room = (times[doubtful] < middles) & (middles < times[doubtful + 1])
+        doubtful, middles = doubtful[has_room], middles[has_room]
+        if not len(doubtful):
+            break
+        truth = solve_all(middles)
+        strays = np.zeros(len(middles), bool)
+        for key, values in keys.items():
+            before, after = values[doubtful], values[doubtful + 1]
+            if key[1] == "rotation":
+                cosine = np.sum(quaternions.slerp(before, after, 0.5) * truth[key], axis=1)
+                strays |= np.abs(cosine) < np.cos(_ANGLE_TOLERANCE / 2)
+            else:
+                reach = np.linalg.norm(values, axis=1).max()
+                strays |= np.linalg.norm((before + after) / 2 - truth[key], axis=1) > 1e-3 * reach + 1e-7
+        places = doubtful[strays] + 1
+        times = np.insert(times, places, middles[strays])
+        keys = {key: np.insert(values, places, truth[key][strays], axis=0) for key, values in keys.items()}
+        added = places + np.arange(len(places))
+        doubtful = np.stack([added - 1, added], axis=1).ravel()
+    return times, keys
+
+
+def _channel(node: int, path: ChannelPath, times: Doubles, values: Doubles) -> Channel:
+    values = quaternions.align_signs(values) if path == "rotation" else values
+    if np.abs(values - values[0]).max() <= 1e-6 * np.abs(values).max() + 1e-9:
+        times = np.unique(times[[0, -1]])
+        values = np.tile(values[0], (len(times), 1))
+    return Channel(node, path, "LINEAR", frozen(times.astype(np.float32)), frozen(values.astype(np.float32)))
+
+
+def _morph_channels(
+    channels: Sequence[Channel], source: Sequence[Node], target: Sequence[Node]
+) -> dict[tuple[int, int], Channel]:
+    """Morph weights carry over to a node of the same name that has the same morph targets."""
+    pairs = match_nodes(source, target) if channels else {}
+    return {
+        (channel.node, channel.first): channel._replace(node=pairs[channel.node])
+        for channel in channels
+        if channel.node in pairs and target[pairs[channel.node]].morph_names == source[channel.node].morph_names
+    }

@@ -1,0 +1,150 @@
+"""Recognising the bones of a humanoid by the names that common tools give them.
+
+A role is "Hips", "Head", a numbered link ("Spine1", "Neck1"), or a side and a part ("LeftHand", "RightThumb2").
+"""
+
+import re
+from collections.abc import Sequence
+
+from pyglm import glm
+
+from ..nodes import Node
+from ..pose.matching import without_prefix
+from ..sampling import parents_first
+
+Roles = dict[str, int]
+
+SIDES = ("Left", "Right")
+FINGERS = {
+    "Thumb": ("thumb",),
+    "Index": ("index",),
+    "Middle": ("middle", "mid"),
+    "Ring": ("ring",),
+    "Little": ("little", "pinky", "pinkie"),
+}
+# Earlier spellings win. The shin picks before the thigh, as "leg" is the shin in Mixamo and the thigh elsewhere.
+_PARTS = {
+    "UpperArm": ("upperarm", "uparm", "arm", "shoulder"),
+    "Shoulder": ("clavicle", "collar", "shoulder"),
+    "LowerArm": ("lowerarm", "forearm", "elbow"),
+    "Hand": ("hand", "wrist"),
+    "LowerLeg": ("lowerleg", "shin", "calf", "knee", "leg"),
+    "UpperLeg": ("upperleg", "upleg", "thigh", "leg", "hip"),
+    "Foot": ("foot", "ankle"),
+    "Toes": ("toes", "toe", "toebase", "ball"),
+}
+_SPINE = ("spine", "waist", "abdomen", "torso", "chest", "upperchest")
+_SIDE_WORDS = {"l": "Left", "left": "Left", "r": "Right", "right": "Right"}
+_FILLERS = {"def", "j", "bip", "c", "cc", "base", "f", "finger", "proximal", "intermediate", "distal"}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+def find_roles(nodes: Sequence[Node]) -> Roles:
+    """The node of each role that the rig has."""
+    order = parents_first(nodes)
+    # A whole Rigify rig also has controls called "hips" or "head", and only its DEF- bones move the skin.
+    deforming = [index for index in order if without_prefix(nodes[index].name).startswith("DEF-")]
+    named: dict[tuple[str, str], list[int]] = {}
+    for index in deforming if len(deforming) > 8 else order:
+        named.setdefault(_side_and_part(nodes[index].name), []).append(index)
+
+    roles = _trunk(nodes, order, named)
+    hips_depth = len(ancestors(nodes, roles["Hips"])) if "Hips" in roles else 0
+    for side in SIDES:
+        for part, spellings in _PARTS.items():
+            free = [i for spelling in spellings for i in named.get((side, spelling), ()) if i not in roles.values()]
+            # A lone node beside the armature is a mesh that happens to be called "Hand.L".
+            if bones := [i for i in free if nodes[i].children or len(ancestors(nodes, i)) >= min(hips_depth, 2)]:
+                roles[side + part] = _likeliest(nodes, bones)
+        for finger, spellings in FINGERS.items():
+            links = {i for word in spellings for start in ("", "hand") for i in named.get((side, start + word), ())}
+            links.update(named.get((side, "thumbmetacarpal"), ()) if finger == "Thumb" else ())
+            roles |= _numbered(side + finger, [index for index in order if index in links][:3])
+    return roles | _pelvis(nodes, roles)
+
+
+def chain(roles: Roles, name: str) -> list[str]:
+    """The numbered roles of "Spine" or "Neck", from the bottom."""
+    return sorted((role for role in roles if role.startswith(name)), key=lambda role: int(role[len(name) :]))
+
+
+def role_above(role: str, roles: Roles) -> str | None:
+    """The nearest role toward the hips, whatever the file's own hierarchy says."""
+    spine = ["Hips", *chain(roles, "Spine")]
+    side = next((side for side in SIDES if role.startswith(side)), "")
+    arm = [*spine, *(side + part for part in ("Shoulder", "UpperArm", "LowerArm", "Hand"))]
+    paths = [
+        [*spine, *chain(roles, "Neck"), "Head"],
+        ["Hips", *(side + part for part in ("UpperLeg", "LowerLeg", "Foot", "Toes"))],
+        *([*arm, *(f"{side}{finger}{link}" for link in (1, 2, 3))] for finger in FINGERS),
+    ]
+    path = next(path for path in paths if role in path)
+    return next((above for above in reversed(path[: path.index(role)]) if above in roles), None)
+
+
+def role_pointed_at(role: str) -> str | None:
+    """The role at the far end of a limb or a finger's link."""
+    for start, end in (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")):
+        if role.endswith(start):
+            return role.removesuffix(start) + end
+    return f"{role[:-1]}{int(role[-1]) + 1}" if role[:-1].endswith(tuple(FINGERS)) else None
+
+
+def ancestors(nodes: Sequence[Node], index: int) -> list[int]:
+    """From the top of the hierarchy down to the node's parent."""
+    return parents_first(nodes, [index])[:-1]
+
+
+def _side_and_part(name: str) -> tuple[str, str]:
+    """`J_Bip_L_UpperArm`, `upper_arm.L` and `leftUpperArm` all give ("Left", "upperarm")."""
+    words = [word.lower() for word in _WORD.findall(without_prefix(name))]
+    side = next((_SIDE_WORDS[word] for word in words if word in _SIDE_WORDS), "")
+    part = "".join(word for word in words if word not in _SIDE_WORDS and word not in _FILLERS)
+    if joined := re.fullmatch("(left|right)(.+)", part):
+        return _SIDE_WORDS[joined[1]], joined[2]
+    return side, part
+
+
+def _likeliest(nodes: Sequence[Node], candidates: list[int]) -> int:
+    """The first, or a namesake that is more like a bone than a mesh: it has children, or else lies deeper."""
+    part = _side_and_part(nodes[candidates[0]].name)
+    namesakes = [index for index in candidates if _side_and_part(nodes[index].name) == part]
+    with_children = (index for index in namesakes if nodes[index].children)
+    return next(with_children, max(namesakes, key=lambda index: len(ancestors(nodes, index))))
+
+
+def _pelvis(nodes: Sequence[Node], roles: Roles) -> Roles:
+    """Where the "hips" hang beside the thighs, from a node in the same spot, that node is the true hips."""
+    if not roles.keys() >= {"Hips", "LeftUpperLeg", "RightUpperLeg"}:
+        return {}
+    hips, left, right = (nodes[roles[role]] for role in ("Hips", "LeftUpperLeg", "RightUpperLeg"))
+    if hips.parent is None or not hips.parent == left.parent == right.parent:
+        return {}
+    return {"Hips": hips.parent} if glm.length(hips.position) < glm.distance(left.position, right.position) else {}
+
+
+def _numbered(name: str, links: list[int]) -> Roles:
+    return {f"{name}{number}": index for number, index in enumerate(links, 1)}
+
+
+def _trunk(nodes: Sequence[Node], order: list[int], named: dict[tuple[str, str], list[int]]) -> Roles:
+    def central(*spellings: str) -> list[int]:
+        found = {index for spelling in spellings for index in named.get(("", spelling), ())}
+        return [index for index in order if index in found]
+
+    hips, spine, neck = central("hips", "hip", "pelvis"), central(*_SPINE), central("neck", "necktwist")
+    heads = central("head")
+    if not hips and spine:
+        hips = [spine.pop(0)]
+    if not neck and len(spine) >= 5:  # Rigify numbers one chain from the hips to the head
+        spine, neck, heads = spine[:3], spine[3:-1], spine[-1:]
+
+    roles = {"Hips": _likeliest(nodes, hips)} if hips else {}
+    below_hips = [i for i in spine if hips and roles["Hips"] in ancestors(nodes, i)]
+    spine = below_hips or [i for i in spine if not hips or i not in ancestors(nodes, roles["Hips"])]
+    if heads:
+        on_trunk = [head for head in heads if nodes[head].parent in (*spine, *neck)]
+        roles["Head"] = (on_trunk or heads)[0]
+        above_head = set(ancestors(nodes, roles["Head"]))
+        spine, neck = ([i for i in links if i in above_head] or links for links in (spine, neck))
+    return roles | _numbered("Spine", spine) | _numbered("Neck", neck)
