@@ -1,0 +1,65 @@
+"""`gambol import`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...engine.errors import ArgumentError
+
+_Texts = list[str] | None
+
+
+def command(
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="The .glb, .gltf or .vrm files.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
+    clip: Annotated[_Texts, typer.Option(metavar="NAME", help="Keep only this clip, by name or number.")] = None,
+    rename: Annotated[_Texts, typer.Option(metavar="OLD=NEW", help="Rename a clip.")] = None,
+    trim: Annotated[_Texts, typer.Option(metavar="NAME=START:END", help="Keep these seconds of a clip.")] = None,
+    merge: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Add the clips of a file, or of all files in a folder.")
+    ] = None,
+    retarget: Annotated[bool, typer.Option("--retarget", help="Fit the merged clips to this model's rig.")] = False,
+    map_: Annotated[
+        _Texts, typer.Option("--map", metavar="THEIRS=OURS", help="Pair two nodes by hand; implies --retarget.")
+    ] = None,
+    in_place: Annotated[bool, typer.Option("--in-place", help="Take the root's travel out of the clips.")] = False,
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="METRES", help="Drop keys, moving no node or vertex further than this.")
+    ] = None,
+    controller: Annotated[bool, typer.Option(help="Write a starter .cairnanimator beside each model.")] = True,
+    root: Annotated[Path, typer.Option(metavar="DIR", help="The asset root, which a model's URIs may reach.")] = Path(),
+    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
+) -> None:
+    """Write each model as a self-contained GLB, with a controller that plays it.
+
+    --clip, --rename, --trim, --merge and --map may each be given many times.
+
+    Examples:
+      gambol import Knight.gltf -o Assets --tolerance 0.001
+      gambol import Hero.glb --merge downloads/clips --in-place -o Assets
+      gambol import Fox.glb --clip Survey --rename Survey=Idle --trim Idle=0:2 -o Assets
+    """
+    from ..importer import arguments
+    from ..importer.batch import import_all
+    from ..importer.editing import Edits
+    from ..importer.pipeline import read_donors
+
+    if tolerance is not None and not 0 <= tolerance < math.inf:
+        raise ArgumentError(f"--tolerance is a distance in metres, 0 or more, not {tolerance:g}")
+    if (retarget or map_) and not merge:
+        raise ArgumentError("--retarget fits the clips of other files to the model; name those files with --merge")
+    if output.exists() and not output.is_dir():
+        raise ArgumentError(f"{output}: is a file, and -o names the folder to write to")
+    edits = Edits(
+        chosen=clip or (),
+        renames=arguments.pairs("--rename", "OLD=NEW", rename or ()),
+        trims=arguments.time_ranges(trim or ()),
+        mapping=arguments.pairs("--map", "THEIRS=OURS", map_ or ()),
+        retarget=retarget or bool(map_),
+        in_place=in_place,
+        donors=read_donors(merge or (), root),
+    )
+    if not import_all(models, output, edits, tolerance=tolerance, root=root, force=force, controller=controller):
+        raise typer.Exit(1)

@@ -1,0 +1,65 @@
+"""`gambol import` over several models: progress, a report for each, and no stop at a bad one."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import progress as bars
+from rich.console import Console
+
+from ...engine.errors import AssetError, GambolError
+from ..cli import plain, report
+from .editing import Edits
+from .pipeline import Job, Outcome, Progress, run
+
+
+def import_all(
+    sources: Sequence[Path],
+    folder: Path,
+    edits: Edits,
+    *,
+    tolerance: float | None,
+    root: Path,
+    force: bool,
+    controller: bool,
+) -> bool:
+    """Whether every model was written."""
+    written: dict[str, Path] = {}
+    for number, source in enumerate(sources, 1):
+        stem = source.stem.replace("#", "_")  # a reference splits at the mark
+        job = Job(source, folder / f"{stem}.glb", folder / f"{stem}.cairnanimator" if controller else None)
+        print(plain(f"[{number}/{len(sources)}] {source}"), flush=True)
+        try:
+            if earlier := written.get(stem.casefold()):
+                raise AssetError(f"{source}: would replace {job.glb}, just made from {earlier}; rename one of them")
+            with _progress_bar() as progress:
+                outcome = run(job, edits, tolerance=tolerance, root=root, force=force, progress=progress)
+        except GambolError as error:
+            report(f"error: {error}")
+            continue
+        written[stem.casefold()] = source
+        print("\n".join(f"  {plain(line)}" for line in _report(job, outcome)), flush=True)
+    if len(sources) > 1:
+        print(f"Imported {len(written)} of {len(sources)} models.")
+    return len(written) == len(sources)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    columns = bars.TextColumn("  {task.description}"), bars.BarColumn(), bars.MofNCompleteColumn()
+    with bars.Progress(*columns, console=Console(), transient=True, disable=not sys.stdout.isatty()) as bar:
+        task = bar.add_task("")
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
+
+
+def _report(job: Job, outcome: Outcome) -> Iterator[str]:
+    for repair in outcome.repairs:
+        yield f"repaired {repair}"
+    share = outcome.bytes_after / outcome.bytes_before
+    yield f"wrote {job.glb}: {outcome.bytes_after:,} bytes, {share:.0%} of {outcome.bytes_before:,}"
+    clips = len(outcome.model.clips)
+    yield f"{clips} clip{'s' * (clips != 1)} with {outcome.keys_after:,} of {outcome.keys_before:,} keys"
+    yield f"largest measured error: {outcome.error:.3g} m" + (f" ({outcome.worst_place})" if outcome.error else "")
+    if job.controller:
+        yield f"wrote {job.controller}"

@@ -1,0 +1,38 @@
+"""Every image, moved into the written file as it is encoded."""
+
+from io import BytesIO
+
+from PIL import Image
+
+from ...assets.gltf.document import objects
+from ...assets.gltf.materials import read_image, texture_image
+from ...assets.gltf.schema import Object
+from ...assets.gltf.storage import Storage
+from .binary import Binary
+
+_MARKS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"WEBP": "webp", b"KTX 20": "ktx2", b"ftypavi": "avif"}
+
+
+def write_images(storage: Storage, binary: Binary, tree: Object) -> None:
+    """One that cannot be had becomes a white pixel, which keeps the others' numbers, and no material uses it."""
+    found = set()
+    for index, image in enumerate(tree.get("images", [])):
+        data = read_image(storage, index)
+        if data:
+            found.add(index)
+        data = data or _white_pixel()
+        image.pop("uri", None)
+        image["bufferView"] = binary.view(data)
+        kind = next((kind for mark, kind in _MARKS.items() if mark in data[:12]), None)
+        image["mimeType"] = f"image/{kind}" if kind else image.get("mimeType", "application/octet-stream")
+    usable = [index for index, texture in enumerate(tree.get("textures", [])) if texture_image(texture) in found]
+    for part in objects(tree.get("materials")):
+        for key in [key for key, value in part.items() if key.endswith("Texture") and isinstance(value, dict)]:
+            if part[key].get("index") not in usable:
+                del part[key]
+
+
+def _white_pixel() -> bytes:
+    file = BytesIO()
+    Image.new("RGB", (1, 1), "white").save(file, "PNG")
+    return file.getvalue()

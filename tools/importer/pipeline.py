@@ -1,0 +1,115 @@
+"""Import one model: read it, edit and reduce its clips, check what was made, and write it."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...assets.files import write_atomically
+from ...assets.gltf.reader import build_model, open_gltf, read_model
+from ...engine.clip import Clip
+from ...engine.errors import AssetError
+from ...engine.model import Model
+from .deviation import Gauge
+from .editing import Donor, Edits, edited_takes
+from .reduction import Reducer
+from .starter import starter_controller
+from .writer import write_glb
+
+_MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", ".vrma")
+Progress = Callable[[str, int, int], None]  # a stage, and how many of its steps are done out of how many
+
+
+class Job(NamedTuple):
+    source: Path
+    glb: Path
+    controller: Path | None
+
+
+class Outcome(NamedTuple):
+    model: Model  # as it loads from the written file
+    bytes_before: int  # with its buffers, textures and the merged files
+    bytes_after: int
+    keys_before: int
+    keys_after: int
+    error: float  # the furthest that a node or a vertex strays, in metres
+    worst_place: str  # the clip and the node where it does
+    repairs: tuple[str, ...]
+
+
+def read_donors(paths: Iterable[Path], root: Path) -> list[Donor]:
+    """Each file, and the models in each folder in order of name."""
+    donors = []
+    for path in paths:
+        files = [path]
+        if path.is_dir():
+            files = sorted(file for file in path.iterdir() if file.suffix.lower() in _MODEL_SUFFIXES)
+            files = [file for file in files if not file.name.startswith(".")]
+            if not files:
+                raise AssetError(f"{path}: has no .glb or .gltf file to merge")
+        for file in files:
+            opened = open_gltf(file, root=root)
+            donors.append(Donor(file, build_model(opened), opened.document.tree.get("animations", [])))
+    return donors
+
+
+def run(job: Job, edits: Edits, *, tolerance: float | None, root: Path, force: bool, progress: Progress) -> Outcome:
+    """Nothing is written until all has been made and read back."""
+    progress("reading", 0, 1)
+    reads: list[Path] = []
+    opened = open_gltf(job.source, root=root, reads=reads)
+    _check_free(job, force)
+    model = build_model(opened)
+    takes = edited_takes(model, opened.document.tree.get("animations", []), edits)
+    wanted = [take.clip for take in takes]
+    with np.errstate(all="ignore"):  # a hierarchy whose scales overflow is measured as infinitely wrong
+        gauge = Gauge(model)
+        if tolerance is not None:
+            reducer = Reducer(gauge, wanted, tolerance)
+            for index, take in enumerate(takes):
+                progress("reducing keys", index, len(takes))
+                takes[index] = take._replace(clip=reducer.reduce(take.clip))
+        progress("packing", 0, 1)
+        data = write_glb(opened, model, takes)
+        written = read_model(data, root=root, name=str(job.glb))
+        error, place = _measure(gauge, wanted, written, progress)
+    inputs = {file.resolve() for file in (job.source, *reads, *(donor.path for donor in edits.donors))}
+    before = sum(file.stat().st_size for file in inputs if file.is_file())
+    write_atomically(job.glb, data)
+    if job.controller:
+        write_atomically(job.controller, starter_controller(written, job.glb.name).encode())
+    repairs = opened.document.repairs()
+    return Outcome(written, before, len(data), _keys(wanted), _keys(written.clips), error, place, repairs)
+
+
+def _check_free(job: Job, force: bool) -> None:
+    for path in filter(None, (job.glb, job.controller)):
+        if path.is_dir():
+            raise AssetError(f"{path}: is a folder, so the file cannot be written")
+        if os.path.lexists(path) and not force:
+            raise AssetError(f"{path}: exists already; --force replaces it")
+
+
+def _keys(clips: Iterable[Clip]) -> int:
+    return sum(len(channel.times) for clip in clips for channel in clip.channels)
+
+
+def _measure(gauge: Gauge, wanted: Sequence[Clip], written: Model, progress: Progress) -> tuple[float, str]:
+    worst, place = 0.0, ""
+    for index, (right, clip) in enumerate(zip(wanted, written.clips, strict=False)):
+        progress("measuring", index, len(wanted))
+        if not _has_same_keys(right, clip):
+            errors = np.nan_to_num(gauge.against(right.channels).errors(clip.channels, written.nodes), nan=np.inf)
+            if errors.max() > worst:
+                node = written.nodes[int(errors.argmax())]
+                worst, place = float(errors.max()), f"{clip.label}, {node.name or f'node {node.index}'}"
+    return worst, place
+
+
+def _has_same_keys(one: Clip, other: Clip) -> bool:
+    return len(one.channels) == len(other.channels) and all(
+        a[:3] == b[:3] and np.array_equal(a.times, b.times) and np.array_equal(a.values, b.values)
+        for a, b in zip(one.channels, other.channels, strict=True)
+    )
