@@ -1,5 +1,5 @@
 """`.cairnanimator` files: the reader, the condition language and the JSON Schema."""
 
-from .reader import read_controller
+from .reader import read_controller, read_draft
 
-__all__ = ["read_controller"]
+__all__ = ["read_controller", "read_draft"]

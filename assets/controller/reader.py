@@ -22,6 +22,16 @@ def read_controller(
     `find_clip` loads a reference to a file, such as `Hero.gltf#Animation/0`. `path` is the controller's own file.
     """
     mistakes = Mistakes(name)
+    controller = read_draft(source, mistakes, find_clip=find_clip, path=path)
+    mistakes.raise_if_any()
+    return controller
+
+
+def read_draft(
+    source: str | Mapping[str, Any], mistakes: Mistakes, *, find_clip: Callable[[str], Clip], path: str = ""
+) -> Controller:
+    """As much of a controller as can be read. If `mistakes` gains any, it may be examined, but must not be run."""
+    name = mistakes.name
     data = parse_json(source, name) if isinstance(source, str) else source
     top = Fields(data, "", mistakes, keys.CONTROLLER, required=("States",))
     top.text("$schema", empty=True)
@@ -36,7 +46,6 @@ def read_controller(
             holder = "the base layer" if layer.name == BASE_LAYER else "an earlier layer"
             fields.refuse("Name", f'{holder} is already called "{layer.name}"')
         layers.append(layer)
-    mistakes.raise_if_any()
     return Controller(name, MappingProxyType(scope.parameters), tuple(scope.triggers), tuple(layers), path)
 
 
@@ -61,7 +70,8 @@ def _read_mask(fields: Fields) -> Mapping[str, float] | None:
     mask = {mistakes.text(at, node) or "": mistakes.number(at, weight, least=0, most=1) for at, node, weight in entries}
     if isinstance(value, Mapping | list | tuple) and all(weight == 0 for weight in mask.values()):
         fields.refuse("Mask", 'matches nothing; name a node with a weight above 0, or leave "Mask" out for all nodes')
-    return MappingProxyType({node: weight or 0.0 for node, weight in mask.items()})
+    sound = {node: weight for node, weight in mask.items() if node and weight is not None}
+    return MappingProxyType(sound) if any(sound.values()) else None
 
 
 def _read_machine(

@@ -1,0 +1,1 @@
+"""What the command line can tell about a controller without running it."""

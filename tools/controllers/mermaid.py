@@ -1,0 +1,87 @@
+"""A controller as a Mermaid state diagram."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ...engine.control.definition import Amount, Controller, Layer, State, Transition
+
+# Mermaid reads these as syntax when they start a line, in any letter case.
+_KEYWORD = re.compile(r"(?:state|note|class|style|scale|default|direction|click|href|hide|acc|any|root|end$|as$)", re.I)
+# Everything but letters, digits and harmless marks. Operators pass only where they cannot be HTML or Markdown.
+_UNSAFE = re.compile(
+    r"[^\w .,()/+=!?|'<>&*-]|<(?![ =])|&(?![ &])|(?<=-)[->]|(?<! )\*|\*(?! )|(?<![^\W_])_"
+    r"|d(?=irection\s+(?:tb|bt|lr|rl))",
+    re.IGNORECASE,
+)
+
+
+def diagram(controller: Controller) -> str:
+    """The diagram's source. Transitions are numbered in the order in which they are tried."""
+    parameters = list(controller.parameters)
+    uses = Counter(state.name for layer in controller.layers for state in layer.states)
+    lines = ["stateDiagram-v2"]
+    for number, layer in enumerate(controller.layers):
+        ids = [
+            state.name if uses[state.name] == 1 and _is_plain(state.name) else f"s{number}_{index}"
+            for index, state in enumerate(layer.states)
+        ]
+        body = list(_machine(layer, ids, f"every_{number}", parameters))
+        if len(controller.layers) > 1:
+            title = f'state "{_escape(_layer_title(layer, parameters))}" as layer_{number}'
+            body = [title, f"state layer_{number} {{", *(f"    {line}" for line in body), "}"]
+        lines += (f"    {line}" for line in body)
+    return "\n".join(lines)
+
+
+def _is_plain(name: str) -> bool:
+    """Whether a name can be its own id. The ids that are made up hold an underscore, so the two never meet."""
+    return name.isascii() and name.isalnum() and name[0].isalpha() and not _KEYWORD.match(name)
+
+
+def _escape(text: str) -> str:
+    return _UNSAFE.sub(lambda match: f"#{ord(match[0])};", " ".join(text.split()))
+
+
+def _machine(layer: Layer, ids: Sequence[str], any_id: str, parameters: Sequence[str]) -> Iterator[str]:
+    for state, state_id in zip(layer.states, ids, strict=True):
+        label = "<br>".join(_escape(line) for line in (state.name, _what_plays(state, parameters)) if line)
+        yield f'state "{label}" as {state_id}'
+    if any(transition.from_any for transition in layer.transitions):
+        yield f'state "Any" as {any_id}'
+    yield f"[*] --> {ids[layer.start]}"
+    for number, transition in enumerate(layer.transitions, 1):
+        label = _escape(f"({number}) {_terms(transition)}")
+        for source in [any_id] if transition.from_any else [ids[source] for source in transition.sources]:
+            yield f"{source} --> {ids[transition.destination]} : {label}"
+
+
+def _amount(word: str, amount: Amount, parameters: Sequence[str]) -> str:
+    if amount.parameter >= 0:
+        return f"{word} {parameters[amount.parameter]}"
+    return "" if amount.constant == 1 else f"{word} {amount.constant:g}"
+
+
+def _what_plays(state: State, parameters: Sequence[str]) -> str:
+    if not state.clips:
+        return "no clip"
+    clips = [point.use.text for point in state.clips]
+    if state.x_parameter >= 0:
+        axes = [parameters[axis] for axis in (state.x_parameter, state.y_parameter) if axis >= 0]
+        plays = f"blend by {' and '.join(axes)} of {', '.join(clips)}"
+    else:
+        plays = "" if clips == [state.name] else clips[0]
+    return ", ".join(filter(None, (plays, "" if state.loop else "once", _amount("speed", state.speed, parameters))))
+
+
+def _terms(transition: Transition) -> str:
+    waits = [transition.when.text, "at end" * transition.at_end, f"after {transition.after:g}" * (transition.after > 0)]
+    fade = f"{'inertial' if transition.inertial else 'fade'} {transition.fade:g} s" * (transition.fade > 0)
+    return ", ".join(filter(None, [*(waits if any(waits) else ["always"]), fade, "sync" * transition.sync]))
+
+
+def _layer_title(layer: Layer, parameters: Sequence[str]) -> str:
+    nodes = [node if weight == 1 else f"{node} {weight:g}" for node, weight in (layer.mask or {}).items()]
+    mask = f"mask {' + '.join(nodes)}" if nodes else ""
+    details = ", ".join(filter(None, ("additive" * layer.additive, _amount("weight", layer.weight, parameters), mask)))
+    return f"{layer.name} ({details})" if details else layer.name

@@ -1,0 +1,102 @@
+"""A controller's mistakes, and the parts of it that load but can never take effect."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ...assets.controller import read_draft
+from ...assets.json_text import Mistakes
+from ...engine.clip import Clip
+from ...engine.control.definition import ClipUse, Controller, Layer, State
+from ...engine.control.resolve import clip_uses, own_clip, resolve
+from ...engine.errors import AssetError, UnknownNameError
+from ...engine.model import Model
+
+_REACHED = 1e-6  # seconds within which the runtime counts a time as reached
+
+
+class Review(NamedTuple):
+    """Lines that each start with the file's name and the place in it."""
+
+    mistakes: list[str]
+    warnings: list[str]
+    needs_model: bool = False  # some names of clips or nodes went unchecked, for want of a model
+
+
+def review(
+    source: str | Mapping[str, Any], *, name: str, find_clip: Callable[[str], Clip], model: Model | None = None
+) -> Review:
+    """Read a controller and, given a model, fit it to that. One kind of mistake does not hide another."""
+    mistakes = Mistakes(name)
+    try:
+        controller = read_draft(source, mistakes, find_clip=find_clip)
+    except AssetError as error:
+        return Review(str(error).split("\n"), [])
+    if model is not None:
+        try:
+            resolve(controller, model)
+        except AssetError as error:
+            mistakes.lines += str(error).split("\n")
+
+    warnings = []
+    for number, layer in enumerate(controller.layers):
+        prefix = f"Layers[{number - 1}]." if number else ""
+        warnings += _unreachable_states(layer, prefix)
+        warnings += _idle_transitions(layer)
+        for state in layer.states:
+            warnings += _late_events(state, model)
+    return Review(mistakes.lines, [f"{name}: {line}" for line in warnings], model is None and _needs_model(controller))
+
+
+def _needs_model(controller: Controller) -> bool:
+    return any(use.clip is None for use in clip_uses(controller)) or any(layer.mask for layer in controller.layers)
+
+
+def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
+    exits: dict[int, set[int]] = {}
+    for transition in layer.transitions:
+        for source in transition.sources:
+            exits.setdefault(source, set()).add(transition.destination)
+    reached, frontier = {layer.start}, [layer.start]
+    while frontier:
+        new = exits.get(frontier.pop(), set()) - reached
+        reached |= new
+        frontier += new
+    for index, state in enumerate(layer.states):
+        if index not in reached and state.name:
+            yield (
+                f'{prefix}States[{index}]: "{state.name}" is unreachable from "{layer.states[layer.start].name}"; '
+                "only play() can enter it"
+            )
+
+
+def _idle_transitions(layer: Layer) -> Iterator[str]:
+    always_left: dict[int, str] = {}  # a state, to the transition that leaves it at once
+    for transition in layer.transitions if layer.states else ():
+        sources, place = transition.sources, transition.place
+        if sources and all(source in always_left for source in sources):
+            yield f"{place}: is never taken, because {always_left[sources[0]]} comes first and always holds"
+        elif sources and transition.after > 1 and not any(layer.states[source].loop for source in sources):
+            yield f'{place}.After: is a share of the clip, not seconds, and a clip with "Loop": false ends at 1'
+        if not (transition.when.text or transition.at_end or transition.after):
+            for source in sources:
+                always_left.setdefault(source, place)
+
+
+def _late_events(state: State, model: Model | None) -> Iterator[str]:
+    for point in state.clips:
+        if (clip := _clip_of(point.use, model)) is None:
+            continue
+        for event in point.events:
+            if event.time > clip.duration + _REACHED:
+                yield (
+                    f'{point.use.place.removesuffix(".Clip")}: the event "{event.function}" at {event.time:g} s is '
+                    f'past the end of "{clip.label}", which lasts {clip.duration:g} s'
+                )
+
+
+def _clip_of(use: ClipUse, model: Model | None) -> Clip | None:
+    if use.clip is None and model is not None:
+        with suppress(UnknownNameError):
+            return own_clip(use.text, model)
+    return use.clip
