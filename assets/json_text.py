@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, NoReturn, TypeVar
 
@@ -13,6 +13,8 @@ from ..engine.errors import AssetError, no_such
 
 MAX_DEPTH = 100
 _MOST_MISTAKES = 200
+_MOST_COMPARISONS = 10_000  # of a wrong name with a right one, in one file
+_LONGEST_LINE = 1000
 _TOKEN = re.compile(
     r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{}]|-?Infinity|NaN|-?[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?'
 )
@@ -141,16 +143,23 @@ class Mistakes:
     def __init__(self, name: str) -> None:
         self.name = name
         self.lines: list[str] = []
+        self._comparisons = 0
 
     def add(self, place: str, cause: str) -> None:
         """Note a mistake at a place such as `States[2].Clip`, or "" for the whole file."""
         line = ": ".join(filter(None, (self.name, place, cause)))
+        line = line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE // 2]}...{line[-_LONGEST_LINE // 2 :]}"
         self.lines.append(
             line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
         )
         if len(self.lines) >= _MOST_MISTAKES:
             self.lines.append(f"{self.name}: stopped after {_MOST_MISTAKES} mistakes")
             self.raise_if_any()
+
+    def no_such(self, kind: str, name: str, known: Collection[str]) -> str:
+        """Word a wrong name, with the nearest right ones until a huge file would make finding them slow."""
+        self._comparisons += len(known)
+        return no_such(kind, name, known) if self._comparisons <= _MOST_COMPARISONS else f'no {kind} "{name}"'
 
     def stop(self, place: str, cause: str) -> NoReturn:
         """Note a mistake after which reading cannot go on, and raise."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, NoReturn
 
 from ...engine.control.definition import Condition, Op
@@ -38,8 +38,10 @@ _BINARY = {
 _MOST_STEPS_PER_CHARACTER = 8
 
 
-def compile_condition(text: str, names: Mapping[str, Instruction]) -> tuple[Condition, list[str]]:
-    """The condition and its mistakes. `names` gives the instruction that pushes each parameter and trigger."""
+def compile_condition(
+    text: str, names: Mapping[str, Instruction], word: Callable[[str, str, Collection[str]], str] = no_such
+) -> tuple[Condition, list[str]]:
+    """The condition and its mistakes. `names` has the instruction that pushes each name; `word` words a wrong one."""
     parser = _Parser(text, names)
     causes = []
     try:
@@ -48,7 +50,7 @@ def compile_condition(text: str, names: Mapping[str, Instruction]) -> tuple[Cond
         causes.append(str(error))
     except RecursionError:
         causes.append("is nested too deeply")
-    causes += [no_such("parameter", name, names) for name in list(parser.unknown)[:20]]
+    causes += [word("parameter", name, names) for name in list(parser.unknown)[:20]]
     return Condition(text.strip(), () if causes else tuple(parser.program)), causes
 
 

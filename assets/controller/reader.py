@@ -7,7 +7,6 @@ from typing import Any
 
 from ...engine.clip import Clip
 from ...engine.control.definition import BASE_LAYER, MAX_LAYERS, ClipUse, Controller, Layer, State, Transition
-from ...engine.errors import no_such
 from ..json_text import Fields, Mistakes, parse_json
 from . import keys
 from .scope import Scope
@@ -142,5 +141,5 @@ def _find_state(fields: Fields, place: str, written: object, numbers: Mapping[st
     if written is None or (name := fields.mistakes.text(place, written)) is None:
         return 0
     if name not in numbers:
-        fields.mistakes.add(place, no_such("state", name, numbers))
+        fields.mistakes.add(place, fields.mistakes.no_such("state", name, numbers))
     return numbers.get(name, 0)

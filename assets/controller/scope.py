@@ -9,13 +9,14 @@ import numpy as np
 
 from ...engine.clip import Clip
 from ...engine.control.definition import Amount, ClipUse, Condition, Op
-from ...engine.errors import GambolError, no_such
+from ...engine.errors import GambolError
+from ...engine.limits import limits
 from ..json_text import Fields
 from .conditions import KEYWORDS, Instruction, compile_condition
 
 # Anything else is a clip's own name, which may well hold a dot or a hash: "mixamo.com", "Take #2".
 _FILE_REFERENCE = re.compile(r".#(?:animation|skeleton)/|\.(?:gltf|glb|vrm)(?:#|$)", re.IGNORECASE)
-_MOST_ROWS = 1_000_000
+_BYTES_A_ROW = 16
 
 
 class Scope:
@@ -63,7 +64,7 @@ class Scope:
         if op == Op.TRIGGER:
             fields.refuse(key, f'"{name}" is a trigger, and a parameter is needed here')
         elif op is None:
-            fields.refuse(key, no_such("parameter", name, self.parameters))
+            fields.refuse(key, self.mistakes.no_such("parameter", name, self.parameters))
         return int(index)
 
     def amount(self, fields: Fields, key: str, *, least: float = -math.inf, most: float = math.inf) -> Amount:
@@ -77,7 +78,8 @@ class Scope:
         """A compiled condition, by default one that always holds."""
         value = fields.get(key)
         text = str(value).lower() if isinstance(value, bool) else fields.text(key, "", empty=True)
-        condition, causes = compile_condition(text, self._names)
+        self.count_rows(fields.at(key), 2 * len(text))
+        condition, causes = compile_condition(text, self._names, self.mistakes.no_such)
         for cause in causes:
             fields.refuse(key, cause)
         return condition
@@ -104,5 +106,5 @@ class Scope:
     def count_rows(self, place: str, rows: int) -> None:
         """Stop a small file from unfolding into huge tables, as many `Any` transitions among many states would."""
         self._rows += rows
-        if self._rows > _MOST_ROWS:
-            self.mistakes.stop(place, f"the controller unfolds to over {_MOST_ROWS:,} transitions and events")
+        if self._rows * _BYTES_A_ROW > limits.text_bytes:
+            self.mistakes.stop(place, "the controller unfolds to tables larger than gambol.limits.text_bytes")

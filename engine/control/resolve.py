@@ -14,6 +14,7 @@ from ..sampling import parents_first
 from .definition import ClipUse, Controller
 
 _MOST_MISTAKES = 200
+_MOST_COMPARISONS = 10_000  # of wrong names with right ones
 _OWN_REFERENCE = "#animation/"
 
 
@@ -96,7 +97,9 @@ def _mask_weights(mask: Mapping[str, float] | None, model: Model, place: str, mi
         given.update(dict.fromkeys(found, weight))
         all_found = all_found and bool(found)
         if not found and len(mistakes) < _MOST_MISTAKES:
-            mistakes.append(f"{place}: {model.name}: {no_such('node', name, exact)}")
+            suggests = len(mistakes) * len(exact) <= _MOST_COMPARISONS
+            cause = no_such("node", name, exact) if suggests else f'no node "{name}"'
+            mistakes.append(f"{place}: {model.name}: {cause}")
 
     weights = np.zeros(len(model.nodes), np.float32)
     for index in parents_first(model.nodes):

@@ -176,7 +176,7 @@ def test_one_mistake_gives_one_line_with_its_place(path, value, message):
 
 def test_a_small_file_cannot_unfold_into_huge_tables():
     states = [{"Name": f"S{n}"} for n in range(2000)]
-    with pytest.raises(AssetError, match="unfolds to over"):
+    with pytest.raises(AssetError, match="unfolds to tables larger"):
         read({"States": states, "Transitions": [{"From": "Any", "To": "S0"}] * 2000})
 
 

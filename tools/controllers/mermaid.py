@@ -81,7 +81,7 @@ def _terms(transition: Transition) -> str:
 
 
 def _layer_title(layer: Layer, parameters: Sequence[str]) -> str:
-    nodes = [node if weight == 1 else f"{node} {weight:g}" for node, weight in (layer.mask or {}).items()]
+    nodes = [node if weight == 1 else f"{node} {weight:g}" for node, weight in sorted((layer.mask or {}).items())]
     mask = f"mask {' + '.join(nodes)}" if nodes else ""
     details = ", ".join(filter(None, ("additive" * layer.additive, _amount("weight", layer.weight, parameters), mask)))
     return f"{layer.name} ({details})" if details else layer.name
