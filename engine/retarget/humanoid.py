@@ -54,7 +54,9 @@ def find_roles(nodes: Sequence[Node]) -> Roles:
         for part, spellings in _PARTS.items():
             free = [i for spelling in spellings for i in named.get((side, spelling), ()) if i not in roles.values()]
             # A lone node beside the armature is a mesh that happens to be called "Hand.L".
-            if bones := [i for i in free if nodes[i].children or len(ancestors(nodes, i)) >= min(hips_depth, 2)]:
+            if bones := [
+                i for i in free if _has_named_child(nodes, i) or len(ancestors(nodes, i)) >= min(hips_depth, 2)
+            ]:
                 roles[side + part] = _likeliest(nodes, bones)
         for finger, spellings in FINGERS.items():
             links = {i for word in spellings for start in ("", "hand") for i in named.get((side, start + word), ())}
@@ -109,8 +111,13 @@ def _likeliest(nodes: Sequence[Node], candidates: list[int]) -> int:
     """The first, or a namesake that is more like a bone than a mesh: it has children, or else lies deeper."""
     part = _side_and_part(nodes[candidates[0]].name)
     namesakes = [index for index in candidates if _side_and_part(nodes[index].name) == part]
-    with_children = (index for index in namesakes if nodes[index].children)
+    with_children = (index for index in namesakes if _has_named_child(nodes, index))
     return next(with_children, max(namesakes, key=lambda index: len(ancestors(nodes, index))))
+
+
+def _has_named_child(nodes: Sequence[Node], index: int) -> bool:
+    """An optimiser's unnamed wrapper round a mesh does not count."""
+    return any(nodes[child].name for child in nodes[index].children)
 
 
 def _pelvis(nodes: Sequence[Node], roles: Roles) -> Roles:

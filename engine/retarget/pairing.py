@@ -79,20 +79,20 @@ def pair_bones(
     _adopt_roles(pairing, chosen)
     pairing.bones = {new: Bone(old) for old, new in chosen.items() if new is not None}
     shared = pairing.source_roles.keys() & pairing.target_roles.keys()
-    is_humanoid = any(role_pointed_at(role) in shared for role in shared)
-    if is_humanoid:
+    if any(role_pointed_at(role) in shared for role in shared):
         _pair_roles(pairing, chosen)
     else:
         pairing.source_roles, pairing.target_roles = {}, {}
-    unaimed = _pair_names(pairing, chosen, moving if is_humanoid else None)
-    if len(pairing.bones) < (1 if chosen else 2):
+    has_hips = any(bone.travels for bone in pairing.bones.values())
+    unaimed = _pair_names(pairing, chosen, moving if has_hips else None)
+    if len(pairing.bones) < (1 if chosen or len(source) < 2 else 2):
         strangers = [name for name, rig in (("the clip's rig", source), (target_name, target)) if not _has_limb(rig)]
         cause = f"no humanoid limb is recognised in {' or '.join(strangers)}" if strangers else "they share no limb"
         raise ArgumentError(
             f"cannot retarget onto {target_name}: {cause}, and the rigs' names differ; "
             'pair their nodes with mapping={"source node": "target node", ...}'
         )
-    if not is_humanoid:
+    if not has_hips:
         _let_the_trunk_travel(pairing, shifting)
     _choose_tips(pairing, unaimed)
     return pairing

@@ -179,12 +179,14 @@ def test_sparse_keys_and_jumps_are_followed_between_keys(interpolation):
     assert degrees_between(limbs(retarget(clip, new), new, NAMES["sample"]), limbs(clip, old, names)).max() < 1
 
 
-def test_a_rig_that_is_no_humanoid_is_paired_by_name():
-    fox = real("Fox")
-    clip = fox.clip("Run")
-    result = retarget(clip, fox)
+@pytest.mark.parametrize(("name", "clip"), [("Fox", "Run"), ("RobotExpressive_Quantized", "Dance")])
+def test_a_clip_retargeted_onto_its_own_odd_rig_is_unchanged(name, clip):
+    """The fox is no humanoid. The robot has loose feet, hips beside its thighs, and meshes named like bones."""
+    model = real(name)
+    clip = model.clip(clip)
+    result = retarget(clip, model)
     for time in 0.1, 0.63:
-        found, wanted = (model_matrices(fox.nodes, one.channels, [time])[..., :3, 3] for one in (result, clip))
+        found, wanted = (model_matrices(model.nodes, one.channels, [time])[..., :3, 3] for one in (result, clip))
         assert np.abs(found - wanted).max() < 0.005 * np.abs(wanted).max()
 
 
