@@ -63,6 +63,17 @@ class Document:
 
     @cached_property
     def tree(self) -> schema.Object:
+        """`raw_tree` with no null fields, and with 1 for 1.0, outside the extras."""
+        for part in objects(self.raw_tree):
+            for key, value in list(part.items()):
+                if value is None:
+                    del part[key]
+                elif key != "extras":
+                    part[key] = list(map(_whole, value)) if isinstance(value, list) else _whole(value)
+        return self.raw_tree
+
+    @cached_property
+    def raw_tree(self) -> schema.Object:
         try:
             tree = msgspec.json.decode(self.container.text)
         except msgspec.DecodeError as error:
@@ -71,10 +82,6 @@ class Document:
             raise AssetError(f"{self.name}: its JSON is nested too deeply") from error
         if not isinstance(tree, dict) or not isinstance(tree.get("asset"), dict):
             raise AssetError(f'{self.name}: is not a glTF file: its JSON has no "asset" object')
-        for part in objects(tree):
-            if None in part.values():
-                for key in [key for key, value in part.items() if value is None]:
-                    del part[key]
         return tree
 
     def _parse(self) -> schema.Gltf:
@@ -83,11 +90,11 @@ class Document:
         except (msgspec.DecodeError, RecursionError):
             self._check_version(self.tree["asset"].get("version", "2.0"))
         try:
-            gltf = msgspec.convert(self.tree, schema.Gltf, strict=False)
+            gltf = msgspec.convert(self.tree, schema.Gltf)
         except msgspec.ValidationError as error:
             cause, _, place = str(error).replace("`", "").rpartition(" - at $.")
             raise self.error(place, cause[:1].lower() + cause[1:200]) from error
-        self.repair("JSON", "has null fields or numbers of the wrong type; read as they were meant")
+        self.repair("JSON", "has null fields or floats for integers; read as they were meant")
         return gltf
 
     def _check_version(self, version: object) -> None:
@@ -110,6 +117,10 @@ class Document:
             unknown -= extension_names(looks) - extension_names(others)
         if unknown:
             raise self.error("extensionsRequired", f"{min(unknown)[:100]!r} is not supported")
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value
 
 
 def objects(tree: Any) -> Iterator[schema.Object]:

@@ -26,7 +26,7 @@ def read_meshes(
     gltf = document.gltf
     holders = [(index, mesh) for index in hierarchy.shown if (mesh := gltf.nodes[index].mesh) is not None]
     sizes = [
-        sum(_checked_size(accessors, primitive, _place(index, at)) for at, primitive in enumerate(mesh.primitives))
+        sum(checked_size(accessors, primitive, _place(index, at)) for at, primitive in enumerate(mesh.primitives))
         for index, mesh in enumerate(gltf.meshes)
     ]
     for node, mesh in holders:
@@ -53,7 +53,7 @@ def _place(mesh: int, primitive: int) -> str:
     return f"meshes[{mesh}].primitives[{primitive}]"
 
 
-def _checked_size(accessors: Accessors, primitive: schema.Primitive, place: str) -> int:
+def checked_size(accessors: Accessors, primitive: schema.Primitive, place: str) -> int:
     """The bytes that showing a primitive once takes. Checks every index that it holds on the way."""
     document = accessors.document
     if primitive.material is not None:

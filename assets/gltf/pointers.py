@@ -72,7 +72,7 @@ class Pointers:
 
     def _follow(self, pointer: str, place: str) -> tuple[float, ...]:
         steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
-        value: Any = self._document.tree
+        value: Any = self._document.raw_tree
         for depth, step in enumerate(steps):
             if _INDEX.fullmatch(step) and (isinstance(value, list) or depth == 1):
                 value = self._document.item(value if isinstance(value, list) else (), int(step), "index", place)
