@@ -100,7 +100,9 @@ class _ClipReader:
         return Channel(aim.node, aim.path, sampler.interpolation, times, values, aim.element or 0, aim.pointer)
 
     def _read_times(self, index: int, place: str) -> Floats:
-        self._accessors.describe(index, place, ["SCALAR"])
+        accessor = self._accessors.describe(index, place, ["SCALAR"])
+        if accessor.buffer_view is None and accessor.count > 1 + (accessor.sparse.count if accessor.sparse else 0):
+            raise self._document.error(place, f"accessor {index} has no data for its {accessor.count:,} key times")
         times = self._accessors.finite(index, place)[:, 0]
         backwards = times[1:] < times[:-1]
         if backwards.any():

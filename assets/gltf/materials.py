@@ -10,6 +10,8 @@ from ...engine.mesh import Material
 from . import schema
 from .storage import Storage
 
+_BYTES_PER_MATERIAL = 8192
+
 
 class Surface(NamedTuple):
     """A material, and where on its base-colour texture a vertex lies."""
@@ -25,6 +27,7 @@ def default_surface() -> Surface:
 
 def read_materials(storage: Storage) -> list[Surface]:
     """Every material, in file order."""
+    storage.document.claim(len(storage.document.gltf.materials) * _BYTES_PER_MATERIAL, "materials")
     images: dict[int, bytes | None] = {}
     return [_surface(storage, index, data, images) for index, data in enumerate(storage.document.gltf.materials)]
 
