@@ -158,3 +158,13 @@ def unmap_point(m: Affine, p: Vec3) -> Vec3:
     offset, across = subtract(p, m.origin), cross(m.y, m.z)
     solved = Vec3(dot(offset, across), dot(offset, cross(m.z, m.x)), dot(offset, cross(m.x, m.y)))
     return scaled(solved, 1.0 / dot(m.x, across))
+
+
+def to_euler(rotation: Quat) -> Vec3:
+    """Degrees that `from_euler` turns back into a unit rotation, with a pitch from -90 to 90."""
+    x, y, z, _ = compose(Vec3(0, 0, 0), rotation, Vec3(1, 1, 1))
+    level = math.hypot(z.x, z.z)
+    pitch = math.atan2(-z.y, level)
+    # Looking straight up or down, yaw and roll turn about one axis: yaw takes it all.
+    yaw, roll = (math.atan2(z.x, z.z), math.atan2(x.y, y.y)) if level > 1e-6 else (math.atan2(-x.z, x.x), 0.0)
+    return Vec3(math.degrees(pitch) + 0.0, math.degrees(yaw) + 0.0, math.degrees(roll) + 0.0)

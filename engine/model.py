@@ -1,16 +1,18 @@
 """A loaded glTF file: immutable, and shared by any number of entities and worlds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from .arrays import Floats, Ints
 from .clip import Clip
 from .errors import UnknownNameError, no_such
 from .mesh import Material, Mesh
 from .nodes import Node, Skeleton
+
+_Derived = TypeVar("_Derived")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +33,13 @@ class Model:
     pointers: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     repairs: tuple[str, ...] = ()  # the rules that the file broke, and what was done about each
     source: str = ""  # the absolute path of its file, if it has one
+    _derived: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def _prepared(self, make: Callable[["Model"], _Derived]) -> _Derived:
+        """What `make` works out from this model: made once, and kept as long as the model."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
 
     def clip(self, name_or_index: str | int) -> Clip:
         """The clip at an index, or the first with a name."""

@@ -18,11 +18,11 @@ class Placement(Struct):
     rotation: Quat  # unit
     scale: Vec3
     euler: Vec3  # the degrees last written, which count only while they still give `rotation`
+    entity: int  # the fields before it are state
     parent: "Placement | None"  # never part of a cycle
     socket: Span[Float32]  # when attached: the matrix of a node of the parent's model
 
 
-PLACEMENT_STATE_BYTES = Placement.offsets["parent"]
 placements = Pool(Placement)
 
 
@@ -56,6 +56,13 @@ def world_of(placement: Placement) -> Affine:
             return world
         placement = parent
         world = combine(compose(placement.position, placement.rotation, placement.scale), world)
+
+
+@routine
+def world_or_identity(placement: Placement | None) -> Affine:
+    if placement:
+        return world_of(placement)
+    return Affine(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0), Vec3(0.0, 0.0, 0.0))
 
 
 @kernel

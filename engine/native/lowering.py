@@ -124,7 +124,7 @@ def _write(context: Any, builder: Any, kind: Kind, address: Any, value: Any) -> 
         builder.store(data, builder.bitcast(address, data.type.as_pointer()))
 
 
-def _pack(builder: Any, address: Any, length: Any) -> Any:
+def pack_span(builder: Any, address: Any, length: Any) -> Any:
     return builder.insert_value(builder.insert_value(_SPAN(ir.Undefined), address, 0), length, 1)
 
 
@@ -166,7 +166,7 @@ class _SpanMethods(templates.AttributeTemplate):
 
 @imputils.lower_builtin("span.part", SpanType, types.Integer, types.Integer)
 def _part(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    return _pack(builder, element_address(context, builder, sig.args[0], *args), args[2])
+    return pack_span(builder, element_address(context, builder, sig.args[0], *args), args[2])
 
 
 def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -234,7 +234,7 @@ def _next_element(context: Any, builder: Any, sig: Any, args: Any, result: Any) 
     with builder.if_then(more):
         result.yield_(_read(context, builder, element, address))
         following = builder.gep(address, [_INT64(ctypes.sizeof(memory_type(element)))])
-        builder.store(_pack(builder, following, builder.sub(length, _INT64(1))), args[0])
+        builder.store(pack_span(builder, following, builder.sub(length, _INT64(1))), args[0])
 
 
 @unbox(RowType)
@@ -248,7 +248,7 @@ def _unbox_row(_: RowType, row: Any, c: Any) -> NativeValue:
 @unbox(SpanType)
 def _unbox_span(_: SpanType, span: Any, c: Any) -> NativeValue:
     boxes = [c.pyapi.object_getattr_string(span, name) for name in ("address", "length")]
-    native = _pack(c.builder, c.pyapi.long_as_voidptr(boxes[0]), c.pyapi.long_as_longlong(boxes[1]))
+    native = pack_span(c.builder, c.pyapi.long_as_voidptr(boxes[0]), c.pyapi.long_as_longlong(boxes[1]))
     for box in boxes:
         c.pyapi.decref(box)
     return NativeValue(native, is_error=c.pyapi.c_api_error())

@@ -1,6 +1,7 @@
 """Pools, which hand out rows that never move, and rosters, which list the rows that a kernel visits."""
 
 import ctypes
+from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -79,14 +80,14 @@ class FloatPool:
 class Roster(Generic[_S]):
     """A set of rows, each with its owner. Adding and removing take constant time, and change the order.
 
-    It keeps the field `name` of `holder`, a `Span[Ref[...]]`, up to date for kernels.
+    Given a `holder`, it keeps that row's field `name`, a `Span[Ref[...]]`, up to date for kernels.
     """
 
-    def __init__(self, holder: Struct, name: str) -> None:
+    def __init__(self, holder: Struct | None = None, name: str = "") -> None:
         self.rows: list[_S] = []
         self.owners: list[Any] = []
         self._places: dict[int, int] = {}
-        self._field = getattr(holder, f"_{name}")
+        self._field = getattr(holder, f"_{name}") if holder else SimpleNamespace()
         self._addresses = np.zeros(0, np.uint64)
 
     def __len__(self) -> int:

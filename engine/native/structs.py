@@ -193,3 +193,12 @@ def field_span(row: Struct, name: str) -> Span[float]:
 def address_in(row: Struct, name: str) -> int:
     """Where a reference points now. Reading the field gives what Python assigned, which a kernel may have changed."""
     return getattr(row, f"_{name}")
+
+
+def addressless_mask(row_type: type[Struct]) -> np.ndarray:
+    """For each 64-bit word of a row: 0 where it holds an address, which differs between processes, and else -1."""
+    mask = np.full(ctypes.sizeof(row_type) // 8, -1, np.int64)
+    for name, kind in row_type.kinds.items():
+        inner = addressless_mask(kind.of) if kind.form == "struct" else [0] * (kind.form in ("reference", "span"))
+        mask[row_type.offsets[name] // 8 :][: len(inner)] = inner
+    return mask

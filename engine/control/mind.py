@@ -1,0 +1,106 @@
+"""The memory behind an actor's spans, which is replaced whole when its model, controller or root node changes."""
+
+import ctypes
+
+import numpy as np
+
+from ..arrays import Floats
+from ..clip import Clip
+from ..geometry import clamp
+from ..native.pool import aligned_floats
+from ..native.structs import Span, address_in
+from ..pose.rig import rig_of
+from .actor import NONE, SETTLED, Actor, LayerState, Playhead
+from .building import Plan, points_of
+from .switching import play
+from .tables import Exit, Motion
+
+_LAYER_BYTES = ctypes.sizeof(LayerState)
+_NO_POSE: Span[float] = Span(np.zeros(0, np.float32))
+
+
+class Mind:
+    """Every layer starts in its first state, or without a controller at rest."""
+
+    __slots__ = ("_played", "driven", "held", "layers", "plan", "result", "state")
+
+    def __init__(self, plan: Plan, actor: Actor, before: "Mind | None" = None) -> None:
+        """Takes over `actor`, and from the mind `before`, if that had the same model, its pose and driven values."""
+        self.plan = plan
+        row = plan.pool.take()
+        self.state: Span[int] = Span(np.frombuffer(row, np.int64))
+        self.layers = [LayerState.from_buffer(row, index * _LAYER_BYTES) for index in range(len(plan.machines))]
+        self.held = _NO_POSE
+        self._played: dict[int, tuple[Clip | None, Motion]] = {}  # by address; keeps alive what snapshots point at
+        if before is not None and before.plan.model is plan.model:
+            self.result, self.driven = before.result, before.driven
+        else:
+            self.result, self.driven = Span(rig_of(plan.model).results.take()), _NO_POSE
+        self.inhabit(actor)
+
+        defaults = self.section("parameters")
+        if plan.controller:
+            defaults[:] = list(plan.controller.parameters.values())
+        if plan.fades:
+            self._make_room_to_hold(actor)
+        for index, (layer, machine) in enumerate(zip(self.layers, plan.machines, strict=True)):
+            layer.machine, layer.announced, layer.trial.state = machine, NONE, NONE
+            dial = machine.weight
+            layer.weight = clamp(dial.constant if dial.parameter < 0 else defaults[dial.parameter], 0.0, 1.0)
+            if plan.controller:
+                self.play_state(actor, index, plan.layers[index].start)
+            else:
+                self.play_clip(actor, None, loop=True)
+
+    def inhabit(self, actor: Actor) -> None:
+        actor.layout, actor.portable = rig_of(self.plan.model).layout, self.plan.portable
+        actor.state, actor.held, actor.result, actor.driven = self.state, self.held, self.result, self.driven
+        actor.has_root_motion = self.plan.root is not None
+        for name, (_, count, offset) in self.plan.sections.items():
+            setattr(actor, f"_{name}", (self.state.address + offset, count))
+
+    def section(self, name: str) -> np.ndarray:
+        """A view of the layers, parameters, readings, eases or triggers."""
+        return np.frombuffer(self.state.array, *self.plan.sections[name])
+
+    def play_state(self, actor: Actor, layer: int, state: int, fade: float = 0.0, inertial: bool = False) -> None:
+        motion = self.plan.machines[layer].motions[state]
+        play(actor, layer, motion, Exit(fade=fade, inertial=inertial), motion.loop)
+
+    def play_clip(
+        self, actor: Actor, clip: Clip | None, *, loop: bool, fade: float = 0.0, inertial: bool = False
+    ) -> None:
+        motion = self.plan.lone_motion(clip)
+        self._played[motion.address] = clip, motion
+        play(actor, 0, motion, Exit(fade=fade, inertial=inertial), loop)
+
+    def prepare_fade(self, actor: Actor, layer: int, inertial: bool) -> None:
+        """Call before a switch that fades."""
+        if inertial or self.layers[layer].fade != SETTLED or self.plan.controller:
+            self._make_room_to_hold(actor)
+
+    def _make_room_to_hold(self, actor: Actor) -> None:
+        if not len(self.held):
+            self.held = actor.held = Span(aligned_floats(2 * len(self.layers) * rig_of(self.plan.model).pose_size))
+
+    def held_poses(self, actor: Actor) -> Floats:
+        """(layers, 2, pose)."""
+        self._make_room_to_hold(actor)
+        return self.held.array.reshape(len(self.layers), 2, -1)
+
+    def driven_pose(self, actor: Actor) -> Span[float]:
+        if not len(self.driven):
+            self.driven = actor.driven = Span(aligned_floats(rig_of(self.plan.model).pose_size))
+            self.driven.array[:] = np.nan
+        return self.driven
+
+    def clip_of(self, layer: int, head: Playhead) -> Clip | None:
+        """Of a blend, the heaviest."""
+        if not self.plan.controller:
+            return self._played[address_in(head, "motion")][0]
+        points = points_of(self.plan.layers[layer].states[head.state])
+        return self.plan.clips[points[head.lead].use] if points else None
+
+    @property
+    def played_clips(self) -> list[Clip]:
+        return [clip for clip, _ in self._played.values() if clip is not None]

@@ -1,0 +1,118 @@
+"""The kernels that turn a stage's decisions into motion, matrices and vertices."""
+
+import math
+
+import numpy as np
+
+from .control.actor import ALWAYS, LOCAL_ONLY, NONE, Actor, Stage
+from .control.layer_pose import layer_cover, layer_pose
+from .control.travel import carry
+from .native.compiler import inline, kernel, threaded_kernel
+from .native.counter import claim
+from .native.lanes import WIDTH, if_above, load, store
+from .native.structs import Span, Struct
+from .placement import world_or_identity
+from .pose.blending import add_difference, blend, copy
+from .pose.ik import locate, solve
+from .pose.layout import MATRIX, Workspace
+from .pose.matrices import Matrices, local_to_model
+from .skin.skins import Skin, update_vertices, write_palette
+
+_ACTORS_A_CLAIM = 32
+
+
+@kernel
+def move_actors(stage: Stage) -> None:
+    """Apply root motion, and then find where IK's goals lie for each character."""
+    for actor in stage.movers:
+        placement = actor.placement
+        if placement and actor.has_root_motion and actor.applies_root_motion:
+            carry(placement, actor.travel)
+    for actor in stage.movers:
+        if len(actor.chains):
+            world = world_or_identity(actor.placement)
+            for chain in actor.chains:
+                chain.target = locate(chain.constraint.target, world)
+                if chain.constraint.has_pole:
+                    chain.pole = locate(chain.constraint.pole, world)
+
+
+@inline
+def matrices_of(actor: Actor) -> Matrices:
+    return actor.result.part(0, len(actor.layout.parents) * MATRIX)
+
+
+@inline
+def _local_pose(actor: Actor, work: Workspace) -> None:
+    layout, local = actor.layout, work.local
+    for index in range(len(actor.layers)):
+        layer = actor.layers[index]
+        share = layer.weight * min(layer_cover(layer, 0.0), 1.0) if index else 1.0
+        if share > 0.0:
+            layer_pose(actor, index, 0.0, work, work.layer if index else local)
+            if layer.machine.additive:
+                add_difference(layout, local, work.layer, share, layer.machine.mask)
+            elif index:
+                blend(layout, local, work.layer, share, layer.machine.mask, local)
+    for at in range(0, len(actor.driven), WIDTH):
+        driven = load(actor.driven, at)
+        store(local, at, if_above(driven, -math.inf, driven, load(local, at)))
+
+
+@inline
+def _model_pose(actor: Actor, work: Workspace) -> None:
+    layout, matrices = actor.layout, matrices_of(actor)
+    local_to_model(layout, work.local, work.affines, matrices)
+    scalar_count = len(actor.result) - len(matrices)
+    copy(work.local.part(len(layout.rest) - scalar_count, scalar_count), actor.result.part(len(matrices), scalar_count))
+    for chain in actor.chains:
+        solve(chain, matrices, work.affines)
+    skin = actor.skin
+    if skin and skin.enabled:
+        write_palette(skin, matrices)
+
+
+@threaded_kernel
+def pose_actors(stage: Stage, work: Workspace) -> None:
+    """Pose those whose turn it is. Any number of threads may share the job, each with its own workspace."""
+    actors, tick = stage.actors, stage.tick
+    while True:
+        start = claim(stage.actors_claimed, _ACTORS_A_CLAIM)
+        if start >= len(actors):
+            return
+        for actor in actors.part(start, min(_ACTORS_A_CLAIM, len(actors) - start)):
+            interval = actor.pose_interval
+            if tick < 0 or interval == 1 or (interval > 1 and (tick + actor.entity) % interval == 0):
+                _local_pose(actor, work)
+                if tick != LOCAL_ONLY:
+                    _model_pose(actor, work)
+
+
+@threaded_kernel
+def skin_meshes(stage: Stage) -> None:
+    """Bring vertices up to date with their palettes. Any number of threads may share the job."""
+    while True:
+        index = claim(stage.skins_claimed, 1)
+        if index >= len(stage.skins):
+            return
+        if stage.skins[index].enabled or stage.only_mesh != NONE:
+            update_vertices(stage.skins[index], stage.only_mesh)
+
+
+def _stage_for_one(name: str, row: Struct) -> Stage:
+    stage = Stage()
+    setattr(stage, name, Span(np.array([row.address], np.uint64)))
+    return stage
+
+
+def pose_now(actor: Actor, tick: int = ALWAYS) -> None:
+    """Outside a tick. LOCAL_ONLY changes nothing, and leaves the parent-relative pose in the layout's workspace."""
+    stage = _stage_for_one("actors", actor)
+    stage.tick = tick
+    pose_actors(stage, actor.layout.work)
+
+
+def skin_now(skin: Skin, mesh: int) -> None:
+    stage = _stage_for_one("skins", skin)
+    stage.only_mesh = mesh
+    skin_meshes(stage)

@@ -1,0 +1,80 @@
+"""Gathers the characters of one model into arrays that a GPU takes in one upload."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..model import Model
+from ..native.compiler import kernel
+from ..native.pool import Roster, aligned_floats
+from ..native.structs import Float32, Ref, Span, Struct, struct
+from ..placement import world_or_identity, write_matrix
+from ..pose.blending import copy
+from ..pose.layout import MATRIX
+from ..pose.matrices import matrix_at
+from ..pose.rig import rig_of
+from .skins import Skin
+
+
+class Instances(NamedTuple):
+    """Every enabled renderer of a model, one to a row. The arrays are reused by the next call for that model."""
+
+    entities: NDArray[np.int64]
+    world_matrices: Floats  # (characters, 4, 4), column-major
+    palettes: Floats  # (characters, rows, 4, 4), column-major
+    morph_weights: Floats  # (characters, weights): those of every node, in node order
+    visible: NDArray[np.bool_]  # (characters, meshes)
+
+
+@struct
+class _Gathering(Struct):
+    skins: Span[Ref[Skin]]
+    morph_count: int
+    entities: Span[int]
+    world_matrices: Span[Float32]
+    palettes: Span[Float32]
+    morph_weights: Span[Float32]
+    visible: Span[bool]
+
+
+@kernel
+def _gather(into: _Gathering) -> int:
+    count = 0
+    for skin in into.skins:
+        if skin.enabled:
+            into.entities[count] = skin.entity
+            write_matrix(world_or_identity(skin.placement), matrix_at(into.world_matrices, count))
+            copy(skin.palette, into.palettes.part(count * len(skin.palette), len(skin.palette)))
+            for index in range(into.morph_count):
+                into.morph_weights[count * into.morph_count + index] = skin.scalars[index]
+            for index in range(len(skin.visible)):
+                into.visible[count * len(skin.visible) + index] = skin.visible[index]
+            count += 1
+    return count
+
+
+class Troupe:
+    """The skins of one model in one world."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._gathering = _Gathering(morph_count=rig_of(model).morph_starts[-1])
+        self._room: Instances | None = None
+        self.skins: Roster[Skin] = Roster(self._gathering, "skins")
+
+    def gather(self) -> Instances:
+        if self._room is None or len(self._room.entities) < len(self.skins):
+            size, rows = len(self.skins) * 5 // 4, len(self._model.palette_nodes)
+            self._room = Instances(
+                np.zeros(size, np.int64),
+                np.zeros((size, 4, 4), np.float32),
+                aligned_floats(size * rows * MATRIX).reshape(size, rows, 4, 4),
+                np.zeros((size, self._gathering.morph_count), np.float32),
+                np.zeros((size, len(self._model.meshes)), bool),
+            )
+            for name, array in self._room._asdict().items():
+                setattr(self._gathering, name, Span(array))
+        count = _gather(self._gathering)
+        return Instances(*(array[:count] for array in self._room))

@@ -1,0 +1,103 @@
+"""A character's palette and skinned vertices."""
+
+import numpy as np
+
+from ..model import Model
+from ..native.compiler import kernel, routine
+from ..native.pool import FloatPool, Pool, aligned_copy, aligned_floats
+from ..native.structs import Float32, Int32, Span, Struct, struct
+from ..placement import Placement
+from ..pose.layout import MATRIX
+from ..pose.matrices import Matrices, matrix_at, multiply_matrices
+from ..pose.rig import rig_of
+from .surface import Surface, fill_surface
+from .vertices import skin_surface
+
+
+@struct
+class Skin(Struct):
+    """The row behind a SkinnedMeshRenderer."""
+
+    enabled: bool
+    entity: int
+    placement: Placement | None
+    version: int  # counts the palettes written
+    palette: Matrices
+    slots: Span[Int32]  # for each row of the palette, shared by the model's characters
+    binds: Matrices  # likewise
+    scalars: Span[Float32]  # of the pose that it follows
+    visible: Span[bool]  # for each mesh
+    surfaces: Span[Surface]  # for each mesh, shared; none when skinning stops at the palette
+    skinned: Span[int]  # for each surface, the version that its vertices show
+    vertices: Span[Float32]
+
+
+_skins = Pool(Skin)
+
+
+class _Palettes:
+    def __init__(self, model: Model) -> None:
+        self.slots: Span[int] = Span(np.array(rig_of(model).slots, np.int32)[model.palette_nodes])
+        self.binds: Span[float] = Span(aligned_copy(model.palette_binds))
+        self.pool = FloatPool(len(model.palette_nodes) * MATRIX)
+
+
+class _Surfaces:
+    def __init__(self, model: Model) -> None:
+        self.table = Span.of(Surface, len(model.meshes))
+        self.floats = 0
+        for surface, mesh in zip(self.table, model.meshes, strict=True):
+            self.floats = fill_surface(surface, mesh, rig_of(model).morph_starts[mesh.node], self.floats)
+
+
+def new_skin(model: Model) -> Skin:
+    palettes, skin = model._prepared(_Palettes), _skins.take()
+    skin.enabled = True
+    skin.palette, skin.slots, skin.binds = Span(palettes.pool.take()), palettes.slots, palettes.binds
+    skin.visible = Span(np.ones(len(model.meshes), bool))
+    return skin
+
+
+def give_vertices(skin: Skin, model: Model) -> None:
+    surfaces = model._prepared(_Surfaces)
+    skin.vertices = Span(aligned_floats(surfaces.floats))
+    skin.skinned = Span(np.full(len(model.meshes), -1, np.int64))
+    skin.surfaces = surfaces.table
+
+
+def drop_vertices(skin: Skin) -> None:
+    skin.surfaces, skin.vertices = Span.of(Surface, 0), Span(aligned_floats(0))
+
+
+@routine
+def write_palette(skin: Skin, matrices: Matrices) -> None:
+    palette, binds, row = skin.palette, skin.binds, 0
+    for slot in skin.slots:
+        multiply_matrices(matrix_at(matrices, slot), matrix_at(binds, row), matrix_at(palette, row))
+        row += 1
+    skin.version += 1
+
+
+@routine
+def update_vertices(skin: Skin, only: int) -> None:
+    """Skin what has fallen behind the palette: the mesh `only`, or if that is -1, every visible one."""
+    for index in range(len(skin.surfaces)):
+        if (index == only or (only < 0 and skin.visible[index])) and skin.skinned[index] != skin.version:
+            skin_surface(skin.surfaces[index], skin.palette, skin.scalars, skin.vertices)
+            skin.skinned[index] = skin.version
+
+
+@kernel
+def follow_pose(skin: Skin, matrices: Matrices) -> None:
+    write_palette(skin, matrices)
+
+
+@kernel
+def box_around(points: Span[Float32]) -> tuple[float, ...]:
+    """The least x, y and z of one point or more, and then the greatest."""
+    x, y, z = points[0], points[1], points[2]
+    box = x, y, z, x, y, z
+    for at in range(3, len(points), 3):
+        x, y, z = points[at], points[at + 1], points[at + 2]
+        box = min(box[0], x), min(box[1], y), min(box[2], z), max(box[3], x), max(box[4], y), max(box[5], z)
+    return box
