@@ -1,6 +1,7 @@
 """What Gambol keeps for each esper world, and how components enter and leave it."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -22,8 +23,8 @@ class Component:
     __slots__ = ("__weakref__", "_entity", "_scene")
     _kinds: ClassVar[list[type["Component"]]] = []
 
-    def __init_subclass__(cls) -> None:
-        if Component in cls.__bases__:
+    def __init_subclass__(cls, *, abstract: bool = False) -> None:
+        if not abstract and not issubclass(cls, tuple(Component._kinds)):
             Component._kinds.append(cls)
 
     def __init__(self) -> None:
@@ -80,11 +81,12 @@ class Scene(esper.Processor):
         self.ticks = 0
         self.dt = 0.0  # of the present tick, scaled
         self.unscaled_dt = 0.0
-        self.members: dict[type[Component], dict[int, Any]] = {}
+        self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)
         self.services: dict[type[Service], Any] = {}
         self.deferred: list[Callable[[], object]] = []  # called in order in the tick's last step
         self.errors: list[Exception] = []  # raised when the tick has completed
         self._unchanged: object = None
+        self._touched: dict[int, None] = {}
 
     def process(self, *args: Any, **kwargs: Any) -> None:
         pass
@@ -100,7 +102,7 @@ class Scene(esper.Processor):
 
     def member(self, entity: int, kind: type[_C]) -> _C | None:
         """The entity's component of a kind, if it has joined."""
-        component = self.members.get(kind, {}).get(entity)
+        component = self.members[kind].get(entity)
         return component if component is not None and component._scene is self else None
 
     def call(self, callback: Callable[..., object], *args: Any) -> None:
@@ -118,7 +120,7 @@ class Scene(esper.Processor):
         self._unchanged = token
         changes = []
         for kind in Component._kinds:
-            present, known = dict(esper.get_component(kind)), self.members.setdefault(kind, {})
+            present, known = dict(esper.get_component(kind)), self.members[kind]
             if present != known:
                 changed = sorted({entity for entity, _ in present.items() ^ known.items()})
                 changes += [(kind, entity, present.get(entity)) for entity in changed]
@@ -131,7 +133,7 @@ class Scene(esper.Processor):
         changes = []
         for kind in Component._kinds:
             present = esper.try_component(entity, kind)
-            if present is not self.members.setdefault(kind, {}).get(entity):
+            if present is not self.members[kind].get(entity):
                 changes.append((kind, entity, present))
         self._apply(changes)
 
@@ -143,7 +145,16 @@ class Scene(esper.Processor):
         for kind, entity, component in changes:
             if component is not None:
                 self.call(self._adopt, kind, entity, component)
-        for entity in dict.fromkeys(entity for _, entity, _ in changes):
+        self.relink(entity for _, entity, _ in changes)
+
+    def touch(self, entity: int) -> None:
+        """Have an entity's components link again, once the changes at hand are made."""
+        self._touched[entity] = None
+
+    def relink(self, entities: Iterable[int]) -> None:
+        """Link the components of these entities, and of all that were touched."""
+        touched, self._touched = dict.fromkeys(entities) | self._touched, {}
+        for entity in touched:
             for members in tuple(self.members.values()):
                 component = members.get(entity)
                 if component is not None and component._scene is self and component._entity == entity:

@@ -1,7 +1,7 @@
 """The Transform component: an entity's place, and the hierarchy."""
 
 import math
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakSet
 
 import esper
@@ -9,14 +9,28 @@ import numpy as np
 from pyglm import glm
 
 from ..engine.errors import ArgumentError
-from ..engine.geometry import Quat, Vec3, compose, from_euler
+from ..engine.geometry import Quat, Vec3, from_euler, to_euler
+from ..engine.native.pool import Roster
 from ..engine.native.structs import Float32, Span
-from ..engine.placement import move_to, placements, world_array, world_matrix
+from ..engine.placement import Placement, move_to, placements, world_array, world_matrix
 from .arguments import as_entity, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
-from .scene import Component, Scene, current_scene
+from .scene import Component, Scene, Service, current_scene
 
 NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
+
+
+class Places(Service):
+    """A world's Transforms."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.roster: Roster[Placement] = Roster()
+
+
+class Follower(Protocol):
+    def _lose(self, leader: "Transform", successor: "Transform | None", scene: Scene) -> None:
+        """The Transform that it follows has left its entity, perhaps for another."""
 
 
 class Transform(Component):
@@ -31,7 +45,7 @@ class Transform(Component):
         self._row: Any = placements.take()
         self._parent: Transform | None = None
         self._anchor: Transform | None = None  # takes the parent's place while an Attachment holds
-        self._followers: WeakSet[Transform] | None = None
+        self._followers: WeakSet[Follower] | None = None
         self._row.rotation = (0, 0, 0, 1)
         self.position, self.scale = position, scale
         if rotation is not None:
@@ -65,7 +79,7 @@ class Transform(Component):
         """The rotation in degrees (x, y, z), composed as yaw times pitch times roll. Written angles read back."""
         written, rotation = Vec3(*self._row.euler), Quat(*self._row.rotation)
         agrees = math.dist(from_euler(written), rotation) < 1e-12
-        return live_vector(written if agrees else _to_euler(rotation), self, "euler")
+        return live_vector(written if agrees else to_euler(rotation), self, "euler")
 
     @euler.setter
     def euler(self, value: Any) -> None:
@@ -112,10 +126,8 @@ class Transform(Component):
         self._parent, self._anchor = parent, anchor
         for leader in (parent, anchor):
             if leader is not None:
-                if leader._followers is None:
-                    leader._followers = WeakSet()
-                leader._followers.add(self)
-        leader = anchor if len(socket) else parent
+                leader._lead(self)
+        leader = anchor or parent
         self._row.parent, self._row.socket = leader and leader._row, socket
 
     def _stay_in_place(self, parent: "Transform | None") -> None:
@@ -124,15 +136,32 @@ class Transform(Component):
         self._follow(parent, None, NO_SOCKET)
         move_to(self._row, world)
 
+    def _join(self, scene: Scene) -> None:
+        self._row.entity = self._entity
+        scene.service(Places).roster.add(self._row, self)
+
     def _leave(self, scene: Scene) -> None:
+        scene.service(Places).roster.discard(self._row)
         successor = esper.try_component(self._entity, Transform) if scene.is_current else None
-        for child in [follower for follower in self._followers or () if follower._parent is self]:
-            if successor is not None and not successor._descends_from(child):
-                child._follow(successor, child._anchor, child._row.socket)
-            elif len(child._row.socket):
-                child._follow(None, child._anchor, child._row.socket)
-            else:
-                child._stay_in_place(None)
+        for follower in list(self._followers or ()):
+            follower._lose(self, successor, scene)
+
+    def _lose(self, leader: "Transform", successor: "Transform | None", scene: Scene) -> None:
+        if self._anchor is leader:
+            scene.touch(self._entity)
+        if self._parent is not leader:
+            return
+        if successor is not None and not successor._descends_from(self):
+            self._follow(successor, self._anchor, self._row.socket)
+        elif self._anchor is not None:
+            self._follow(None, self._anchor, self._row.socket)
+        else:
+            self._stay_in_place(None)
+
+    def _lead(self, follower: "Follower") -> None:
+        if self._followers is None:
+            self._followers = WeakSet()
+        self._followers.add(follower)
 
     def _descends_from(self, other: "Transform") -> bool:
         waiting: list[Transform | None] = [self]
@@ -158,12 +187,3 @@ def transform_of(entity: Any, what: str) -> Transform:
     if transform._scene is None or transform._entity != entity:
         current_scene().sync_entity(entity)
     return transform
-
-
-def _to_euler(rotation: Quat) -> Vec3:
-    x, y, z, _ = compose(Vec3(0, 0, 0), rotation, Vec3(1, 1, 1))
-    level = math.hypot(z.x, z.z)
-    pitch = math.atan2(-z.y, level)
-    # Looking straight up or down, yaw and roll turn about one axis: yaw takes it all.
-    yaw, roll = (math.atan2(z.x, z.z), math.atan2(x.y, y.y)) if level > 1e-6 else (math.atan2(-x.z, x.x), 0.0)
-    return Vec3(math.degrees(pitch) + 0.0, math.degrees(yaw) + 0.0, math.degrees(roll) + 0.0)

@@ -1,6 +1,7 @@
 """The tick's first and last steps."""
 
 import math
+from time import perf_counter
 from typing import Any
 
 from ..components.arguments import as_number
@@ -11,20 +12,21 @@ class AdoptionSystem(Step):
     """Starts the tick: sets the clock, adopts new components and releases dead ones."""
 
     def process(self, dt: Any = None, *_: Any, **__: Any) -> None:
-        scene = self.scene
-        if not (type(dt) is float and 0.0 <= dt * scene.time_scale < math.inf and dt >= 0.0):
+        scene, start = self.scene, perf_counter()
+        if not (type(dt) is float and dt >= 0.0 and dt * scene.time_scale < math.inf):
             dt = as_number(dt, "dt, the first argument of esper.process,", least=0)
             as_number(dt * scene.time_scale, "dt times runtime.time_scale")
         scene.unscaled_dt, scene.dt = dt, dt * scene.time_scale
         scene.time += scene.dt
         scene.ticks += 1
         scene.sync()
+        self.seconds = perf_counter() - start
 
 
 class CallbackSystem(Step):
     """Ends the tick, once every array is consistent: calls back, and then raises what any callback raised."""
 
-    def process(self, *_: Any, **__: Any) -> None:
+    def run(self) -> None:
         scene = self.scene
         if scene.deferred:
             due, scene.deferred = scene.deferred, []

@@ -1,21 +1,173 @@
-"""Installing the systems in a world."""
+"""Installing the systems in a world, and the handle on them."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import esper
+from numpy.typing import ArrayLike
 
-from ..components.scene import current_scene
+from ..components.arguments import as_count, as_number
+from ..components.crowd import Crowd
+from ..components.scene import Scene, Service, current_scene
+from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
+from ..engine.model import Model
 from ..engine.native.compiler import warmup
+from ..engine.skin.instances import Instances, Troupe
+from .characters import ControllerSystem, PoseSystem, RootMotionSystem, SkinningSystem
+from .crowd_parameters import set_parameter
+from .events import Event, Mailroom, StateChange
 from .lifecycle import AdoptionSystem, CallbackSystem
 from .properties import PROPERTY_STEPS
+from .reloading import Reloaded, Reloader
+from .scripts import ScriptSystem
+from .snapshots import EntityChanges, Snapshot, checksum
+from .step import Step
+from .workers import default_threads
+
+_STEPS: dict[str, type[Step]] = {
+    "adoption": AdoptionSystem,
+    "scripts": ScriptSystem,
+    "controllers": ControllerSystem,
+    **{step.__name__: step for step in PROPERTY_STEPS},
+    "root_motion": RootMotionSystem,
+    "poses": PoseSystem,
+    "skinning": SkinningSystem,
+    "callbacks": CallbackSystem,
+}
+_SPACING = 1 / 16  # between the steps' priorities, which all lie between the one given and the next lower
 
 
-def install(*, priority: int = 0, asset_root: str | Path = ".") -> object:
-    """Add the systems to the current esper world."""
-    scene = current_scene()
-    if esper.get_processor(AdoptionSystem) is None:
-        warmup()
-        scene.asset_root = Path(asset_root).resolve()
-        for step in (AdoptionSystem, *PROPERTY_STEPS, CallbackSystem):
-            esper.add_processor(step(scene), priority)
-    return scene
+class Runtime(Service):
+    """Gambol in one esper world. `install` gives it."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._steps: dict[str, Step] = {}
+        self._reloader = Reloader(scene)
+
+    @property
+    def time_scale(self) -> float:
+        """Scales `dt`, for slow motion or a pause. Whatever has `unscaled=True` ignores it."""
+        return self.scene.time_scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        self.scene.time_scale = as_number(scale, "time_scale", least=0)
+
+    @property
+    def time(self) -> float:
+        """Scaled seconds since the first tick."""
+        return self.scene.time
+
+    @property
+    def ticks(self) -> int:
+        """How many ticks have run."""
+        return self.scene.ticks
+
+    @property
+    def threads(self) -> int:
+        """The most threads that a large crowd is shared among. Results don't depend on it."""
+        return self.scene.service(Crowd).threads
+
+    @threads.setter
+    def threads(self, threads: int | None) -> None:
+        self.scene.service(Crowd).threads = (
+            default_threads() if threads is None else as_count(threads, "threads", least=1)
+        )
+
+    @property
+    def asset_root(self) -> Path:
+        """The folder that relative paths start from."""
+        return self.scene.asset_root or Path.cwd()
+
+    @asset_root.setter
+    def asset_root(self, folder: str | os.PathLike[str]) -> None:
+        self.scene.asset_root = None if folder == "." else Path(folder).resolve()
+
+    @property
+    def events(self) -> list[Event]:
+        """The last tick's events, in time order."""
+        return self.scene.service(Mailroom).events
+
+    @property
+    def state_changes(self) -> list[StateChange]:
+        """The states entered in the last tick, or by `play` just before it, in time order."""
+        return self.scene.service(Mailroom).state_changes
+
+    @property
+    def models(self) -> list[Model]:
+        """The models that some renderer shows."""
+        return list(self._settled().service(Crowd).troupes)
+
+    def instances(self, model: Model) -> Instances:
+        """The world matrices and palettes of every enabled renderer of a model, for instanced GPU skinning."""
+        if not isinstance(model, Model):
+            raise ArgumentError(f"instances takes a Model, not {model!r:.80}")
+        return (self._settled().service(Crowd).troupes.get(model) or Troupe(model)).gather()
+
+    def set_parameter(self, entities: Sequence[int] | ArrayLike, name: str, values: ArrayLike) -> None:
+        """Set a parameter for a whole crowd, from one value or from one for each entity."""
+        set_parameter(self._settled(), entities, name, values)
+
+    def snapshot(self) -> Snapshot:
+        """Copy everything that Gambol changes in this world."""
+        return Snapshot(self._current())
+
+    def restore(self, snapshot: Snapshot) -> EntityChanges:
+        """Rewind, firing nothing. The game owns which entities exist, so this returns those created or deleted since."""
+        if not isinstance(snapshot, Snapshot):
+            raise ArgumentError(f"restore takes what snapshot() returned, not {snapshot!r:.80}")
+        return snapshot._restore(self._current())
+
+    def checksum(self) -> int:
+        """A 64-bit digest of what a snapshot holds, equal in every process that made the same calls."""
+        return checksum(self._current())
+
+    def reload(self) -> Reloaded:
+        """Pick up changed controllers and clips. A broken file leaves the old one running, and is logged."""
+        self._current()
+        return self._reloader.reload()
+
+    def stats(self) -> dict[str, float]:
+        """The seconds that each step took in the last tick, in their order."""
+        return {name: step.seconds for name, step in self._steps.items()}
+
+    def priority_after(self, step: str) -> Any:
+        """The esper priority that runs a game's processor straight after one of the steps that `stats` names."""
+        if step not in self._steps:
+            raise UnknownNameError(no_such("step", step, self._steps))
+        return self._steps[step].priority - _SPACING / 2
+
+    def _settled(self) -> Scene:
+        self.scene.sync()
+        return self.scene
+
+    def _current(self) -> Scene:
+        if not self.scene.is_current:
+            raise ArgumentError("this runtime's world is not the current one: call esper.switch_world first")
+        return self._settled()
+
+
+def install(*, threads: int | None = None, priority: int = 0, asset_root: str | os.PathLike[str] = ".") -> Runtime:
+    """Add Gambol's systems to the current esper world. Calling it again there returns the same runtime.
+
+    A game's processors of `priority` or more run before ours, and those of `priority - 1` or less after them.
+    The first call on a machine compiles the kernels; once it has returned, no tick compiles.
+    """
+    runtime = current_scene().service(Runtime)
+    if runtime._steps:
+        if threads not in (None, runtime.threads) or (
+            asset_root != "." and Path(asset_root).resolve() != runtime.asset_root
+        ):
+            warn_once(
+                "Gambol is already installed in this world, so install() changed nothing: set runtime.threads or runtime.asset_root."
+            )
+        return runtime
+    runtime.threads, runtime.asset_root, first = threads, asset_root, as_number(priority, "priority")
+    warmup()
+    for number, (name, step) in enumerate(_STEPS.items(), 1):
+        runtime._steps[name] = step(runtime.scene)
+        esper.add_processor(runtime._steps[name], first - number * _SPACING)  # pyright: ignore[reportArgumentType]
+    return runtime

@@ -1,5 +1,8 @@
 """The base of Gambol's processors."""
 
+from time import perf_counter
+from typing import Any
+
 import esper
 
 from ..components.scene import Scene
@@ -10,3 +13,12 @@ class Step(esper.Processor):
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
+        self.seconds = 0.0  # that its last run took
+
+    def process(self, *_: Any, **__: Any) -> None:
+        start = perf_counter()
+        self.run()
+        self.seconds = perf_counter() - start
+
+    def run(self) -> None:
+        raise NotImplementedError

@@ -1,0 +1,203 @@
+"""References to assets, and the cache that reads each file once, and again once it has changed."""
+
+import json
+import os
+import re
+import time
+import zlib
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from ..engine.clip import Clip
+from ..engine.control.definition import Controller
+from ..engine.errors import AssetError, UnknownNameError
+from ..engine.model import Model
+from .controller import read_controller
+from .files import read_bytes, read_text
+from .gltf import read_model
+
+_Asset = TypeVar("_Asset")
+_PART = re.compile(r"(.*?)#(animation|skeleton)/(.*)", re.IGNORECASE | re.DOTALL)
+_MODEL_SUFFIXES = (".gltf", ".glb", ".vrm")
+_CLOCK_GRAIN = 2.0  # seconds, on the coarsest file systems
+_DICT_CONTROLLERS_KEPT = 64
+
+
+class _Watch:
+    """Tells whether a file is still what it was."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._status = self._stat()
+        # A file written just now could be written again without its time changing, so its content is compared too.
+        self._content = self._digest() if self._is_recent() else None
+
+    def _stat(self) -> tuple[int, int, int] | None:
+        try:
+            status = self.path.stat()
+        except (OSError, ValueError):
+            return None
+        return status.st_mtime_ns, status.st_size, status.st_ino
+
+    def _is_recent(self) -> bool:
+        return self._status is not None and abs(time.time() - self._status[0] / 1e9) < _CLOCK_GRAIN
+
+    def _digest(self) -> int | None:
+        try:
+            return zlib.crc32(read_bytes(self.path))
+        except AssetError:
+            return None
+
+    def unchanged(self) -> bool:
+        is_recent = self._is_recent()
+        if self._stat() != self._status or (self._content is not None and self._digest() != self._content):
+            return False
+        if not is_recent:
+            self._content = None
+        return True
+
+
+@dataclass
+class _Entry:
+    asset: Any
+    watches: list[_Watch]
+    root: Path
+
+
+_entries: dict[Hashable, _Entry] = {}
+_rereaders: WeakKeyDictionary[Any, Callable[[], Any]] = WeakKeyDictionary()
+
+
+def _shared(key: Hashable, root: Path, read: Callable[[list[_Watch]], Any], watches: list[_Watch] | None = None) -> Any:
+    """The cached asset, or else what `read` gives. `read` lists the files it used, and so does this, in `watches`."""
+    entry = _entries.get(key)
+    # The asset root only matters to an asset that reaches beyond its own file.
+    if (
+        entry is None
+        or (entry.root != root and len(entry.watches) > 1)
+        or not all(w.unchanged() for w in entry.watches)
+    ):
+        used: list[_Watch] = []
+        entry = _entries[key] = _Entry(read(used), used, root)
+        if isinstance(entry.asset, Model | Controller):
+            _rereaders[entry.asset] = partial(_shared, key, root, read)
+    if watches is not None:
+        watches += entry.watches
+    return entry.asset
+
+
+def _absolute(name: str | Path, root: Path) -> Path:
+    try:
+        return (root / name).resolve()
+    except (OSError, ValueError, RuntimeError) as error:
+        raise AssetError(f"{str(name)!r}: is not a usable path: {error}") from error
+
+
+def model_at(name: str | Path, root: Path, watches: list[_Watch] | None = None) -> Model:
+    path = _absolute(name, root)
+
+    def read(used: list[_Watch]) -> Model:
+        used.append(_Watch(path))
+        others: list[Path] = []
+        model = read_model(path, root=root, name=str(name), reads=others)
+        used += map(_Watch, others)
+        return model
+
+    return _shared((Model, path), root, read, watches)
+
+
+def controller_at(name: str | Path, root: Path) -> Controller:
+    path = _absolute(name, root)
+
+    def read(used: list[_Watch]) -> Controller:
+        used.append(_Watch(path))
+        text = read_text(path, name=str(name))
+        return read_controller(text, name=str(name), find_clip=clip_finder(path.parent, root, used), path=str(path))
+
+    return _shared((Controller, path), root, read)
+
+
+def controller_from(data: Mapping[str, Any], root: Path) -> Controller:
+    """Equal dicts give one controller, so that a crowd spawned from a dict shares its tables."""
+
+    def read(source: Any, used: list[_Watch]) -> Controller:
+        return read_controller(source, name="controller", find_clip=clip_finder(root, root, used))
+
+    try:
+        text = json.dumps(data)
+        plain = json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        plain = text = None
+    if plain != data:  # it holds objects that JSON cannot stand for
+        return read(data, [])
+    kept = [key for key in _entries if isinstance(key, tuple) and key[0] is dict]
+    for key in kept[:-_DICT_CONTROLLERS_KEPT]:
+        del _entries[key]
+    return _shared((dict, text, root), root, partial(read, plain))
+
+
+def _part(model: Model, kind: str, key: str) -> Any:
+    find = model.clip if kind.lower() == "animation" else model.skeleton
+    try:
+        return find(int(key) if key.isdecimal() and len(key) < 10 else key)
+    except UnknownNameError as error:
+        raise MissingPartError(str(error)) from None
+
+
+class MissingPartError(AssetError, UnknownNameError):
+    """A file lacks the clip or skeleton that a reference names."""
+
+
+def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -> Callable[[str], Clip]:
+    """Finds a controller's clip references beside it, and then under the asset root."""
+
+    @cache
+    def model(file: str) -> Model:
+        beside = _absolute(file, folder)
+        return model_at(beside if folder != root and os.path.exists(beside) else file, root, watches)
+
+    def find(reference: str) -> Clip:
+        file, kind, key = match.groups() if (match := _PART.fullmatch(reference)) else (reference, "animation", "0")
+        if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(_MODEL_SUFFIXES)):
+            raise AssetError(f'"{reference}" is not a clip; write FILE#Animation/INDEX or FILE#Animation/NAME')
+        return _part(model(file.replace("\\", "/")), kind, key)
+
+    return find
+
+
+def load_asset(reference: str | Path, root: Path) -> Any:
+    """A model, a part of one, a controller or a curve."""
+    if match := _PART.fullmatch(str(reference)):
+        return _part(model_at(match[1], root), match[2], match[3])
+    path = _absolute(reference, root)
+    suffix = path.suffix.lower()
+    if "#" in path.name and not os.path.exists(path):
+        raise AssetError(f"{reference}: no such file; a part of a model is FILE#Animation/KEY or FILE#Skeleton/KEY")
+    if suffix == ".cairnanimator":
+        return controller_at(reference, root)
+    if suffix not in (".json", ".curve"):
+        return model_at(reference, root)
+
+    def read(used: list[_Watch]) -> Any:
+        from .curve_json import read_curve
+
+        used.append(_Watch(path))
+        return read_curve(read_text(path, name=str(reference)), str(reference))
+
+    return _shared(("curve", path), root, read)
+
+
+def newest(asset: _Asset) -> _Asset:
+    """A model or controller as its files now stand: itself, unless they have changed."""
+    return _rereaders[asset]() if asset in _rereaders else asset
+
+
+def forget(reference: str | Path | None, root: Path) -> None:
+    """Drop one file from the cache, or all."""
+    path = None if reference is None else _absolute(reference, root)
+    for key in [key for key in _entries if path is None or (isinstance(key, tuple) and key[1] == path)]:
+        del _entries[key]

@@ -1,0 +1,139 @@
+"""An Animator's row and mind, and how they are tied to the rest of its entity."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...engine.clip import Clip
+from ...engine.control.actor import Actor
+from ...engine.control.building import Plan, marks_in
+from ...engine.control.definition import EventKey
+from ...engine.control.mind import Mind
+from ...engine.control.saving import SavedClip, SavedMind, load_mind, save_mind
+from ...engine.control.tables import Mark
+from ...engine.native.pool import Pool
+from ...engine.native.structs import Span, dtype_of
+from ...engine.pose.rig import rig_of
+from ...engine.posing import pose_now
+from ..crowd import Crowd
+from ..listeners import Listeners
+from ..loading import load
+from ..scene import Component, Scene
+from ..transform import Transform
+
+_actors = Pool(Actor)
+
+
+class AnimatorBase(Component, abstract=True):
+    __slots__ = ("_added_events", "_listeners", "_mind", "_row", "_slots", "_values")
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__()
+        self._row = _actors.take()
+        self._row.speed, self._row.pose_interval, self._row.applies_root_motion = 1.0, 1, True
+        self._listeners: Listeners | None = None
+        self._added_events: tuple[tuple[Clip, EventKey], ...] = ()
+        self._use(Mind(plan, self._row))
+
+    def _use(self, mind: Mind) -> None:
+        self._mind = mind
+        self._slots = mind.plan.parameters
+        self._values: Any = memoryview(mind.section("parameters")) if self._slots else None
+
+    def _change_mind(self, mind: Mind) -> None:
+        """Take on another mind, and tell all that follows this animator."""
+        scene = self._scene
+        if scene:
+            self._leave(scene)
+        mind.inhabit(self._row)
+        self._use(mind)
+        if scene:
+            self._join(scene)
+            scene.relink([self._entity])
+
+    def _follow_plan(self, plan: Plan, saved: SavedMind | None = None, *, whole: bool = False) -> list[str]:
+        """Change plans, carrying state over by name. Returns what was lost; with `whole`, a loss changes nothing."""
+        before, trial = self._mind, Actor(speed=self._row.speed)
+        mind = Mind(plan, trial, before if saved is None else None)
+        lost = load_mind(mind, trial, saved or save_mind(before, self._row), self._clip_finder(plan))
+        if not (whole and lost):
+            if saved is not None and plan.model is before.plan.model:
+                self._keep_buffers(mind)
+            self._row.easing, self._row.triggered = trial.easing, trial.triggered
+            self._change_mind(mind)
+        return lost
+
+    def _keep_buffers(self, mind: Mind) -> None:
+        """Tweens may be writing to the present buffer of driven values, so loaded ones are copied into it."""
+        before = self._mind
+        mind.result = before.result
+        if len(before.driven):
+            before.driven.array[:] = mind.driven.array if len(mind.driven) else np.nan
+            mind.driven = before.driven
+
+    def _clip_finder(self, plan: Plan) -> Callable[[SavedClip], Clip]:
+        def find(saved: SavedClip) -> Clip:
+            key = saved.name or saved.index or 0
+            if saved.file and saved.index is not None:
+                return _clip_in(load(saved.file), saved.index, key)
+            if saved.index is None or not any(clip.name == saved.name for clip in plan.catalogue.clips):
+                for clip in reversed(self._mind.played_clips):
+                    if clip.name == saved.name and clip not in self._mind.plan.catalogue.clips:
+                        return clip
+            return _clip_in(plan.catalogue, saved.index, key)
+
+        return find
+
+    def _mark_added_events(self) -> None:
+        marks = [marks_in(clip, [(key.time, ~n)], id(clip)).array for n, (clip, key) in enumerate(self._added_events)]
+        self._row.marks = Span(np.concatenate([np.zeros(0, dtype_of(Mark)), *marks]))
+
+    def _pose(self) -> None:
+        pose_now(self._row)
+
+    def _join(self, scene: Scene) -> None:
+        crowd, rig = scene.service(Crowd), rig_of(self._mind.plan.model)
+        self._row.entity = self._entity
+        crowd.actors.add(self._row, self)
+        crowd.largest_pose = max(crowd.largest_pose, rig.pose_size)
+        crowd.slots += rig.slot_count
+        crowd.parameter_cells.clear()
+        crowd.touch_attached(self._entity)
+
+    def _leave(self, scene: Scene) -> None:
+        crowd, row = scene.service(Crowd), self._row
+        crowd.actors.discard(row)
+        crowd.movers.discard(row)
+        crowd.slots -= rig_of(self._mind.plan.model).slot_count
+        crowd.parameter_cells.clear()
+        crowd.touch_attached(self._entity)
+        row.placement = row.skin = None
+        self._set_chains(None)
+
+    def _link(self, scene: Scene) -> None:
+        transform = scene.member(self._entity, Transform)
+        self._row.placement = transform and transform._row
+        self._list_as_mover(scene)
+
+    def _set_chains(self, chains: Span[Any] | None) -> None:
+        if chains is not None:
+            self._row.chains = chains
+        elif self._row._chains.length:  # pyright: ignore[reportAttributeAccessIssue]
+            self._row.chains = Span(self._row.chains.array[:0].copy())
+        if self._scene:
+            self._list_as_mover(self._scene)
+
+    def _list_as_mover(self, scene: Scene) -> None:
+        crowd, row = scene.service(Crowd), self._row
+        if row in crowd.actors and (row.has_root_motion or row._chains.length):  # pyright: ignore[reportAttributeAccessIssue]
+            crowd.movers.add(row)
+        else:
+            crowd.movers.discard(row)
+
+
+def _clip_in(model: Any, index: int | None, key: str | int) -> Clip:
+    """Names may repeat, so the index decides while the clip there has kept its name."""
+    if index is not None and index < len(model.clips) and (model.clips[index].name or index) == key:
+        return model.clips[index]
+    return model.clip(key)

@@ -1,0 +1,114 @@
+"""The Attachment component."""
+
+import esper
+
+from ..engine.errors import ArgumentError, GambolError
+from .animator import Animator
+from .crowd import Crowd
+from .scene import Component, Scene
+from .transform import NO_SOCKET, Transform, transform_of
+
+
+class Attachment(Component):
+    """Makes its entity's Transform follow a node of another entity, in place of any parent.
+
+    The Transform's own position, rotation and scale are the offset. Detached, it keeps its place in the world.
+    """
+
+    __slots__ = ("_anchor", "_carried", "_node")
+
+    def __init__(self, entity: int, node: str | int) -> None:
+        super().__init__()
+        self._anchor: int | None = None
+        self._carried: Transform | None = None
+        self._aim(entity, node)
+
+    @property
+    def entity(self) -> int | None:
+        """The entity that it follows, which needs a Transform and an Animator. None once that has died."""
+        return self._anchor
+
+    @entity.setter
+    def entity(self, entity: int | None) -> None:
+        self._aim(entity, self._node)
+
+    @property
+    def node(self) -> str | int:
+        """The node that it follows, by name or by glTF index."""
+        return self._node
+
+    @node.setter
+    def node(self, node: str | int) -> None:
+        self._aim(self._anchor, node)
+
+    def _aim(self, entity: int | None, node: str | int) -> None:
+        scene = self._scene
+        if entity is not None:
+            anchor, animator = transform_of(entity, "an Attachment's entity"), esper.try_component(entity, Animator)
+            if animator is None:
+                raise ArgumentError(f"an Attachment follows a node of an Animator, and entity {entity} has none")
+            animator.model.node(node)
+            if scene and (own := scene.member(self._entity, Transform)):
+                own._refuse_cycle(anchor, "an Attachment's entity")
+        self._point_at(None if entity is None else int(entity), node)
+
+    def _point_at(self, entity: int | None, node: str | int) -> None:
+        scene = self._scene
+        if scene:
+            self._unlist(scene)
+        self._anchor, self._node = entity, node
+        if scene:
+            self._join(scene)
+            if entity is not None:
+                scene.sync_entity(entity)
+            self._link(scene)
+
+    def _join(self, scene: Scene) -> None:
+        if self._anchor is not None:
+            scene.service(Crowd).attached.setdefault(self._anchor, {})[self._entity] = None
+
+    def _unlist(self, scene: Scene) -> None:
+        attached = scene.service(Crowd).attached
+        if self._anchor in attached:
+            attached[self._anchor].pop(self._entity, None)
+            if not attached[self._anchor]:
+                del attached[self._anchor]
+
+    def _leave(self, scene: Scene) -> None:
+        self._unlist(scene)
+        if scene.is_current and esper.try_component(self._entity, Attachment):
+            self._let_go(in_place=False)  # its successor takes the same offset
+        else:
+            self._let_go(in_place=True)
+
+    def _let_go(self, *, in_place: bool) -> None:
+        carried, self._carried = self._carried, None
+        if carried and in_place:
+            carried._stay_in_place(carried._parent)
+        elif carried:
+            carried._follow(carried._parent, None, NO_SOCKET)
+
+    def _link(self, scene: Scene) -> None:
+        own = scene.member(self._entity, Transform)
+        anchor, animator = (scene.member(self._anchor or 0, kind) for kind in (Transform, Animator))
+        if own is not self._carried:
+            self._let_go(in_place=True)
+        try:
+            if isinstance(anchor, Transform) and isinstance(animator, Animator):
+                if own:
+                    own._refuse_cycle(anchor, "an Attachment's entity")
+                    own._follow(own._parent, anchor, animator._socket(self._node))
+                    self._carried = own
+                return
+        except GambolError:
+            self._end(scene)
+            raise
+        self._end(scene)
+
+    def _end(self, scene: Scene) -> None:
+        self._unlist(scene)
+        self._let_go(in_place=True)
+        self._anchor = None
+
+    def __repr__(self) -> str:
+        return f"Attachment({self._anchor}, {self._node!r})"

@@ -1,0 +1,157 @@
+"""Driving one node of a character, on top of its clip."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from pyglm import glm
+
+from ..engine.control.actor import LOCAL_ONLY
+from ..engine.errors import ArgumentError, UnknownNameError, no_such
+from ..engine.geometry import Quat, to_euler
+from ..engine.native.structs import Float32, Span
+from ..engine.pose.rig import rig_of
+from ..engine.posing import pose_now
+from .arguments import as_number, as_rotation, as_scale, as_vector
+from .live_vector import live_vector
+
+if TYPE_CHECKING:
+    from .animator.base import AnimatorBase
+
+_PATHS = {
+    "position": "translation",
+    "rotation": "rotation",
+    "euler": "rotation",
+    "scale": "scale",
+    "weights": "weights",
+}
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class NodeHandle:
+    """A node's values relative to its parent. One that is set replaces the clip's from the next tick, until released."""
+
+    __slots__ = ("__weakref__", "_animator", "_model", "index")
+
+    def __init__(self, animator: "AnimatorBase", index: int) -> None:
+        self._animator, self._model = animator, animator._mind.plan.model
+        self.index = index
+
+    @property
+    def name(self) -> str:
+        """The node's name in the file."""
+        return self._model.nodes[self.index].name
+
+    def _cells(self, name: str) -> slice:
+        if name not in _PATHS:
+            raise UnknownNameError(no_such("node property", name, _PATHS))
+        if self._animator._mind.plan.model is not self._model:
+            raise ArgumentError(f'the animator of node "{self.name}" has another model now; ask it for the node again')
+        at, stride, count = rig_of(self._model).place(self.index, _PATHS[name])
+        return slice(at, at + stride * (count - 1) + 1, stride)
+
+    def _driven(self, name: str) -> tuple[Span[Float32], int]:
+        """The cells that replace a property where they are not NaN, and the stride between them."""
+        cells = self._cells(name)
+        return self._animator._mind.driven_pose(self._animator._row).part(
+            cells.start, cells.stop - cells.start
+        ), cells.step
+
+    def _read(self, name: str) -> list[float]:
+        cells, row = self._cells(name), self._animator._row
+        pose_now(row, LOCAL_ONLY)
+        return row.layout.work.local.array[cells].tolist()
+
+    def _write(self, name: str, values: Sequence[float], element: int | slice = slice(None)) -> None:
+        cells, stride = self._driven(name)
+        cells.array[::stride][element] = np.clip(values, -_LARGEST, _LARGEST)
+
+    @property
+    def position(self) -> glm.vec3:
+        """Relative to the parent node."""
+        return live_vector(self._read("position"), self, "position")
+
+    @position.setter
+    def position(self, value: Any) -> None:
+        self._write("position", as_vector(value, "position"))
+
+    @property
+    def rotation(self) -> glm.quat:
+        """Set it with a `glm.quat` or three Euler degrees."""
+        x, y, z, w = self._read("rotation")
+        return glm.quat(w, x, y, z)
+
+    @rotation.setter
+    def rotation(self, value: Any) -> None:
+        self._write("rotation", as_rotation(value, "rotation"))
+
+    @property
+    def euler(self) -> glm.vec3:
+        """The rotation in degrees."""
+        return live_vector(to_euler(Quat(*self._read("rotation"))), self, "euler")
+
+    @euler.setter
+    def euler(self, value: Any) -> None:
+        self.rotation = as_vector(value, "euler")
+
+    @property
+    def scale(self) -> glm.vec3:
+        """Set it with three numbers, or one for all three."""
+        return live_vector(self._read("scale"), self, "scale")
+
+    @scale.setter
+    def scale(self, value: Any) -> None:
+        self._write("scale", as_scale(value, "scale"))
+
+    @property
+    def weights(self) -> "MorphWeights":
+        """The morph weights, by number or by name: `face.weights["Smile"] = 1`."""
+        return MorphWeights(self)
+
+    @weights.setter
+    def weights(self, values: Sequence[float]) -> None:
+        if len(values) != len(self.weights):
+            raise ArgumentError(f'node "{self.name}" has {len(self.weights)} morph weights, not {len(values)}')
+        self._write("weights", [as_number(value, "a morph weight") for value in values])
+
+    def release(self, property: str | None = None) -> None:
+        """Give one property, or all, back to the clip."""
+        for name in _PATHS if property is None else [property]:
+            self._animator._mind.driven.array[self._cells(name)] = np.nan
+
+    def __repr__(self) -> str:
+        return f"NodeHandle({self.name or self.index!r})"
+
+
+class MorphWeights(Sequence[float]):
+    """A live view of one node's morph weights."""
+
+    def __init__(self, node: NodeHandle) -> None:
+        self._node = node
+        self.names = node._model.nodes[node.index].morph_names
+
+    def _index(self, key: int | str) -> int:
+        if isinstance(key, str) and key and key in self.names:
+            return self.names.index(key)
+        if isinstance(key, str) or not -len(self) <= key < len(self):
+            raise UnknownNameError(f'node "{self._node.name}": {no_such("morph target", key, self.names)}')
+        return key
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self._node._read("weights"))
+
+    @overload
+    def __getitem__(self, key: int | str) -> float: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[float]: ...
+    def __getitem__(self, key: int | str | slice) -> float | list[float]:
+        return self._node._read("weights")[key if isinstance(key, slice) else self._index(key)]
+
+    def __setitem__(self, key: int | str, value: float) -> None:
+        self._node._write("weights", as_number(value, "a morph weight"), self._index(key))  # pyright: ignore[reportArgumentType]
+
+    def __repr__(self) -> str:
+        return repr(list(self))

@@ -1,0 +1,71 @@
+"""The Scripts component."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+from .scene import Component, Scene, Service
+
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+
+@lru_cache(maxsize=4096)
+def snake_case(name: str) -> str:
+    return _WORD_START.sub("_", name).lower()
+
+
+def method_of(script: object, name: str) -> Callable[..., Any] | None:
+    """The script's method of a name such as `OnFootstep`, or of that name in snake case."""
+    for spelling in (name, snake_case(name)):
+        if callable(method := getattr(script, spelling, None)):
+            return method
+    return None
+
+
+class Scripts(Component):
+    """The game's own objects on an entity. Each is called, where it has the method, for
+
+    - `on_start(entity)` on its first tick, and `on_update(dt)` on every tick, before the animators;
+    - `on_state_enter(name)` and `on_state_exit(name)`, with `Layer/State` above the base layer;
+    - an event's `Function`, as written or in snake case, with the event's `Args`.
+    """
+
+    __slots__ = ("_objects", "_started")
+
+    def __init__(self, *objects: object) -> None:
+        super().__init__()
+        self._objects = objects
+        self._started: list[object] = []
+
+    @property
+    def objects(self) -> tuple[object, ...]:
+        """Set it to change them. New ones start on the next tick."""
+        return self._objects
+
+    @objects.setter
+    def objects(self, objects: Iterable[object]) -> None:
+        self._objects = tuple(objects)
+        self._started = [script for script in self._started if any(script is kept for kept in self._objects)]
+        if self._scene:
+            self._scene.service(ScriptList).unstarted[self] = None
+
+    def _join(self, scene: Scene) -> None:
+        self._started = []
+        scene.service(ScriptList).unstarted[self] = None
+
+    def _leave(self, scene: Scene) -> None:
+        scene.service(ScriptList).unstarted.pop(self, None)
+        scene.service(ScriptList).updates.pop(self, None)
+
+    def __repr__(self) -> str:
+        return f"Scripts({', '.join(map(repr, self._objects))})"
+
+
+class ScriptList(Service):
+    """A world's scripts, in the order in which they were added."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.unstarted: dict[Scripts, None] = {}
+        self.updates: dict[Scripts, list[Callable[..., Any]]] = {}

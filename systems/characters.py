@@ -1,0 +1,92 @@
+"""The steps that animate characters. Each is one kernel over all of them."""
+
+import numpy as np
+
+from ..components.crowd import Crowd
+from ..components.scene import Scene
+from ..engine.control.actor import Notice
+from ..engine.control.stepping import step_actors
+from ..engine.errors import GambolError
+from ..engine.limits import limits
+from ..engine.native.structs import Span, dtype_of
+from ..engine.pose.layout import workspace
+from ..engine.posing import move_actors, pose_actors, skin_meshes
+from .events import Mailroom
+from .step import Step
+from .workers import share
+
+# Each about 150 microseconds of work: with less than that for a thread, waking it costs more than it saves.
+_SLOTS_A_THREAD, _VERTICES_A_THREAD = 8_000, 60_000
+
+
+class _CrowdStep(Step):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._crowd = scene.service(Crowd)
+        self._stage = self._crowd.stage
+
+
+class ControllerSystem(_CrowdStep):
+    """Takes transitions, advances clocks, weighs blends and queues events."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._mailroom = scene.service(Mailroom)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        self._room = limits.events_per_tick
+        self._stage.notices = Span(np.zeros(self._room, dtype_of(Notice)))
+
+    def run(self) -> None:
+        scene, stage, mailroom = self.scene, self._stage, self._mailroom
+        if mailroom.events or mailroom.state_changes:
+            mailroom.clear()
+        if self._room != limits.events_per_tick:
+            self._make_room()
+        stage.dt, stage.unscaled_dt, stage.tick = scene.dt, scene.unscaled_dt, scene.ticks
+        stage.most_transitions = limits.transitions_per_tick
+        if count := step_actors(stage):
+            mailroom.receive(stage.notices.array[:count])
+        if stage.overflowed:
+            problem = f"more than {self._room:,} events and state changes fired in one tick, and the rest were dropped"
+            scene.errors.append(
+                GambolError(f"{problem}; tick in smaller steps, or raise gambol.limits.events_per_tick")
+            )
+        if stage.runaway:
+            problem = f"entity {stage.runaway} met {stage.most_transitions:,} clip ends in one tick, and stopped there"
+            advice = "tick in smaller steps, or raise gambol.limits.transitions_per_tick"
+            scene.errors.append(GambolError(f"{problem}; {advice}"))
+
+
+class RootMotionSystem(_CrowdStep):
+    """Moves Transforms by root motion, and locates the targets of IK."""
+
+    def run(self) -> None:
+        if self._crowd.movers.rows:
+            move_actors(self._stage)
+
+
+class PoseSystem(_CrowdStep):
+    """Samples, blends and layers clips, applies driven values and IK, and writes node matrices and palettes."""
+
+    def run(self) -> None:
+        crowd = self._crowd
+        if crowd.threads > 1 and crowd.slots >= 2 * _SLOTS_A_THREAD:
+            share(self._pose, crowd.slots // _SLOTS_A_THREAD, of=crowd.threads)
+        elif crowd.actors.rows:
+            self._pose(0)
+
+    def _pose(self, thread: int) -> None:
+        pose_actors(self._stage, workspace(self._crowd.largest_pose, thread))
+
+
+class SkinningSystem(_CrowdStep):
+    """Morphs and skins the vertices of every renderer whose palette has changed."""
+
+    def run(self) -> None:
+        crowd = self._crowd
+        if crowd.threads > 1 and crowd.vertices >= 2 * _VERTICES_A_THREAD:
+            share(lambda _: skin_meshes(self._stage), crowd.vertices // _VERTICES_A_THREAD, of=crowd.threads)
+        elif crowd.skins.rows:
+            skin_meshes(self._stage)

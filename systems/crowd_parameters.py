@@ -1,0 +1,48 @@
+"""Sets one parameter on many animators at once."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from ..components.animator import Animator
+from ..components.crowd import Crowd
+from ..components.scene import Scene
+from ..engine.control.parameters import write_cells
+from ..engine.errors import ArgumentError
+from ..engine.native.structs import Span
+
+_LOOKUPS_KEPT = 64
+
+
+def set_parameter(scene: Scene, entities: Any, name: str, values: Any) -> None:
+    numbers = np.asarray(entities if isinstance(entities, np.ndarray | list | tuple) else list(entities))
+    if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
+        raise ArgumentError(f"entities must be a flat sequence of entities, not {entities!r:.80}")
+    try:
+        column = np.ascontiguousarray(
+            np.broadcast_to(np.asarray(values).astype(np.float64, casting="same_kind"), numbers.shape)
+        )
+    except (TypeError, ValueError):
+        raise ArgumentError(f"values must be one number, or one for each of the {len(numbers)} entities") from None
+    if not np.isfinite(column).all():
+        raise ArgumentError(f'parameter "{name}" of entity {numbers[np.isfinite(column).argmin()]} must be finite')
+
+    known, key = scene.service(Crowd).parameter_cells, (name, numbers.astype(np.int64).tobytes())
+    if key not in known:
+        if len(known) >= _LOOKUPS_KEPT:
+            known.clear()
+        known[key] = Span(np.array([_cell(scene, entity, name) for entity in numbers.tolist()], np.uint64))
+    write_cells(known[key], Span(column))
+
+
+def _cell(scene: Scene, entity: int, name: str) -> int:
+    animator = scene.member(entity, Animator)
+    if animator is None:
+        raise ArgumentError(f"entity {entity} has no Animator")
+    mind = animator._mind
+    return (
+        mind.state.address
+        + mind.plan.sections["parameters"][2]
+        + animator._parameter_index(name) * ctypes.sizeof(ctypes.c_double)
+    )

@@ -1,0 +1,103 @@
+"""What animators report, and its delivery to handlers and scripts."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import esper
+import numpy as np
+
+from ..components.animator import Animator
+from ..components.scene import Scene, Service
+from ..components.scripts import Scripts, method_of
+from ..engine.control.actor import NONE
+from ..engine.control.definition import BASE_LAYER
+from ..engine.errors import log
+from .scripts import is_alive
+
+
+class Event(NamedTuple):
+    """An event that playback passed."""
+
+    entity: int
+    name: str
+    time: float  # its place in the clip, in seconds
+    state: str  # without a controller, the clip's name
+    layer: str
+    weight: float  # of its state at that moment, times its layer's
+    args: tuple[Any, ...]
+    offset: float  # seconds into the tick
+
+
+class StateChange(NamedTuple):
+    """A layer entered a state."""
+
+    entity: int
+    layer: str
+    previous: str | None  # None for the state that it starts in
+    state: str
+    offset: float  # seconds into the tick
+
+
+class Mailroom(Service):
+    """Turns the kernel's notices into records, and delivers them at the end of the tick."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.events: list[Event] = []
+        self.state_changes: list[StateChange] = []
+        self._unheard: set[str] = set()
+
+    def clear(self) -> None:
+        self.events, self.state_changes = [], []
+
+    def restore(self, captured: Any) -> None:
+        self.clear()
+
+    def receive(self, notices: np.ndarray) -> None:
+        """Names are looked up now, because a callback may change the animator before the record is delivered."""
+        animators, scripted = self.scene.members[Animator], self.scene.members[Scripts]
+        if len(notices) > 1:
+            notices = notices[np.lexsort((notices["entity"], notices["offset"]))]
+        for entity, offset, index, state, number, weight, is_change in notices.tolist():
+            animator = animators[entity]
+            plan = animator._mind.plan
+            layer = plan.layers[index] if plan.controller else None
+            if is_change:
+                assert layer
+                previous = None if number == NONE else layer.states[number].name
+                self.state_changes.append(
+                    change := StateChange(entity, layer.name, previous, layer.states[state].name, offset)
+                )
+                if entity in scripted:
+                    self.scene.deferred.append(partial(self._deliver_change, change, scripted[entity]))
+                continue
+            clip, key = (None, plan.events[number]) if number >= 0 else animator._added_events[~number]
+            names = (layer.states[state].name, layer.name) if layer else (clip.label if clip else "", BASE_LAYER)
+            self.events.append(event := Event(entity, key.function, key.time, *names, weight, key.args, offset))
+            if animator._listeners or entity in scripted:
+                self.scene.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
+
+    def _call_scripts(self, scripts: Scripts, name: str, *args: Any) -> bool:
+        methods = [method for script in scripts.objects if (method := method_of(script, name))]
+        for method in methods:
+            if is_alive(scripts):
+                self.scene.call(method, *args)
+        return bool(methods)
+
+    def _deliver_change(self, change: StateChange, scripts: Scripts) -> None:
+        prefix = "" if change.layer == BASE_LAYER else f"{change.layer}/"
+        if change.previous is not None:
+            self._call_scripts(scripts, "OnStateExit", prefix + change.previous)
+        self._call_scripts(scripts, "OnStateEnter", prefix + change.state)
+
+    def _deliver_event(self, event: Event, animator: Animator, scripts: Scripts | None) -> None:
+        is_heard = scripts is None or self._call_scripts(scripts, event.name, *event.args)
+        for handler in animator._listeners.of(event.name) if animator._listeners else ():
+            is_heard = True
+            if esper.entity_exists(event.entity) and esper.try_component(event.entity, Animator) is animator:
+                self.scene.call(handler, event)
+        if not is_heard and event.name not in self._unheard:
+            self._unheard.add(event.name)
+            log.warning(
+                'Event "%s" fired on entity %d, but none of its scripts has that method.', event.name, event.entity
+            )
