@@ -1,0 +1,159 @@
+"""The side panel, the timeline and the skeleton, painted afresh each frame on a transparent sheet."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import pygame
+from pyglm import glm
+
+from ..cli import plain
+from .scene import Scene, slider_range
+
+WIDTH, BAR_HEIGHT, ROW_HEIGHT = 240, 56, 24
+_DARK, _ROW, _ACCENT, _BONE = (36, 41, 56), (54, 61, 82), (24, 140, 134), (255, 140, 26)
+_BRIGHT, _DIM, _INK = (240, 243, 248), (150, 160, 184), (58, 66, 88)
+_KEYS = "Drag: orbit   Right drag: pan   Wheel: zoom   Space: pause   Arrows: clip, step   S: skeleton   F: frame"
+
+Drag = Callable[[float], None]  # takes the pointer's place across a control, 0 to 1
+
+
+class Panel:
+    """Paints the controls, and remembers where they are for the mouse."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._text = lru_cache(512)(partial(_text, pygame.font.Font(None, 21)))
+        self._sheet = pygame.Surface((1, 1), pygame.SRCALPHA)
+        self._buttons: list[tuple[pygame.Rect, Callable[[], None]]] = []
+        self._sliders: list[tuple[pygame.Rect, Drag]] = []
+        self._held: tuple[pygame.Rect, Drag] | None = None
+        self._scroll = self._y = 0
+        self._followed: object = None
+
+    def covers(self, point: tuple[int, int]) -> bool:
+        return point[0] < WIDTH or point[1] >= self._sheet.height - BAR_HEIGHT
+
+    def press(self, point: tuple[int, int]) -> None:
+        for area, click in self._buttons:
+            if area.collidepoint(point):
+                click()
+        self._held = next((slider for slider in self._sliders if slider[0].collidepoint(point)), None)
+        self.drag(point)
+
+    def drag(self, point: tuple[int, int]) -> None:
+        if self._held:
+            area, move = self._held
+            move(min(max((point[0] - area.left) / max(area.width, 1), 0), 1))
+
+    def scroll(self, pixels: int) -> None:
+        content = self._y + self._scroll + ROW_HEIGHT
+        self._scroll = max(min(self._scroll + pixels, content - self._sheet.height), 0)
+
+    def paint(self, size: tuple[int, int], skeleton_view: glm.mat4 | None, status: str) -> pygame.Surface:
+        """The whole overlay. `skeleton_view` takes model space to the clip space of the view beside the panel."""
+        if self._sheet.size != size:
+            self._sheet = pygame.Surface(size, pygame.SRCALPHA)
+        self._sheet.fill((0, 0, 0, 0))
+        self._buttons, self._sliders = [], []
+        view = pygame.Rect(WIDTH, 0, size[0] - WIDTH, size[1] - BAR_HEIGHT)
+        if skeleton_view is not None:
+            self._skeleton(view, skeleton_view)
+        for place, line in enumerate(self._scene.log):
+            self._sheet.blit(self._text(line, _INK), (view.right - 210, 10 + 19 * place))
+        self._sheet.blit(self._text(status, _INK), (view.left + 12, 10))
+        self._timeline(pygame.Rect(WIDTH, view.bottom, view.width, BAR_HEIGHT))
+        self._sheet.fill(_DARK, (0, 0, WIDTH, size[1]))
+        self._y = -self._scroll
+        self._controller()
+        self._clips()
+        return self._sheet
+
+    def _controller(self) -> None:
+        scene, controller = self._scene, self._scene.controller
+        if controller is None:
+            return
+        if controller.parameters or controller.triggers:
+            self._heading("Parameters")
+        for name, default in controller.parameters.items():
+            value = scene.get(name)
+            if isinstance(default, bool):
+                self._button(f"{name}: {str(bool(value)).lower()}", bool(value), partial(scene.set, name, not value))
+            else:
+                low, high = slider_range(controller, name)
+                move = partial(self._set_share, name, low, high)
+                self._slider(self._row(), f"{name}: {value:.2f}", (value - low) / (high - low), move)
+        for name in controller.triggers:
+            self._button(f"{name} (trigger)", False, partial(scene.trigger, name))
+        for layer in controller.layers:
+            self._heading("States" if layer is controller.layers[0] else f"States of {layer.name}")
+            current = scene.lead.controller and scene.lead.layer(layer.name).state
+            for state in layer.states:
+                self._button(state.name, state.name == current, partial(scene.play_state, layer.name, state.name))
+
+    def _set_share(self, name: str, low: float, high: float, share: float) -> None:
+        self._scene.set(name, low + (high - low) * round(share, 2))
+
+    def _clips(self) -> None:
+        lead = self._scene.lead
+        playing, area = None if lead.controller else lead.clip, None
+        self._heading("Clips" if lead.model.clips else "No clips")
+        for clip in lead.model.clips:
+            row = self._button(clip.label, clip is playing, partial(self._scene.play_clip, clip))
+            area = row if clip is playing else area
+        if area and playing is not self._followed:  # bring a newly chosen clip into sight
+            self.scroll(min(area.top - ROW_HEIGHT, 0) + max(area.bottom + ROW_HEIGHT - self._sheet.height, 0))
+        self._followed = playing
+
+    def _timeline(self, bar: pygame.Rect) -> None:
+        scene = self._scene
+        self._sheet.fill(_DARK, bar)
+        pause = pygame.Rect(bar.left + 4, bar.top + 7, 64, ROW_HEIGHT - 2)
+        self._box(pause, "Play" if scene.paused else "Pause", 0)
+        self._buttons.append((pause, partial(setattr, scene, "paused", not scene.paused)))
+        track = pygame.Rect(pause.right + 6, pause.top, bar.right - pause.right - 16, pause.height)
+        self._slider(track, f"{scene.lead.time:.2f} / {scene.duration:.2f} s", scene.lead.phase, scene.scrub)
+        self._sheet.blit(self._text(_KEYS, _DIM), (bar.left + 6, bar.top + 36))
+
+    def _skeleton(self, view: pygame.Rect, to_clip: glm.mat4) -> None:
+        joints, bones = self._scene.joints()
+        points = {}
+        for place, joint in enumerate(joints):
+            x, y, _, w = to_clip * glm.vec4(joint, 1)
+            if abs(x) + abs(y) < 20 * w:  # in front of the eye, and near enough to the view to draw toward
+                points[place] = (view.centerx + x / w * view.width / 2, view.centery - y / w * view.height / 2)
+        for color, width in ((_INK, 5), (_BONE, 3)):
+            for parent, child in bones:
+                if parent in points and child in points:
+                    pygame.draw.line(self._sheet, color, points[parent], points[child], width)
+        for point in points.values():
+            pygame.draw.circle(self._sheet, _INK, point, 5)
+            pygame.draw.circle(self._sheet, _BRIGHT, point, 3)
+
+    def _row(self) -> pygame.Rect:
+        self._y += ROW_HEIGHT
+        return pygame.Rect(10, self._y - ROW_HEIGHT, WIDTH - 20, ROW_HEIGHT - 2)
+
+    def _heading(self, text: str) -> None:
+        self._y += 8
+        self._sheet.blit(self._text(text, _DIM), self._row().move(0, 5))
+
+    def _button(self, label: str, lit: bool, click: Callable[[], None]) -> pygame.Rect:
+        area = self._row()
+        self._box(area, label, lit)
+        self._buttons.append((area, click))
+        return area
+
+    def _slider(self, area: pygame.Rect, label: str, share: float, move: Drag) -> None:
+        self._box(area, label, share)
+        self._sliders.append((area, move))
+
+    def _box(self, area: pygame.Rect, label: str, filled: float) -> None:
+        if area.colliderect(self._sheet.get_rect()):
+            pygame.draw.rect(self._sheet, _ROW, area, border_radius=4)
+            if filled > 0:
+                pygame.draw.rect(self._sheet, _ACCENT, (area.topleft, (area.width * min(filled, 1), area.height)), 0, 4)
+            self._sheet.blit(self._text(label, _BRIGHT), area.move(8, 4), (0, 0, area.width - 12, area.height))
+
+
+def _text(font: pygame.font.Font, text: str, color: tuple[int, int, int]) -> pygame.Surface:
+    return font.render(plain(text[:200]), True, color)

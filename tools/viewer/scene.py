@@ -1,0 +1,180 @@
+"""What the viewer shows and can be told to do. It knows nothing of windows."""
+
+import math
+from collections import deque
+from itertools import pairwise
+from typing import Any
+
+import esper
+import numpy as np
+from pyglm import glm
+
+from ... import Animator, Runtime, SkinnedMeshRenderer, Transform, spawn
+from ...engine.clip import Clip
+from ...engine.control.definition import Condition, Controller, Op
+from ...engine.model import Model
+from ..cli import plain
+from ..surface import bones_of
+
+
+class Scene:
+    """One character or a crowd that does the same, playing a controller or one clip. The first is the one reported."""
+
+    def __init__(self, runtime: Runtime, model: Model, *, clip: Clip | None, controller: Any, crowd: int) -> None:
+        self.runtime = runtime
+        self.paused = False
+        self.log: deque[str] = deque(maxlen=12)
+        self.skinning = "cpu" if crowd == 1 else "palette"
+        self.entities = [spawn(model, controller=controller, skinning=self.skinning) for _ in range(crowd)]
+        self._animators = [esper.component_for_entity(entity, Animator) for entity in self.entities]
+        self.lead = self._animators[0]
+        self._shelved: Controller | None = None  # the controller, while a clip plays in its place
+        self._states: dict[str, str | None] = {}
+        self._clock = 0.0
+        if clip:
+            self.play_clip(clip)
+        else:
+            self._stagger()
+        low, high = self.measure()
+        self.size = glm.length(high - low) or 1.0
+        self.ground = 0.0 if abs(low.y) < 0.06 * (high.y - low.y) else low.y
+        self._columns = math.ceil(math.sqrt(crowd))
+        self._spacing = max(high.x - low.x, high.z - low.z, self.size / 2) * 1.2
+        for place, entity in enumerate(self.entities):
+            row, column = divmod(place, self._columns)
+            esper.component_for_entity(entity, Transform).position = glm.vec3(column, 0, -row) * self._spacing
+
+    @property
+    def controller(self) -> Controller | None:
+        """The controller, whether or not it is playing."""
+        return self.lead.controller or self._shelved
+
+    @property
+    def duration(self) -> float:
+        """Of one pass of what is playing."""
+        lead = self.lead
+        return lead.time / lead.phase if lead.phase > 1e-6 else lead.clip.duration if lead.clip else 0.0
+
+    def tick(self, dt: float) -> None:
+        """Advance, and note the first character's states and events."""
+        self._clock += dt
+        esper.process(dt)
+        for layer in self.lead.controller.layers if self.lead.controller else ():
+            state = self.lead.layer(layer.name).state
+            if self._states.get(layer.name) != state:
+                self._note(
+                    f"state {state}" if layer is self.lead.controller.layers[0] else f"state {layer.name}/{state}"
+                )
+                self._states[layer.name] = state
+        for event in self.runtime.events:
+            if event.entity == self.entities[0]:
+                self._note(f"event {event.name}" + (f" {list(event.args)}" if event.args else ""))
+
+    def play_clip(self, clip: Clip) -> None:
+        """Loop one clip, setting the controller aside."""
+        self._shelved = self.controller
+        self._states.clear()
+        for animator in self._animators:
+            animator.controller = None
+            animator.loop = True
+            animator.play(clip)
+        self._stagger()
+        self._note(f"clip {clip.label}")
+
+    def step_clip(self, step: int) -> None:
+        """Play the next or the previous clip of the model."""
+        clips, clip = self.lead.model.clips, None if self.lead.controller else self.lead.clip
+        if clips:
+            self.play_clip(clips[(clip.index + step) % len(clips) if clip and clip.index is not None else 0])
+
+    def play_state(self, layer: str, state: str) -> None:
+        for animator in self._controlled():
+            animator.play(state, fade=0.0 if self.paused else 0.15, layer=layer)
+
+    def set(self, name: str, value: float | bool) -> None:
+        for animator in self._controlled():
+            animator.set(name, value)
+
+    def get(self, name: str) -> float | bool:
+        assert self.controller
+        return self.lead.get(name) if self.lead.controller else self.controller.parameters[name]
+
+    def trigger(self, name: str) -> None:
+        for animator in self._controlled():
+            animator.trigger(name)
+
+    def scrub(self, phase: float) -> None:
+        """Pause at a share of what is playing."""
+        self.paused = True
+        time = min(max(phase, 0), 0.9999) * self.duration
+        if self.duration:
+            for animator in self._animators:
+                animator.seek(time)
+
+    def joints(self) -> tuple[list[glm.vec3], list[tuple[int, int]]]:
+        """The first character's joints in model space, and which of them are linked."""
+        nodes, bones = bones_of(self.lead.model)
+        return [self.lead.node_matrix(node)[3].xyz for node in nodes], bones
+
+    def measure(self) -> tuple[glm.vec3, glm.vec3]:
+        """The box round the first character, through all of a clip or in a controller's present pose."""
+        lead, points = self.lead, []
+        renderer = esper.component_for_entity(self.entities[0], SkinnedMeshRenderer)
+        now = lead.time
+        times = np.linspace(0, lead.clip.duration * 0.9999, 16).tolist() if lead.clip and not lead.controller else []
+        for time in [*times, now]:
+            if times:
+                lead.seek(time)
+            self.tick(0)
+            points += renderer.bounds if lead.model.meshes else self.joints()[0]
+        cloud = np.nan_to_num(np.array([tuple(point) for point in points] or [(0, 0, 0)]), posinf=0, neginf=0)
+        return glm.vec3(*cloud.min(axis=0)), glm.vec3(*cloud.max(axis=0))
+
+    def framing(self) -> tuple[glm.vec3, float]:
+        """The middle and the radius of a ball round everyone."""
+        low, high = self.measure()
+        low.z -= (len(self.entities) - 1) // self._columns * self._spacing
+        high.x += (self._columns - 1) * self._spacing
+        return (low + high) / 2, glm.length(high - low) * (0.62 if len(self.entities) == 1 else 0.48) or 1.0
+
+    def _controlled(self) -> list[Animator]:
+        if self.lead.controller is None:
+            for animator in self._animators:
+                animator.controller = self._shelved
+            self._stagger()
+        return self._animators
+
+    def _stagger(self) -> None:
+        if duration := self.duration:
+            for place, animator in enumerate(self._animators):
+                animator.seek(place * 0.618034 % 1 * duration)
+
+    def _note(self, text: str) -> None:
+        line = plain(f"{self._clock:6.2f} s  {text}")
+        self.log.append(line)
+        print(line, flush=True)
+
+
+def slider_range(controller: Controller, name: str) -> tuple[float, float]:
+    """A range for a parameter that reaches past every number that the controller compares it with or blends at."""
+    index = list(controller.parameters).index(name)
+    marks = [float(controller.parameters[name])]
+    for layer in controller.layers:
+        for state in layer.states:
+            marks += [clip.x for clip in state.clips if state.x_parameter == index]
+            marks += [clip.y for clip in state.clips if state.y_parameter == index]
+        for transition in layer.transitions:
+            marks += _compared_with(index, transition.when)
+    return 2 * min(0.0, *marks), max(1.0, 2 * max(marks))
+
+
+def _compared_with(parameter: int, condition: Condition) -> list[float]:
+    """The numbers that are the other operand of a parameter."""
+    steps: list[tuple[Op, float]] = []
+    for op, operand in condition.program:
+        if op == Op.NEGATE and steps[-1][0] == Op.NUMBER:
+            steps[-1] = (Op.NUMBER, -steps[-1][1])
+        else:
+            steps.append((op, operand))
+    operands = [dict(pair) for pair, (op, _) in zip(pairwise(steps), steps[2:], strict=False) if op >= Op.LESS]
+    return [pair[Op.NUMBER] for pair in operands if Op.NUMBER in pair and pair.get(Op.PARAMETER) == parameter]
