@@ -184,3 +184,25 @@ def conformance_error(expected, wanted, *, matrix, weights, positions):
         got = positions(*map(int, key.split("/")))[expected["vertices"][key]]
         errors.append(np.linalg.norm(got - right, axis=1).max() / expected["diagonal"])
     return float(np.max(errors))
+
+
+def worst_conformance_error(model, expected):
+    """How far this evaluator puts a model from all the poses of a file from `support.shared.expected_poses`."""
+    meshes = {(mesh.node, mesh.index): mesh for mesh in model.meshes}
+
+    def error(pose, wanted):
+        matrices, palette = pose.matrices(), pose.palette()
+        return conformance_error(
+            expected,
+            wanted,
+            matrix=matrices.__getitem__,
+            weights=pose.weights.__getitem__,
+            positions=lambda *key: pose.vertices(meshes[key], palette).positions,
+        )
+
+    errors = [
+        error(sample(model, model.clips[animation["index"]], wanted["time"]), wanted)
+        for animation in expected["animations"]
+        for wanted in animation["samples"]
+    ]
+    return float(np.max([error(rest(model), expected["rest"]), *errors]))
