@@ -32,7 +32,7 @@ def write_animation(clip: Clip, source: Object, model: Model, binary: Binary) ->
         if channel.interpolation != "LINEAR":
             sampler["interpolation"] = channel.interpolation
         old = sources.get(_key(target), {})
-        kept = _extras(source["samplers"][int(old["sampler"])]) if old else {}
+        kept = _extras(source["samplers"][old["sampler"]]) if old else {}
         index = len(samplers) if kept else plain_samplers.setdefault(tuple(sampler.values()), len(samplers))
         if index == len(samplers):
             samplers.append(sampler | kept)

@@ -1,5 +1,6 @@
 """Which clips an import writes: merged from other files, chosen, trimmed, renamed and made to play in place."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,8 @@ from ...engine.clip import Channel, Clip
 from ...engine.errors import ArgumentError, AssetError, UnknownNameError, no_such, warn_once
 from ...engine.model import Model
 from ...engine.pose.matching import match_nodes
+from ...engine.pose.root_motion import ground_path, in_place, topmost_traveller
+from ...engine.retarget import retarget
 from .trimming import trim, with_channels
 from .writer import Take
 
@@ -18,6 +21,7 @@ from .writer import Take
 _UNNAMED = re.compile(
     r"|.*mixamo\.com.*|(.*\|)?(unreal )?(take|anim|animation|action|scene|layer)[ _.]?\d*", re.IGNORECASE
 )
+_SAME_HEADING = math.radians(1)
 _OVERRUN = 1e-3  # seconds; a duration copied from `inspect` is rounded
 
 
@@ -42,27 +46,36 @@ class Edits:
     in_place: bool = False
 
 
+class _Candidate(NamedTuple):
+    clip: Clip
+    source: Object
+    donor: Donor | None = None
+
+
 def edited_takes(model: Model, animations: Sequence[Object], edits: Edits) -> list[Take]:
     """The model's own clips in their order, and then each donor's."""
-    takes = [Take(clip, source) for clip, source in zip(model.clips, animations, strict=True)]
+    candidates = [_Candidate(clip, source) for clip, source in zip(model.clips, animations, strict=True)]
     for donor in edits.donors:
         if not donor.path.samefile(model.source):
-            takes += _merged(model, donor, edits, {take.clip.name for take in takes})
-    clips = [take.clip for take in takes]
-    old_names = [clip.name for clip in clips]
+            candidates += _offered(donor, {candidate.clip.name for candidate in candidates})
+    old_names = [candidate.clip.name for candidate in candidates]
+    names = old_names.copy()
     for old, new in edits.renames.items():
-        index = _find(model, old, old_names)
-        clips[index] = replace(clips[index], name=new)
-    new_names = [clip.name for clip in clips]
-    for key, (start, end) in edits.trims.items():
-        index = _find(model, key, old_names, new_names)
-        clips[index] = _trimmed(model, clips[index], start, end)
-    kept = sorted({_find(model, key, old_names, new_names) for key in edits.chosen}) or range(len(clips))
+        names[_find(model, old, old_names)] = new
+    trims = {_find(model, key, old_names, names): span for key, span in edits.trims.items()}
+    kept = sorted({_find(model, key, old_names, names) for key in edits.chosen}) or range(len(names))
     for new in edits.renames.values():
-        if sum(new_names[index] == new for index in kept) > 1:
+        if sum(names[index] == new for index in kept) > 1:
             raise ArgumentError(f'{model.name}: --rename would give two clips the name "{new}"')
-    clips = _in_place(model, clips) if edits.in_place else clips
-    return [Take(clips[index], takes[index].source) for index in kept]
+
+    clips = {index: _carried(model, candidates[index], edits) for index in kept}
+    root = topmost_traveller(model.nodes, [*model.clips, *clips.values()]) if edits.in_place else None
+    takes = []
+    for index, clip in clips.items():
+        clip = _trimmed(model, clip, *trims[index]) if index in trims else clip
+        clip = clip if root is None else _in_place(clip, root)
+        takes.append(Take(replace(clip, name=names[index]), candidates[index].source))
+    return takes
 
 
 def _find(model: Model, key: str, *namings: list[str]) -> int:
@@ -84,19 +97,23 @@ def _trimmed(model: Model, clip: Clip, start: float, end: float | None) -> Clip:
     return trim(clip, min(start, clip.duration), min(end, clip.duration))
 
 
-def _in_place(model: Model, clips: list[Clip]) -> list[Clip]:
-    from ...engine.pose.root_motion import find_root, in_place
+def _in_place(clip: Clip, root: int) -> Clip:
+    """A clip that ends facing as it began keeps its turning, so that a spin attack spins and hips still twist."""
+    still = in_place(clip, root)
+    if abs(math.remainder(ground_path(clip, root)[1][-1, 2], math.tau)) > _SAME_HEADING:
+        return still
+    turning = root, "rotation"
+    channels = [channel for channel in still.channels if channel[:2] != turning]
+    return with_channels(clip, channels + [channel for channel in clip.channels if channel[:2] == turning])
 
-    root = find_root(replace(model, clips=tuple(clips)))
-    return clips if root is None else [in_place(clip, root) for clip in clips]
 
-
-def _merged(model: Model, donor: Donor, edits: Edits, taken: set[str]) -> Iterator[Take]:
+def _offered(donor: Donor, taken: set[str]) -> Iterator[_Candidate]:
+    """A donor's clips, each under a name that says something and is not `taken`."""
     # Mixamo puts an empty "Take 001" beside each clip.
-    clips = [clip for clip in donor.model.clips if clip.channels]
+    clips = [pair for pair in zip(donor.model.clips, donor.animations, strict=True) if pair[0].channels]
     if not clips:
         warn_once(f"{donor.model.name}: has no clips to merge")
-    for clip in clips:
+    for clip, animation in clips:
         name = clip.name
         if _UNNAMED.fullmatch(name) or name in taken:
             name = donor.path.stem if len(clips) == 1 else f"{donor.path.stem} {name or clip.index}"
@@ -104,18 +121,17 @@ def _merged(model: Model, donor: Donor, edits: Edits, taken: set[str]) -> Iterat
         while name in taken:
             name = f"{stem} {(number := number + 1)}"
         taken.add(name)
-        if edits.retarget:
-            from ...engine.retarget import retarget
-
-            carried = retarget(clip, onto=model, mapping=edits.mapping or None)
-        else:
-            carried = _matched(model, donor, clip)
-        yield Take(replace(carried, name=name), _on_model(donor.animations[clip.index or 0]))
+        # The rest of its JSON speaks of another file's nodes.
+        source = {"extras": animation["extras"]} if "extras" in animation else {}
+        yield _Candidate(replace(clip, name=name), source, donor)
 
 
-def _on_model(animation: Object) -> Object:
-    """Its channels and extensions speak of another file's nodes."""
-    return {"extras": animation["extras"]} if "extras" in animation else {}
+def _carried(model: Model, candidate: _Candidate, edits: Edits) -> Clip:
+    if candidate.donor is None:
+        return candidate.clip
+    if edits.retarget:
+        return retarget(candidate.clip, onto=model, mapping=dict(edits.mapping.items()))
+    return _matched(model, candidate.donor, candidate.clip)
 
 
 def _matched(model: Model, donor: Donor, clip: Clip) -> Clip:

@@ -7,7 +7,9 @@ import numpy as np
 from ...assets.gltf import schema
 from ...assets.gltf.accessors import Accessors, normalized
 from ...assets.gltf.materials import default_surface
+from ...assets.gltf.meshes import checked_size
 from ...assets.gltf.primitives import STRIP, TRIANGLES, Primitive
+from ...engine.model import Model
 from .binary import Binary, Use
 
 _UNIT_TOLERANCE = 0.005  # of a normal's length; what rounding to a signed byte leaves
@@ -28,9 +30,10 @@ def copy_accessor(
     return binary.accessor(array, use, **fields | options)
 
 
-def write_meshes(accessors: Accessors, binary: Binary, tree: schema.Object) -> None:
+def write_meshes(accessors: Accessors, model: Model, binary: Binary, tree: schema.Object) -> None:
     """Point the meshes of `tree`, a copy of the source's JSON, at data in `binary`."""
     gltf = accessors.document.gltf
+    shown = {gltf.nodes[mesh.node].mesh for mesh in model.meshes}
     joint_counts: dict[int, int] = {}
     for node in gltf.nodes:
         if node.mesh is not None and node.skin is not None:
@@ -39,7 +42,10 @@ def write_meshes(accessors: Accessors, binary: Binary, tree: schema.Object) -> N
     for index, (mesh, data) in enumerate(zip(gltf.meshes, tree.get("meshes", []), strict=True)):
         targets = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
         for at, primitive in enumerate(mesh.primitives):
-            writer = _PrimitiveWriter(accessors, binary, primitive, f"meshes[{index}].primitives[{at}]")
+            place = f"meshes[{index}].primitives[{at}]"
+            if index not in shown:  # so the load did not count it
+                accessors.document.claim(checked_size(accessors, primitive, place), place)
+            writer = _PrimitiveWriter(accessors, binary, primitive, place)
             writer.write(data["primitives"][at], targets, joint_counts.get(index))
         data["primitives"] = [primitive for primitive in data.get("primitives", []) if primitive["attributes"]]
         if data.pop("weights", None) and targets:

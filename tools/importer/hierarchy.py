@@ -19,7 +19,7 @@ def mend_hierarchy(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None
         tree["scenes"] = [{"nodes": [node.index for node in model.nodes if node.parent is None]}]
     tree.setdefault("scene", 0)
     for scene in tree["scenes"]:
-        listed = dict.fromkeys(int(node) for node in scene.get("nodes", []))
+        listed = dict.fromkeys(scene.get("nodes", []))
         scene["nodes"] = [node for node in listed if model.nodes[node].parent not in listed]
     _gather_joints(gltf, model, tree)
 
@@ -53,6 +53,10 @@ def _gather_joints(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None
         if (parent := model.nodes[index].parent) is not None:
             tops[index] = tops[parent]
     with_meshes = {tops[index] for index, node in enumerate(gltf.nodes) if node.mesh is not None}
+    users: list[set[int]] = [set() for _ in gltf.skins]
+    for index, node in enumerate(gltf.nodes):
+        if node.skin is not None:
+            users[node.skin].add(tops[index])
     scattered: set[int] = set()
     for index, (skin, data) in enumerate(zip(gltf.skins, tree.get("skins", []), strict=True)):
         roots = {tops[joint] for joint in skin.joints}
@@ -60,9 +64,8 @@ def _gather_joints(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None
             scattered |= roots
         if skin.skeleton is not None and not _is_above_all(model, skin.skeleton, skin.joints):
             del data["skeleton"]
-        users = {tops[mesh.node] for mesh in model.meshes if mesh.skeleton == index}
         for scene in tree["scenes"]:
-            if users.intersection(scene["nodes"]):
+            if users[index].intersection(scene["nodes"]):
                 scene["nodes"] += sorted(roots - with_meshes - set(scene["nodes"]))
     visible = scattered & with_meshes
     showing = [scene for scene in tree["scenes"] if scattered.intersection(scene["nodes"])]

@@ -25,10 +25,10 @@ def write_images(storage: Storage, binary: Binary, tree: Object) -> None:
         image["bufferView"] = binary.view(data)
         kind = next((kind for mark, kind in _MARKS.items() if mark in data[:12]), None)
         image["mimeType"] = f"image/{kind}" if kind else image.get("mimeType", "application/octet-stream")
-    usable = [index for index, texture in enumerate(tree.get("textures", [])) if texture_image(texture) in found]
+    usable = {index for index, texture in enumerate(tree.get("textures", [])) if texture_image(texture) in found}
     for part in objects(tree.get("materials")):
         for key in [key for key, value in part.items() if key.endswith("Texture") and isinstance(value, dict)]:
-            if part[key].get("index") not in usable:
+            if not isinstance(index := part[key].get("index"), int) or index not in usable:
                 del part[key]
 
 

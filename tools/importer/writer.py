@@ -33,7 +33,7 @@ def write_glb(accessors: Accessors, model: Model, takes: Sequence[Take]) -> byte
     tree = msgspec.json.decode(msgspec.json.encode({key: source[key] for key in source if key not in _REWRITTEN}))
     binary = Binary()
     _copy_extension_data(accessors, binary, tree)
-    write_meshes(accessors, binary, tree)
+    write_meshes(accessors, model, binary, tree)
     write_images(accessors.storage, binary, tree)
     for skeleton, skin in zip(model.skeletons, tree.get("skins", []), strict=True):
         if skin.pop("inverseBindMatrices", None) is not None and skeleton.joints:
