@@ -12,7 +12,7 @@ _Texts = list[str] | None
 
 
 def command(
-    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="The .glb, .gltf or .vrm files.")],
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL", help="The .glb, .gltf or .vrm files.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
     clip: Annotated[_Texts, typer.Option(metavar="NAME", help="Keep only this clip, by name or number.")] = None,
     rename: Annotated[_Texts, typer.Option(metavar="OLD=NEW", help="Rename a clip.")] = None,

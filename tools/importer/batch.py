@@ -48,7 +48,14 @@ def import_all(
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
     columns = bars.TextColumn("  {task.description}"), bars.BarColumn(), bars.MofNCompleteColumn()
-    with bars.Progress(*columns, console=Console(), transient=True, disable=not sys.stdout.isatty()) as bar:
+    bar = bars.Progress(
+        *columns,
+        console=Console(),
+        transient=True,
+        disable=not sys.stdout.isatty(),
+        redirect_stderr=sys.stderr.isatty(),
+    )
+    with bar:
         task = bar.add_task("")
         yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
 
