@@ -13,6 +13,7 @@ from ..errors import ArgumentError, warn_once
 from ..model import Model
 from ..nodes import Node
 from ..pose.matching import match_nodes
+from ..pose.root_motion import find_root
 from ..sampling import parents_first
 from .humanoid import ancestors
 from .pairing import NodeMapping, Pairing, pair_bones
@@ -72,10 +73,11 @@ def retarget(clip: Clip, onto: Model, *, mapping: NodeMapping | None = None) -> 
     lost = (moving - used - carried) | {
         c.node for c in active if c.path == "weights" and (c.node, c.first) not in morphs
     }
-    unmapped = tuple(_label(clip.nodes[index]) for index in parents_first(clip.nodes) if index in lost)
-    if unmapped:
-        more = f" and {len(unmapped) - _NAMES_LISTED} more" if len(unmapped) > _NAMES_LISTED else ""
-        listed = ", ".join(map(str, unmapped[:_NAMES_LISTED]))
+    in_order = [clip.nodes[index] for index in parents_first(clip.nodes) if index in lost]
+    unmapped = tuple(map(_label, in_order))
+    if names := [str(_label(node)) for node in in_order if node.index not in pairing.declined]:
+        more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+        listed = ", ".join(names[:_NAMES_LISTED])
         warn_once(f'retargeting "{clip.label}" onto {onto.name} left unmapped: {listed}{more}')
 
     found = _describe(pairing, root)
@@ -117,15 +119,8 @@ def _root_travel(rest: RestPoses, clip: Clip, onto: Model, moving: Iterable[int]
     if hips not in rest.pairing.bones:
         return None
     above = ancestors(onto.nodes, hips)
-    travelling = {
-        channel.node
-        for own in onto.clips
-        for channel in own.channels
-        if channel.path == "translation"
-        and channel.node in (*above, hips)
-        and np.ptp(_key_values(channel), 0).max() > 1e-5
-    }
-    candidates = [index for index in above if index in travelling] if travelling else _named_roots(onto.nodes, above)
+    own_root = find_root(onto)
+    candidates = _named_roots(onto.nodes, above) if own_root is None else list({own_root} & set(above))
     if not candidates or rest.pairing.bones.keys() & above:
         return None
 

@@ -43,6 +43,7 @@ class Pairing:
     source_roles: Roles
     target_roles: Roles
     bones: dict[int, Bone]
+    declined: set[int]  # source nodes that the caller left out
 
     def joints(self, *roles: str) -> list[Pair]:
         """The nodes that have these roles, or none unless both rigs have them all."""
@@ -75,7 +76,8 @@ def pair_bones(
 ) -> Pairing:
     """Pair by `mapping`, then by humanoid role, then by name. `moving` and `shifting` nodes leave their rest."""
     chosen = _read_mapping(mapping, source, target, target_name)
-    pairing = Pairing(source, target, find_roles(source), find_roles(target), {})
+    declined = {old for old, new in chosen.items() if new is None}
+    pairing = Pairing(source, target, find_roles(source), find_roles(target), {}, declined)
     _adopt_roles(pairing, chosen)
     pairing.bones = {new: Bone(old) for old, new in chosen.items() if new is not None}
     shared = pairing.source_roles.keys() & pairing.target_roles.keys()
@@ -144,7 +146,7 @@ def _adopt_roles(pairing: Pairing, chosen: Mapping[int, int | None]) -> None:
 
 
 def _pair_roles(pairing: Pairing, chosen: Mapping[int, int | None]) -> None:
-    old = {role: index for role, index in pairing.source_roles.items() if chosen.get(index, index) is not None}
+    old = {role: index for role, index in pairing.source_roles.items() if index not in pairing.declined}
     new, bones = pairing.target_roles, pairing.bones
     for role, index in new.items():
         if role in old and old[role] not in chosen and not role.startswith(("Spine", "Neck")):

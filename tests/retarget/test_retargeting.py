@@ -1,16 +1,16 @@
 import functools
-from pathlib import Path
 
+import esper
 import numpy as np
 import pytest
 from support.gltf_builder import keys, turn
 from support.mixamo import TRAVEL, bone_names, humanoid
 from support.shared import conformance_model
 
-from gambol.assets.gltf import read_model
+import gambol
+from gambol import ArgumentError, UnknownNameError, retarget
+from gambol import load_model as load
 from gambol.assets.sample import sample_glb
-from gambol.engine.errors import ArgumentError, UnknownNameError
-from gambol.engine.retarget import retarget
 from gambol.engine.sampling import model_matrices
 
 ARM, LEG = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
@@ -30,10 +30,6 @@ NAMES = {
     "sample": sided("{0}{1}", ("Left", "Right"), " ".join(ARM + LEG), Hips="Hips"),
     "mixamo": bone_names("mixamo"),
 }
-
-
-def load(source):
-    return read_model(source, root=Path())
 
 
 @functools.cache
@@ -133,11 +129,12 @@ def test_a_mapping_pairs_rigs_whose_names_mean_nothing(source, target):
     assert hips[-1] - hips[0] == pytest.approx((0, 0, TRAVEL), abs=1e-3)
 
 
-def test_a_mapping_overrides_recognition_and_can_leave_a_bone_out():
+def test_a_mapping_overrides_recognition_and_can_leave_a_bone_out(caplog):
     old, new = real("mixamo"), real("KayKitKnight")
     result = retarget(old.clip(0), new, mapping={"LeftHand": "hand.l", "RightHand": None})
     assert result.mapping["mixamorig:LeftHand"] == "hand.l"
     assert "mixamorig:RightHand" in result.unmapped
+    assert "RightHand" not in caplog.text
     driven = {new.nodes[channel.node].name for channel in result.channels}
     assert not driven & {"hand.r", "wrist.r", "wrist.l"}
     names = NAMES["KayKitKnight"]
@@ -161,6 +158,23 @@ def test_travel_lands_on_the_node_that_travels_in_the_targets_own_clips(source, 
     root, hips = places(retarget(real(source).clip(name), knight), knight, "root", "hips")
     assert np.linalg.norm(root[-1] - root[0]) > 0.5
     assert root[-1] - root[0] == pytest.approx((hips[-1] - hips[0]) * (1, 0, 1), abs=0.05)
+
+
+@pytest.mark.parametrize("target", ["KayKitKnight", "sample", "mixamo"])
+@pytest.mark.parametrize(("source", "name"), [("QuaterniusUAL", "Roll_RM"), ("mixamo", "mixamo.com")])
+def test_root_motion_moves_the_target_by_the_sources_travel_in_its_own_leg_lengths(source, name, target):
+    gambol.install()
+    old, new = real(source), real(target)
+    clip = old.clip(name)
+    controller = {"States": [{"Name": "Go", "Clip": retarget(clip, new)}]}
+    entities = gambol.spawn(old, clip=clip), gambol.spawn(new, controller=controller)
+    for entity in entities:
+        esper.component_for_entity(entity, gambol.Animator).root_motion = True
+    esper.process(clip.duration)
+    before, after = (np.array(esper.component_for_entity(entity, gambol.Transform).position) for entity in entities)
+    ratio = leg_length(new, NAMES[target]) / leg_length(old, NAMES[source])
+    assert before[2] > 1
+    assert after == pytest.approx(before * ratio, abs=0.03 * before[2] * ratio)
 
 
 @pytest.mark.parametrize("interpolation", ["LINEAR", "STEP", "CUBICSPLINE"])
