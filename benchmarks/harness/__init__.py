@@ -1,0 +1,1 @@
+"""What the benchmarks share: worlds, timing and reports."""

@@ -1,0 +1,1 @@
+"""The measurements. Each public function yields figures."""
