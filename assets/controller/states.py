@@ -92,8 +92,8 @@ def _read_events(owner: Fields) -> list[EventKey]:
     events = []
     for place, item in owner.items("Events"):
         fields = Fields(item, place, owner.mistakes, keys.EVENT, required=("Time", "Function"))
-        time, function = fields.number("Time", 0.0, least=0), fields.text("Function", "")
-        if function.lstrip().startswith("_"):
+        time, function = fields.number("Time", 0.0, least=0), fields.text("Function", "").strip()
+        if function.startswith("_"):
             fields.refuse("Function", f'"{function}" starts with "_", and a file may not call private methods')
         # Copied, so that a caller who goes on changing its dict does not change the controller.
         args = tuple(copy.deepcopy(arg) if isinstance(arg, dict | list) else arg for _, arg in fields.items("Args"))

@@ -199,6 +199,10 @@ def test_every_option_reaches_the_animator(run):
     assert '"entity" is missing' in ambiguous["error"]
 
 
+def test_an_overflow_still_gives_valid_json(run):
+    assert run({"command": "spawn", "position": [1e300, 0, 0]}, {"command": "query"})[1]["position"][0] is None
+
+
 def test_other_encodings_are_refused_with_the_cause(run):
     assert "save it as UTF-8" in run(WRITE, encode=lambda text: text.encode("utf-16"))[0]["error"]
 

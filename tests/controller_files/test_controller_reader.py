@@ -12,6 +12,7 @@ from gambol.engine.control.definition import Amount, EventKey
 from gambol.engine.control.resolve import resolve
 from gambol.engine.errors import AssetError
 from gambol.engine.pose.matching import match_nodes
+from gambol.tools.controllers.review import review
 
 SCHEMA = json.loads(files("gambol.assets.controller").joinpath("cairnanimator.schema.json").read_text())
 NODES = make_nodes(("Hand", 3), ("rig:Hips", None), ("Spine", 1), ("Arm", 2), ("Leg", 1))
@@ -207,6 +208,19 @@ def test_the_schema_and_the_reader_agree_on_every_damaged_value():
                 assert all(any(words in line for words in beyond_a_schema) for line in lines), (path, value)
             else:
                 assert lines, (path, value)
+
+
+def test_a_review_lists_what_loading_refuses_however_damaged_the_file():
+    for path in paths(FULL):
+        for value in (..., None, 1e300, "x", [[]]):
+            data = changed(path, value)
+            found = review(data, name="Hero.cairnanimator", find_clip=find_clip, model=MODEL).mistakes
+            try:
+                resolve(read(data), MODEL)
+            except AssetError as error:
+                assert set(str(error).splitlines()) <= set(found)
+            else:
+                assert found == []
 
 
 def test_resolving_finds_clips_and_lets_a_deeper_mask_entry_win():

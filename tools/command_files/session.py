@@ -1,6 +1,7 @@
 """The commands. Each reads all of its arguments before it changes anything."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import repeat
@@ -244,8 +245,9 @@ def _path(fields: Fields, key: str) -> str:
     return fields.text(key, "").replace("\\", "/")
 
 
-def _rounded(number: float) -> float:
-    return round(number, 6) + 0.0  # never -0.0
+def _rounded(number: float) -> float | None:
+    """Never -0.0, and null for what has overflowed, since JSON has no infinity."""
+    return round(number, 6) + 0.0 if math.isfinite(number) else None
 
 
 def _playback(layer: AnimatorLayer) -> Answer:
