@@ -1,5 +1,26 @@
 """The step that animates properties."""
 
+from typing import Any
+
+from ..components.properties.projector import Projector
+from ..components.properties.stage import Stage
+from ..components.scene import Scene
 from .step import Step
 
-PROPERTY_STEPS: tuple[type[Step], ...] = ()
+
+class PropertySystem(Step):
+    """Plays curves, and then timelines, springs and tweens, which therefore win on a property that both drive."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._projector, self._stage = scene.service(Projector), scene.service(Stage)
+        self._playing, self._live = self._projector.moving.owners, self._stage.live
+
+    def process(self, *_: Any, **__: Any) -> None:
+        if self._playing or self._projector.stale:
+            self._projector.tick()
+        if self._live:
+            self._stage.tick()
+
+
+PROPERTY_STEPS: tuple[type[Step], ...] = (PropertySystem,)

@@ -1,0 +1,135 @@
+"""Properties by path, on one root or on a group."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+from weakref import WeakSet
+
+from ...engine.errors import ArgumentError
+from ...engine.properties.paths import split_path
+from .lookup import find_slot, is_entity
+from .slots import Several, Slot
+from .world import Life
+
+
+class Group:
+    """Roots that are animated as one. Bindings and curve players follow it as members come and go."""
+
+    def __init__(self, *members: Any) -> None:
+        self._members: dict[Hashable, Any] = {}  # an entity is held as its Life
+        self._bound: WeakSet[_Across] = WeakSet()
+        self._version = 0
+        self.add(*members)
+
+    def add(self, *members: Any) -> None:
+        """Add entities or objects, or lists of them. One that lacks a bound property is refused."""
+        self._forget_dead()
+        for given in _flattened(members):
+            key, member = _key(given), Life(given, "a group's member") if is_entity(given) else given
+            if key not in self._members:
+                for across, slot in [(across, find_slot(member, across.name)) for across in self._bound]:
+                    across.slots[key] = slot
+                self._members[key] = member
+                self._version += 1
+
+    def remove(self, *members: Any) -> None:
+        """Take members out, if they are in. They keep the values that they have."""
+        for member in _flattened(members):
+            if self._members.pop(_key(member), None) is not None:
+                self._version += 1
+                for across in self._bound:
+                    across.slots.pop(_key(member), None)
+
+    def _forget_dead(self) -> None:
+        self.remove([each.entity for each in self._members.values() if isinstance(each, Life) and not each])
+
+    def __iter__(self) -> Iterator[Any]:
+        self._forget_dead()
+        return iter([each.entity if isinstance(each, Life) else each for each in self._members.values()])
+
+    def __len__(self) -> int:
+        self._forget_dead()
+        return len(self._members)
+
+    def __contains__(self, member: object) -> bool:
+        found = self._members.get(_key(member))
+        return bool(found) if isinstance(found, Life) else found is not None
+
+    def __repr__(self) -> str:
+        return f"Group({', '.join(map(repr, self))})"
+
+
+def _key(member: Any) -> Hashable:
+    return int(member) if is_entity(member) else (id(member),)
+
+
+def _flattened(members: Sequence[Any]) -> list[Any]:
+    return [each for member in members for each in (member if is_many(member) else [member])]
+
+
+def is_many(target: object) -> bool:
+    return type(target) in (list, tuple, Group)
+
+
+class _Across(Several):
+    def __init__(self, group: Group, path: str) -> None:
+        group._forget_dead()
+        if not group._members:
+            split_path(str(path))
+        slots = self.slots = {key: find_slot(member, path) for key, member in group._members.items()}
+        super().__init__(group, path, lambda: [slot for slot in slots.values() if all(slot.lives)])
+        group._bound.add(self)
+
+
+def slot_on(target: Any, path: str) -> Slot:
+    """The slot that a path names on one target, a list or a Group."""
+    if is_many(target):
+        return _Across(target if isinstance(target, Group) else Group(target), path)
+    return find_slot(target, path)
+
+
+class Binding:
+    """A property that has been found, made by `bind`."""
+
+    def __init__(self, root: Any, path: str) -> None:
+        self._root, self._path = root, path
+        self._found: Slot | None = slot_on(root, path)
+
+    @property
+    def root(self) -> Any:
+        """The entity, object, list or Group that the path starts from."""
+        return self._root
+
+    @property
+    def path(self) -> str:
+        """The path as it was given."""
+        return self._path
+
+    def get(self) -> Any:
+        """The value; of a group, the first member's."""
+        return self._slot.get()
+
+    def set(self, value: Any) -> None:
+        """Write a value in the type that the property has; of a group, to every member."""
+        self._slot.assign(value)
+
+    def unbind(self) -> None:
+        """Let go of the property. Reading or writing it is an error until `bind` is called."""
+        self._found = None
+
+    def bind(self) -> None:
+        """Look for the property again, after `unbind` or after the objects on its path were replaced."""
+        self._found = slot_on(self._root, self._path)
+
+    @property
+    def _slot(self) -> Slot:
+        if self._found is None:
+            raise ArgumentError(f'"{self._path}" was unbound; call .bind() to use it again')
+        return self._found
+
+    def __repr__(self) -> str:
+        return f"Binding({self._root!r}, {self._path!r})"
+
+
+def bind(root: Any, path: str) -> Binding:
+    """Find a property on an entity, a component, an object or a mapping, or on each of a list or a Group of them."""
+    return Binding(root, path)

@@ -1,0 +1,77 @@
+"""The lists that a tick hands to the kernels."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ...engine.native.pool import Roster
+from ...engine.native.structs import Ref, Span, Struct, struct
+from ...engine.properties.channel import Channel
+from ...engine.properties.playhead import Ensemble, gather, play
+from ...engine.properties.strand import Playback
+
+_Owner = TypeVar("_Owner")
+
+
+class Moving(Generic[_Owner]):
+    """Playbacks that advance with the tick."""
+
+    def __init__(self) -> None:
+        self._ensemble: Any = Ensemble()
+        self._roster: Roster[Any] = Roster(self._ensemble, "playheads")
+        self._due = np.zeros(0, np.int64)
+        self.owners: list[_Owner] = self._roster.owners
+        self.consulting: dict[_Owner, None] = {}  # those with callable easings
+
+    def add(self, playback: Playback, owner: _Owner) -> None:
+        self._roster.add(playback.head, owner)
+        if playback.has_callables:
+            self.consulting[owner] = None
+        if len(self._due) < len(self.owners):
+            self._due = np.zeros(2 * len(self.owners), np.int64)
+            self._ensemble.due = Span(self._due)
+
+    def discard(self, playback: Playback, owner: _Owner) -> None:
+        self._roster.discard(playback.head)
+        self.consulting.pop(owner, None)
+
+    def advance(self, dt: float, unscaled_dt: float) -> list[_Owner]:
+        """Returns those whose alarm rang."""
+        count = play(self._ensemble, dt, unscaled_dt)
+        return [self.owners[place] for place in self._due[:count].tolist()] if count else []
+
+
+@struct
+class _Sources(Struct):
+    channels: Span[Ref[Channel]]
+
+
+class Batch:
+    """Numbers bound for plain attributes or keys, which are written with no Python for each."""
+
+    def __init__(self, setter: Callable[[Any, Any, Any], None]) -> None:
+        self._setter, self._table = setter, _Sources()
+        self._roster: Roster[Any] = Roster(self._table, "channels")
+        self._names: list[Any] = []
+        self._places: dict[int, int] = {}
+        self._spans: tuple[Span[Any], Span[float]] | None = None
+        self.holders = self._roster.owners
+
+    def add(self, channel: Channel, holder: Any, name: Any) -> None:
+        self._places[id(channel)], self._spans = len(self._names), None
+        self._names.append(name)
+        self._roster.add(channel, holder)
+
+    def discard(self, channel: Channel) -> None:
+        place, name, self._spans = self._places.pop(id(channel)), self._names.pop(), None
+        self._roster.discard(channel)
+        if place < len(self._names):  # the roster moved its last row here
+            self._names[place], self._places[id(self._roster.rows[place])] = name, place
+
+    def write(self) -> None:
+        if self._spans is None:
+            self._spans = self._roster.span, Span(np.empty(len(self._names)))
+        gather(*self._spans)
+        deque(map(self._setter, self.holders, self._names, self._spans[1].array.tolist()), 0)

@@ -1,0 +1,161 @@
+"""Which properties one curve player lands on, as its matches come, go and change."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import esper
+
+from ...engine.errors import UnknownNameError
+from ...engine.properties.forms import Form, natural_form
+from ...engine.properties.strand import Strand
+from .binding import Group
+from .identity import Properties
+from .lookup import find_slot
+from .projector import Landing, Projector
+from .selection import Selection
+from .slots import Item, Slot
+from .world import Life
+
+if TYPE_CHECKING:
+    from .player import CurvePlayer
+
+
+class _Route(NamedTuple):
+    slot: Slot | None  # None for a key that the match's Properties will gain
+    form: Form
+    name: str
+    strand: Strand
+
+
+class _Match(NamedTuple):
+    subject: Any  # a Life or an object
+    landed: list[tuple[Landing, tuple["CurvePlayer", str, Strand]]]
+    entities: set[int]
+
+
+class Projection:
+    """A selector's matches go by entity number, and a target's members by a tuple."""
+
+    def __init__(self, player: "CurvePlayer", projector: Projector) -> None:
+        self._player, self._reel, self._projector, self._group = player, player._reel, projector, player._targets
+        self._selection = player._parsed and Selection(player._parsed, projector.directory)
+        self._matches: dict[Hashable, _Match] = {}
+        self._selected: set[int] = set()
+        self._members: dict[Hashable, Any] = {}
+        self._group_version = -1
+
+    def check(self) -> None:
+        """Raise what is wrong with any present match or target."""
+        if self._selection:
+            self._projector.scene.sync()
+            self._selection.refresh()
+            for entity in sorted(filter(esper.entity_exists, self._selection.matches)):
+                self._routes(Life(entity), loosely=True)
+        for member in self._group._members.values():
+            if not isinstance(member, Life) or member:
+                self._routes(member, loosely=False)
+
+    def open(self) -> None:
+        if self._selection:
+            self._projector.selecting[self] = None
+        if (self._selection and self._selection.selector.tests) or isinstance(self._player.target, Group):
+            self._projector.polling[self] = None
+        self._regroup()
+        self._projector.world_changed()
+
+    def close(self) -> None:
+        self._projector.selecting.pop(self, None)
+        self._projector.polling.pop(self, None)
+        for key in [*self._matches]:
+            self._drop(key)
+
+    def unsettle(self) -> None:
+        for match in self._matches.values():
+            for landing, _ in match.landed:
+                landing.unsettle()
+
+    def reselect(self) -> None:
+        assert self._selection
+        self._selection.refresh()
+        self._follow(self._selection.matches)
+
+    def poll(self) -> None:
+        if self._selection and self._selection.poll():
+            self._follow(self._selection.matches)
+        if self._group_version != self._group._version:
+            self._regroup()
+
+    def _follow(self, matches: set[int]) -> None:
+        changed = sorted(matches ^ self._selected)
+        self._selected = {*matches} if changed else self._selected
+        for entity in changed:
+            self.rebind(entity)
+
+    def _regroup(self) -> None:
+        before, self._group_version = self._members, self._group._version
+        self._members = {("member", key): member for key, member in self._group._members.items()}
+        for key in {**before, **self._members}:
+            if before.get(key) is not self._members.get(key):
+                self.rebind(key)
+
+    def rebind(self, key: Hashable) -> None:
+        """Land anew before lifting off, so that a property that stays keeps its original."""
+        old = self._matches.pop(key, None)
+        if old is not None:
+            self._projector.unwatch(old.entities, (self, key))
+        if isinstance(key, int):
+            subject = Life(key) if key in self._selected and esper.entity_exists(key) else None
+        else:
+            subject = self._members.get(key)
+        if isinstance(subject, Life):
+            alive = bool(subject)
+        else:  # a component dies with its entity
+            alive = subject is not None and all(all(each.slot.lives) for each, _ in (old.landed if old else ()))
+        if alive:
+            self._projector.scene.call(self._add, key, subject)
+        for landing, feed in old.landed if old else ():
+            self._projector.lift(landing, feed)
+        if not (self._matches or self in self._projector.polling or self._selection) and self._members:
+            self._player.stop()
+
+    def _add(self, key: Hashable, subject: Any) -> None:
+        match = self._matches[key] = _Match(subject, [], {subject.entity} if isinstance(subject, Life) else set())
+        try:
+            for slot, form, name, strand in self._routes(subject, loosely=isinstance(key, int)):
+                slot, feed = slot or _loose_slot(subject, name), (self._player, name, strand)
+                match.landed.append((self._projector.land(slot, form, feed), feed))
+                match.entities.update(life.entity for life in slot.lives)
+        except UnknownNameError:
+            pass  # a target has lost the component, and is taken up again if it regains one
+        finally:
+            self._projector.watch(match.entities, (self, key))
+
+    def _drop(self, key: Hashable) -> None:
+        match = self._matches.pop(key)
+        self._projector.unwatch(match.entities, (self, key))
+        for landing, feed in match.landed:
+            self._projector.lift(landing, feed)
+
+    def _routes(self, subject: Any, *, loosely: bool) -> list[_Route]:
+        routes = []
+        for name, track in self._reel.tracks.items():
+            try:
+                found = find_slot(subject, name)
+            except UnknownNameError:
+                if not loosely:
+                    raise
+                form = natural_form(track.values)
+                routes.append(_Route(None, form, name, self._reel.strand(name, form)))
+                continue
+            for slot in found.leaves:
+                slot.lives, form = found.lives, slot.form(track.values)
+                routes.append(_Route(slot, form, name, self._reel.strand(name, form)))
+        return routes
+
+
+def _loose_slot(life: Life, name: str) -> Slot:
+    if Properties not in life.components:
+        esper.add_component(life.entity, Properties())
+    slot = Item(life.components[Properties], name)
+    slot.lives = (life,)
+    return slot

@@ -1,0 +1,190 @@
+"""A world's curve players, the properties that they land on, and the tick that mixes them there."""
+
+import hashlib
+from collections.abc import Hashable, Iterable
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from ...engine.properties.forms import Form
+from ...engine.properties.mixing import MIX_STATE_BYTES
+from ...engine.properties.strand import Strand, read_state, write_state
+from ..scene import Scene, Service
+from .crews import Moving
+from .history import History
+from .identity import Directory
+from .mixer import Blend, Blends
+from .slots import Slot
+from .world import Census
+
+if TYPE_CHECKING:
+    from .player import CurvePlayer
+    from .projection import Projection
+
+_in_order = attrgetter("_serial")
+
+
+class Landing(Blend):
+    """A property with the players that land on it."""
+
+    def __init__(self, slot: Slot, form: Form) -> None:
+        super().__init__(slot, form)
+        self.aspect = (slot.elements or (), str(slot.name) if slot.elements else "", form.wanted)
+        self.feeds: list[tuple[CurvePlayer, str, Strand]] = []
+        self.native = slot.aim(self.rows, form)
+
+    def rewire(self) -> None:
+        self.feeds.sort(key=lambda feed: (feed[0]._serial, feed[1]))
+        self.listen_to([*dict.fromkeys(strand for _, _, strand in self.feeds)])
+        self.unsettle()
+
+    def unsettle(self) -> None:
+        """Write the next result even if it has not changed."""
+        self.slot.ready()
+        for row in self.rows:
+            row.written = False
+
+
+class Projector(Service):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.players: dict[CurvePlayer, None] = {}  # those on entities
+        self.moving: Moving[CurvePlayer] = Moving()
+        self.selecting: dict[Projection, None] = {}
+        self.polling: dict[Projection, None] = {}
+        self.directory = scene.service(Directory)
+        self.serial = 0
+        self._history = scene.service(History)
+        self._blends = Blends()
+        self._landings: dict[Hashable, dict[Hashable, Landing]] = {}  # by slot key, then aspect
+        self._census = Census()
+        self._watchers: dict[int, dict[tuple[Projection, Hashable], None]] = {}
+        self.stale, self._directory_version = False, 0
+
+    def land(self, slot: Slot, form: Form, feed: tuple["CurvePlayer", str, Strand]) -> Landing:
+        siblings = self._landings.setdefault(slot.key, {})
+        landing = Landing(slot, form)
+        if landing.aspect in siblings:
+            landing = siblings[landing.aspect]
+        else:
+            siblings[landing.aspect] = landing
+            self._rank(siblings)
+            self._blends.add(landing)
+            self._history.begin(slot)
+        if not any(player._running or player is feed[0] for player, _, _ in landing.feeds):
+            landing.save_original()
+        landing.feeds.append(feed)
+        landing.rewire()
+        return landing
+
+    def lift(self, landing: Landing, feed: tuple["CurvePlayer", str, Strand]) -> None:
+        landing.feeds.remove(feed)
+        if landing.feeds:
+            return landing.rewire()
+        self._blends.discard(landing)
+        self._history.end(landing.slot)
+        siblings = self._landings[landing.slot.key]
+        del siblings[landing.aspect]
+        if siblings:
+            self._rank(siblings)
+        else:
+            del self._landings[landing.slot.key]
+
+    def _rank(self, siblings: dict[Any, Landing]) -> None:
+        """A whole property is written before its elements."""
+        self._blends.table.ranks = max(self._blends.table.ranks, len(siblings))
+        for rank, aspect in enumerate(sorted(siblings)):
+            for row in siblings[aspect].rows:
+                row.rank = rank
+
+    def watch(self, entities: Iterable[int], watcher: tuple["Projection", Hashable]) -> None:
+        for entity in entities:
+            if entity not in self._watchers:
+                self._census.note(entity)
+            self._watchers.setdefault(entity, {})[watcher] = None
+
+    def unwatch(self, entities: Iterable[int], watcher: tuple["Projection", Hashable]) -> None:
+        for entity in entities:
+            watchers = self._watchers.get(entity, {})
+            if watchers.pop(watcher, True) is None and not watchers:
+                del self._watchers[entity]
+                self._census.forget(entity)
+
+    def world_changed(self) -> None:
+        self.stale = bool(self.selecting or self._watchers)
+
+    def tick(self) -> None:
+        scene = self.scene
+        self._follow_world()
+        halted = self.moving.advance(scene.dt, scene.unscaled_dt)
+        for player in sorted(self.moving.consulting, key=_in_order) if self.moving.consulting else ():
+            try:
+                player._reel.playback.consult()
+            except Exception as error:
+                player.stop()
+                scene.errors.append(error)
+        for player in halted:
+            head = player._reel.head
+            player._reel.weigh(player._weight, max(head.spare, 0.0) / (head.speed or 1.0))
+        if changed := self._blends.resolve():
+            self._write(dict.fromkeys(changed))
+        for player in halted:
+            if player._reel.head.rang:  # unless a setter has set it going again
+                player._halt()
+
+    def _follow_world(self) -> None:
+        self.scene.sync()
+        if self.stale or self._directory_version != self.directory.version:
+            changed = self._census.changed() if self.stale else []
+            self.stale, self._directory_version = False, self.directory.version
+            for projection in [*self.selecting]:
+                projection.reselect()
+            for entity in changed:
+                if entity in self._watchers:
+                    self._census.note(entity)
+                    for projection, key in [*self._watchers[entity]]:
+                        projection.rebind(key)
+        for projection in [*self.polling] if self.polling else ():
+            projection.poll()
+
+    def _write(self, changed: dict[Landing, None]) -> None:
+        for key in dict.fromkeys(landing.slot.key for landing in changed):
+            siblings = self._landings.get(key, {})
+            for aspect in sorted(siblings):
+                landing = siblings.get(aspect)
+                if landing is None or landing.native or not (landing.rows[0].written or landing in changed):
+                    continue
+                try:
+                    landing.slot.set(landing.value)
+                except Exception as error:
+                    self.scene.errors.append(error)
+                    for player, _, _ in [*landing.feeds]:
+                        player.stop()
+
+    def _all_landings(self) -> dict[Hashable, Landing]:
+        return {(key, each.aspect): each for key, siblings in self._landings.items() for each in siblings.values()}
+
+    def capture(self) -> Any:
+        landings = {
+            key: (each, each.original, [read_state(row, MIX_STATE_BYTES) for row in each.rows])
+            for key, each in self._all_landings().items()
+        }
+        return self.serial, {player: player._capture() for player in self.players}, landings
+
+    def restore(self, captured: Any) -> None:
+        serial, players, landings = captured or (0, {}, {})
+        for player in [*self.players]:
+            player._restore(players.get(player))
+        self.stale, self.serial = True, serial
+        self._follow_world()
+        for key, landing in self._all_landings().items():
+            if key in landings:
+                _, landing.original, states = landings[key]
+                for row, state in zip(landing.rows, states, strict=True):
+                    write_state(row, state)
+
+    def digest(self) -> bytes:
+        players = sorted((each for each in self.players if each._projection), key=_in_order)
+        if not players:
+            return b""
+        originals = sorted(bytes(row.original) for each in self._all_landings().values() for row in each.rows)
+        return hashlib.sha256(b"".join([*(each._digest() for each in players), *originals])).digest()

@@ -1,0 +1,210 @@
+"""A world's tweens, springs and timelines: who claims what, whose entity lives, and the tick that moves them."""
+
+import hashlib
+from collections.abc import Callable, Hashable
+from operator import attrgetter, is_, itemgetter, setitem
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+from ..scene import Scene, Service
+from .crews import Batch, Moving
+from .history import History
+from .slots import Slot
+from .world import Obituary, components_of, lives_of
+
+if TYPE_CHECKING:
+    from .animation import Animation
+
+_in_order = attrgetter("_serial")
+
+
+class Stage(Service):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.live: dict[Animation, None] = {}  # paused ones too
+        self.replayable: WeakSet[Animation] = WeakSet()  # those whose state matters while they are not live
+        self.moving: Moving[Animation] = Moving()
+        self.serial = 0
+        self._history = scene.service(History)
+        self._claims: dict[Hashable, dict[int | None, Animation]] = {}
+        self._about: dict[int, dict[Animation, None]] = {}  # by the id of a target or a holder
+        self._obituary: Obituary[Animation] = Obituary()
+        self._unplaced: dict[Animation, None] = {}  # their target may be on an entity by the next tick
+        self._batches = {setter: Batch(setter) for setter in (setattr, setitem)}
+        self._by_hand: dict[Animation, None] = {}
+        self._calls: list[tuple[float, Callable[[], None]]] = []
+        self._restores = 0
+
+    def claimants(self, slot: Slot) -> list["Animation"]:
+        found: list[Animation] = []
+        for leaf in slot.leaves:
+            claims = self._claims.get(leaf.key)
+            if claims and leaf.elements is None:
+                found += claims.values()
+            elif claims:
+                found += [claims[element] for element in (None, *(leaf.elements or ())) if element in claims]
+        return found
+
+    def concerning(self, target: Any) -> list["Animation"]:
+        """The animations of an entity and its components, or of an object."""
+        is_entity = type(target) is int
+        subjects = components_of(target).values() if is_entity else [target]
+        found = [animation for subject in subjects for animation in self._about.get(id(subject), ())]
+        return found + self._obituary.watchers_of(target) if is_entity else found
+
+    def enter(self, animation: "Animation") -> None:
+        """Make it live. The last call wins."""
+        for slot in animation._slots:
+            for rival in self.claimants(slot):
+                rival._cancel()
+        animation._serial = self.serial = self.serial + 1
+        animation._leaves = tuple(leaf for slot in animation._slots for leaf in slot.leaves)
+        self._register(animation)
+
+    def _register(self, animation: "Animation") -> None:
+        self.live[animation] = None
+        for slot in animation._slots:
+            self._history.begin(slot)
+        for leaf in animation._leaves:
+            claims = self._claims.setdefault(leaf.key, {})
+            for element in leaf.elements or (None,):
+                claims[element] = animation
+        for subject in _subjects(animation):
+            self._about.setdefault(subject, {})[animation] = None
+        for life in animation._lives:
+            self._obituary.watch(life, animation)
+        if not animation._placed:
+            self._unplaced[animation] = None
+
+    def leave(self, animation: "Animation") -> None:
+        if self.live.pop(animation, True):
+            return
+        self.rest(animation)
+        for slot in animation._slots:
+            self._history.end(slot)
+        for leaf in animation._leaves:
+            for element in leaf.elements or (None,):
+                _drop(self._claims, leaf.key, element)
+        for subject in _subjects(animation):
+            _drop(self._about, subject, animation)
+        for life in animation._lives:
+            self._obituary.unwatch(life, animation)
+        self._unplaced.pop(animation, None)
+
+    def wake(self, animation: "Animation") -> None:
+        if animation._moving:
+            return
+        animation._moving = True
+        self.moving.add(animation._playback, animation)
+        for slot, strand, batched in animation._writes:
+            if batched and slot.cell:
+                self._batches[slot.cell[0]].add(strand.channels[0], *slot.cell[1:])
+            else:
+                self._by_hand[animation] = None
+
+    def rest(self, animation: "Animation") -> None:
+        if not animation._moving:
+            return
+        animation._moving = False
+        self.moving.discard(animation._playback, animation)
+        self._by_hand.pop(animation, None)
+        for slot, strand, batched in animation._writes:
+            if batched and slot.cell:
+                self._batches[slot.cell[0]].discard(strand.channels[0])
+
+    def call_later(self, animation: "Animation", callback: Callable[[], object]) -> None:
+        """Queue a callback for the tick's end, in time order. It is dropped if the animation is cancelled first."""
+        head, era, restores = animation._playback.head, animation._era, self._restores
+
+        def call() -> None:
+            if restores == self._restores and animation._survives() and era == animation._era:
+                callback()
+
+        self._calls.append((-round(head.spare / (head.speed or 1.0), 6), call))
+
+    def world_changed(self) -> None:
+        for animation in self._obituary.bereaved():
+            animation._cancel()
+
+    def tick(self) -> None:
+        scene = self.scene
+        self._notice_deaths()
+        for animation in sorted(self.moving.advance(scene.dt, scene.unscaled_dt), key=_in_order):
+            self._guard(animation, animation._catch_up)
+        for animation in sorted(self.moving.consulting, key=_in_order) if self.moving.consulting else ():
+            self._guard(animation, animation._playback.consult)
+        for batch in self._batches.values():
+            if batch.holders:
+                batch.write()
+        for animation in sorted(self._by_hand, key=_in_order) if self._by_hand else ():
+            self._guard(animation, animation._write)
+        if self._calls:
+            scene.deferred += [call for _, call in sorted(self._calls, key=itemgetter(0))]
+            self._calls = []
+
+    def _notice_deaths(self) -> None:
+        """An earlier step of this tick may have deleted an entity, or given one a target as a component."""
+        self.scene.sync()
+        for entity in self._obituary.doomed:
+            for animation in self._obituary.watchers_of(entity):
+                animation._cancel()
+        if self._unplaced:
+            unplaced, self._unplaced = self._unplaced, {}
+            for animation in unplaced:
+                for life in lives_of(animation._target):
+                    animation._lives, animation._placed = (*animation._lives, life), True
+                    self._obituary.watch(life, animation)
+
+    def _guard(self, animation: "Animation", work: Callable[[], None]) -> None:
+        """A setter or an easing is the game's code: it may raise, or stop any animation."""
+        try:
+            if animation._moving:
+                work()
+        except Exception as error:
+            animation._cancel()
+            self.scene.errors.append(error)
+
+    def capture(self) -> Any:
+        states = {each: (vars(each).copy(), each._playback.capture()) for each in (*self.live, *self.replayable)}
+        return self.serial, states, [*self.live]
+
+    def restore(self, captured: Any) -> None:
+        self.serial, states, were_live = captured or (0, {}, [])
+        self._restores += 1
+        untouched = {each for each in were_live if each in self.live and _unchanged(each, states[each][0])}
+        for animation in [*self.live, *self.replayable]:
+            if animation not in states:
+                animation._vanish()
+            elif animation not in untouched:
+                self.leave(animation)
+        for animation, (fields, playback) in states.items():
+            vars(animation).update(fields)
+            animation._playback.restore(playback)
+        for animation in were_live:
+            if animation not in untouched:
+                moving, animation._moving = animation._moving, False
+                self._register(animation)
+                if moving:
+                    self.wake(animation)
+            if animation._survives():
+                animation._revive()
+
+    def digest(self) -> bytes:
+        states = [each._digest() for each in sorted(self.live, key=_in_order) if all(each._lives)]
+        return hashlib.sha256(b"".join(states)).digest() if states else b""
+
+
+def _unchanged(animation: "Animation", fields: dict[str, Any]) -> bool:
+    return all(map(is_, vars(animation).values(), fields.values()))
+
+
+def _subjects(animation: "Animation") -> set[int]:
+    return {id(animation._target), *(id(leaf.holder) for leaf in animation._leaves)}
+
+
+def _drop(table: dict[Any, dict[Any, Any]], key: Hashable, member: Hashable) -> None:
+    members = table.get(key)
+    if members is not None:
+        members.pop(member, None)
+        if not members:
+            del table[key]

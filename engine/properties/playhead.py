@@ -1,0 +1,145 @@
+"""The playhead: a clock that repeats, halts at an alarm, and poses its channels."""
+
+import math
+
+import numpy as np
+
+from ..crossing import TOLERANCE
+from ..geometry import Quat, clamp
+from ..native.compiler import inline, kernel, routine
+from ..native.pool import Pool
+from ..native.structs import Ref, Span, Struct, struct
+from .channel import WHOLE, Channel, append_passes, evaluate
+from .sink import deliver
+
+WRAPS = ("clamp", "wrap", "mirror", "append")
+CLAMP, WRAP, MIRROR, APPEND = range(4)
+_LONGEST_STEP = 1e18  # keeps the count of passes finite
+
+
+@struct
+class Playhead(Struct):
+    """Whatever needs Python (an event, a seam, the end) is an alarm. Playback halts there and reports what is left."""
+
+    time: float  # within the present pass
+    cycle: float  # whole passes made, negative in reverse
+    speed: float  # 0 or more
+    direction: float  # 1 or -1
+    start: float
+    end: float  # more than TOLERANCE after `start`, unless `wrap` is CLAMP
+    wrap: int
+    seam: float  # the length of a loop whose tracks head for their first key from their last, or 0
+    alarm: float
+    alarm_cycle: float
+    spare: float  # of the step that rang the alarm, in the playhead's own seconds
+    rang: bool
+    unscaled: bool
+    channels: Channel | None
+
+
+@struct
+class Ensemble(Struct):
+    """The playheads that a tick moves."""
+
+    playheads: Span[Ref[Playhead]]
+    due: Span[int]  # as long: the places of those that rang
+
+
+PLAYHEAD_STATE_BYTES = Playhead.offsets["channels"]
+playheads = Pool(Playhead)
+
+
+@routine
+def fold(head: Playhead) -> None:
+    """Bring the time into the pass."""
+    length = head.end - head.start
+    if head.direction > 0.0:
+        passes = np.floor((head.time - head.start + TOLERANCE) / length)
+    else:
+        passes = np.ceil((head.time - head.end - TOLERANCE) / length)
+    head.cycle += passes
+    head.time = clamp(head.time - passes * length, head.start - TOLERANCE, head.end + TOLERANCE)
+
+
+@routine
+def place(head: Playhead, time: float) -> None:
+    """Go to an unwrapped time. The first pass includes both its ends."""
+    head.time, head.cycle = time, 0.0
+    if head.wrap != CLAMP and not head.start - TOLERANCE <= time <= head.end + TOLERANCE:
+        fold(head)
+
+
+@inline
+def _advance(head: Playhead, step: float) -> None:
+    ahead = ((head.alarm_cycle - head.cycle) * (head.end - head.start) + (head.alarm - head.time)) * head.direction
+    step = step if step < _LONGEST_STEP else _LONGEST_STEP
+    head.rang = step >= ahead - TOLERANCE
+    if head.rang:
+        head.time, head.cycle, head.spare = head.alarm, head.alarm_cycle, step - ahead
+    else:
+        head.time += step * head.direction
+        inside = head.end - head.time if head.direction > 0.0 else head.time - head.start
+        if head.wrap != CLAMP and inside <= TOLERANCE:
+            fold(head)
+
+
+@inline
+def _pose(head: Playhead) -> None:
+    time = head.time
+    if head.wrap == MIRROR and np.floor(head.cycle * 0.5) != head.cycle * 0.5:
+        time = head.start + head.end - time
+    channel = head.channels
+    while channel:
+        if not channel.active:
+            met_first = channel.keys[0 if head.direction > 0.0 else len(channel.keys) - 1]
+            channel.active = head.cycle != 0.0 or (head.time - met_first.time) * head.direction >= -TOLERANCE
+        if channel.active and evaluate(channel, time, head.seam):
+            if head.wrap == APPEND and head.cycle != 0.0:
+                append_passes(channel, head.cycle)
+            if channel.blend == WHOLE:
+                channel.value = Quat(np.rint(channel.value.x), 0.0, 0.0, 0.0)
+            channel.fresh = True
+            deliver(channel.sink, channel.value)
+        channel = channel.next
+
+
+@kernel
+def play(ensemble: Ensemble, dt: float, unscaled_dt: float) -> int:
+    """Advance and pose every playhead, and return how many rang."""
+    rung = 0
+    for index in range(len(ensemble.playheads)):
+        head = ensemble.playheads[index]
+        _advance(head, (unscaled_dt if head.unscaled else dt) * head.speed)
+        _pose(head)
+        if head.rang:
+            ensemble.due[rung] = index
+            rung += 1
+    return rung
+
+
+@kernel
+def play_one(head: Playhead, step: float, times: Span[float], out: Span[float]) -> None:
+    """Advance a playhead by its own seconds (for NaN, not at all) and pose it.
+
+    Given `times`, it goes to each in turn and lists its channels' values in `out`. One kernel does both because the
+    evaluator is slow to compile.
+    """
+    at = 0
+    for index in range(len(times) or 1):
+        if len(times):
+            place(head, times[index])
+        elif not math.isnan(step):
+            _advance(head, step)
+        _pose(head)
+        channel = head.channels
+        while channel and at < len(out):
+            out[at], out[at + 1], out[at + 2], out[at + 3] = channel.value
+            at += 4
+            channel = channel.next
+
+
+@kernel
+def gather(sources: Span[Ref[Channel]], out: Span[float]) -> None:
+    """The first number of each channel."""
+    for index in range(len(sources)):
+        out[index] = sources[index].value.x
