@@ -1,7 +1,5 @@
 """The step that animates properties."""
 
-from typing import Any
-
 from ..components.properties.projector import Projector
 from ..components.properties.stage import Stage
 from ..components.scene import Scene
@@ -16,7 +14,7 @@ class PropertySystem(Step):
         self._projector, self._stage = scene.service(Projector), scene.service(Stage)
         self._playing, self._live = self._projector.moving.owners, self._stage.live
 
-    def process(self, *_: Any, **__: Any) -> None:
+    def run(self) -> None:
         if self._playing or self._projector.stale:
             self._projector.tick()
         if self._live:

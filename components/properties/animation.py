@@ -11,7 +11,7 @@ from ..arguments import as_number
 from ..scene import Component, Scene, current_scene
 from .binding import is_many, slot_on
 from .lookup import is_entity
-from .slots import Slot
+from .slots import Slot, Transient
 from .stage import Stage
 from .world import Life, components_of
 
@@ -26,7 +26,7 @@ class Write(NamedTuple):
     batched: bool
 
 
-class Animation:
+class Animation(Transient):
     """A snapshot is a shallow copy of its fields, so they hold only what is replaced whole, never changed in place."""
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:

@@ -5,27 +5,28 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
+from ...engine.model import Model
 from ...engine.properties.forms import is_number
 from ...engine.properties.paths import Part, split_node, split_path
+from ..animator import Animator
 from ..live_vector import LiveVector
+from ..node_handle import NodeHandle
 from ..transform import Transform
 from .identity import Identity, Properties
-from .members import folded, follow, member, names_in, spelling
-from .placed import PLACED, Placed
-from .slots import Root, Slot
+from .joints import morphs_of, node_slot
+from .members import follow, member, names_in, spelling
+from .placed import PLACED, Placed, folded, index_in
+from .slots import Root, Slot, Transient
 from .values import Values
 from .world import Life, lives_of
 
 _PARENTS_COMPARED = 32
 
 
-class Transient:
-    """Marks the components that animate, whose own `speed` or `weight` a bare name means only as a last resort."""
-
-
 class _Node(NamedTuple):
     life: Life
     names: tuple[str, ...]  # its own, and then its parents'
+    joint: int | None = None  # a node of its entity's model, or None for the entity itself
 
 
 def is_entity(target: object) -> bool:
@@ -64,7 +65,8 @@ def _on_object(target: Any, path: str) -> Slot:
         if len(steps) > 1 and steps[0] == type(target).__name__ and spelling(target, steps[0]) is None:
             del steps[0]
         slot = follow(Root(target), steps)
-    slot.lives = lives_of(target) or lives_of(slot.holder)
+    holder = slot.holder._animator if isinstance(slot.holder, NodeHandle) else slot.holder
+    slot.lives = lives_of(target) or (() if holder is target else lives_of(holder))
     return slot
 
 
@@ -87,7 +89,7 @@ def _by_path(life: Life, path: str) -> tuple[Slot, tuple[Life, ...]]:
         for count in range(plain if nodes else 0, 0, -1):
             node = _choose(nodes, ".".join(part.name for part in parts[:count]))
             if node is not None:
-                return _among_components(node.life, steps_of(parts[count:])), (life, node.life)
+                return _on_node(node, steps_of(parts[count:])), (life, node.life)
         return _among_components(life, steps_of(parts), [node.names[0] for node in nodes]), (life,)
     except UnknownNameError:
         name = spelling(loose, path)
@@ -106,18 +108,45 @@ def _nodes_under(root: Life) -> Iterator[_Node]:
             node = _Node(life, ("" if identity is None else identity.name, *above[:_PARENTS_COMPARED]))
             yield node
             followers = () if transform is None else transform._followers or ()
-            below += [(child, node.names) for follower in followers for child in lives_of(follower)]
+            below += [(child, node.names) for each in followers if type(each) is Transform for child in lives_of(each)]
         level = sorted(below, key=lambda pair: pair[0].entity)
 
 
-def _choose(nodes: Sequence[_Node], text: str) -> _Node | None:
+def _loosely(name: str) -> str:
+    return folded(split_node(name)[1])
+
+
+def _loose_names(model: Model) -> dict[str, list[int]]:
+    indices: dict[str, list[int]] = {}
+    for node in model.nodes:
+        indices.setdefault(_loosely(node.name), []).append(node.index)
+    return indices
+
+
+def _joints_like(entity: _Node, name: str) -> Iterator[_Node]:
+    """The nodes of an entity's model that a name or a number may mean."""
+    animator = entity.life.components.get(Animator)
+    if animator is not None:
+        nodes = animator.model.nodes
+        numbered = index_in(name, len(nodes)) if name.isdigit() else None
+        for index in [*animator.model._prepared(_loose_names).get(folded(name), ()), numbered]:
+            above, names = index, []
+            while above is not None and len(names) <= _PARENTS_COMPARED:
+                names.append(nodes[above].name)
+                above = nodes[above].parent
+            if names:
+                yield _Node(entity.life, (*names, *entity.names), index)
+
+
+def _choose(entities: Sequence[_Node], text: str, *, joints_only: bool = False) -> _Node | None:
     parents, name = split_node(text)
-    loosely = folded(name)
+    joints = [joint for entity in entities for joint in _joints_like(entity, name)] if name else []
+    nodes = joints if joints_only else [*entities, *joints]
     found = (
         [node for node in nodes if node.names[0] == text]
         or [node for node in nodes if name and node.names[0] == name]
-        or [node for node in nodes if str(node.life.entity) == name]
-        or [node for node in nodes if loosely and folded(node.names[0]) == loosely]
+        or [node for node in nodes if str(node.life.entity if node.joint is None else node.joint) == name]
+        or [node for node in nodes if folded(name) and _loosely(node.names[0]) == folded(name)]
     )
 
     def parents_met(node: _Node) -> tuple[int, int]:
@@ -142,12 +171,16 @@ def _among_components(life: Life, steps: Sequence[str], nodes: Sequence[str] = (
             return follow(Placed(life.components[Transform], wanted), rest)
         if slot := _the_one(life, major, first, exact):
             return follow(slot, rest)
+    animator = life.components.get(Animator)
+    if animator is not None and (slot := _in_model(life, animator, steps)):
+        return slot
     if slot := _the_one(life, [each for each in minor if isinstance(each, Properties)], first, False):
         return follow(slot, rest)
     if slot := _the_one(life, minor, first, False):
         return follow(slot, rest)
     known = [name for each in major for name in names_in(each)] + [*life.components.get(Properties, ())]
     known += [*nodes, *(type(each).__name__ for each in components)] if rest else []
+    known += [node.name for node in animator.model.nodes] if rest and animator else []
     kind = "node, component or property" if rest else "property"
     raise UnknownNameError(f"entity {life.entity} has {no_such(kind, first, known)}")
 
@@ -158,3 +191,23 @@ def _the_one(life: Life, components: Sequence[Any], name: str, exact: bool) -> S
         choices = " or ".join(f'"{type(each).__name__}.{spelt}"' for each, spelt in found)
         raise ArgumentError(f'several components of entity {life.entity} have "{name}"; write {choices}')
     return member(*found[0]) if found else None
+
+
+def _on_node(node: _Node, steps: Sequence[str]) -> Slot:
+    if node.joint is None:
+        return _among_components(node.life, steps)
+    return follow(node_slot(node.life.components[Animator].node(node.joint), steps[0]), steps[1:])
+
+
+def _in_model(life: Life, animator: Animator, steps: Sequence[str]) -> Slot | None:
+    """`bone[Hips].position` and `weights[Smile]`."""
+    first = folded(steps[0])
+    if first == "weights":
+        return follow(morphs_of(animator, steps[1] if len(steps) > 1 else None), steps[2:])
+    if first not in ("bone", "bones") or len(steps) < 3:
+        return None
+    node = _choose([_Node(life, ())], steps[1], joints_only=True)
+    if node is None:
+        known = [each.name for each in animator.model.nodes]
+        raise UnknownNameError(f"{animator.model.name} has {no_such('node', steps[1], known)}")
+    return _on_node(node, steps[2:])

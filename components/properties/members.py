@@ -10,8 +10,11 @@ import numpy as np
 
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ...engine.properties.forms import is_number, is_pygame, is_rotation, is_vector
+from ..ik import Constraint
+from ..node_handle import MorphWeights, NodeHandle
 from ..transform import Transform
-from .placed import PLACED, Placed
+from .joints import Goal, Morphs, node_slot
+from .placed import PLACED, Placed, folded, index_in
 from .slots import ABSENT, Attribute, Element, Item, Slot, Watched, is_frozen
 from .values import Values
 
@@ -19,17 +22,6 @@ _LETTERS = {letter: index for letters in ("xyzw", "rgba") for index, letter in e
 _RECT = {"x left right centerx": (0,), "y top bottom centery": (1,), "w width": (2,), "h height": (3,), "size": (2, 3)}
 _RECT_ELEMENTS = {name: elements for names, elements in _RECT.items() for name in names.split()}
 _PACKAGE = __name__.rsplit(".", 3)[0] + "."
-
-
-def folded(name: str) -> str:
-    return name.replace("_", "").casefold()
-
-
-def index_in(text: str, count: int) -> int | None:
-    """The index that some text spells, if it is in range."""
-    digits = text.removeprefix("-")
-    spelt = digits.isascii() and digits.isdigit() and len(digits) < 19
-    return int(text) % count if spelt and -count <= int(text) < count else None
 
 
 @lru_cache(256)
@@ -71,6 +63,10 @@ def member(holder: Any, name: Any) -> Slot:
     """The slot of an attribute or a key, spelt exactly."""
     if isinstance(holder, Transform) and name in PLACED:
         return Placed(holder, name)
+    if isinstance(holder, NodeHandle):
+        return node_slot(holder, name)
+    if isinstance(holder, Constraint) and name in ("target", "pole"):
+        return Goal(holder, name)
     if isinstance(holder, Values):
         return Watched(holder, name)
     return Item(holder, name) if isinstance(holder, Mapping) else Attribute(holder, name)
@@ -84,6 +80,8 @@ def follow(slot: Slot, steps: Iterable[str]) -> Slot:
 
 def _inside(slot: Slot, step: str) -> Slot:
     container = slot.get()
+    if isinstance(container, MorphWeights):
+        return Morphs(container._node).element(step)
     if is_vector(container):
         return _vector_element(slot, container, step)
     if isinstance(container, Sequence | np.ndarray) and not isinstance(container, str | bytes):

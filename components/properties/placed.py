@@ -7,15 +7,25 @@ from typing import Any
 from pyglm import glm
 
 from ...engine.errors import UnknownNameError, no_such
-from ...engine.geometry import Quat, Vec3, from_euler
+from ...engine.geometry import Quat, Vec3, from_euler, to_euler
 from ...engine.properties import sink
 from ...engine.properties.forms import ANGLES, NUMBER, SCALE, VECTOR, Form, Numbers, is_rotation, rotation_form
-from ..transform import _to_euler
 from .slots import Slot
 
 PLACED = ("position", "rotation", "scale", "euler")
 AXES = {"x": 0, "y": 1, "z": 2, "0": 0, "1": 1, "2": 2}
 _SINKS = {"position": sink.POSITION, "scale": sink.SCALE, "rotation": sink.EULER}
+
+
+def folded(name: str) -> str:
+    return name.replace("_", "").casefold()
+
+
+def index_in(text: str, count: int) -> int | None:
+    """The index that some text spells, if it is in range."""
+    digits = text.removeprefix("-")
+    spelt = digits.isascii() and digits.isdigit() and len(digits) < 19
+    return int(text) % count if spelt and -count <= int(text) < count else None
 
 
 class Spatial(Slot):
@@ -102,7 +112,7 @@ class Placed(Spatial):
         if self.field != "rotation":
             return getattr(row, self.field)[:]
         written, rotation = Vec3(*row.euler), Quat(*row.rotation)
-        return written if math.dist(from_euler(written), rotation) < 1e-12 else _to_euler(rotation)
+        return written if math.dist(from_euler(written), rotation) < 1e-12 else to_euler(rotation)
 
     def _quaternion(self) -> Numbers:
         return self.holder._row.rotation[:]

@@ -11,11 +11,11 @@ from ..arguments import as_count, as_number
 from ..scene import Component, Scene, current_scene
 from .animation import FASTEST
 from .binding import Group
-from .lookup import Transient
 from .mixer import HEAVIEST_WEIGHT
 from .projection import Projection
 from .projector import Projector
 from .reel import Reel
+from .slots import Transient
 from .world import lives_of
 
 

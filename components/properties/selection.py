@@ -21,7 +21,7 @@ from .world import Census, class_names, components_of, entities_with
 
 
 class Selection:
-    """Names, types and classes come from indices. A property can change unseen, so the entities that have it are read."""
+    """Names, types and classes come from indices. A property can change unseen, so those that have it are read."""
 
     def __init__(self, selector: Selector, directory: Directory) -> None:
         self.selector, self._directory = selector, directory

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.geometry import Quat
+from ...engine.geometry import Quat, to_euler
 from ...engine.properties.color import Color
 from ...engine.properties.forms import (
     ANGLES,
@@ -24,13 +24,19 @@ from ...engine.properties.forms import (
     is_rotation,
     is_vector,
 )
-from ..transform import _to_euler
+from ..animator import Animator, AnimatorLayer
+from ..ik import Constraint
+from ..scene import Service
 from .values import Values
 from .world import Life
 
 ABSENT: Any = object()
 Cell = tuple[Callable[[Any, Any, Any], None], Any, Any]  # a setter, with the holder and the name to pass it
 _ROUNDED = NUMBER._replace(decode=lambda numbers: round(numbers[0]))
+
+
+class Transient:
+    """Marks what animates, whose own `speed` or `weight` a bare name on an entity means only as a last resort."""
 
 
 def kept(value: Any) -> Any:
@@ -61,7 +67,7 @@ class Slot:
     @property
     def in_snapshots(self) -> bool:
         """Whether a snapshot holds its value anyway."""
-        return False
+        return isinstance(self.holder, Animator | AnimatorLayer | Constraint | Service | Transient)
 
     @property
     def unset(self) -> bool:
@@ -93,7 +99,7 @@ class Slot:
         """The present value."""
         found = self.get()
         if form.wanted == ANGLES.wanted and is_rotation(found):
-            return _to_euler(Quat(found.x, found.y, found.z, found.w))
+            return to_euler(Quat(found.x, found.y, found.z, found.w))
         return form.encode(found, f"{self.label} cannot start from its present value: it")
 
     def aim(self, rows: Sequence[Any], form: Form) -> bool:

@@ -15,7 +15,6 @@ from ..arguments import as_count, as_number
 from ..scene import Component, Scene
 from .animation import Animation, scene_for
 from .binding import slot_on
-from .lookup import Transient
 from .slots import Slot, kept
 
 _UNSTARTED, _RUNNING, _LANDED, _COMPLETED, _CANCELLED = range(5)
@@ -49,7 +48,7 @@ def course(slot: Slot, goal: Any, easing: Easing) -> tuple[Form, Numbers]:
     return form, form.encode(goal, slot.label)
 
 
-class Tween(Component, Animation, Transient):
+class Tween(Component, Animation):
     """Takes a property from its present value to a goal. Start one with `Tween.to`, or add one to an entity.
 
     It waits `delay` seconds, and then plays once and `repeat` times more (-1 for ever), every other time backwards

@@ -28,7 +28,6 @@ class Key(Struct):
 class Channel(Struct):
     """It holds its present leg, so a tween needs no keys and a track is searched only when the leg changes."""
 
-    rate: float  # legs a second
     index: int  # of the key that the leg arrives at
     velocity: Four  # of a spring, at `start`
     damping: float
@@ -104,7 +103,7 @@ def _open_leg(channel: Channel, start: float, length: float, easing: int, dampin
         if channel.blend == TURNING and overlap(channel.origin, channel.goal) < 0.0:
             channel.origin = weighted(channel.origin, -1.0, offset, 0.0)
             channel.velocity = weighted(channel.velocity, -1.0, offset, 0.0)
-    channel.start, channel.end, channel.rate = start, start + length, 1.0 / length if length > 0.0 else 0.0
+    channel.start, channel.end = start, start + length
     channel.easing, channel.share = easing, -1.0
 
 
@@ -157,13 +156,13 @@ def evaluate(channel: Channel, time: float, seam: float) -> bool:
     """Work out `value`, unless a callable easing must be asked first. `seam` is the length of a joined loop, or 0."""
     if not channel.since <= time + TOLERANCE < channel.until:
         _find_leg(channel, time, seam)
-    share = (time - channel.start) * channel.rate
+    share = (time - channel.start) / (channel.end - channel.start)
     if time >= channel.end - TOLERANCE:
         channel.value = channel.goal
     elif channel.easing == SPRING:
         swung = _swing(channel, time)[0]
         channel.value = unit(swung) if channel.blend == TURNING else swung
-    elif share <= 0.0:
+    elif time <= channel.start:
         channel.value = channel.origin
     else:
         if channel.easing >= 0:
