@@ -21,7 +21,7 @@ from .engine.mesh import Material, Mesh
 from .engine.model import Model
 from .engine.native.compiler import warmup
 from .engine.nodes import Node, Skeleton
-from .engine.retarget import retarget
+from .engine.retarget import RetargetedClip, retarget
 from .engine.skin.instances import Instances
 from .systems.events import Event, StateChange
 from .systems.reloading import Reloaded
@@ -51,6 +51,7 @@ __all__ = [
     "NodeHandle",
     "Primitive",
     "Reloaded",
+    "RetargetedClip",
     "RootDelta",
     "Runtime",
     "Scripts",

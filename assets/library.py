@@ -175,7 +175,7 @@ def load_asset(reference: str | Path, root: Path) -> Any:
         return _part(model_at(match[1], root), match[2], match[3])
     path = _absolute(reference, root)
     suffix = path.suffix.lower()
-    if "#" in path.name and not os.path.exists(path):
+    if re.search(r"\.(gltf|glb|vrm)#", str(reference), re.IGNORECASE) and not os.path.exists(path):
         raise AssetError(f"{reference}: no such file; a part of a model is FILE#Animation/KEY or FILE#Skeleton/KEY")
     if suffix == ".cairnanimator":
         return controller_at(reference, root)

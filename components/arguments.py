@@ -10,6 +10,8 @@ from pyglm import glm
 from ..engine.errors import ArgumentError
 from ..engine.geometry import Quat, Vec3, from_euler, unit
 
+LARGEST_FLOAT32 = 3.4028234e38
+
 
 def as_number(value: Any, what: str, *, least: float = -math.inf, most: float = math.inf) -> float:
     """A finite number in a range."""
@@ -29,10 +31,11 @@ def as_count(value: Any, what: str, *, least: int = 0) -> int:
     return int(value)
 
 
-def as_vector(value: Any, what: str) -> Vec3:
+def as_vector(value: Any, what: str, most: float = LARGEST_FLOAT32) -> Vec3:
+    """Three numbers, by default no larger than a `glm.vec3` can give back."""
     try:
         x, y, z = value
-        if math.isfinite(x) and math.isfinite(y) and math.isfinite(z):
+        if math.fabs(x) <= most and math.fabs(y) <= most and math.fabs(z) <= most:
             return Vec3(float(x), float(y), float(z))
     except (TypeError, ValueError, OverflowError):
         pass

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from numbers import Integral
@@ -65,7 +66,7 @@ class Constraint:
         if isinstance(goal, Integral):
             self._follow(name, transform_of(goal, name))
         else:
-            getattr(self._row, name).point = as_vector(goal, f"{name}, unless it is an entity,")
+            getattr(self._row, name).point = as_vector(goal, f"{name}, unless it is an entity,", sys.float_info.max)
             self._follow(name, None)
 
     def _follow(self, name: str, transform: Transform | None) -> None:

@@ -32,6 +32,12 @@ class LiveVector(glm.vec3):
     def __reduce__(self) -> tuple[Any, ...]:
         return glm.vec3, tuple(self)
 
+    def __copy__(self) -> glm.vec3:
+        return glm.vec3(self)
+
+    def __deepcopy__(self, *_: Any) -> glm.vec3:
+        return glm.vec3(self)
+
     def __repr__(self) -> str:
         return repr(glm.vec3(self))
 

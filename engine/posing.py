@@ -47,7 +47,7 @@ def _local_pose(actor: Actor, work: Workspace) -> None:
     layout, local = actor.layout, work.local
     for index in range(len(actor.layers)):
         layer = actor.layers[index]
-        share = layer.weight * min(layer_cover(layer, 0.0), 1.0) if index else 1.0
+        share = layer.weight * layer_cover(layer, 0.0) if index else 1.0
         if share > 0.0:
             layer_pose(actor, index, 0.0, work, work.layer if index else local)
             if layer.machine.additive:

@@ -39,62 +39,62 @@ _STEPS: dict[str, type[Step]] = {
 _SPACING = 1 / 16  # between the steps' priorities, which all lie between the one given and the next lower
 
 
-class Runtime(Service):
+class Runtime:
     """Gambol in one esper world. `install` gives it."""
 
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+        self._scene = scene
         self._steps: dict[str, Step] = {}
         self._reloader = Reloader(scene)
 
     @property
     def time_scale(self) -> float:
         """Scales `dt`, for slow motion or a pause. Whatever has `unscaled=True` ignores it."""
-        return self.scene.time_scale
+        return self._scene.time_scale
 
     @time_scale.setter
     def time_scale(self, scale: float) -> None:
-        self.scene.time_scale = as_number(scale, "time_scale", least=0)
+        self._scene.time_scale = as_number(scale, "time_scale", least=0)
 
     @property
     def time(self) -> float:
         """Scaled seconds since the first tick."""
-        return self.scene.time
+        return self._scene.time
 
     @property
     def ticks(self) -> int:
         """How many ticks have run."""
-        return self.scene.ticks
+        return self._scene.ticks
 
     @property
     def threads(self) -> int:
         """The most threads that a large crowd is shared among. Results don't depend on it."""
-        return self.scene.service(Crowd).threads
+        return self._scene.service(Crowd).threads
 
     @threads.setter
     def threads(self, threads: int | None) -> None:
-        self.scene.service(Crowd).threads = (
+        self._scene.service(Crowd).threads = (
             default_threads() if threads is None else as_count(threads, "threads", least=1)
         )
 
     @property
     def asset_root(self) -> Path:
         """The folder that relative paths start from."""
-        return self.scene.asset_root or Path.cwd()
+        return self._scene.asset_root or Path.cwd()
 
     @asset_root.setter
     def asset_root(self, folder: str | os.PathLike[str]) -> None:
-        self.scene.asset_root = None if folder == "." else Path(folder).resolve()
+        self._scene.asset_root = None if folder == "." else Path(folder).resolve()
 
     @property
     def events(self) -> list[Event]:
         """The last tick's events, in time order."""
-        return self.scene.service(Mailroom).events
+        return self._scene.service(Mailroom).events
 
     @property
     def state_changes(self) -> list[StateChange]:
         """The states entered in the last tick, or by `play` just before it, in time order."""
-        return self.scene.service(Mailroom).state_changes
+        return self._scene.service(Mailroom).state_changes
 
     @property
     def models(self) -> list[Model]:
@@ -141,13 +141,19 @@ class Runtime(Service):
         return self._steps[step].priority - _SPACING / 2
 
     def _settled(self) -> Scene:
-        self.scene.sync()
-        return self.scene
+        self._scene.sync()
+        return self._scene
 
     def _current(self) -> Scene:
-        if not self.scene.is_current:
+        if not self._scene.is_current:
             raise ArgumentError("this runtime's world is not the current one: call esper.switch_world first")
         return self._settled()
+
+
+class _Installation(Service):
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self.runtime = Runtime(scene)
 
 
 def install(*, threads: int | None = None, priority: int = 0, asset_root: str | os.PathLike[str] = ".") -> Runtime:
@@ -156,7 +162,7 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
     A game's processors of `priority` or more run before ours, and those of `priority - 1` or less after them.
     The first call on a machine compiles the kernels; once it has returned, no tick compiles.
     """
-    runtime = current_scene().service(Runtime)
+    runtime = current_scene().service(_Installation).runtime
     if runtime._steps:
         if threads not in (None, runtime.threads) or (
             asset_root != "." and Path(asset_root).resolve() != runtime.asset_root
@@ -168,6 +174,6 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
     runtime.threads, runtime.asset_root, first = threads, asset_root, as_number(priority, "priority")
     warmup()
     for number, (name, step) in enumerate(_STEPS.items(), 1):
-        runtime._steps[name] = step(runtime.scene)
+        runtime._steps[name] = step(runtime._scene)
         esper.add_processor(runtime._steps[name], first - number * _SPACING)  # pyright: ignore[reportArgumentType]
     return runtime

@@ -37,7 +37,8 @@ def layer_cover(layer: LayerState, nudge: float) -> float:
     share = (layer.fade_time + nudge) / layer.fade_length
     if layer.fade == FROM_OFFSET:
         offset, velocity = decay(share)
-        return cover + (layer.held_cover - cover) * offset + layer.held_cover_rate * layer.fade_length * velocity
+        change = (layer.held_cover - cover) * offset + layer.held_cover_rate * layer.fade_length * velocity
+        return clamp(cover + change, 0.0, 1.0)
     old = layer.held_cover if layer.fade == FROM_HELD else cover_of(layer.previous)
     return old + (cover - old) * share
 

@@ -58,7 +58,7 @@ def _hold(actor: Actor, index: int, inertial: bool) -> None:
         layer.drift = mix(travel, 1 / _NUDGE, travel, 0.0)
     layer.held_stamp = digest(actor.state, actor.portable, 0)
     rate = (layer_cover(layer, _NUDGE) - layer_cover(layer, -_NUDGE)) / (2 * _NUDGE)
-    layer.held_cover, layer.held_cover_rate = min(max(layer_cover(layer, 0.0), 0.0), 1.0), rate
+    layer.held_cover, layer.held_cover_rate = layer_cover(layer, 0.0), rate
     layer.fade = FROM_OFFSET if inertial else FROM_HELD
 
 
