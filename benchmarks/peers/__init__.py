@@ -1,0 +1,1 @@
+"""Other runtimes, playing the standard character."""

@@ -1,0 +1,45 @@
+"""What a character holds, and what a tick allocates."""
+
+import tracemalloc
+from collections.abc import Iterator
+
+from harness.figures import Figure
+from harness.resident import resident_bytes
+from harness.timing import in_new_process
+from harness.worlds import crossfading, tick
+
+BUDGET = 20_000  # bytes
+
+
+def _growth_for_each_character() -> Iterator[float]:
+    count = 5000
+    with crossfading(100):  # pays for the kernels, the model and its clips
+        before = resident_bytes()
+        with crossfading(count):
+            yield (resident_bytes() - before) / count
+
+
+def character() -> Iterator[Figure]:
+    """In a new process, because this one has freed rows and heap to hand out again."""
+    resident_bytes()  # skips here, where it can say why
+    (size,) = in_new_process(_growth_for_each_character)
+    yield Figure("A palette-only character, resident memory", size, "the budget", BUDGET, target=1, unit="B")
+
+
+def _peak_of_a_tick(count: int) -> int:
+    """Python's and numpy's allocations. Kernels make none."""
+    with crossfading(count):
+        peaks = []
+        tracemalloc.start()
+        for _ in range(15):
+            tracemalloc.reset_peak()
+            before = tracemalloc.get_traced_memory()[0]
+            tick()
+            peaks.append(tracemalloc.get_traced_memory()[1] - before)
+        tracemalloc.stop()
+        return max(peaks[5:])  # the first ticks replace values that were made before tracing began
+
+
+def allocation() -> Iterator[Figure]:
+    large, small = _peak_of_a_tick(10_000), _peak_of_a_tick(1000)
+    yield Figure("Allocated in a steady tick of 10,000", large, "a tick of 1,000", small, target=1, unit="B")

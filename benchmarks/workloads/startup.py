@@ -1,0 +1,49 @@
+"""From starting a process to the end of its first tick."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.figures import Figure
+from harness.shared import STANDARD, shared_file
+from harness.timing import race
+
+COLD_BUDGET = 30.0  # seconds
+_GAME = """
+import sys, esper, gambol
+gambol.install()
+gambol.spawn(gambol.load_model(sys.argv[1]), clip="Walk")
+esper.process(1 / 60)
+"""
+_BARE_NUMBA = """
+import numba
+@numba.njit(cache=True)
+def double(x):
+    return 2 * x
+double(1.0)
+"""
+
+
+def _seconds(source: str, script: Path) -> float:
+    """Wall time until a script's last line, with its caches beside it."""
+    if not script.exists():  # numba compiles again once the file's date changes
+        script.write_text(f"{source}import time; print(time.time())")
+    caches = {"GAMBOL_CACHE_DIR": str(script.parent / "kernels"), "NUMBA_CACHE_DIR": str(script.parent / "jit")}
+    command, start = [sys.executable, script, shared_file(STANDARD)], time.time()
+    finished = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stderr
+    return float(finished.stdout) - start
+
+
+def startup() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        game, bare = Path(folder, "game.py"), Path(folder, "bare.py")
+        cold = _seconds(_GAME, game)
+        yield Figure("Start to first tick, cold", cold, "the budget", COLD_BUDGET, target=1)
+        _seconds(_BARE_NUMBA, bare)
+        ours, theirs = race(lambda: _seconds(_GAME, game), lambda: _seconds(_BARE_NUMBA, bare), rounds=5)
+        yield Figure("Start to first tick, warm", ours, "one cached numba call", theirs, target=3)
