@@ -54,6 +54,7 @@ class Gait:
     lean: float
     twist: float
     arm_swing: float
+    arm_lead: float  # the share of the cycle by which an arm turns back before its side's foot lands
     elbow: float
     smile: float
 
@@ -71,7 +72,7 @@ class Gait:
         for name, phase in (("Left", left % 1), ("Right", (left + 0.5) % 1)):
             forward, lift = self._foot(phase)
             pose.leg(name, forward=forward, lift=lift, pitch=_eased(self.foot_pitch, phase), outward=-0.008)
-            swing, trailing = -_cycle(phase + 0.03), -_cycle(phase - 0.05)
+            swing, trailing = -_cycle(phase + self.arm_lead), -_cycle(phase + self.arm_lead - 0.08)
             bend = self.elbow + 13 * trailing
             pose.arm(name, swing=self.arm_swing * swing - self.elbow * 0.08, spread=13, bend=bend, wrist=6 * trailing)
         return pose
@@ -82,9 +83,9 @@ class Gait:
             return self.landing - stride * phase, 0.0
         share = (phase - self.stance) / (1 - self.stance)
         slope = -stride * (1 - self.stance) * self.follow_through
-        forward = _hermite(share, self.landing - stride * self.stance, slope, self.landing, slope * 0.75)
+        forward = _hermite(share, self.landing - stride * self.stance, slope, self.landing, slope * 0.85)
         rise = share / self.lift_peak if share < self.lift_peak else (1 - share) / (1 - self.lift_peak)
-        return forward, self.lift * math.sin(rise * math.pi / 2) ** 1.3
+        return forward, self.lift * math.sin(rise * math.pi / 2) ** 1.1
 
 
 WALK = Gait(
@@ -92,7 +93,7 @@ WALK = Gait(
     duration=0.9,
     stance=0.58,
     landing=0.285,
-    follow_through=0.9,
+    follow_through=1.0,
     lift=0.04,
     lift_peak=0.35,
     foot_pitch={0: -18, 0.12: 0, 0.3: 0, 0.66: 48, 0.97: -19, 1: -18},
@@ -102,6 +103,7 @@ WALK = Gait(
     lean=4,
     twist=6,
     arm_swing=25,
+    arm_lead=0.03,
     elbow=22,
     smile=0.3,
 )
@@ -120,6 +122,7 @@ RUN = Gait(
     lean=15,
     twist=9,
     arm_swing=42,
+    arm_lead=0.13,
     elbow=92,
     smile=0.6,
 )

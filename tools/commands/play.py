@@ -29,9 +29,9 @@ def command(
     Example:
       gambol play Fox.glb --clip Run -o fox.gif
     """
+    loaded = load_model(model)
     output = output or Path(f"{model.stem}.gif")
     require_suffix(output, ".gif")
-    loaded = load_model(model)
     chosen = choose_clip(loaded, clip)
     if clip is None and len(loaded.clips) > 1:
         names = ", ".join(each.label for each in loaded.clips[:_CLIPS_LISTED])

@@ -10,7 +10,7 @@ import moderngl
 import numpy as np
 from pyglm import glm
 
-from ... import Runtime, SkinnedMeshRenderer, Transform
+from ... import Instances, Runtime, SkinnedMeshRenderer, Transform
 from ...engine.errors import ArgumentError
 from ...engine.mesh import Material
 from ...engine.model import Model
@@ -79,7 +79,7 @@ class Renderer:
         """Free everything on the GPU, as when a level ends. A later draw uploads what it needs again."""
         self._store.release()
 
-    def _draw_instances(self, model: Model, instances: Any, view_projection: glm.mat4) -> None:
+    def _draw_instances(self, model: Model, instances: Instances, view_projection: glm.mat4) -> None:
         count = len(instances.entities)
         if not count or not model.meshes:
             return
@@ -120,11 +120,7 @@ class Renderer:
             flatten[1] = glm.vec4(-light.x / light.y, 0, -light.z / light.y, 0)
             flatten[3] = glm.vec4(light * (self.ground / light.y), 1)
             _set(program, view_projection=view_projection * flatten, shadow=_SHADOW)
-            # Without depth of its own, a shadow can hide no foot that dips below it.
-            target = self._context.fbo
-            written, target.depth_mask = target.depth_mask, False
             array.render(instances=count)
-            target.depth_mask = written
         _set(program, view_projection=view_projection, shadow=(0, 0, 0, 0))
         array.render(instances=count)
 

@@ -123,7 +123,7 @@ def write_gif(path: Path, pictures: Sequence[Image.Image], interval: float) -> N
     ends = np.round(np.arange(len(pictures) + 1) * min(max(interval, 0.02), _LONGEST_FRAME / len(pictures)) * 100)
     durations = (np.diff(ends).clip(2) * 10).astype(int).tolist()
     file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations if rest else 0, loop=0)
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations if rest else durations[0], loop=0)
     write_atomically(path, file.getvalue())
 
 

@@ -123,7 +123,7 @@ class Studio:
     def _skeleton(self, joints: np.ndarray, bones: list[tuple[int, int]]) -> Image.Image:
         side = self._camera.size * _SAMPLES
         layer = Image.new("RGBA", (side, side))
-        pen, line = ImageDraw.Draw(layer), max(side // 200, 3)
+        pen, line = ImageDraw.Draw(layer), max(side // 200, 4)
         points = np.nan_to_num(self._camera.project(joints)[:, :2] * _SAMPLES).clip(-side, 2 * side).tolist()
         for color, width in ((_INK, line * 2), (_BONE, line)):
             for parent, child in bones:

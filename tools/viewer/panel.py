@@ -28,7 +28,7 @@ class Panel:
         self._sliders: list[tuple[pygame.Rect, Drag]] = []
         self._held: tuple[pygame.Rect, Drag] | None = None
         self._scroll = self._y = 0
-        self._followed: object = None
+        self._followed: int | None = None
 
     def covers(self, point: tuple[int, int]) -> bool:
         return point[0] < WIDTH or point[1] >= self._sheet.height - BAR_HEIGHT
@@ -95,12 +95,12 @@ class Panel:
 
     def _clips(self) -> None:
         lead = self._scene.lead
-        playing, area = None if lead.controller else lead.clip, None
+        playing, area = lead.clip.index if lead.clip and not lead.controller else None, None
         self._heading("Clips" if lead.model.clips else "No clips")
         for clip in lead.model.clips:
-            row = self._button(clip.label, clip is playing, partial(self._scene.play_clip, clip))
-            area = row if clip is playing else area
-        if area and playing is not self._followed:  # bring a newly chosen clip into sight
+            row = self._button(clip.label, clip.index == playing, partial(self._scene.play_clip, clip))
+            area = row if clip.index == playing else area
+        if area and playing != self._followed:  # bring a newly chosen clip into sight
             self.scroll(min(area.top - ROW_HEIGHT, 0) + max(area.bottom + ROW_HEIGHT - self._sheet.height, 0))
         self._followed = playing
 

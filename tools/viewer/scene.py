@@ -10,8 +10,9 @@ import numpy as np
 from pyglm import glm
 
 from ... import Animator, Runtime, SkinnedMeshRenderer, Transform, spawn
+from ...components.renderer import Skinning
 from ...engine.clip import Clip
-from ...engine.control.definition import Condition, Controller, Op
+from ...engine.control.definition import BASE_LAYER, Condition, Controller, Op
 from ...engine.model import Model
 from ..cli import plain
 from ..surface import bones_of
@@ -24,12 +25,11 @@ class Scene:
         self.runtime = runtime
         self.paused = False
         self.log: deque[str] = deque(maxlen=12)
-        self.skinning = "cpu" if crowd == 1 else "palette"
+        self.skinning: Skinning = "cpu" if crowd == 1 else "palette"
         self.entities = [spawn(model, controller=controller, skinning=self.skinning) for _ in range(crowd)]
         self._animators = [esper.component_for_entity(entity, Animator) for entity in self.entities]
         self.lead = self._animators[0]
         self._shelved: Controller | None = None  # the controller, while a clip plays in its place
-        self._states: dict[str, str | None] = {}
         self._clock = 0.0
         if clip:
             self.play_clip(clip)
@@ -59,13 +59,9 @@ class Scene:
         """Advance, and note the first character's states and events."""
         self._clock += dt
         esper.process(dt)
-        for layer in self.lead.controller.layers if self.lead.controller else ():
-            state = self.lead.layer(layer.name).state
-            if self._states.get(layer.name) != state:
-                self._note(
-                    f"state {state}" if layer is self.lead.controller.layers[0] else f"state {layer.name}/{state}"
-                )
-                self._states[layer.name] = state
+        for change in self.runtime.state_changes:
+            if change.entity == self.entities[0]:
+                self._note(f"state {'' if change.layer == BASE_LAYER else change.layer + '/'}{change.state}")
         for event in self.runtime.events:
             if event.entity == self.entities[0]:
                 self._note(f"event {event.name}" + (f" {list(event.args)}" if event.args else ""))
@@ -73,11 +69,10 @@ class Scene:
     def play_clip(self, clip: Clip) -> None:
         """Loop one clip, setting the controller aside."""
         self._shelved = self.controller
-        self._states.clear()
         for animator in self._animators:
             animator.controller = None
+            animator.play(clip.index, restart=True)  # by index, which finds the newest after a reload
             animator.loop = True
-            animator.play(clip)
         self._stagger()
         self._note(f"clip {clip.label}")
 
@@ -106,10 +101,8 @@ class Scene:
     def scrub(self, phase: float) -> None:
         """Pause at a share of what is playing."""
         self.paused = True
-        time = min(max(phase, 0), 0.9999) * self.duration
-        if self.duration:
-            for animator in self._animators:
-                animator.seek(time)
+        for animator in self._animators:
+            animator.phase = min(phase, 0.9999)  # a loop's very end is its start
 
     def joints(self) -> tuple[list[glm.vec3], list[tuple[int, int]]]:
         """The first character's joints in model space, and which of them are linked."""
@@ -145,9 +138,8 @@ class Scene:
         return self._animators
 
     def _stagger(self) -> None:
-        if duration := self.duration:
-            for place, animator in enumerate(self._animators):
-                animator.seek(place * 0.618034 % 1 * duration)
+        for place, animator in enumerate(self._animators):
+            animator.phase = place * 0.618034 % 1
 
     def _note(self, text: str) -> None:
         line = plain(f"{self._clock:6.2f} s  {text}")
