@@ -142,7 +142,7 @@ def map_vector(m: Affine, v: Vec3) -> Vec3:
 
 @inline
 def map_point(m: Affine, p: Vec3) -> Vec3:
-    return add(map_vector(m, p), m.origin)
+    return add(add(add(m.origin, scaled(m.x, p.x)), scaled(m.y, p.y)), scaled(m.z, p.z))
 
 
 @routine

@@ -13,10 +13,11 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing.templates import signature
 from numba.extending import models, register_model
 
-from .lowering import element_address, primitive
-from .structs import Float32, Span
+from .lowering import SpanType, element_address, pack_span, primitive
+from .structs import Float32, Span, kind_of
 
 WIDTH = 8
+STACK_FLOATS = 16 * WIDTH
 _FLOAT, _INT32, _INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 
 
@@ -114,6 +115,11 @@ def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _emit_stack_floats(_: Any, builder: Any, *__: Any) -> Any:
+    room = cgutils.alloca_once(builder, ir.VectorType(_FLOAT, WIDTH), STACK_FLOATS // WIDTH)
+    return pack_span(builder, builder.bitcast(room, ir.IntType(8).as_pointer()), _INT64(STACK_FLOATS))
+
+
 def shuffle(indices: Sequence[int]) -> Callable[..., Lanes]:
     """Make a function that picks lanes of one vector, or of two laid end to end."""
     return _define(
@@ -136,6 +142,8 @@ splat: Callable[[float], Lanes] = _define(
     lambda number: signature(_LanesType(WIDTH), number),
     lambda context, builder, sig, args: _widen(context, builder, args[0], sig.args[0], WIDTH),
 )
+# Room for `STACK_FLOATS` on the thread's own stack, until the calling routine returns.
+stack_floats: Callable[[], Span[Float32]] = _define(lambda: signature(SpanType(kind_of(Float32))), _emit_stack_floats)
 sqrt: Callable[[Lanes], Lanes] = _llvm_function("sqrt")
 absolute: Callable[[Lanes], Lanes] = _llvm_function("fabs")
 copysign: Callable[[Lanes | float, Lanes], Lanes] = _llvm_function("copysign")
