@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import esper
 
 from ..engine.errors import ArgumentError
+from .changes import changed_entities
 
 _C = TypeVar("_C", bound="Component")
 _Service = TypeVar("_Service", bound="Service")
@@ -118,26 +119,22 @@ class Scene(esper.Processor):
         if token is self._unchanged or not self.is_current:
             return
         self._unchanged = token
-        changes = []
-        for kind in Component._kinds:
-            present, known = dict(esper.get_component(kind)), self.members[kind]
-            if present != known:
-                changed = sorted({entity for entity, _ in present.items() ^ known.items()})
-                changes += [(kind, entity, present.get(entity)) for entity in changed]
-        self._apply(changes)
+        self._apply(
+            [(kind, entity) for kind in Component._kinds for entity in changed_entities(kind, self.members[kind])]
+        )
         for service in list(self.services.values()):
             service.world_changed()
 
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
-        changes = []
-        for kind in Component._kinds:
-            present = esper.try_component(entity, kind)
-            if present is not self.members[kind].get(entity):
-                changes.append((kind, entity, present))
-        self._apply(changes)
+        self._apply([(kind, entity) for kind in Component._kinds])
 
-    def _apply(self, changes: list[tuple[type[Component], int, Any]]) -> None:
+    def _apply(self, suspects: list[tuple[type[Component], int]]) -> None:
+        changes = [
+            (kind, entity, present)
+            for kind, entity in suspects
+            if (present := esper.try_component(entity, kind)) is not self.members[kind].get(entity)
+        ]
         leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
         for component, entity in leaving:
             if component is not None and component._scene is self and component._entity == entity:

@@ -32,6 +32,34 @@ def test_esper_answers_a_query_with_the_same_list_until_its_world_changes():
         assert esper.get_component(str) is not before
 
 
+def test_every_way_in_which_esper_changes_an_entity_is_seen(model):
+    def playing():
+        times = [animator.time for animator in animators]
+        tick(0.01)
+        assert sorted(animator for animator, _ in esper.get_component(gambol.Animator)) == sorted(
+            entity for entity in esper.get_entities() if esper.has_component(entity, gambol.Animator)
+        )
+        return [number for number, animator in enumerate(animators) if animator.time != times[number]]
+
+    gambol.install()
+    animators = [gambol.Animator(model, clip="Go") for _ in range(3)]
+    steps = [
+        (lambda: esper.create_entity(animators[0]), [0]),
+        (lambda: esper.add_component(1, animators[1]), [1]),
+        (lambda: esper.remove_component(1, gambol.Animator), []),
+        (lambda: esper.add_component(1, animators[2], type_alias=gambol.Animator), [2]),
+        (lambda: esper.try_remove_component(1, gambol.Animator), []),
+        (lambda: [esper.create_entity(animator) for animator in animators], [0, 1, 2]),
+        (lambda: esper.delete_entity(2), [1, 2]),
+        (lambda: esper.delete_entity(3, immediate=True), [2]),
+        (lambda: (esper.clear_database(), esper.create_entity(animators[0])), [0]),
+        (esper.clear_database, []),
+    ]
+    for change, expected in steps:
+        change()
+        assert playing() == expected
+
+
 def test_installing_twice_gives_one_runtime_and_worlds_are_independent(model):
     first, here = gambol.install(), esper.current_world
     mine = animator_of(model, clip="Go")
