@@ -57,7 +57,7 @@ class Pose:
         distance = min(glm.length(reach), THIGH + SHIN)
         up = -glm.normalize(reach)
         across = glm.normalize(_X - up * up.x)
-        straight = glm.quat_cast(glm.mat3(across, up, glm.cross(across, up)))
+        straight = glm.quat_cast(glm.mat3(*across, *up, *glm.cross(across, up)))
         bend = math.degrees(math.acos(distance / (THIGH + SHIN)))  # the two bones are equally long
         thigh, shin = straight * turn(-bend), straight * turn(bend)
         self.rotations |= {

@@ -74,7 +74,7 @@ def surface(grid: Doubles, colors: Sequence[int], weigh: Weigh) -> Shape:
 
 def around(points: int) -> Doubles:
     """Angles around the y axis, starting from +Z."""
-    return np.arange(points) * (2 * np.pi / points)
+    return np.linspace(0, 2 * np.pi, points, endpoint=False)
 
 
 def loft(

@@ -31,7 +31,7 @@ def write_glb() -> bytes:
     document.nodes += [gltf.Node(name="Body", mesh=0, skin=0), gltf.Node(name="Face", mesh=1, skin=0)]
     document.scene, document.scenes = 0, [gltf.Scene(name="Sample", nodes=[0, _BODY, _FACE])]
     inverse_binds = np.tile(np.eye(4), (len(JOINTS), 1, 1))
-    inverse_binds[:, 3, :3] = [-joint.place for joint in JOINTS.values()]
+    inverse_binds[:, 3, :3] = [tuple(-joint.place) for joint in JOINTS.values()]
     document.skins = [
         gltf.Skin(
             name="Sample", skeleton=0, joints=[*JOINT_INDEX.values()], inverseBindMatrices=file.add(inverse_binds)

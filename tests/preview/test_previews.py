@@ -7,8 +7,9 @@ import pytest
 from PIL import Image, ImageSequence
 from support.command_line import gambol_command
 from support.display import pixels, sample_parts
-from support.gltf_builder import GltfBuilder, keys
-from support.shared import conformance_model
+from support.gltf_builder import GltfBuilder, keys, pointer_keys
+from support.importing import need_decoders
+from support.shared import conformance_model, conformance_names
 
 from gambol.assets.sample import sample_glb
 
@@ -75,11 +76,20 @@ def test_play_writes_one_pass_of_a_real_character(name, clip, seconds, tmp_path,
     assert (np.abs(frames[0] - frames[len(frames) // 2]).max(axis=-1) > 40).mean() > 0.01
 
 
-def test_a_clip_is_chosen_by_index_and_by_default_is_the_first_that_lasts(tmp_path):
+@pytest.mark.parametrize("name", conformance_names())
+def test_every_real_file_is_seen(render, name):
+    if "Draco" in name or "Meshopt" in name:
+        need_decoders()
+    view = ("--size", 64, "--frames", 1, "--yaw", 35)
+    picture = render(conformance_model(name), *view)[16:]  # below the caption
+    assert (np.abs(picture - picture[-1, 0]).max(axis=-1) > 15).sum() > 20
+
+
+def test_a_clip_is_chosen_by_index_and_by_default_is_the_first_that_moves(tmp_path):
     build = GltfBuilder()
     node = add_square(build)
-    for name, end in (("Pose", 0), (None, 0.2), ("1", 0.4)):
-        build.clip(name, keys(node, "translation", {0: (0, 0, 0), end: (1, 0, 0)}))
+    for name, end, x in (("Pose", 0.1, 0), (None, 0.2, 1), ("1", 0.4, 1)):
+        build.clip(name, keys(node, "translation", {0: (0, 0, 0), end: (x, 0, 0)}))
     model = build.save(tmp_path / "model.glb")
     for options, shown in [((), "0.20 s"), (("--clip", 0), "Pose"), (("--clip", 1), "0.40 s")]:
         assert shown in gambol_command("play", model, "-o", tmp_path / "out.gif", *options).out.splitlines()[-1]
@@ -142,6 +152,13 @@ def test_a_model_casts_a_shadow_on_the_ground(render):
     add_square(build, color=RED)
     picture = render(build, "--yaw", 70, "--pitch", 25)
     assert ((picture[..., 0] < 150) & (picture[..., 2] > picture[..., 0])).sum() > 100
+
+
+def test_a_material_that_the_clip_animates_changes_colour(render):
+    build = GltfBuilder()
+    add_square(build, color=RED)
+    build.clip("Cool", pointer_keys("/materials/0/pbrMetallicRoughness/baseColorFactor", {0: RED, 1: BLUE}))
+    assert render(build, "--frames", 2)[50, [50, 150]].tolist() == [[255, 0, 0], [0, 0, 255]]
 
 
 def test_a_sheet_shows_the_skeleton_and_hides_a_node_on_request(render, tmp_path):

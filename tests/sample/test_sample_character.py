@@ -6,6 +6,7 @@ import sys
 import esper
 import numpy as np
 import pytest
+from support.importing import validator_errors
 
 import gambol
 from gambol.assets.sample import RUN_SPEED, WALK_SPEED, sample_glb
@@ -47,6 +48,11 @@ def test_the_sample_is_a_person_facing_forward_with_the_promised_names():
     assert (hero.body.positions[:, 1].min(), hero.body.positions[:, 1].max()) == pytest.approx((0, 1.7), abs=0.005)
     assert hero.face.positions[:, 2].min() > 0.1 and hero.place("LeftHand").x > 0.5
     assert (hero.body.mesh.weights.max(axis=1) < 0.9).sum() > 200
+
+
+def test_the_file_passes_the_khronos_validator(tmp_path):
+    (tmp_path / "sample.glb").write_bytes(sample_glb())
+    assert validator_errors(tmp_path / "sample.glb") == {}
 
 
 def test_the_file_is_the_same_in_another_process():

@@ -1,10 +1,13 @@
 import json
+import os
+import subprocess
 import sys
 
 import numpy as np
 import pytest
 from support.command_line import gambol_command
-from support.display import Program, pixels, require_modules, sample_parts, virtual_display
+from support.display import PATIENCE, Program, pixels, require_modules, sample_parts, virtual_display
+from support.gltf_builder import GltfBuilder, keys
 from support.shared import conformance_model
 
 import gambol
@@ -95,6 +98,27 @@ def test_an_edit_to_the_controller_takes_effect_and_a_broken_one_is_reported(dis
         viewer.wait_for_line("state Flee")
 
 
+def test_a_long_list_of_clips_scrolls_and_an_edited_clip_shows_while_paused(display, tmp_path):
+    def save(scale):
+        build = GltfBuilder()
+        node = build.node(mesh=build.mesh(material=build.material(color=(0, 0.4, 0.4, 1))))
+        for number in range(50):
+            build.clip(f"Take{number}", keys(node, "scale", {0: [scale] * 3, 1: [scale] * 3}))
+        return build.save(tmp_path / "takes.glb")
+
+    with view(display, save(1)) as viewer:
+        viewer.wait_for_window()
+        viewer.click(100, 300, button=5)
+        viewer.wait_for_picture(lambda picture: picture[43, 200, 1] < 100, "scrolled the first clip away")
+        viewer.click(100, 43)
+        viewer.wait_for_line("clip Take3")
+        viewer.xdotool("key", "Right", "key", "Left", "key", "Up")
+        viewer.wait_for_line("clip Take2")
+        area = len(jumper(viewer.grab()))
+        save(0.5)
+        viewer.wait_for_picture(lambda picture: 0 < len(jumper(picture)) < area / 3, "showed the edit")
+
+
 def test_a_crowd_fills_the_view(display, tmp_path):
     with view(display, "--crowd", 30, "--clip", "Run", "--frames", 3, "--screenshot", tmp_path / "crowd.png") as viewer:
         viewer.finish()
@@ -102,11 +126,12 @@ def test_a_crowd_fills_the_view(display, tmp_path):
     assert len(spread) > 5000 and np.ptp(spread[:, 1]) > 450
 
 
-def test_without_a_display_the_error_points_to_render(monkeypatch):
+@pytest.mark.parametrize("driver", ["dummy", "offscreen"])
+def test_without_gl_or_a_display_the_error_points_to_render(driver):
     require_modules("pygame", "moderngl")
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    status, _, err = gambol_command("view")
-    assert status == 1 and "cannot open an OpenGL 3.3 window" in err and "gambol render" in err
+    command, environment = [sys.executable, "-m", "gambol", "view"], os.environ | {"SDL_VIDEODRIVER": driver}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "gambol render" in done.stderr
 
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):

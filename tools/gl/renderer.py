@@ -11,6 +11,7 @@ import numpy as np
 from pyglm import glm
 
 from ... import Instances, Runtime, SkinnedMeshRenderer, Transform
+from ...components.arguments import as_vector
 from ...engine.errors import ArgumentError
 from ...engine.mesh import Material
 from ...engine.model import Model
@@ -64,7 +65,7 @@ class Renderer:
                 shape = self._store.shape(part.mesh, program)
                 shape.write(part.positions)
                 if part.normals is not None:
-                    shape.write(part.normals, offset=part.positions.nbytes)
+                    shape.write(part.normals, offset=part.mesh.positions.nbytes)
                 self._render(self._store.triangles(part.mesh, program), part.material, view_projection, 1)
 
     def draw_backdrop(self, view_projection: glm.mat4, *, tile: float = 1.0) -> None:
@@ -78,6 +79,11 @@ class Renderer:
     def release(self) -> None:
         """Free everything on the GPU, as when a level ends. A later draw uploads what it needs again."""
         self._store.release()
+
+    @property
+    def _to_light(self) -> glm.vec3:
+        light = glm.vec3(*as_vector(self.light, "light"))
+        return light / (glm.length(light) or 1.0)
 
     def _draw_instances(self, model: Model, instances: Instances, view_projection: glm.mat4) -> None:
         count = len(instances.entities)
@@ -101,18 +107,18 @@ class Renderer:
 
     def _begin(self, vertex_shader: str) -> moderngl.Program:
         self._context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
-        self._context.blend_func = (
+        self._context.blend_func = (  # pyright: ignore[reportAttributeAccessIssue]
             moderngl.SRC_ALPHA,
             moderngl.ONE_MINUS_SRC_ALPHA,
             moderngl.ONE,
             moderngl.ONE_MINUS_SRC_ALPHA,
         )
         program = self._store.program(vertex_shader)
-        _set(program, image=_IMAGE_UNIT, to_light=glm.normalize(glm.vec3(self.light)))
+        _set(program, image=_IMAGE_UNIT, to_light=self._to_light)
         return program
 
     def _render(self, array: moderngl.VertexArray, material: Material, view_projection: glm.mat4, count: int) -> None:
-        program, light = array.program, glm.vec3(self.light)
+        program, light = array.program, self._to_light
         self._store.image(material).use(_IMAGE_UNIT)
         _set(program, base_color=material.base_color, **surface_of(material)._asdict())
         if self.ground is not None and light.y > 0:

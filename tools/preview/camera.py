@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine.arrays import Doubles
+from ..surface import ground_height
 
 _MARGIN = 0.09  # of the picture, on each side
 
@@ -36,15 +37,15 @@ class Camera:
         ends = np.array(extremes or [np.zeros(6)])
         (view_low, low), (view_high, high) = ends.min(axis=0).reshape(2, 3), ends.max(axis=0).reshape(2, 3)
         floor = (low + high) / 2
-        # A character whose toe dips a little still stands on y = 0.
-        floor[1] = 0 if abs(low[1]) < 0.06 * (high[1] - low[1]) else low[1]
+        floor[1] = ground_height(low[1], high[1])
         span = (view_high - view_low)[:2].max() or 1.0
         return Camera(size, axes, axes @ (view_low + view_high) / 2, size * (1 - 2 * _MARGIN) / span, floor)
 
     def project(self, points: np.ndarray) -> Doubles:
         """Where points lie in the picture."""
         with np.errstate(invalid="ignore"):
-            return (points - self.center) @ (self.axes * self.scale) + (self.size / 2, self.size / 2, 0)
+            pixels = (points - self.center) @ (self.axes * self.scale) + (self.size / 2, self.size / 2, 0)
+        return np.nan_to_num(pixels, posinf=0, neginf=0)
 
     def ground_under_pixels(self) -> Doubles:
         """(size, size, 2): the x and z of the ground that each pixel shows, in pixels from `floor`."""

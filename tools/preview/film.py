@@ -6,6 +6,7 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -49,11 +50,16 @@ def with_progress(items: Sequence[_T], description: str) -> Iterable[_T]:
 
 
 def choose_clip(model: Model, wanted: str | None) -> Clip | None:
-    """A clip by name or index. Unasked, the first that lasts; None for a model with no clips."""
+    """A clip by name or index. Unasked, the first that moves; None for a model with no clips."""
     if wanted is None:
-        return min(model.clips, key=lambda clip: clip.duration == 0, default=None)
+        return next(chain(filter(_moves, model.clips), model.clips), None)
     number = re.fullmatch(r"(?:Animation/)?([0-9]{1,9})", wanted)
     return model.clip(int(number[1]) if number and all(clip.name != wanted for clip in model.clips) else wanted)
+
+
+def _moves(clip: Clip) -> bool:
+    varies = (not np.allclose(channel.values, channel.values[0], atol=1e-5) for channel in clip.channels)
+    return clip.duration > 0 and any(varies)
 
 
 def record(
@@ -116,7 +122,9 @@ def require_suffix(output: Path, *allowed: str) -> str:
 def write_gif(path: Path, pictures: Sequence[Image.Image], interval: float) -> None:
     """Write a looping GIF. One palette serves every frame, so nothing flickers and still pixels are stored once."""
     sampled = _tile(pictures[:: math.ceil(len(pictures) / 8)], columns=1)
-    colors = np.asarray(sampled.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2).getpalette()).reshape(-1, 3)
+    # One method keeps rare colours, such as an eye's, and the other keeps wide gradients smooth.
+    shares = [sampled.quantize(175, Image.Quantize.MAXCOVERAGE), sampled.quantize(80, Image.Quantize.MEDIANCUT)]
+    colors = np.concatenate([np.asarray(share.getpalette()) for share in shares]).reshape(-1, 3)
     nearest = np.full(1 << 24, 255, np.uint8)  # by packed colour, filled as colours turn up
     first, *rest = (_indexed(picture, colors, nearest) for picture in pictures)
     # A GIF counts in hundredths of a second, and players slow down anything under two.

@@ -89,7 +89,8 @@ class Canvas:
 
     def image(self, shrink: int = 1) -> Image.Image:
         """The RGBA picture, with each square of `shrink` pixels averaged into one."""
-        return Image.frombuffer("RGBa", self._pixels.shape[::-1], self._pixels.tobytes()).reduce(shrink).convert("RGBA")
+        height, width = self._pixels.shape
+        return Image.frombuffer("RGBa", (width, height), self._pixels.tobytes()).reduce(shrink).convert("RGBA")
 
 
 def _point_at(pixels: _Pixels, array: np.ndarray) -> None:

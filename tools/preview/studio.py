@@ -1,14 +1,15 @@
 """A lit picture of one entity on the ground, with its shadow."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import esper
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from ... import Animator, SkinnedMeshRenderer
-from ...engine.mesh import Material
+from ...engine.arrays import Floats
+from ...engine.mesh import Material, Mesh
 from ..surface import Surface, bones_of, surface_of, texture_of
 from .camera import Camera
 from .raster import Canvas
@@ -20,6 +21,13 @@ _SAMPLES = 3  # along each side of a pixel
 _SILHOUETTE = Surface(cutoff=0, blended=False, double_sided=True, unlit=True)
 
 
+class _Part(NamedTuple):
+    mesh: Mesh
+    material: Material
+    positions: Floats
+    normals: Floats | None
+
+
 class Subject:
     """An entity's present pose, as a picture needs it. With nothing else to show, it shows the skeleton."""
 
@@ -29,9 +37,13 @@ class Subject:
         solid = any(len(mesh.indices) for mesh in self.animator.model.meshes)
         self._nodes, self.bones = bones_of(self.animator.model) if skeleton or not solid else ([], [])
 
-    def parts(self) -> list[Any]:
+    def parts(self) -> list[_Part]:
         """The primitives to draw."""
-        return [part for part in self.renderer.primitives if part.visible and len(part.indices)]
+        return [
+            _Part(part.mesh, part.material, positions, part.normals)
+            for part in self.renderer.primitives
+            if part.visible and len(part.indices) and (positions := part.positions) is not None
+        ]
 
     def joints(self) -> np.ndarray:
         """The skeleton's points, if it is shown."""
@@ -60,8 +72,7 @@ class Studio:
         picture = self._backdrop(travelled).copy()
         parts = subject.parts()
         picture.paste(_SHADOW, mask=self._shadow(parts))
-        figure = self._figure(parts)
-        picture.paste(figure, mask=figure)
+        self._paste_figure(picture, parts)
         if len(joints := subject.joints()):
             picture = Image.blend(picture, self._backdrop(travelled), 0.45)
             bones = self._skeleton(joints, subject.bones)
@@ -73,7 +84,7 @@ class Studio:
     def _backdrop(self, travelled: float) -> Image.Image:
         if self._last_backdrop is None or self._last_backdrop[0] != travelled:
             tile = self._camera.size / 5
-            slid = self._ground + np.float32([0, travelled * self._camera.scale % (2 * tile)])
+            slid = self._ground + np.array([0, travelled * self._camera.scale % (2 * tile)], np.float32)
             # Each axis's square wave takes a pixel or so to turn, which smooths the tiles' edges.
             slopes = np.abs([self._ground[0, 1], self._ground[1, 0]] - self._ground[0, 0]).sum(axis=0) + 1e-6
             waves = np.clip(np.sin(slid * np.float32(np.pi / tile)) * (2 * tile / np.pi / slopes), -1, 1)
@@ -84,7 +95,7 @@ class Studio:
             self._last_backdrop = travelled, backdrop
         return self._last_backdrop[1]
 
-    def _shadow(self, parts: list[Any]) -> Image.Image:
+    def _shadow(self, parts: list[_Part]) -> Image.Image:
         camera = self._camera
         canvas = Canvas(camera.size, camera.size)
         right, toward = camera.axes[:, 0], camera.axes[:, 2] * (1, 0, 1)
@@ -92,28 +103,34 @@ class Studio:
         for part in parts:
             with np.errstate(invalid="ignore"):
                 on_ground = part.positions + (part.positions[:, 1:2] - camera.floor[1]) * fall
-            canvas.draw(camera.project(on_ground) * (1, 1, 0), part.indices, _SILHOUETTE)
+            canvas.draw(camera.project(on_ground) * (1, 1, 0), part.mesh.indices, _SILHOUETTE)
         soft = canvas.image().getchannel("A").filter(ImageFilter.GaussianBlur(camera.size / 200))
         return soft.point([round(level * self._shadow_strength) for level in range(256)])
 
-    def _figure(self, parts: list[Any]) -> Image.Image:
+    def _paste_figure(self, picture: Image.Image, parts: list[_Part]) -> None:
         camera = self._camera
-        canvas = Canvas(camera.size * _SAMPLES, camera.size * _SAMPLES)
-        placed = [(part, surface_of(part.material), camera.project(part.positions) * _SAMPLES) for part in parts]
+        placed = [(part, surface_of(part.material), camera.project(part.positions)) for part in parts]
+        if not placed:
+            return
+        # A canvas that covers only the figure saves most of the time.
+        spread = np.vstack([points[:, :2] for _, _, points in placed]).clip(0, camera.size).astype(int)
+        left, top = spread.min(axis=0).tolist()
+        canvas = Canvas(*((np.ptp(spread, axis=0) + 1) * _SAMPLES).tolist())
         for part, surface, points in sorted(placed, key=lambda each: (each[1].blended, each[2][:, 2].max())):
-            triangles = part.indices.reshape(-1, 3)
+            triangles = part.mesh.indices.reshape(-1, 3)
             if surface.blended:
                 triangles = triangles[np.argsort(points[triangles, 2].sum(axis=1))]
             canvas.draw(
-                points,
+                (points - (left, top, 0)) * _SAMPLES,
                 triangles.ravel(),
                 surface,
                 normals=None if part.normals is None else part.normals @ camera.axes,
-                uvs=part.uvs,
-                colors=np.array(part.material.base_color) * (1 if part.colors is None else part.colors),
+                uvs=part.mesh.uvs,
+                colors=np.array(part.material.base_color) * (1 if part.mesh.colors is None else part.mesh.colors),
                 texture=self._texture(part.material),
             )
-        return canvas.image(_SAMPLES)
+        figure = canvas.image(_SAMPLES)
+        picture.paste(figure, (left, top), mask=figure)
 
     def _texture(self, material: Material) -> np.ndarray:
         if material.image not in self._textures:
@@ -124,7 +141,7 @@ class Studio:
         side = self._camera.size * _SAMPLES
         layer = Image.new("RGBA", (side, side))
         pen, line = ImageDraw.Draw(layer), max(side // 200, 4)
-        points = np.nan_to_num(self._camera.project(joints)[:, :2] * _SAMPLES).clip(-side, 2 * side).tolist()
+        points = (self._camera.project(joints)[:, :2] * _SAMPLES).clip(-side, 2 * side).tolist()
         for color, width in ((_INK, line * 2), (_BONE, line)):
             for parent, child in bones:
                 pen.line([*points[parent], *points[child]], color, width)

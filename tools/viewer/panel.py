@@ -58,8 +58,9 @@ class Panel:
         view = pygame.Rect(WIDTH, 0, size[0] - WIDTH, size[1] - BAR_HEIGHT)
         if skeleton_view is not None:
             self._skeleton(view, skeleton_view)
-        for place, line in enumerate(self._scene.log):
-            self._sheet.blit(self._text(line, _INK), (view.right - 210, 10 + 19 * place))
+        lines = [self._text(line.strip(), _INK) for line in self._scene.log]
+        left = view.right - 12 - max([190, *(line.width for line in lines)])
+        self._sheet.blits([(line, (left, 10 + 19 * place)) for place, line in enumerate(lines)])
         self._sheet.blit(self._text(status, _INK), (view.left + 12, 10))
         self._timeline(pygame.Rect(WIDTH, view.bottom, view.width, BAR_HEIGHT))
         self._sheet.fill(_DARK, (0, 0, WIDTH, size[1]))

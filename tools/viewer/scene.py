@@ -15,7 +15,7 @@ from ...engine.clip import Clip
 from ...engine.control.definition import BASE_LAYER, Condition, Controller, Op
 from ...engine.model import Model
 from ..cli import plain
-from ..surface import bones_of
+from ..surface import bones_of, ground_height
 
 
 class Scene:
@@ -37,9 +37,9 @@ class Scene:
             self._stagger()
         low, high = self.measure()
         self.size = glm.length(high - low) or 1.0
-        self.ground = 0.0 if abs(low.y) < 0.06 * (high.y - low.y) else low.y
-        self._columns = math.ceil(math.sqrt(crowd))
-        self._spacing = max(high.x - low.x, high.z - low.z, self.size / 2) * 1.2
+        self.ground = ground_height(low.y, high.y)
+        self._spacing = glm.max(high - low, self.size * 0.4) * 1.15
+        self._columns = min(math.ceil(math.sqrt(crowd * self._spacing.z / self._spacing.x)), crowd)
         for place, entity in enumerate(self.entities):
             row, column = divmod(place, self._columns)
             esper.component_for_entity(entity, Transform).position = glm.vec3(column, 0, -row) * self._spacing
@@ -126,9 +126,9 @@ class Scene:
     def framing(self) -> tuple[glm.vec3, float]:
         """The middle and the radius of a ball round everyone."""
         low, high = self.measure()
-        low.z -= (len(self.entities) - 1) // self._columns * self._spacing
-        high.x += (self._columns - 1) * self._spacing
-        return (low + high) / 2, glm.length(high - low) * (0.62 if len(self.entities) == 1 else 0.48) or 1.0
+        low.z -= (len(self.entities) - 1) // self._columns * self._spacing.z
+        high.x += (self._columns - 1) * self._spacing.x
+        return (low + high) / 2, glm.length(high - low) * (0.4 + 0.22 / math.sqrt(len(self.entities))) or 1.0
 
     def _controlled(self) -> list[Animator]:
         if self.lead.controller is None:

@@ -9,7 +9,7 @@ import pygame
 from PIL import Image
 from pyglm import glm
 
-from ...engine.errors import GambolError
+from ...engine.errors import GambolError, log
 from ..cli import plain
 from ..gl import Renderer
 from ..gl.shaders import SCREEN_VERTEX
@@ -32,7 +32,10 @@ void main() { fragment = texture(sheet, vec2(0.5 + screen.x / 2.0, 0.5 - screen.
 def show(scene: Scene, *, skeleton: bool, frames: int | None, screenshot: Path | None) -> None:
     """Run until the window is closed, or for some frames of 1/60 s each."""
     try:
-        _Window(scene, _open(plain(f"{Path(scene.lead.model.name).name} - Gambol")), skeleton).run(frames, screenshot)
+        context = _open(plain(f"{Path(scene.lead.model.name).name} - Gambol"))
+        if frames is None and pygame.display.get_driver() == "offscreen":  # what SDL falls back on, unasked
+            raise GambolError("there is no display for a window; use `gambol render`, or --frames and --screenshot")
+        _Window(scene, context, skeleton).run(frames, screenshot)
     finally:
         pygame.quit()
 
@@ -78,13 +81,16 @@ class _Window:
         for frame in itertools.count(1):
             dt = 1 / 60 if frames else min(clock.tick(60) / 1000, 0.25)
             for event in pygame.event.get():
-                self._handle(event)
+                try:
+                    self._handle(event)
+                except GambolError as error:  # such as a click on a clip that an edit has just removed
+                    log.warning("%s", error)
             if time.monotonic() - reloaded > _RELOAD_EVERY:
                 scene.runtime.reload()
                 reloaded = time.monotonic()
             scene.tick(0 if scene.paused else dt)
             crowd = f"{len(scene.entities):,} characters   " * (len(scene.entities) > 1)
-            self._draw(crowd + ("" if frames else f"{clock.get_fps():.0f} fps"))
+            self._draw(crowd + ("" if frames or scene.paused else f"{clock.get_fps():.0f} fps"))
             if frame == frames or not self._open:
                 break
             pygame.display.flip()
@@ -147,7 +153,7 @@ class _Window:
         context.clear()
         context.viewport = view
         renderer.light = self._orbit.from_camera(glm.vec3(-0.4, 0.75, 0.55))
-        renderer.draw_backdrop(view_projection, tile=scene.size / 4)
+        renderer.draw_backdrop(view_projection, tile=max(scene.size / 4, self._orbit.radius / 8))
         if scene.skinning == "cpu":
             renderer.draw_entity(scene.entities[0], view_projection)
         else:
