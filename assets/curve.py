@@ -81,9 +81,8 @@ class CurveKeyframe:
     def _put(self, name: str, entry: CurveValue) -> None:
         examples = self._curve._examples
         alike = [examples.get(name, entry.value), entry.value]
-        form = natural_form(alike)
-        for value in reversed(alike):
-            form.encode(value, f'"{name}"')
+        natural_form(alike).encode(entry.value, f'"{name}"')
+        natural_form(alike[::-1]).encode(alike[0], f'"{name}"')
         if examples.get(name) is None or not isinstance(entry.value, str | None):
             examples[name] = entry.value
         self._entries[name] = entry

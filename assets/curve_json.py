@@ -1,6 +1,7 @@
 """The JSON form of a curve."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
@@ -124,8 +125,8 @@ def _point(mistakes: Mistakes, place: str, value: Any) -> tuple[float, ...] | No
 
 def _rotation(mistakes: Mistakes, place: str, value: Any) -> glm.quat | None:
     numbers = _numbers(mistakes, place, value, "xyzw", 4)
-    if numbers is not None and (len(numbers) != 4 or max(map(abs, numbers)) < 1e-6):
-        return mistakes.add(place, "expected a quaternion of some length, as [x, y, z, w]")
+    if numbers is not None and (len(numbers) != 4 or not 0.5 < math.hypot(*numbers) < 2):
+        return mistakes.add(place, "expected a quaternion of length 1, as [x, y, z, w]")
     return None if numbers is None else glm.quat(numbers[3], *numbers[:3])
 
 

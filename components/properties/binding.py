@@ -1,14 +1,19 @@
 """Properties by path, on one root or on a group."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 from weakref import WeakSet
+
+import numpy as np
 
 from ...engine.errors import ArgumentError
 from ...engine.properties.paths import split_path
 from .lookup import find_slot, is_entity
 from .slots import Several, Slot
 from .world import Life
+
+_INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # makes a list a container, not a list of roots
 
 
 class Group:
@@ -82,6 +87,8 @@ class _Across(Several):
 
 def slot_on(target: Any, path: str) -> Slot:
     """The slot that a path names on one target, a list or a Group."""
+    if isinstance(target, list | np.ndarray) and (index := _INDEX.fullmatch(str(path))):
+        return find_slot(target, index[1] or index[2])
     if is_many(target):
         return _Across(target if isinstance(target, Group) else Group(target), path)
     return find_slot(target, path)

@@ -74,4 +74,4 @@ class Batch:
         if self._spans is None:
             self._spans = self._roster.span, Span(np.empty(len(self._names)))
         gather(*self._spans)
-        deque(map(self._setter, self.holders, self._names, self._spans[1].array.tolist()), 0)
+        deque(map(self._setter, self.holders, self._names, self._spans[1].array.data), 0)

@@ -46,11 +46,15 @@ class History(Service):
     def begin(self, slot: Slot) -> None:
         if not slot.in_snapshots:
             self._driven[slot] = None
-            if self._snapshots:
-                for leaf in _own_leaves(slot):
-                    self._recent.note(leaf)
-            elif self._recent.entries:
-                self._recent = _Records()
+            self.remember(_own_leaves(slot))
+
+    def remember(self, slots: list[Slot]) -> None:
+        """They are about to change."""
+        if self._snapshots:
+            for slot in slots:
+                self._recent.note(slot)
+        elif self._recent.entries:
+            self._recent = _Records()
 
     def end(self, slot: Slot) -> None:
         self._driven.pop(slot, None)

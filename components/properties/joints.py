@@ -24,6 +24,10 @@ def _aim_at_cells(rows: Sequence[Any], handle: NodeHandle, field: str, element: 
     return True
 
 
+def _degrees_apart(a: float, b: float) -> float:
+    return abs((a - b + 180) % 360 - 180)
+
+
 class Joint(Spatial):
     @property
     def in_snapshots(self) -> bool:
@@ -43,8 +47,8 @@ class Joint(Spatial):
         else:
             # Two sets of angles give each rotation. The nearer one lets a pitch pass through 90 degrees.
             x, y, z = self._whole()
-            choices = ([x, y, z], [180 - x, y + 180, z + 180])
-            angles = min(choices, key=lambda each: abs((each[self.axis] - value + 180) % 360 - 180) * (self.axis == 0))
+            was_over = self.axis == 0 and _degrees_apart(180 - x, value) < _degrees_apart(x, value)
+            angles = [180 - x, y + 180, z + 180] if was_over else [x, y, z]
             angles[self.axis] = value
             self.holder.rotation = angles
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from ...engine.errors import ArgumentError, UnknownNameError, no_such
+from ...engine.errors import ArgumentError, GambolError, UnknownNameError, no_such
 from ...engine.model import Model
 from ...engine.properties.forms import is_number
 from ...engine.properties.paths import Part, split_node, split_path
@@ -15,7 +15,7 @@ from ..transform import Transform
 from .identity import Identity, Properties
 from .joints import morphs_of, node_slot
 from .members import follow, member, names_in, spelling
-from .placed import PLACED, Placed, folded, index_in
+from .placed import AXES, PLACED, Placed, folded, index_in
 from .slots import Root, Slot, Transient
 from .values import Values
 from .world import Life, lives_of
@@ -33,7 +33,7 @@ def is_entity(target: object) -> bool:
     return type(target) is int or (isinstance(target, Integral) and not isinstance(target, bool))
 
 
-def find_slot(target: Any, path: Any, *, writing: bool = True) -> Slot:
+def find_slot(target: Any, path: Any) -> Slot:
     """`target` is an entity, its Life, or an object."""
     if not isinstance(path, str) and not (isinstance(target, Mapping) and path in [*target]):
         raise ArgumentError(f"a property's name is text, not {path!r}")
@@ -41,7 +41,11 @@ def find_slot(target: Any, path: Any, *, writing: bool = True) -> Slot:
         slot = _on_entity(target if isinstance(target, Life) else Life(target), path)
     else:
         slot = _on_object(target, path)
-    if writing and not slot.writable:
+    return writable(slot, path)
+
+
+def writable(slot: Slot, path: str) -> Slot:
+    if not slot.writable:
         raise ArgumentError(f'"{path}" is read-only on this {type(slot.holder).__name__}')
     return slot
 
@@ -70,32 +74,43 @@ def _on_object(target: Any, path: str) -> Slot:
     return slot
 
 
-def _on_entity(life: Life, path: str) -> Slot:
-    transform = life.components.get(Transform)
-    if transform is not None and path in PLACED:
-        slot, lives = Placed(transform, path), (life,)
+def match_slot(life: Life, path: str) -> Slot | None:
+    """A property of a selector's match, or None. It costs no wording of an error, since many matches may lack it."""
+    try:
+        return _on_entity(life, path, brief=True)
+    except UnknownNameError:
+        return None
+
+
+def _on_entity(life: Life, path: str, *, brief: bool = False) -> Slot:
+    transform, (name, _, axis) = life.components.get(Transform), path.partition(".")
+    if transform is not None and name in PLACED and (path == name or axis in AXES):
+        slot, lives = Placed(transform, name, AXES.get(axis)), (life,)
     else:
-        slot, lives = _by_path(life, path)
+        slot, lives = _by_path(life, path, brief)
     slot.lives = lives
     return slot
 
 
-def _by_path(life: Life, path: str) -> tuple[Slot, tuple[Life, ...]]:
-    loose = life.components.get(Properties, {})
-    try:
-        parts = split_path(path)
-        nodes = [*_nodes_under(life)] if len(parts) > 1 and parts[0].name else []
-        plain = next((index for index, part in enumerate(parts) if part.indices), len(parts) - 1)
-        for count in range(plain if nodes else 0, 0, -1):
-            node = _choose(nodes, ".".join(part.name for part in parts[:count]))
+def _by_path(life: Life, path: str, brief: bool) -> tuple[Slot, tuple[Life, ...]]:
+    """Any leading parts may be a node's name, so each reading is tried, the longest name first."""
+    parts, failures = split_path(path), []
+    nodes = [*_nodes_under(life)] if len(parts) > 1 and parts[0].name else []
+    plain = next((index for index, part in enumerate(parts) if part.indices), len(parts) - 1)
+    for count in range(plain if nodes else 0, -1, -1):
+        node = _choose(nodes, ".".join(part.name for part in parts[:count])) if count else None
+        try:
             if node is not None:
                 return _on_node(node, steps_of(parts[count:])), (life, node.life)
-        return _among_components(life, steps_of(parts), [node.names[0] for node in nodes]), (life,)
-    except UnknownNameError:
-        name = spelling(loose, path)
-        if name is None:
-            raise
-        return member(loose, name), (life,)
+            if not count:
+                return _among_components(life, steps_of(parts), None if brief else nodes), (life,)
+        except GambolError as error:
+            failures.append(error)
+    loose = life.components.get(Properties, {})
+    name = spelling(loose, path) if isinstance(failures[0], UnknownNameError) else None
+    if name is None:
+        raise failures[0]
+    return member(loose, name), (life,)
 
 
 def _nodes_under(root: Life) -> Iterator[_Node]:
@@ -108,7 +123,8 @@ def _nodes_under(root: Life) -> Iterator[_Node]:
             node = _Node(life, ("" if identity is None else identity.name, *above[:_PARENTS_COMPARED]))
             yield node
             followers = () if transform is None else transform._followers or ()
-            below += [(child, node.names) for each in followers if type(each) is Transform for child in lives_of(each)]
+            for child in [each for each in followers if type(each) is Transform]:
+                below += [(found, node.names) for found in lives_of(child, thorough=not child._entity)]
         level = sorted(below, key=lambda pair: pair[0].entity)
 
 
@@ -156,7 +172,8 @@ def _choose(entities: Sequence[_Node], text: str, *, joints_only: bool = False) 
     return max(found, key=parents_met, default=None)
 
 
-def _among_components(life: Life, steps: Sequence[str], nodes: Sequence[str] = ()) -> Slot:
+def _among_components(life: Life, steps: Sequence[str], nodes: Sequence[_Node] | None = ()) -> Slot:
+    """`nodes` are offered in place of a wrong name. None is for a selector's match, which needs no advice."""
     first, rest = steps[0], steps[1:]
     components = [*life.components.values()]
     minor = [each for each in components if isinstance(each, Transient | Properties)]
@@ -176,10 +193,12 @@ def _among_components(life: Life, steps: Sequence[str], nodes: Sequence[str] = (
         return slot
     if slot := _the_one(life, [each for each in minor if isinstance(each, Properties)], first, False):
         return follow(slot, rest)
+    if nodes is None:
+        raise UnknownNameError(first)
     if slot := _the_one(life, minor, first, False):
         return follow(slot, rest)
     known = [name for each in major for name in names_in(each)] + [*life.components.get(Properties, ())]
-    known += [*nodes, *(type(each).__name__ for each in components)] if rest else []
+    known += [*(node.names[0] for node in nodes), *(type(each).__name__ for each in components)] if rest else []
     known += [node.name for node in animator.model.nodes] if rest and animator else []
     kind = "node, component or property" if rest else "property"
     raise UnknownNameError(f"entity {life.entity} has {no_such(kind, first, known)}")

@@ -89,6 +89,7 @@ class CurvePlayer(Component, Transient):
     def time(self, time: float) -> None:
         self._reel.seek(as_number(time, "time", least=-LATEST, most=LATEST))
         self._begun = True
+        self._reel.notice()
 
     @property
     def curve(self) -> Curve:
@@ -177,6 +178,8 @@ class CurvePlayer(Component, Transient):
         reel.steer(loop=self._loop, backwards=backwards)
         if turns and not self._begun:
             reel.seek(reel.head.end if backwards else 0.0)
+        if self._begun:
+            reel.notice()
 
     def _change(self, **fields: Any) -> None:
         """Replace what it plays or where, or else raise and stay as it was."""
@@ -222,6 +225,7 @@ class CurvePlayer(Component, Transient):
     def _engage(self) -> None:
         self._running = True
         self._reel.weigh(self._weight, 0.0)
+        self._reel.notice()
         if self._scene is not None:
             projector = self._scene.service(Projector)
             projector.moving.add(self._reel.playback, self)

@@ -10,7 +10,7 @@ from ...engine.properties.forms import Form, natural_form
 from ...engine.properties.strand import Strand
 from .binding import Group
 from .identity import Properties
-from .lookup import find_slot
+from .lookup import find_slot, match_slot, writable
 from .projector import Landing, Projector
 from .selection import Selection
 from .slots import Item, Slot
@@ -139,15 +139,12 @@ class Projection:
     def _routes(self, subject: Any, *, loosely: bool) -> list[_Route]:
         routes = []
         for name, track in self._reel.tracks.items():
-            try:
-                found = find_slot(subject, name)
-            except UnknownNameError:
-                if not loosely:
-                    raise
+            found = match_slot(subject, name) if loosely else find_slot(subject, name)
+            if found is None:
                 form = natural_form(track.values)
                 routes.append(_Route(None, form, name, self._reel.strand(name, form)))
                 continue
-            for slot in found.leaves:
+            for slot in writable(found, name).leaves:
                 slot.lives, form = found.lives, slot.form(track.values)
                 routes.append(_Route(slot, form, name, self._reel.strand(name, form)))
         return routes

@@ -55,7 +55,7 @@ class Projector(Service):
         self.serial = 0
         self._history = scene.service(History)
         self._blends = Blends()
-        self._landings: dict[Hashable, dict[Hashable, Landing]] = {}  # by slot key, then aspect
+        self._landings: dict[Hashable, dict[Any, Landing]] = {}  # by slot key, then aspect
         self._census = Census()
         self._watchers: dict[int, dict[tuple[Projection, Hashable], None]] = {}
         self.stale, self._directory_version = False, 0

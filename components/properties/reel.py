@@ -69,6 +69,10 @@ class Reel:
         self._set_active(dict.fromkeys(self.own, False))
         self.halt_after(steps)
 
+    def notice(self) -> None:
+        """Start the properties that the playhead has reached, so that merely reading them later changes nothing."""
+        self.playback.advance(math.nan)
+
     def steer(self, *, loop: bool, backwards: bool) -> None:
         head, steps = self.head, self._steps_left()
         if loop != self._loop:

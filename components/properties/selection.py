@@ -15,9 +15,9 @@ from ...engine.properties.forms import is_color, is_number
 from ...engine.properties.paths import Selector, parse_selector
 from ..scene import current_scene
 from .identity import Directory, Properties
-from .lookup import find_slot
+from .lookup import match_slot
 from .slots import Attribute
-from .world import Census, class_names, components_of, entities_with
+from .world import Census, Life, class_names, components_of, entities_with
 
 
 class Selection:
@@ -71,8 +71,10 @@ class Selection:
         readers, holds = [], True
         for name, text in self.selector.tests:
             try:
-                slot = find_slot(entity, name, writing=False)
+                slot = match_slot(Life(entity), name)
             except GambolError:
+                slot = None
+            if slot is None:
                 loose = components_of(entity).get(Properties)
                 readers += [] if loose is None else [partial(len, loose)]
                 holds = False

@@ -2,15 +2,15 @@
 
 import copy
 import dataclasses
+import sys
 from collections.abc import Callable, Hashable, MutableMapping, MutableSequence, Sequence
 from operator import setitem
-from types import MemberDescriptorType
-from typing import Any
+from types import MemberDescriptorType, SimpleNamespace
+from typing import Any, Self
 
 import numpy as np
 
 from ...engine.geometry import Quat, to_euler
-from ...engine.properties.color import Color
 from ...engine.properties.forms import (
     ANGLES,
     CHANNEL,
@@ -38,6 +38,13 @@ _ROUNDED = NUMBER._replace(decode=lambda numbers: round(numbers[0]))
 class Transient:
     """Marks what animates, whose own `speed` or `weight` a bare name on an entity means only as a last resort."""
 
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, _: Any) -> Self:
+        """A handle stands for one running animation, so a copy of a game's state shares it."""
+        return self
+
 
 def kept(value: Any) -> Any:
     """A value that later writes to the original cannot change."""
@@ -63,6 +70,11 @@ class Slot:
     @property
     def leaves(self) -> Sequence["Slot"]:
         return (self,)
+
+    @property
+    def keys(self) -> Sequence[Hashable]:
+        """Its key, and any other under which the same thing can be claimed."""
+        return (self.key,)
 
     @property
     def in_snapshots(self) -> bool:
@@ -138,8 +150,8 @@ class Attribute(Slot):
             self.writable = declared.fset is not None
         elif plain and not hasattr(holder, "__dict__") and not isinstance(declared, MemberDescriptorType):
             self.writable = kind.__setattr__ is not object.__setattr__
-        elif plain and kind.__setattr__ is object.__setattr__ and kind.__module__ != "builtins":
-            self.cell = (setattr, holder, name)
+        elif plain and kind.__setattr__ in (object.__setattr__, SimpleNamespace.__setattr__):
+            self.cell = (setattr, holder, sys.intern(str(name)))
 
     def get(self) -> Any:
         return getattr(self.holder, self.name)
@@ -189,12 +201,18 @@ class Element(Slot):
         container = whole.get()
         self._rebuilds = isinstance(container, tuple) or is_frozen(container)
         self._copies = isinstance(whole, Watched)
+        self._direct = None if self._rebuilds or isinstance(whole, Root | Element) else Root(container)
         if self._rebuilds:
             self.writable = whole.writable
         elif isinstance(container, np.ndarray):
             self.writable = container.flags.writeable and isinstance(name, int)
         elif isinstance(name, str):
             self.writable = Attribute(container, name).writable
+
+    @property
+    def keys(self) -> Sequence[Hashable]:
+        """`rect.x` of a sprite is also `x` of its rect."""
+        return (self.key, self._direct.key) if self._direct else (self.key,)
 
     @property
     def label(self) -> str:
@@ -243,7 +261,7 @@ def _holds_whole(container: Any) -> bool:
 
 
 def is_frozen(value: Any) -> bool:
-    return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False) or isinstance(value, Color)
+    return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False)
 
 
 class Several(Slot):

@@ -1,10 +1,10 @@
 """A world's tweens, springs and timelines: who claims what, whose entity lives, and the tick that moves them."""
 
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter, is_, itemgetter, setitem
 from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from ..scene import Scene, Service
 from .crews import Batch, Moving
@@ -25,7 +25,7 @@ class Stage(Service):
         self.replayable: WeakSet[Animation] = WeakSet()  # those whose state matters while they are not live
         self.moving: Moving[Animation] = Moving()
         self.serial = 0
-        self._history = scene.service(History)
+        self.history = scene.service(History)
         self._claims: dict[Hashable, dict[int | None, Animation]] = {}
         self._about: dict[int, dict[Animation, None]] = {}  # by the id of a target or a holder
         self._obituary: Obituary[Animation] = Obituary()
@@ -37,8 +37,8 @@ class Stage(Service):
 
     def claimants(self, slot: Slot) -> list["Animation"]:
         found: list[Animation] = []
-        for leaf in slot.leaves:
-            claims = self._claims.get(leaf.key)
+        for leaf, key in _claimed(slot.leaves):
+            claims = self._claims.get(key)
             if claims and leaf.elements is None:
                 found += claims.values()
             elif claims:
@@ -64,9 +64,9 @@ class Stage(Service):
     def _register(self, animation: "Animation") -> None:
         self.live[animation] = None
         for slot in animation._slots:
-            self._history.begin(slot)
-        for leaf in animation._leaves:
-            claims = self._claims.setdefault(leaf.key, {})
+            self.history.begin(slot)
+        for leaf, key in _claimed(animation._leaves):
+            claims = self._claims.setdefault(key, {})
             for element in leaf.elements or (None,):
                 claims[element] = animation
         for subject in _subjects(animation):
@@ -81,10 +81,10 @@ class Stage(Service):
             return
         self.rest(animation)
         for slot in animation._slots:
-            self._history.end(slot)
-        for leaf in animation._leaves:
+            self.history.end(slot)
+        for leaf, key in _claimed(animation._leaves):
             for element in leaf.elements or (None,):
-                _drop(self._claims, leaf.key, element)
+                _drop(self._claims, key, element)
         for subject in _subjects(animation):
             _drop(self._about, subject, animation)
         for life in animation._lives:
@@ -165,22 +165,26 @@ class Stage(Service):
             self.scene.errors.append(error)
 
     def capture(self) -> Any:
-        states = {each: (vars(each).copy(), each._playback.capture()) for each in (*self.live, *self.replayable)}
-        return self.serial, states, [*self.live]
+        live = {each: (vars(each).copy(), each._playback.capture()) for each in self.live}
+        # Held weakly and as plain data, or each snapshot would keep them alive for the next.
+        resting = {each: (_plain_fields(each), each._playback.state()) for each in self.replayable if each not in live}
+        return self.serial, live, WeakKeyDictionary(resting)
 
     def restore(self, captured: Any) -> None:
-        self.serial, states, were_live = captured or (0, {}, [])
+        self.serial, live, resting = captured or (0, {}, {})
         self._restores += 1
-        untouched = {each for each in were_live if each in self.live and _unchanged(each, states[each][0])}
+        untouched = {each for each, (fields, _) in live.items() if each in self.live and _unchanged(each, fields)}
         for animation in [*self.live, *self.replayable]:
-            if animation not in states:
+            if animation not in live and animation not in resting:
                 animation._vanish()
             elif animation not in untouched:
                 self.leave(animation)
-        for animation, (fields, playback) in states.items():
+        for animation, (fields, state) in [*resting.items()]:
+            vars(animation).update(fields)
+            animation._playback.restore((animation._playback.strands, state))
+        for animation, (fields, playback) in live.items():
             vars(animation).update(fields)
             animation._playback.restore(playback)
-        for animation in were_live:
             if animation not in untouched:
                 moving, animation._moving = animation._moving, False
                 self._register(animation)
@@ -194,8 +198,18 @@ class Stage(Service):
         return hashlib.sha256(b"".join(states)).digest() if states else b""
 
 
+def _plain_fields(animation: "Animation") -> dict[str, Any]:
+    return {
+        name: value for name, value in vars(animation).items() if isinstance(value, int | float) and name != "_placed"
+    }
+
+
 def _unchanged(animation: "Animation", fields: dict[str, Any]) -> bool:
     return all(map(is_, vars(animation).values(), fields.values()))
+
+
+def _claimed(leaves: Iterable[Slot]) -> list[tuple[Slot, Hashable]]:
+    return [(leaf, key) for leaf in leaves for key in leaf.keys]
 
 
 def _subjects(animation: "Animation") -> set[int]:

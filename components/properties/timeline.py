@@ -20,7 +20,7 @@ from ..scene import current_scene
 from .animation import Animation, scene_for
 from .binding import slot_on
 from .keyframe import Keyframe
-from .slots import Slot
+from .slots import Attribute, Slot
 
 
 class _Event(NamedTuple):
@@ -41,7 +41,7 @@ class Timeline(Animation):
 
     def __init__(self, target: Any, keyframes: Iterable[Keyframe], *, unscaled: bool, owner: int | None) -> None:
         super().__init__(unscaled=unscaled, owner=owner)
-        frames = [*keyframes] if isinstance(keyframes, Iterable) else [keyframes]
+        frames: list[Any] = [*keyframes] if isinstance(keyframes, Iterable) else [keyframes]
         if not frames or not all(isinstance(frame, Keyframe) for frame in frames):
             raise ArgumentError(f"animate takes a list of one or more gambol.Keyframe, not {keyframes!r}")
         frames.sort(key=lambda frame: frame.time)
@@ -55,8 +55,7 @@ class Timeline(Animation):
         self._stage.replayable.add(self)
 
     def _lay_tracks(self, target: Any, frames: list[Keyframe]) -> None:
-        slots = {name: None for frame in frames for name in frame.values}
-        slots = {name: slot_on(target, name) for name in slots}
+        slots = {name: slot_on(target, name) for name in dict.fromkeys(name for each in frames for name in each.values)}
         tracks: dict[Hashable, tuple[Slot, list[tuple[float, Any, Easing]]]] = {}
         for frame in frames:
             for name, value in frame.values.items():
@@ -159,6 +158,7 @@ class Timeline(Animation):
     def destroy(self) -> None:
         """Stop for good, and drop the listeners."""
         self._cancel()
+        self._stage.history.remember([Attribute(self, "_listeners")])
         self._destroyed, self._listeners = True, Listeners()
 
     def _rewind(self, time: float) -> None:
@@ -244,9 +244,7 @@ class Timeline(Animation):
         if head.spare > (most + 1) * length:
             head.spare = head.spare % length + max(most - 2, 0) * length
             if heard:
-                warn_once(
-                    "A timeline passed more events in one tick than gambol.limits.events_per_tick; some were dropped."
-                )
+                warn_once("A timeline passed more than gambol.limits.events_per_tick events; some were dropped.")
         return True
 
     def _fire(self, event: _Event) -> None:

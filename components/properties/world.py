@@ -55,7 +55,7 @@ class _Carriers(Service):
         self._built: dict[type, int] = {}  # on which tick
         self._misses = 0
 
-    def find(self, component: object) -> int | None:
+    def find(self, component: object, thorough: bool) -> int | None:
         kind, world = type(component), esper._entities
         likely = [self._indices.get(kind, {}).get(id(component), 0), *islice(reversed(world), _NEWEST)]
         for entity in likely:
@@ -63,22 +63,22 @@ class _Carriers(Service):
                 return entity
         self._misses += 1
         carriers = esper._components[kind]
-        if self._built.get(kind) == self.scene.ticks and self._misses * 64 < len(carriers):
+        if not thorough and self._built.get(kind) == self.scene.ticks and self._misses * 64 < len(carriers):
             return None
         self._built[kind], self._misses = self.scene.ticks, 0
         self._indices[kind] = {id(world[entity][kind]): entity for entity in carriers}
         return self._indices[kind].get(id(component))
 
 
-def lives_of(thing: object) -> tuple[Life, ...]:
-    """The entity that carries a component, if one does."""
+def lives_of(thing: object, *, thorough: bool = False) -> tuple[Life, ...]:
+    """The entity that carries a component. To stay constant in time, it may miss one until the next tick."""
     kind = type(thing)
     if kind not in esper._components:
         return ()
     if isinstance(thing, Component) and components_of(thing._entity).get(kind) is thing:
         entity = thing._entity
     else:
-        entity = current_scene().service(_Carriers).find(thing)
+        entity = current_scene().service(_Carriers).find(thing, thorough)
     return (Life(entity),) if entity is not None and esper.entity_exists(entity) else ()
 
 

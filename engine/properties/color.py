@@ -20,12 +20,12 @@ class Color(tuple[int, int, int, int]):
             if not _HEX.fullmatch(given):
                 raise ArgumentError(f'a colour in text is "#RRGGBB" or "#RRGGBBAA", not {given[:40]!r}')
             given = bytes.fromhex(given[1:] if len(given) > 5 else "".join(digit * 2 for digit in given[1:]))
-        parts = [*given] if hasattr(given, "__len__") else []
+        parts: list[Any] = [*given] if hasattr(given, "__len__") else []
         if len(parts) in (3, 4):
             parts[3:] = (parts[3:] or [255]) if a is None else [a]
         if len(parts) != 4 or not all(isinstance(part, Real) and part <= 255 and not part < 0 for part in parts):
             raise ArgumentError(f"a colour is three or four numbers from 0 to 255, not {parts or given!r}")
-        return super().__new__(cls, map(round, parts))
+        return super().__new__(cls, [round(part) for part in parts])
 
     r = property(lambda self: self[0], doc="Red, 0 to 255.")
     g = property(lambda self: self[1], doc="Green, 0 to 255.")

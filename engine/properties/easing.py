@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from ..errors import ArgumentError, UnknownNameError, no_such
 from . import shapes
@@ -52,7 +52,7 @@ def checked_easing(easing: Any) -> Easing:
             raise UnknownNameError(no_such("easing", easing, CODES))
         return name
     if isinstance(easing, Spring) or (callable(easing) and _gives_numbers(easing)):
-        return easing
+        return cast(Easing, easing)
     raise ArgumentError(f"an easing is a name, a Spring(...) or a function from a number to a number, not {easing!r}")
 
 

@@ -200,8 +200,8 @@ def form_of(found: Any, values: Sequence[Any] = ()) -> Form:
     """The form for taking a property that holds `found` through some values."""
     if is_number(found):
         return NUMBER._replace(decode=lambda n: type(found)(n[0])) if isinstance(found, np.floating) else NUMBER
-    if found is None and values:
-        return natural_form(values)
+    if found is None:
+        return natural_form(values) if values else _stepping_form(None)
     if is_rotation(found):
         return rotation_form(type(found), bool(values) and not any(map(is_rotation, values)))
     if isinstance(found, datetime):
@@ -228,4 +228,6 @@ def natural_form(values: Sequence[Any]) -> Form:
     """The form of values that have no property to go by."""
     if any(value is None for value in values):
         return _stepping_form(None)
-    return form_of(next((value for value in values if is_rotation(value) or is_color(value)), values[0]), values)
+    model = next((value for value in values if is_rotation(value) or is_color(value)), values[0])
+    is_whole_array = isinstance(model, np.ndarray) and model.dtype.kind in "iu"
+    return form_of(model.astype(np.float64) if is_whole_array else model, values)

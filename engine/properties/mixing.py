@@ -34,7 +34,7 @@ class Mixes(Struct):
     ranks: int
 
 
-MIX_STATE_BYTES = Mix.offsets["heaviest"]
+MIX_STATE_BYTES = Mix.offsets["rank"]
 mixes = Pool(Mix)
 
 

@@ -18,7 +18,7 @@ from .playhead import CLAMP, PLAYHEAD_STATE_BYTES, place, play_one, playheads
 _NONE: Span[float] = Span(np.zeros(0))
 
 
-def in_fours(numbers: Numbers) -> list[tuple[float, ...]]:
+def in_fours(numbers: Numbers) -> list[Any]:
     padded = (*numbers, 0.0, 0.0, 0.0)
     return [padded[first : first + 4] for first in range(0, len(numbers), 4)]
 

@@ -28,7 +28,7 @@ class Track:
     ) -> None:
         moments = _as_times(times, "times")
         self._times: tuple[float, ...] = tuple(moments.ravel().tolist())
-        self._values = tuple(values) if hasattr(values, "__len__") or hasattr(values, "__iter__") else ()
+        self._values: tuple[Any, ...] = tuple(values if isinstance(values, Iterable) else [])
         if moments.ndim != 1 or not 0 < len(self._times) == len(self._values):
             counts = f"{len(self._times)} and {len(self._values)}"
             raise ArgumentError(f"a track needs a list of times and as many values, one or more, not {counts}")

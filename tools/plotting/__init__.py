@@ -1,0 +1,1 @@
+"""Pictures of curves, easings and clips, for `gambol plot`."""
