@@ -203,7 +203,7 @@ class IK(Component):
 
     def _leave(self, scene: Scene) -> None:
         if animator := scene.member(self._entity, Animator):
-            animator._set_chains(None)
+            animator._set_chains()
 
 
 def _chains(constraints: Sequence[Constraint], model: Model) -> Span[ik.Chain]:

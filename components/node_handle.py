@@ -12,7 +12,7 @@ from ..engine.geometry import Quat, to_euler
 from ..engine.native.structs import Float32, Span
 from ..engine.pose.rig import rig_of
 from ..engine.posing import pose_now
-from .arguments import as_number, as_rotation, as_scale, as_vector
+from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
 
 if TYPE_CHECKING:
@@ -25,11 +25,10 @@ _PATHS = {
     "scale": "scale",
     "weights": "weights",
 }
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 class NodeHandle:
-    """A node's values relative to its parent. One that is set replaces the clip's from the next tick, until released."""
+    """A node's values relative to its parent. One that is set replaces the clip's until it is released."""
 
     __slots__ = ("__weakref__", "_animator", "_model", "index")
 
@@ -64,7 +63,7 @@ class NodeHandle:
 
     def _write(self, name: str, values: Sequence[float], element: int | slice = slice(None)) -> None:
         cells, stride = self._driven(name)
-        cells.array[::stride][element] = np.clip(values, -_LARGEST, _LARGEST)
+        cells.array[::stride][element] = np.clip(values, -LARGEST_FLOAT32, LARGEST_FLOAT32)
 
     @property
     def position(self) -> glm.vec3:

@@ -41,6 +41,9 @@ class Component:
     def _link(self, scene: "Scene") -> None:
         """Components of its entity, perhaps itself, have joined or left."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(f"a {type(self).__name__} can be neither copied nor pickled: construct another")
+
     def _settled(self) -> "Scene | None":
         """Its scene, without waiting for the tick that would adopt it."""
         if self._scene is None:

@@ -102,7 +102,7 @@ class Transform(Component):
     @property
     def world_position(self) -> glm.vec3:
         """The entity's origin in the world."""
-        return glm.vec3(world_matrix(self._row)[12:15])
+        return glm.vec3(*world_matrix(self._row)[12:15])
 
     @property
     def parent(self) -> int | None:
@@ -172,6 +172,11 @@ class Transform(Component):
                 seen.add(above)
                 waiting += [above._parent, above._anchor]
         return other is self or other in seen
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the same local values and parent, and is on no entity."""
+        x, y, z, w = self._row.rotation
+        return Transform, (self._row.position[:], glm.dquat(w, x, y, z), self._row.scale[:], self.parent)
 
     def __repr__(self) -> str:
         position, euler, scale = (tuple(round(x, 4) for x in v) for v in (self.position, self.euler, self.scale))

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Literal, NamedTuple
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 from .arrays import Floats
 from .nodes import Node
@@ -41,6 +41,9 @@ class Clip:
     def channels(self) -> Sequence[Channel]:
         """The keys, at most one channel for each property."""
         return self._read_channels()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_read_channels": partial(tuple, self.channels)}
 
     @property
     def label(self) -> str:

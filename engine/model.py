@@ -41,6 +41,9 @@ class Model:
             self._derived[make] = make(self)
         return self._derived[make]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_derived": {}}
+
     def clip(self, name_or_index: str | int) -> Clip:
         """The clip at an index, or the first with a name."""
         return self._find("clip", name_or_index, self.clips, self._clips_by_name)

@@ -116,7 +116,7 @@ class Runtime:
         return Snapshot(self._current())
 
     def restore(self, snapshot: Snapshot) -> EntityChanges:
-        """Rewind, firing nothing. The game owns which entities exist, so this returns those created or deleted since."""
+        """Rewind, firing nothing. Returns the entities created or deleted since, which are the game's to handle."""
         if not isinstance(snapshot, Snapshot):
             raise ArgumentError(f"restore takes what snapshot() returned, not {snapshot!r:.80}")
         return snapshot._restore(self._current())
@@ -168,7 +168,7 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
             asset_root != "." and Path(asset_root).resolve() != runtime.asset_root
         ):
             warn_once(
-                "Gambol is already installed in this world, so install() changed nothing: set runtime.threads or runtime.asset_root."
+                "install() changed nothing, as it has run in this world: set runtime.threads or runtime.asset_root."
             )
         return runtime
     runtime.threads, runtime.asset_root, first = threads, asset_root, as_number(priority, "priority")

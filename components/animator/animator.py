@@ -86,7 +86,7 @@ class Animator(Playback, Parameters):
 
     @property
     def controller(self) -> Controller | None:
-        """Set it to a path, a dict, a Controller or None. It starts afresh, but namesake parameters keep their values."""
+        """Set it to a path, a dict, a Controller or None. It starts afresh, but parameters carry over by name."""
         return self._mind.plan.controller
 
     @controller.setter

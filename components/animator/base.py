@@ -12,8 +12,10 @@ from ...engine.control.definition import EventKey
 from ...engine.control.mind import Mind
 from ...engine.control.saving import SavedClip, SavedMind, load_mind, save_mind
 from ...engine.control.tables import Mark
+from ...engine.model import Model
 from ...engine.native.pool import Pool
 from ...engine.native.structs import Span, dtype_of
+from ...engine.pose.ik import Chain
 from ...engine.pose.rig import rig_of
 from ...engine.posing import pose_now
 from ..crowd import Crowd
@@ -23,6 +25,7 @@ from ..scene import Component, Scene
 from ..transform import Transform
 
 _actors = Pool(Actor)
+_NO_CHAINS = Span.of(Chain, 0)
 
 
 class AnimatorBase(Component, abstract=True):
@@ -39,7 +42,7 @@ class AnimatorBase(Component, abstract=True):
     def _use(self, mind: Mind) -> None:
         self._mind = mind
         self._slots = mind.plan.parameters
-        self._values: Any = memoryview(mind.section("parameters")) if self._slots else None
+        self._values: Any = mind.section("parameters").data if self._slots else None
 
     def _change_mind(self, mind: Mind) -> None:
         """Take on another mind, and tell all that follows this animator."""
@@ -55,22 +58,14 @@ class AnimatorBase(Component, abstract=True):
     def _follow_plan(self, plan: Plan, saved: SavedMind | None = None, *, whole: bool = False) -> list[str]:
         """Change plans, carrying state over by name. Returns what was lost; with `whole`, a loss changes nothing."""
         before, trial = self._mind, Actor(speed=self._row.speed)
-        mind = Mind(plan, trial, before if saved is None else None)
+        mind = Mind(plan, trial)
         lost = load_mind(mind, trial, saved or save_mind(before, self._row), self._clip_finder(plan))
         if not (whole and lost):
-            if saved is not None and plan.model is before.plan.model:
-                self._keep_buffers(mind)
+            if plan.model is before.plan.model:
+                mind.take_buffers(before)
             self._row.easing, self._row.triggered = trial.easing, trial.triggered
             self._change_mind(mind)
         return lost
-
-    def _keep_buffers(self, mind: Mind) -> None:
-        """Tweens may be writing to the present buffer of driven values, so loaded ones are copied into it."""
-        before = self._mind
-        mind.result = before.result
-        if len(before.driven):
-            before.driven.array[:] = mind.driven.array if len(mind.driven) else np.nan
-            mind.driven = before.driven
 
     def _clip_finder(self, plan: Plan) -> Callable[[SavedClip], Clip]:
         def find(saved: SavedClip) -> Clip:
@@ -109,30 +104,27 @@ class AnimatorBase(Component, abstract=True):
         crowd.parameter_cells.clear()
         crowd.touch_attached(self._entity)
         row.placement = row.skin = None
-        self._set_chains(None)
+        self._set_chains()
 
     def _link(self, scene: Scene) -> None:
         transform = scene.member(self._entity, Transform)
         self._row.placement = transform and transform._row
         self._list_as_mover(scene)
 
-    def _set_chains(self, chains: Span[Any] | None) -> None:
-        if chains is not None:
-            self._row.chains = chains
-        elif self._row._chains.length:  # pyright: ignore[reportAttributeAccessIssue]
-            self._row.chains = Span(self._row.chains.array[:0].copy())
+    def _set_chains(self, chains: Span[Chain] = _NO_CHAINS) -> None:
+        self._row.chains = chains
         if self._scene:
             self._list_as_mover(self._scene)
 
     def _list_as_mover(self, scene: Scene) -> None:
         crowd, row = scene.service(Crowd), self._row
-        if row in crowd.actors and (row.has_root_motion or row._chains.length):  # pyright: ignore[reportAttributeAccessIssue]
+        if row in crowd.actors and (row.has_root_motion or len(row.chains)):
             crowd.movers.add(row)
         else:
             crowd.movers.discard(row)
 
 
-def _clip_in(model: Any, index: int | None, key: str | int) -> Clip:
+def _clip_in(model: Model, index: int | None, key: str | int) -> Clip:
     """Names may repeat, so the index decides while the clip there has kept its name."""
     if index is not None and index < len(model.clips) and (model.clips[index].name or index) == key:
         return model.clips[index]

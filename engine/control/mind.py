@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..clip import Clip
 from ..geometry import clamp
 from ..native.pool import aligned_floats
-from ..native.structs import Span, address_in
+from ..native.structs import Span, address_in, view_of
 from ..pose.rig import rig_of
 from .actor import NONE, SETTLED, Actor, LayerState, Playhead
 from .building import Plan, points_of
@@ -20,22 +20,19 @@ _NO_POSE: Span[float] = Span(np.zeros(0, np.float32))
 
 
 class Mind:
-    """Every layer starts in its first state, or without a controller at rest."""
+    """It takes over `actor`. Every layer starts in its first state, or without a controller at rest."""
 
     __slots__ = ("_played", "driven", "held", "layers", "plan", "result", "state")
 
-    def __init__(self, plan: Plan, actor: Actor, before: "Mind | None" = None) -> None:
-        """Takes over `actor`, and from the mind `before`, if that had the same model, its pose and driven values."""
+    def __init__(self, plan: Plan, actor: Actor) -> None:
         self.plan = plan
         row = plan.pool.take()
-        self.state: Span[int] = Span(np.frombuffer(row, np.int64))
+        self.state: Span[int] = Span(view_of(row, np.int64))
         self.layers = [LayerState.from_buffer(row, index * _LAYER_BYTES) for index in range(len(plan.machines))]
         self.held = _NO_POSE
         self._played: dict[int, tuple[Clip | None, Motion]] = {}  # by address; keeps alive what snapshots point at
-        if before is not None and before.plan.model is plan.model:
-            self.result, self.driven = before.result, before.driven
-        else:
-            self.result, self.driven = Span(rig_of(plan.model).results.take()), _NO_POSE
+        self.result: Span[float] = Span(rig_of(plan.model).results.take())
+        self.driven = _NO_POSE
         self.inhabit(actor)
 
         defaults = self.section("parameters")
@@ -58,6 +55,13 @@ class Mind:
         actor.has_root_motion = self.plan.root is not None
         for name, (_, count, offset) in self.plan.sections.items():
             setattr(actor, f"_{name}", (self.state.address + offset, count))
+
+    def take_buffers(self, before: "Mind") -> None:
+        """Keep the pose of the mind that this one replaces, and its buffer of driven values, which tweens write to."""
+        self.result = before.result
+        if len(before.driven):
+            before.driven.array[:] = self.driven.array if len(self.driven) else np.nan
+            self.driven = before.driven
 
     def section(self, name: str) -> np.ndarray:
         """A view of the layers, parameters, readings, eases or triggers."""

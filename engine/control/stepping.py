@@ -68,13 +68,11 @@ def _first_open_exit(actor: Actor, index: int, offset: float, played: float, end
     layer = actor.layers[index]
     if actor.triggered:
         show_triggers(actor, index, offset / abs(actor.speed) if offset > 0.0 else 0.0)
-    number = 0
-    for exit in layer.current.motion.exits:
+    for number, exit in enumerate(layer.current.motion.exits):
         is_due = (ended if exit.at_end else not only_at_end) and played >= exit.after
         if is_due and holds(exit.condition, actor.readings, layer.machine.stack):
             use_triggers(actor, index, exit.condition)
             return number
-        number += 1
     return NONE
 
 

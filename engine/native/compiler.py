@@ -27,11 +27,12 @@ from .structs import kind_of
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_numba: Any = cpu_target
 _kernels: list["Kernel[..., Any]"] = []
 
 
 class _LinkOnlyLibrary(codegen.JITCodeLibrary):
-    """Holds a routine's code for kernels to link. It is optimised and assembled only there, which saves compile time."""
+    """Holds a routine's code for kernels to link. Optimising it only there saves compile time."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -46,14 +47,14 @@ def _compile(function: Callable[..., Any], args: tuple[Any, ...], library: Any, 
     for name, value in options.items():
         setattr(flags, name, value)
     flags.error_model = "numpy"  # pyright: ignore[reportAttributeAccessIssue]
-    typing, target = cpu_target.typing_context, cpu_target.target_context
+    typing, target = _numba.typing_context, _numba.target_context
     return compiler.compile_extra(typing, target, function, args, None, flags, {}, library)
 
 
 def _link_into_kernels(function: _Function, *, always_inline: bool) -> _Function:
     @cache
     def compiled(args: tuple[Any, ...]) -> Any:
-        library = _LinkOnlyLibrary(cpu_target.target_context.codegen(), function.__qualname__)
+        library = _LinkOnlyLibrary(_numba.target_context.codegen(), function.__qualname__)
         return _compile(function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=always_inline)
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -77,7 +78,7 @@ def inline(function: _Function) -> _Function:
 
 @cache
 def _platform() -> str:
-    processor = cpu_target.target_context.codegen().magic_tuple()
+    processor = _numba.target_context.codegen().magic_tuple()
     return repr((sys.version, numba.__version__, llvmlite.__version__, processor, BOUNDS_CHECKED))
 
 
@@ -105,7 +106,7 @@ class Kernel(Generic[_P, _R]):
                 if stored is None:
                     result = self._build()
                 else:
-                    result = compiler.CompileResult._rebuild(cpu_target.target_context, *pickle.loads(stored))
+                    result = compiler.CompileResult._rebuild(_numba.target_context, *pickle.loads(stored))
                 self._entry = result.entry_point
         assert self._entry is not None
         return self._entry

@@ -6,7 +6,7 @@ with numbers, so that a kernel reads like the maths for one joint or vertex and 
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
@@ -16,23 +16,10 @@ from numba.extending import models, register_model
 from .lowering import SpanType, element_address, pack_span, primitive
 from .structs import Float32, Span, kind_of
 
+Lanes = float  # to the type checker, because one routine serves for numbers and for vectors
 WIDTH = 8
 STACK_FLOATS = 16 * WIDTH
 _FLOAT, _INT32, _INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
-
-
-class Lanes(Protocol):
-    """A vector in a kernel."""
-
-    def __add__(self, other: "Lanes | float", /) -> "Lanes": ...
-    def __sub__(self, other: "Lanes | float", /) -> "Lanes": ...
-    def __mul__(self, other: "Lanes | float", /) -> "Lanes": ...
-    def __truediv__(self, other: "Lanes | float", /) -> "Lanes": ...
-    def __radd__(self, other: float, /) -> "Lanes": ...
-    def __rsub__(self, other: float, /) -> "Lanes": ...
-    def __rmul__(self, other: float, /) -> "Lanes": ...
-    def __rtruediv__(self, other: float, /) -> "Lanes": ...
-    def __neg__(self) -> "Lanes": ...
 
 
 class _LanesType(types.Type):
@@ -146,8 +133,8 @@ splat: Callable[[float], Lanes] = _define(
 stack_floats: Callable[[], Span[Float32]] = _define(lambda: signature(SpanType(kind_of(Float32))), _emit_stack_floats)
 sqrt: Callable[[Lanes], Lanes] = _llvm_function("sqrt")
 absolute: Callable[[Lanes], Lanes] = _llvm_function("fabs")
-copysign: Callable[[Lanes | float, Lanes], Lanes] = _llvm_function("copysign")
+copysign: Callable[[Lanes, Lanes], Lanes] = _llvm_function("copysign")
 # if_above(a, b, then, otherwise) is `then` in the lanes where a > b. NaN is above nothing.
-if_above: Callable[[Lanes, Lanes | float, Lanes | float, Lanes | float], Lanes] = _define(
+if_above: Callable[[Lanes, Lanes, Lanes, Lanes], Lanes] = _define(
     *_lanewise(lambda builder, a, b, then, otherwise: builder.select(builder.fcmp_ordered(">", a, b), then, otherwise))
 )

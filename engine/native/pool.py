@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..arrays import Floats
-from .structs import Ref, Span, Struct
+from .structs import Ref, Span, Struct, view_of
 
 _Row = TypeVar("_Row", bound=ctypes.Structure | ctypes.Array)
 _S = TypeVar("_S", bound=Struct)
@@ -74,7 +74,7 @@ class FloatPool:
 
     def take(self) -> Floats:
         """A zeroed array, which goes back when it and every view of it have died."""
-        return np.frombuffer(self._pool.take(), np.float32)
+        return view_of(self._pool.take(), np.float32)
 
 
 class Roster(Generic[_S]):

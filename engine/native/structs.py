@@ -17,7 +17,20 @@ import ctypes
 import sys
 import types
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
+from functools import cache
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    NamedTuple,
+    NoReturn,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
@@ -49,8 +62,8 @@ class Struct(ctypes.Structure):
     def address(self) -> int:
         return ctypes.addressof(self)
 
-    def __bool__(self) -> bool:
-        return True
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a row holds addresses, so it can be neither copied nor pickled")
 
 
 class _SpanField(ctypes.Structure):
@@ -74,13 +87,16 @@ class Span(Generic[_T]):
     def of(row_type: type[_S], count: int) -> "Span[_S]":
         """A table of zeroed rows. Its `array` has a column for each field."""
         span: Span[_S] = Span(np.zeros(count, dtype_of(row_type)))
-        memory = span.array.view(np.uint8)
+        memory = span.array.view(np.uint8).data
         span._rows = [row_type.from_buffer(memory, index * ctypes.sizeof(row_type)) for index in range(count)]
         return span
 
     def part(self, start: int, count: int) -> "Span[_T]":
         """`count` elements from `start`."""
         return Span(self.array.reshape(-1)[start : start + count])
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a span holds an address, so it can be neither copied nor pickled")
 
     def __len__(self) -> int:
         return self.length
@@ -117,14 +133,10 @@ def _doubles_in(annotation: Any) -> int:
     return 1 if annotation is float else sum(map(_doubles_in, annotation.__annotations__.values()))
 
 
-_dtypes: dict[type, np.dtype] = {}
-
-
-def dtype_of(row_type: type) -> np.dtype:
+@cache
+def dtype_of(row_type: Any) -> np.dtype:
     """The numpy type of a row or a ctypes number."""
-    if row_type not in _dtypes:
-        _dtypes[row_type] = np.dtype(row_type)
-    return _dtypes[row_type]
+    return np.dtype(row_type)
 
 
 def struct(cls: type[_S]) -> type[_S]:
@@ -141,7 +153,7 @@ def struct(cls: type[_S]) -> type[_S]:
 
 
 def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
-    def assign(row: Struct, target: Struct | None) -> None:
+    def assign(row: Any, target: Struct | None) -> None:
         if not (target is None or isinstance(target, kind.of)):
             raise TypeError(f"{name} refers to a {kind.of.__name__}, not to {target!r}")
         setattr(row, stored, 0 if target is None else ctypes.addressof(target))
@@ -153,25 +165,22 @@ def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
 def _span_accessor(name: str, stored: str, kind: Kind) -> property:
     element = memory_type(kind.of)
 
-    def assign(row: Struct, span: Span[Any]) -> None:
+    def assign(row: Any, span: Span[Any]) -> None:
         if span.array.dtype != dtype_of(element):
             raise TypeError(f"{name} holds {dtype_of(element)}, not {span.array.dtype}")
         setattr(row, stored, (span.address, span.length))
         row.__dict__[name] = span
 
-    def read(row: Struct) -> Span[Any]:
-        held = row.__dict__.get(name)
-        return Span(np.zeros(0, dtype_of(element))) if held is None else held
-
-    return property(read, assign)
+    empty = cache(lambda: Span(np.zeros(0, dtype_of(element))))  # not yet: the element may be the struct being defined
+    return property(lambda row: row.__dict__[name] if name in row.__dict__ else empty(), assign)
 
 
-def _struct_accessor(name: str, stored: str, _: Kind) -> property:
+def _struct_accessor(name: str, _: str, kind: Kind) -> property:
     # ctypes makes a new view on each read, which would forget what it was asked to keep alive. The view is made
     # from the bare address because one that held its row would be a cycle, and delay the row's return to its pool.
-    def read(row: Struct) -> Struct:
+    def read(row: Any) -> Struct:
         if name not in row.__dict__:
-            row.__dict__[name] = row.kinds[name].of.from_address(row.address + getattr(type(row), stored).offset)
+            row.__dict__[name] = kind.of.from_address(row.address + row.offsets[name])
         return row.__dict__[name]
 
     return property(read)
@@ -184,10 +193,15 @@ _ACCESSORS: dict[str, Callable[[str, str, Kind], property]] = {
 }
 
 
+def view_of(row: Any, dtype: Any, count: int = -1, offset: int = 0) -> np.ndarray:
+    """A row's memory as an array, which keeps the row alive."""
+    return np.frombuffer(row, dtype, count, offset)
+
+
 def field_span(row: Struct, name: str) -> Span[float]:
     """The doubles of a `float` or NamedTuple field, as a span that keeps the row alive."""
     count = ctypes.sizeof(memory_type(row.kinds[name])) // 8
-    return Span(np.frombuffer(row, np.float64, count, row.offsets[name]))  # pyright: ignore[reportCallIssue, reportArgumentType]
+    return Span(view_of(row, np.float64, count, row.offsets[name]))
 
 
 def address_in(row: Struct, name: str) -> int:

@@ -24,7 +24,7 @@ from .rig import Rig, rig_of
 from .root_motion import ground_path, in_place, topmost_traveller
 
 ANY_ROOT = -1  # in place of a root node: whichever travels in each clip
-_WIDEST_STEP = math.cos(math.radians(90 / 2))  # between rotation keys, for `turn` to be accurate
+_WIDEST_STEP = math.cos(math.radians(90 / 2))  # between rotation keys, for `turn_between_keys` to be accurate
 _FREE_FLOATS, _MOST_GROWTH = 2**18, 8  # what resampling at shared times may cost
 _INTERPOLATIONS = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBICSPLINE}
 
@@ -78,7 +78,7 @@ def bake(rig: Rig, channels: Sequence[Channel]) -> Frames:
         else:
             (even if _suits_frames(channel) else loose).append(channel)
 
-    times = np.unique(np.concatenate([channel.times for channel in even] or [np.float32([0, 1])]))
+    times = np.unique(np.concatenate([channel.times for channel in even] or [np.array([0, 1], np.float32)]))
     frame_floats = sum(WIDTH * channel.values.shape[1] for channel in even)
     budget = _FREE_FLOATS + _MOST_GROWTH * sum(channel.values.size for channel in even)
     if len(times) * min(frame_floats, rig.pose_size) > budget and even:

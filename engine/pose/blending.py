@@ -34,6 +34,11 @@ def _times(q: Quat, factor: float) -> Quat:
 
 
 @inline
+def _weighted(a: Quat, keep: float, b: Quat, take: float) -> Quat:
+    return Quat(a.x * keep + b.x * take, a.y * keep + b.y * take, a.z * keep + b.z * take, a.w * keep + b.w * take)
+
+
+@inline
 def turn(a: Quat, b: Quat, share: float) -> Quat:
     """Slerp without trigonometry: nlerp, with the share corrected by a series in 1 - cos of the angle.
 
@@ -49,9 +54,31 @@ def turn(a: Quat, b: Quat, share: float) -> Quat:
     third = bend * ((17.0 * s2 + 31.0) * s2 + 24.0) * (1 / 5040)
     tail = third * 0.46  # stands in for all the later terms
     share = share + gap * (first + gap * (second + gap * (third + gap * tail)))
-    keep, take = 1.0 - share, share * side
-    q = Quat(a.x * keep + b.x * take, a.y * keep + b.y * take, a.z * keep + b.z * take, a.w * keep + b.w * take)
+    q = _weighted(a, 1.0 - share, b, share * side)
     return _times(q, 1.0 / sqrt(_dot(q, q) + 1e-30))
+
+
+@inline
+def slerp_series(share: float) -> tuple[float, ...]:
+    """sin(share * angle) / sin(angle), as a series in 1 - cos(angle). The last term stands in for all later ones."""
+    square = share * share
+    first = share * (1.0 - square) * (1 / 3)
+    second = first * (4.0 - square) * (1 / 10)
+    third = second * (9.0 - square) * (1 / 21)
+    fourth = third * (16.0 - square) * (1 / 36)
+    return share, first, second, third, fourth, fourth * (25.0 - square) * (1.145 / 55)
+
+
+@inline
+def _sum_series(terms: tuple[float, ...], x: float) -> float:
+    return terms[0] + x * (terms[1] + x * (terms[2] + x * (terms[3] + x * (terms[4] + x * terms[5]))))
+
+
+@inline
+def turn_between_keys(a: Quat, b: Quat, keeping: tuple[float, ...], taking: tuple[float, ...]) -> Quat:
+    """Slerp with no square root, for unit keys of one sign at most 90 degrees apart, from each one's `slerp_series`."""
+    gap = 1.0 - _dot(a, b)
+    return _weighted(a, _sum_series(keeping, gap), b, _sum_series(taking, gap))
 
 
 @routine
@@ -68,7 +95,8 @@ def blend(layout: Layout, start: Pose, end: Pose, share: float, mask: Span[Float
         at, weight = block * BLOCK, load(mask, block * WIDTH) * share
         for cell in (at + TRANSLATION, at + SCALE):
             store_vectors(out, cell, slide(load_vectors(start, cell), load_vectors(end, cell), weight))
-        cell = at + ROTATION
+    for block in range(blocks):  # in a loop of their own, the long chains of several blocks overlap
+        cell, weight = block * BLOCK + ROTATION, load(mask, block * WIDTH) * share
         store_rotations(out, cell, turn(load_rotations(start, cell), load_rotations(end, cell), weight))
     for cell in range(blocks * BLOCK, len(layout.rest), WIDTH):
         weight = load(mask, cell - blocks * (BLOCK - WIDTH)) * share

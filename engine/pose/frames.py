@@ -9,7 +9,7 @@ from ..geometry import Quat, slerp, unit
 from ..native.compiler import inline, routine
 from ..native.lanes import WIDTH, load, store
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from .blending import slide, turn
+from .blending import slerp_series, slide, turn_between_keys
 from .layout import (
     BLOCK,
     ROTATION,
@@ -93,6 +93,7 @@ def sample(layout: Layout, frames: Frames, time: float, nudge: float, out: Pose)
     values, runs, blocks = frames.values, frames.runs, layout.blocks
     key = find_key(frames.times, time)
     share = share_at(frames.times, key, time, nudge)
+    keeping, taking = slerp_series(1.0 - share), slerp_series(share)
     for block in range(blocks):
         for index, cell in ((0, TRANSLATION), (2, SCALE)):
             run = runs[3 * block + index]
@@ -103,7 +104,7 @@ def sample(layout: Layout, frames: Frames, time: float, nudge: float, out: Pose)
         at = run.start + key * run.stride
         rotations = load_rotations(values, at)
         if run.stride:
-            rotations = turn(rotations, load_rotations(values, at + run.stride), share)
+            rotations = turn_between_keys(rotations, load_rotations(values, at + run.stride), keeping, taking)
         store_rotations(out, block * BLOCK + ROTATION, rotations)
     cell = blocks * BLOCK
     for run in runs.part(3 * blocks, len(runs) - 3 * blocks):

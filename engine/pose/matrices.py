@@ -36,9 +36,9 @@ def local_to_model(layout: Layout, local: Pose, affines: Span[Float32], out: Mat
         store_vectors(affines, at + 6 * WIDTH, affine.z)
         store_vectors(affines, at + 9 * WIDTH, affine.origin)
 
-    slot = 0
-    for parent in layout.parents:
-        above = layout.unit_matrix if parent < 0 else out.part(parent * MATRIX, MATRIX)
+    unit_matrix = layout.unit_matrix
+    for slot, parent in enumerate(layout.parents):
+        above = unit_matrix if parent < 0 else out.part(parent * MATRIX, MATRIX)
         x, y, z, origin = load4(above, 0), load4(above, 4), load4(above, 8), load4(above, 12)
         own = affines.part(slot // WIDTH * _AFFINE_BLOCK + slot % WIDTH, _AFFINE_BLOCK - WIDTH + 1)
         at = slot * MATRIX
@@ -46,7 +46,6 @@ def local_to_model(layout: Layout, local: Pose, affines: Span[Float32], out: Mat
         store(out, at + 4, x * own[3 * WIDTH] + y * own[4 * WIDTH] + z * own[5 * WIDTH])
         store(out, at + 8, x * own[6 * WIDTH] + y * own[7 * WIDTH] + z * own[8 * WIDTH])
         store(out, at + 12, origin + x * own[9 * WIDTH] + y * own[10 * WIDTH] + z * own[11 * WIDTH])
-        slot += 1
 
 
 @inline

@@ -55,7 +55,7 @@ def ground_path(clip: Clip, root: int) -> tuple[Doubles, Doubles]:
     """Increasing times, and at each the ground frame's x, z and unwrapped yaw in radians."""
     above = set(parents_first(clip.nodes, [root]))
     channels = [channel for channel in clip.channels if channel.node in above and channel.path != "weights"]
-    keys = [np.float32([0, clip.duration or 1]), *(channel.times for channel in channels)]
+    keys = [np.array([0, clip.duration or 1], np.float32), *(channel.times for channel in channels)]
     steps = [
         channel.times for channel in channels if channel.interpolation == "STEP" or not np.diff(channel.times).all()
     ]

@@ -77,4 +77,4 @@ class Troupe:
             for name, array in self._room._asdict().items():
                 setattr(self._gathering, name, Span(array))
         count = _gather(self._gathering)
-        return Instances(*(array[:count] for array in self._room))
+        return Instances._make(array[:count] for array in self._room)

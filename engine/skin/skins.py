@@ -71,10 +71,9 @@ def drop_vertices(skin: Skin) -> None:
 
 @routine
 def write_palette(skin: Skin, matrices: Matrices) -> None:
-    palette, binds, row = skin.palette, skin.binds, 0
-    for slot in skin.slots:
+    palette, binds = skin.palette, skin.binds
+    for row, slot in enumerate(skin.slots):
         multiply_matrices(matrix_at(matrices, slot), matrix_at(binds, row), matrix_at(palette, row))
-        row += 1
     skin.version += 1
 
 

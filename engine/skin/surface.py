@@ -89,7 +89,8 @@ def _fill_influences(surface: Surface, mesh: Mesh, count: int) -> np.ndarray:
 
 def _fill_morphs(surface: Surface, mesh: Mesh, count: int, first_morph: int) -> np.ndarray:
     """Only the blocks that a target moves are kept: a face's targets leave most of a body alone."""
-    blocks, targets, offsets = [np.zeros(0, np.intp)], [np.zeros(0)], [np.zeros((0, surface.shift_stride))]
+    blocks, targets = [np.zeros(0, np.intp)], [np.zeros(0)]
+    offsets: list[np.ndarray] = [np.zeros((0, surface.shift_stride))]
     for index, target in enumerate(mesh.targets):
         attributes = (target.positions, target.normals, target.tangents)
         if any(values is not None for values in attributes):

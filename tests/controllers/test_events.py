@@ -207,7 +207,7 @@ def test_callbacks_that_raise_do_not_stop_the_rest_or_harm_the_next_tick():
 def test_too_many_events_in_a_tick_are_reported_and_the_limit_can_be_raised(monkeypatch):
     animator = marked(0.5)
     monkeypatch.setattr(gambol.limits, "events_per_tick", 50)
-    with pytest.raises(gambol.GambolError, match="limits.events_per_tick"):
+    with pytest.raises(gambol.GambolError, match="events_per_tick"):
         tick(1e15)
     monkeypatch.setattr(gambol.limits, "events_per_tick", 500)
     animator.seek(0)

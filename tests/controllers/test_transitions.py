@@ -113,7 +113,7 @@ def test_a_ring_of_empty_clips_cannot_hang_a_tick():
 
 def test_an_endless_tick_through_a_ring_is_cut_short_and_reported():
     animator = machine(way("A", "B", AtEnd=True), way("B", "A", AtEnd=True))
-    with pytest.raises(gambol.GambolError, match="limits.transitions_per_tick"):
+    with pytest.raises(gambol.GambolError, match="transitions_per_tick"):
         tick(1e12)
     tick(0.1)
     assert x_of(animator) in (0, 10)
@@ -308,8 +308,12 @@ def test_a_controller_can_be_set_and_taken_away_later():
 
 def test_explain_says_why_each_transition_did_or_did_not_hold():
     animator = machine(
-        way("Any", "C", "Go"), way("A", "C", AtEnd=True), way("A", "C", After=0.9), way("A", "B", "Speed > 0.1"), way("A", "C", "Speed > 0.2")
-    )  # fmt: skip
+        way("Any", "C", "Go"),
+        way("A", "C", AtEnd=True),
+        way("A", "C", After=0.9),
+        way("A", "B", "Speed > 0.1"),
+        way("A", "C", "Speed > 0.2"),
+    )
     animator.set("Speed", 0.5)
     tick(0.25)
     animator.set("Speed", 0)

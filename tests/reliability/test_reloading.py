@@ -39,7 +39,9 @@ def test_a_changed_controller_keeps_state_time_and_parameters_by_name(folder):
     tick(0.25)
     assert gambol.install().reload() == ([], [])
     ways = [way("Walk", "Idle", "Speed > New")]
-    write_controller(folder, state("Walk", Speed=2), state("Idle"), Start="Idle", Parameters={"New": 5, "Speed": 0}, Transitions=ways)  # fmt: skip
+    write_controller(
+        folder, state("Walk", Speed=2), state("Idle"), Start="Idle", Parameters={"New": 5, "Speed": 0}, Transitions=ways
+    )
     assert gambol.install().reload().entities == [1, 2]
     assert (walker.state, walker.time, walker.get("Speed"), walker.get("New")) == ("Walk", 0.25, 3, 5)
     tick(0.25)

@@ -18,9 +18,12 @@ BUSY = {
         state("Jump", Loop=False, Events=[event(0.2, "Leap")]),
         state("Idle"),
     ],
-    "Transitions": [way("Any", "Jump", "Jump", After=0.2, Fade=0.4), way("Jump", "Move", AtEnd=True, Fade=0.3, Mode="Inertial")],
+    "Transitions": [
+        way("Any", "Jump", "Jump", After=0.2, Fade=0.4),
+        way("Jump", "Move", AtEnd=True, Fade=0.3, Mode="Inertial"),
+    ],
     "Layers": [{"Name": "Upper", "Mask": ["Chest"], "States": [{"Name": "None"}, state("Wave")]}],
-}  # fmt: skip
+}
 
 
 def busy_animator(inertial):

@@ -1,5 +1,7 @@
+import copy
 import gc
 import math
+import pickle
 import sys
 import weakref
 
@@ -182,6 +184,18 @@ def test_a_deleted_world_frees_its_components_and_models():
     esper.delete_world("doomed")
     gc.collect()
     assert [each() for each in kept] == [None, None]
+
+
+@pytest.mark.filterwarnings("ignore:Importing PyGLM")  # PyGLM pickles by its old name
+def test_models_and_transforms_can_be_copied_and_pickled_and_other_components_say_that_they_cannot(model):
+    animator = animator_of(model, clip="Go", position=(1, 2, 3))
+    for duplicate in copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing)):
+        twin = duplicate(components(1)[0])
+        twin.position.x += 1
+        assert (twin.position.x, components(1)[0].position.x) == (2, 1)
+        assert x_of(gambol.Animator(duplicate(model), clip="Stand")) == 7
+        with pytest.raises(TypeError, match="Animator can be neither copied nor pickled"):
+            duplicate(animator)
 
 
 def test_a_tick_runs_no_python_for_each_entity():
