@@ -3,7 +3,7 @@
 import ctypes
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -189,7 +189,7 @@ class IK(Component):
 
     @constraints.setter
     def constraints(self, constraints: Sequence[Constraint]) -> None:
-        constraints = tuple(constraints)
+        constraints = tuple(constraints) if isinstance(constraints, Iterable) else (constraints,)
         for constraint in constraints:
             if not isinstance(constraint, Constraint):
                 raise ArgumentError(f"IK takes TwoBone and LookAt constraints, not {constraint!r}")

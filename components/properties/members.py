@@ -44,7 +44,10 @@ def has(holder: Any, name: str) -> bool:
     # A path may come from a file, so it reaches neither Python's insides nor Gambol's.
     if name.startswith("__") or (name.startswith("_") and type(holder).__module__.startswith((_PACKAGE, "numpy"))):
         return False
-    value = getattr(holder, name, ABSENT)
+    try:
+        value = getattr(holder, name, ABSENT)
+    except UnicodeError:  # PyGLM takes only ASCII names
+        return False
     return value is not ABSENT and not (isroutine(value) and hasattr(type(holder), name))
 
 
