@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import chart, report
 from harness.figures import Figure, Skipped
 from harness.shared import CHECKOUT
-from workloads import crowds, features, loads, memory, narrow_vectors, real_models, rivals, startup, threads
+from workloads import crowds, features, loads, memory, narrow_vectors, properties, real_models, rivals, startup, threads
 
 BENCHMARKS = {
     "crossfade": crowds.crossfade,
@@ -19,10 +19,12 @@ BENCHMARKS = {
     "one": rivals.one_character,
     "three": rivals.three,
     "panda": rivals.panda,
+    "tweens": properties.tween_costs,
     "threads": threads.two_threads,
     "controller": features.controller,
     "set": features.set_parameter,
     "full": features.full_character,
+    "bystanders": features.bystanders,
     "spawning": crowds.spawning,
     "snapshots": crowds.snapshots,
     "memory": memory.character,
@@ -61,8 +63,7 @@ class Run:
 
     def measure(self, name: str) -> None:
         with self.attempting(name):
-            # Whole, because a workload checks its crowd once more after its last figure.
-            for figure in list(BENCHMARKS[name]()):
+            for figure in BENCHMARKS[name]():
                 self.figures.append(figure)
                 print(report.text_row(report.cells(figure)) + f"\n    {figure.note}" * bool(figure.note), flush=True)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from .figures import Figure, quantity, three_digits
 
 HEADINGS = ("Workload", "Gambol", "Held against", "Ratio", "Target", "")
-_WIDTHS = (58, 9, 36, 7, 7, 6)
+_WIDTHS = (61, 9, 36, 7, 7, 6)
 
 
 def machine() -> str:

@@ -38,8 +38,8 @@ def skinning() -> Iterator[Figure]:
         after = world.vertices()
         assert (after != before).any(axis=(2, 3)).all(), "a character was not skinned"
         assert np.allclose(np.linalg.norm(after[:, 1], axis=-1), 1, atol=1e-4), "the normals are not unit"
-        workload = f"Skinning {count} with unit normals, a vertex"
-        yield Figure(workload, ours, "yardstick", theirs, target=1.2, note=world.profile())
+        note = world.profile()
+    yield Figure(f"Skinning {count} with unit normals, a vertex", ours, "yardstick", theirs, target=1.2, note=note)
 
 
 def spawning() -> Iterator[Figure]:
@@ -60,8 +60,8 @@ def spawning() -> Iterator[Figure]:
         assert len(churning.every(gambol.Animator)) == count
         churn()
         adoption = churning.runtime.stats()["adoption"]
-        workload = f"Spawning and deleting {turnover} a tick among {count:,}"
-        yield Figure(workload, ours, "a steady tick", theirs, target=1.25, note=f"adoption {quantity(adoption)}")
+    workload = f"Spawning and deleting {turnover} a tick among {count:,}"
+    yield Figure(workload, ours, "a steady tick", theirs, target=1.25, note=f"adoption {quantity(adoption)}")
 
 
 def snapshots() -> Iterator[Figure]:
@@ -77,5 +77,5 @@ def snapshots() -> Iterator[Figure]:
         runtime.restore(saved)
         tick()
         assert np.array_equal(world.palettes(), first), "the replay differs"
-        note = f"snapshot {quantity(taking)}, restore {quantity(restoring)}"
-        yield Figure(f"Snapshot and restore of {count:,}", ours, "a tick", theirs, target=2, note=note)
+    note = f"snapshot {quantity(taking)}, restore {quantity(restoring)}"
+    yield Figure(f"Snapshot and restore of {count:,}", ours, "a tick", theirs, target=2, note=note)

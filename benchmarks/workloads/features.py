@@ -50,8 +50,9 @@ def controller() -> Iterator[Figure]:
     with crossfading(COUNT, controller=_large_controller()) as steered, crossfading(COUNT, controller=None) as plain:
         assert np.allclose(steered.palettes(), plain.palettes(), atol=1e-5), "the two crowds are posed differently"
         ours, theirs = race(steered.seconds, plain.seconds, rounds=15)
-        workload = f"10 states and 30 transitions, each of {COUNT:,}"
-        yield Figure(workload, ours / COUNT, "no controller", theirs / COUNT, target=1.15, note=steered.profile())
+        note = steered.profile()
+    workload = f"10 states and 30 transitions, each of {COUNT:,}"
+    yield Figure(workload, ours / COUNT, "no controller", theirs / COUNT, target=1.15, note=note)
 
 
 class _Empty:
@@ -72,7 +73,7 @@ def set_parameter() -> Iterator[Figure]:
         sides = lambda: seconds(call, animator), lambda: seconds(call, _Empty()), lambda: seconds("pass;", None)
         ours, theirs, loop = race(*sides)
         assert animator.get("Speed") == 0.5
-        yield Figure("Animator.set", ours - loop, "an empty method", theirs - loop, target=3)
+    yield Figure("Animator.set", ours - loop, "an empty method", theirs - loop, target=3)
 
 
 def _full_controller() -> dict[str, Any]:
@@ -86,7 +87,7 @@ def _full_controller() -> dict[str, Any]:
     }
 
 
-def _spawn_full(brain: gambol.Controller | None, phase: float) -> None:
+def _spawn_full(brain: gambol.Controller | None, phase: float) -> int:
     entity = gambol.spawn(standard_model(), controller=brain, skinning="palette")
     animator = esper.component_for_entity(entity, gambol.Animator)
     animator.root_motion, animator.phase = True, phase
@@ -96,6 +97,7 @@ def _spawn_full(brain: gambol.Controller | None, phase: float) -> None:
         root, tip = (glm.vec3(animator.node_world_matrix(node)[3]) for node in (upper, end))
         limbs.append(gambol.TwoBone(upper, middle, end, glm.mix(root, tip, 0.8)))
     esper.add_component(entity, gambol.IK(*limbs))
+    return entity
 
 
 def _assert_full(world: World) -> None:
@@ -118,7 +120,18 @@ def full_character() -> Iterator[Figure]:
         for phase in phases(COUNT):
             _spawn_full(brain, phase)
         ours, theirs = race(full.seconds, plain.seconds)
-        workload = f"Blend of 3, layer, root motion, 2 IK, each of {COUNT:,}"
-        figure = Figure(workload, ours / COUNT, "a crossfade", theirs / COUNT, target=3, note=full.profile())
+        note = full.profile()
         _assert_full(full)
-        yield figure
+    workload = f"Blend of 3, layer, root motion, 2 IK, each of {COUNT:,}"
+    yield Figure(workload, ours / COUNT, "a crossfade", theirs / COUNT, target=3, note=note)
+
+
+def bystanders() -> Iterator[Figure]:
+    """A crowd that uses none of those features, in a world where one character uses them all."""
+    with crossfading(COUNT) as plain, crossfading(COUNT) as mixed:
+        guest = _spawn_full(compiled(_full_controller()), 0.5)
+        ours, theirs = race(mixed.seconds, plain.seconds, rounds=15)
+        mixed.enter()
+        esper.delete_entity(guest, immediate=True)
+    workload = f"Crossfade beside one such character, each of {COUNT:,}"
+    yield Figure(workload, ours / COUNT, "without it", theirs / COUNT)

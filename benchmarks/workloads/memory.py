@@ -12,7 +12,7 @@ BUDGET = 20_000  # bytes
 
 
 def _growth_for_each_character() -> Iterator[float]:
-    count = 5000
+    count = 10_000
     with crossfading(100):  # pays for the kernels, the model and its clips
         before = resident_bytes()
         with crossfading(count):

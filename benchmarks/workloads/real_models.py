@@ -38,14 +38,14 @@ def _measure(name: str, file: str) -> Iterator[Figure]:
     with _crowd(model, _POSED, "palette") as world:
         ours, theirs = race(lambda: world.seconds() / _POSED, lambda: yardstick_pose(_POSED))
         clips = len({animator.clip for animator in world.every(gambol.Animator)})
-        workload = f"{name}, {clips} clips crossfading, each of {_POSED:,}"
-        yield Figure(workload, ours, "yardstick", theirs, note=f"{len(model.nodes)} nodes, to the yardstick's 64")
+    workload = f"{name}, {clips} clips crossfading, each of {_POSED:,}"
+    yield Figure(workload, ours, "yardstick", theirs, note=f"{len(model.nodes)} nodes, to the yardstick's 64")
     vertices = sum(len(mesh.positions) for mesh in model.meshes)
     with _crowd(model, _SKINNED, "cpu") as world:
         ours, theirs = race(lambda: world.seconds() / (_SKINNED * vertices), lambda: yardstick_skinning(_SKINNED))
         normals = "with" if any(mesh.normals is not None for mesh in model.meshes) else "without"
         note = f"{vertices:,} vertices {normals} normals; {world.profile()}"
-        yield Figure(f"{name}, skinning {_SKINNED}, a vertex", ours, "yardstick", theirs, note=note)
+    yield Figure(f"{name}, skinning {_SKINNED}, a vertex", ours, "yardstick", theirs, note=note)
 
 
 def knight() -> Iterator[Figure]:

@@ -35,7 +35,8 @@ def two_threads() -> Iterator[Figure]:
         ours, theirs = race(lambda: two.seconds(clock=wall), lambda: one.seconds(clock=wall), rounds=15)
         bits = [(world.palettes(), world.vertices(), np.array(world.runtime.checksum())) for world in (one, two)]
         assert all(a.tobytes() == b.tobytes() for a, b in zip(*bits, strict=True)), "two threads give other bits"
-        note = f"wall time: {theirs / ours:.2f} times as fast, with the same bits"
-        yield Figure(f"Two threads, {COUNT} skinned characters", ours, "one thread", theirs, target=1 / 1.6, note=note)
         two.enter()
-        yield Figure("Two threads, CPU used between ticks", _idle_seconds(), "the pause", DT, target=0.01)
+        idle = _idle_seconds()
+    note = f"wall time: {theirs / ours:.2f} times as fast, with the same bits"
+    yield Figure(f"Two threads, {COUNT} skinned characters", ours, "one thread", theirs, target=1 / 1.6, note=note)
+    yield Figure("Two threads, CPU used between ticks", idle, "the pause", DT, target=0.01)
