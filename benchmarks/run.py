@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import chart, report
 from harness.figures import Figure, Skipped
+from harness.processes import in_new_process
 from harness.shared import CHECKOUT
 from workloads import crowds, features, loads, memory, narrow_vectors, properties, real_models, rivals, startup, threads
 
@@ -63,7 +64,7 @@ class Run:
 
     def measure(self, name: str) -> None:
         with self.attempting(name):
-            for figure in BENCHMARKS[name]():
+            for figure in in_new_process(BENCHMARKS[name]):
                 self.figures.append(figure)
                 print(report.text_row(report.cells(figure)) + f"\n    {figure.note}" * bool(figure.note), flush=True)
 

@@ -1,18 +1,11 @@
 """Timing on a noisy machine: the sides of a ratio take turns, and each keeps its best."""
 
 import math
-import os
-import pickle
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Callable
 
 Side = Callable[[], float]  # runs for a moment, and returns seconds
 Clock = Callable[[], float]
-_T = TypeVar("_T")
 
 REPEATS = 30  # as many as the yardstick takes
 
@@ -34,16 +27,3 @@ def least(
 def race(*sides: Side, rounds: int = 7) -> list[float]:
     """The best of each side, with the sides interleaved so that a slow spell falls on all of them."""
     return [min(times) for times in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]
-
-
-def in_new_process(function: Callable[[], Iterable[_T]], **environment: str) -> list[_T]:
-    """What a module-level generator yields in a fresh interpreter."""
-    script = (
-        f"import pickle, sys; sys.path.insert(0, {str(Path(__file__).resolve().parents[1])!r});"
-        f"from {function.__module__} import {function.__name__} as function;"
-        "pickle.dump(list(function()), sys.stdout.buffer)"
-    )
-    command = [sys.executable, "-c", script]
-    return pickle.loads(
-        subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, check=True).stdout
-    )

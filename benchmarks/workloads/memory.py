@@ -5,24 +5,18 @@ from collections.abc import Iterator
 
 from harness.figures import Figure
 from harness.resident import resident_bytes
-from harness.timing import in_new_process
 from harness.worlds import crossfading, tick
 
 BUDGET = 20_000  # bytes
 
 
-def _growth_for_each_character() -> Iterator[float]:
+def character() -> Iterator[Figure]:
+    """In mid-fade, with its share of esper's own tables."""
     count = 10_000
     with crossfading(100):  # pays for the kernels, the model and its clips
         before = resident_bytes()
         with crossfading(count):
-            yield (resident_bytes() - before) / count
-
-
-def character() -> Iterator[Figure]:
-    """In a new process, because this one has freed rows and heap to hand out again."""
-    resident_bytes()  # skips here, where it can say why
-    (size,) = in_new_process(_growth_for_each_character)
+            size = (resident_bytes() - before) / count
     yield Figure("A palette-only character, resident memory", size, "the budget", BUDGET, target=1, unit="B")
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.figures import Figure, Skipped
-from harness.shared import STANDARD, shared_file, yardstick
-from harness.timing import in_new_process
+from harness.processes import in_new_process
 from llvmlite.binding import get_host_cpu_features
 
 from . import crowds
@@ -23,7 +22,6 @@ def without_avx512() -> Iterator[Figure]:
     features = get_host_cpu_features()
     if not any(present and name.startswith(_WIDE) for name, present in features.items()):
         raise Skipped("this processor has no AVX-512, so every other figure is already without it")
-    shared_file(STANDARD), yardstick()  # skips here, where it can say why
     narrow = [f"{'+' if present and not name.startswith(_WIDE) else '-'}{name}" for name, present in features.items()]
     for figure in in_new_process(_crowd_figures, NUMBA_CPU_FEATURES=",".join(sorted(narrow))):
         yield replace(figure, workload=f"No AVX-512: {figure.workload}", target=None)
