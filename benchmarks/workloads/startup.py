@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.figures import Figure
+from harness.figures import Figure, quantity
 from harness.shared import STANDARD, shared_file
 from harness.timing import race
 
@@ -39,11 +39,17 @@ def _seconds(source: str, script: Path) -> float:
     return float(finished.stdout) - start
 
 
+def _children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def startup() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         game, bare = Path(folder, "game.py"), Path(folder, "bare.py")
+        before = _children_seconds()
         cold = _seconds(_GAME, game)
-        yield Figure("Start to first tick, cold", cold, "the budget", COLD_BUDGET, target=1)
+        note = f"wall time; CPU time was {quantity(_children_seconds() - before)}" if os.name == "posix" else ""
+        yield Figure("Start to first tick, cold", cold, "the budget", COLD_BUDGET, target=1, note=note)
         _seconds(_BARE_NUMBA, bare)
         ours, theirs = race(lambda: _seconds(_GAME, game), lambda: _seconds(_BARE_NUMBA, bare), rounds=5)
         yield Figure("Start to first tick, warm", ours, "one cached numba call", theirs, target=3)
