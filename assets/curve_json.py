@@ -42,10 +42,11 @@ def read_curve(text: str | bytes | Mapping[str, Any], name: str) -> Curve:
         keyframe = curve.keyframe(time, frame.text("Title", "", empty=True))
         for place, item in frame.items("Values"):
             fields = Fields(item, place, mistakes, ("Name", "Easing", *_READERS), required=["Name"])
-            value_name, entry = fields.text("Name"), _entry(fields) if isinstance(item, Mapping) else None
+            value_name = fields.text("Name", "").strip()  # a stray space would send the value to Properties unseen
+            entry = _entry(fields) if isinstance(item, Mapping) else None
             if value_name in keyframe._entries:
                 fields.refuse("Name", f"{describe(value_name)} is given twice in this keyframe")
-            elif value_name is not None and entry is not None:
+            elif value_name and entry is not None:
                 try:
                     keyframe._put(value_name, entry)
                 except ArgumentError as error:

@@ -86,7 +86,7 @@ class Strand:
         """Travel from the present value, on a clock that starts anew. Returns when it will have arrived."""
         shape = self.shape(easing)
         lanes = zip(self.channels, in_fours(goal), strict=True)
-        return max([set_out(channel, now, *four, length, *shape) for channel, four in lanes])
+        return max([set_out(channel, now, x, y, z, w, length, *shape) for channel, (x, y, z, w) in lanes])
 
     def restart_spring(self, now: float, *, parked: bool) -> None:
         """Let a spring that is under way start again from rest where it stands, or else put it on its goal."""

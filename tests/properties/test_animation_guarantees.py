@@ -97,7 +97,8 @@ def test_curve_players_do_not_depend_on_the_step_size(players, steps):
             if count:
                 player.step(count)
 
-    assert_any_step_size_gives_the_same(start, steps)
+    # A player still counts in a mix on the very instant that it halts, so the run ends between keyframes.
+    assert_any_step_size_gives_the_same(start, [*steps, 0.003])
 
 
 class Thing:

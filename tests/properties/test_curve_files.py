@@ -176,3 +176,7 @@ def check_a_mutation(seed):
 def test_damaged_curves_paths_and_selectors_play_or_get_our_error():
     for seed in range(600):
         check_a_mutation(seed)
+
+
+def test_spaces_round_a_name_are_not_part_of_it():
+    assert Curve.from_json({"keyframes": [frame(0, {"name": " Color ", "intvalue": 1})]}).names == ("Color",)
