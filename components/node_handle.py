@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from pyglm import glm
 
-from ..engine.control.actor import LOCAL_ONLY
+from ..engine.control.actor import PREVIEW
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.geometry import Quat, to_euler
 from ..engine.native.structs import Float32, Span
@@ -58,7 +58,7 @@ class NodeHandle:
 
     def _read(self, name: str) -> list[float]:
         cells, row = self._cells(name), self._animator._row
-        pose_now(row, LOCAL_ONLY)
+        pose_now(row, PREVIEW)
         return row.layout.work.local.array[cells].tolist()
 
     def _write(self, name: str, values: Sequence[float], element: int | slice = slice(None)) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .control.actor import ALWAYS, LOCAL_ONLY, NONE, Actor, Stage
+from .control.actor import ALWAYS, PREVIEW, NONE, Actor, Stage
 from .control.layer_pose import layer_cover, layer_pose
 from .control.travel import carry
 from .native.compiler import inline, kernel, threaded_kernel
@@ -23,11 +23,16 @@ _ACTORS_A_CLAIM = 32
 
 @kernel
 def move_actors(stage: Stage) -> None:
-    """Apply root motion, and then find where IK's goals lie for each character."""
+    """Apply root motion."""
     for actor in stage.movers:
         placement = actor.placement
         if placement and actor.has_root_motion and actor.applies_root_motion:
             carry(placement, actor.travel)
+
+
+@kernel
+def locate_goals(stage: Stage) -> None:
+    """Find IK's goals in each character's model space, before any pose changes under an attached one."""
     for actor in stage.movers:
         if len(actor.chains):
             world = world_or_identity(actor.placement)
@@ -84,7 +89,9 @@ def pose_actors(stage: Stage, work: Workspace) -> None:
             interval = actor.pose_interval
             if tick < 0 or interval == 1 or (interval > 1 and (tick + actor.entity) % interval == 0):
                 _local_pose(actor, work)
-                if tick != LOCAL_ONLY:
+                if tick == PREVIEW:
+                    local_to_model(actor.layout, work.local, work.affines, work.switch)
+                else:
                     _model_pose(actor, work)
 
 
@@ -106,7 +113,7 @@ def _stage_for_one(name: str, row: Struct) -> Stage:
 
 
 def pose_now(actor: Actor, tick: int = ALWAYS) -> None:
-    """Outside a tick. LOCAL_ONLY changes nothing, and leaves the parent-relative pose in the layout's workspace."""
+    """Outside a tick. A PREVIEW changes nothing: the workspace gets the `local` pose, and its matrices in `switch`."""
     stage = _stage_for_one("actors", actor)
     stage.tick = tick
     pose_actors(stage, actor.layout.work)

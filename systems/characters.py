@@ -10,7 +10,7 @@ from ..engine.errors import GambolError
 from ..engine.limits import limits
 from ..engine.native.structs import Span, dtype_of
 from ..engine.pose.layout import workspace
-from ..engine.posing import move_actors, pose_actors, skin_meshes
+from ..engine.posing import locate_goals, move_actors, pose_actors, skin_meshes
 from .events import Mailroom
 from .step import Step
 from .workers import share
@@ -60,7 +60,7 @@ class ControllerSystem(_CrowdStep):
 
 
 class RootMotionSystem(_CrowdStep):
-    """Moves Transforms by root motion, and locates the targets of IK."""
+    """Moves Transforms by root motion."""
 
     def run(self) -> None:
         if self._crowd.movers.rows:
@@ -72,6 +72,8 @@ class PoseSystem(_CrowdStep):
 
     def run(self) -> None:
         crowd = self._crowd
+        if crowd.movers.rows:
+            locate_goals(self._stage)
         if crowd.threads > 1 and crowd.slots >= 2 * _SLOTS_A_THREAD:
             share(self._pose, crowd.slots // _SLOTS_A_THREAD, of=crowd.threads)
         elif crowd.actors.rows:

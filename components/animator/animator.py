@@ -8,6 +8,7 @@ import numpy as np
 from pyglm import glm
 
 from ...engine.arrays import Floats
+from ...engine.control.actor import PREVIEW
 from ...engine.control.building import Plan, plan_for
 from ...engine.control.definition import Controller
 from ...engine.control.saving import VERSION, Number, SavedMind, save_mind
@@ -18,6 +19,7 @@ from ...engine.pose.baking import ANY_ROOT
 from ...engine.pose.layout import MATRIX
 from ...engine.pose.rig import rig_of
 from ...engine.pose.root_motion import find_root
+from ...engine.posing import pose_now
 from ..arguments import as_count
 from ..loading import ControllerSource, as_controller, as_model
 from ..node_handle import NodeHandle
@@ -146,17 +148,23 @@ class Animator(Playback, Parameters):
     def _scalars(self) -> Floats:
         return self._mind.result.array[rig_of(self.model).slot_count * MATRIX :]
 
-    def node_matrix(self, node: str | int) -> glm.mat4:
-        """A node's matrix in model space. A node is given by name or by glTF index."""
-        model = self._mind.plan.model
-        at = rig_of(model).slots[model.node(node).index] * MATRIX
-        return glm.mat4(*self._mind.result.array[at : at + MATRIX].tolist())
+    def node_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
+        """A node's matrix in model space, as last posed. A node is given by name or by glTF index.
 
-    def node_world_matrix(self, node: str | int) -> glm.mat4:
-        """A node's matrix in the world, through its entity's Transform as that now stands."""
-        scene = self._settled()
+        With `before_ik` it is worked out afresh from where playback now stands, and without any IK.
+        """
+        model, matrices = self._mind.plan.model, self._mind.result
+        at = rig_of(model).slots[model.node(node).index] * MATRIX
+        if before_ik:
+            pose_now(self._row, PREVIEW)
+            matrices = self._row.layout.work.switch
+        return glm.mat4(*matrices.array[at : at + MATRIX].tolist())
+
+    def node_world_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
+        """`node_matrix` in the world, through its entity's Transform as that now stands."""
+        scene, matrix = self._settled(), self.node_matrix(node, before_ik=before_ik)
         transform = scene and scene.member(self._entity, Transform)
-        return transform.world_matrix * self.node_matrix(node) if transform else self.node_matrix(node)  # pyright: ignore[reportReturnType]
+        return transform.world_matrix * matrix if transform else matrix  # pyright: ignore[reportReturnType]
 
     def morph_weights(self, node: str | int) -> Floats:
         """A copy of the present weights of a node's morph targets."""

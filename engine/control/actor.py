@@ -13,7 +13,7 @@ from .tables import Machine, Mark, Motion
 # What a layer is fading from: nothing, a state that plays on, a held pose, or an offset that decays.
 SETTLED, FROM_STATE, FROM_HELD, FROM_OFFSET = range(4)
 NONE = -1
-ALWAYS, LOCAL_ONLY = -1, -2  # in place of a tick's number: pose whatever the interval, or stop before the matrices
+ALWAYS, PREVIEW = -1, -2  # in place of a tick's number: pose whatever the interval, or only into the workspace
 
 
 class Ground(NamedTuple):
@@ -152,7 +152,7 @@ class Stage(Struct):
 
     dt: float
     unscaled_dt: float
-    tick: int  # or ALWAYS or LOCAL_ONLY
+    tick: int  # or ALWAYS or PREVIEW
     most_transitions: int
     actors: Span[Ref[Actor]]
     movers: Span[Ref[Actor]]  # those with root motion or IK

@@ -64,6 +64,12 @@ def test_a_straight_leg_bends_its_knee_forward():
     assert point(solved(TwoBone(*LIMB, (0, 0.4, 0))), "Knee")[2] > 0.2
 
 
+def test_the_clips_own_pose_can_be_read_beneath_ik():
+    animator = solved(TwoBone(*LIMB, (0, 0.4, 0)), clip="Bent")
+    assert animator.node_matrix("Foot", before_ik=True) == gambol.Animator(LEG, clip="Bent").node_matrix("Foot")
+    assert point(animator, "Foot") == approx((0, 0.4, 0), abs=1e-4)
+
+
 def test_weight_goes_smoothly_from_the_clip_to_the_target():
     limb = TwoBone(*LIMB, (0.3, 0.6, 0.3), pole=(-1, 0, 1), weight=0)
     animator, feet = solved(limb, clip="Bent"), []
