@@ -261,13 +261,13 @@ class CurvePlayer(Component, Transient):
         projector.moving.discard(self._reel.playback, self)
         self.stop()
 
-    def _capture(self) -> tuple[dict[str, Any], Any]:
-        return vars(self).copy(), self._reel.capture()
+    def _capture(self) -> tuple[dict[str, Any], Any, Any]:
+        return vars(self).copy(), self._reel.capture(), self._projection and self._projection._selected
 
-    def _restore(self, captured: tuple[dict[str, Any], Any] | None) -> None:
+    def _restore(self, captured: tuple[dict[str, Any], Any, Any] | None) -> None:
         if captured is None:
             return self.stop()
-        fields, reel = captured
+        fields, reel, selected = captured
         self._halt()
         if fields["_projection"] is not self._projection:
             self._close()
@@ -279,6 +279,8 @@ class CurvePlayer(Component, Transient):
             self._scene.service(Projector).moving.add(self._reel.playback, self)
         if reopens:
             self._open()
+        if self._projection is not None:  # the matches of then: newer ones wait for a tick, as they did
+            self._projection._follow(selected)
 
     def _digest(self) -> bytes:
         return repr((self._reel.capture(), self._running, self._selector)).encode()

@@ -138,13 +138,16 @@ class Projector(Service):
             self.stale, self._directory_version = False, self.directory.version
             for projection in [*self.selecting]:
                 projection.reselect()
-            for entity in changed:
-                if entity in self._watchers:
-                    self._census.note(entity)
-                    for projection, key in [*self._watchers[entity]]:
-                        projection.rebind(key)
+            self._rebind(changed)
         for projection in [*self.polling] if self.polling else ():
             projection.poll()
+
+    def _rebind(self, changed: list[int]) -> None:
+        for entity in changed:
+            if entity in self._watchers:
+                self._census.note(entity)
+                for projection, key in [*self._watchers[entity]]:
+                    projection.rebind(key)
 
     def _write(self, changed: dict[Landing, None]) -> None:
         for key in dict.fromkeys(landing.slot.key for landing in changed):
@@ -174,8 +177,13 @@ class Projector(Service):
         serial, players, landings = captured or (0, {}, {})
         for player in [*self.players]:
             player._restore(players.get(player))
+        self._rebind(self._census.changed())
+        # Who lands first decides a property's original, so those reopened go back to their places.
+        in_order = attrgetter("_player._serial")
+        self.selecting, self.polling = (
+            dict.fromkeys(sorted(each, key=in_order)) for each in (self.selecting, self.polling)
+        )
         self.stale, self.serial = True, serial
-        self._follow_world()
         for key, landing in self._all_landings().items():
             if key in landings:
                 _, landing.original, states = landings[key]
