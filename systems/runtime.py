@@ -19,7 +19,7 @@ from .characters import ControllerSystem, PoseSystem, RootMotionSystem, Skinning
 from .crowd_parameters import set_parameter
 from .events import Event, Mailroom, StateChange
 from .lifecycle import AdoptionSystem, CallbackSystem
-from .properties import PROPERTY_STEPS
+from .properties import PropertySystem
 from .reloading import Reloaded, Reloader
 from .scripts import ScriptSystem
 from .snapshots import EntityChanges, Snapshot, checksum
@@ -30,7 +30,7 @@ _STEPS: dict[str, type[Step]] = {
     "adoption": AdoptionSystem,
     "scripts": ScriptSystem,
     "controllers": ControllerSystem,
-    **{step.__name__: step for step in PROPERTY_STEPS},
+    "properties": PropertySystem,
     "root_motion": RootMotionSystem,
     "poses": PoseSystem,
     "skinning": SkinningSystem,

@@ -31,4 +31,4 @@ def test_a_built_wheel_is_pure_python_and_runs_outside_the_checkout(tmp_path):
         (game / own_folder).mkdir(parents=True)
         (game / own_folder / "__init__.py").write_text("raise ImportError")
     environment = os.environ | {"PYTHONPATH": str(site)}
-    assert subprocess.check_output([sys.executable, "-c", PROGRAM, site], cwd=game, env=environment) .strip() == b"Idle"
+    assert subprocess.check_output([sys.executable, "-c", PROGRAM, site], cwd=game, env=environment).strip() == b"Idle"
