@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import esper
 
-from ...engine.properties.forms import NUMBER
 from ...engine.properties.strand import Playback, Strand
 from ..arguments import as_number
 from ..scene import Component, Scene, current_scene
@@ -79,7 +78,7 @@ class Animation(Transient):
         self._stage.rest(self)
         self._playback.carry(strands)
         self._writes = tuple(
-            Write(slot, strand, slot.cell is not None and strand.form is NUMBER and strand not in waiting)
+            Write(slot, strand, slot.cell is not None and strand.form.is_simple and strand not in waiting)
             for slot, strand in zip(self._slots, strands, strict=False)
             if not slot.aim(strand.channels, strand.form)
         )

@@ -9,6 +9,7 @@ import numpy as np
 from ...engine.native.pool import Roster
 from ...engine.native.structs import Ref, Span, Struct, struct
 from ...engine.properties.channel import Channel
+from ...engine.properties.forms import NUMBER, Form
 from ...engine.properties.playhead import Ensemble, gather, play
 from ...engine.properties.strand import Playback
 
@@ -49,10 +50,10 @@ class _Sources(Struct):
 
 
 class Batch:
-    """Numbers bound for plain attributes or keys, which are written with no Python for each."""
+    """Values of one simple form for plain attributes or keys, written with no Python for each."""
 
-    def __init__(self, setter: Callable[[Any, Any, Any], None]) -> None:
-        self._setter, self._table = setter, _Sources()
+    def __init__(self, setter: Callable[[Any, Any, Any], None], form: Form) -> None:
+        self._setter, self._form, self._table = setter, form, _Sources()
         self._roster: Roster[Any] = Roster(self._table, "channels")
         self._names: list[Any] = []
         self._places: dict[int, int] = {}
@@ -71,7 +72,10 @@ class Batch:
             self._names[place], self._places[id(self._roster.rows[place])] = name, place
 
     def write(self) -> None:
+        form = self._form
         if self._spans is None:
-            self._spans = self._roster.span, Span(np.empty(len(self._names)))
-        gather(*self._spans)
-        deque(map(self._setter, self.holders, self._names, self._spans[1].array.data), 0)
+            self._spans = self._roster.span, Span(np.empty(len(self._names) * form.width))
+        gather(*self._spans, form.width)
+        numbers = iter(self._spans[1].array.data)
+        values = numbers if form is NUMBER else map(form.decode, zip(*[numbers] * form.width, strict=True))
+        deque(map(self._setter, self.holders, self._names, values), 0)

@@ -5,11 +5,12 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from pyglm import glm
 
 from ...engine.errors import ArgumentError
 from ...engine.native.pool import Roster
 from ...engine.native.structs import Span
-from ...engine.properties.channel import STEPPING, WHOLE
+from ...engine.properties.channel import STEPPING, TURNING, WHOLE
 from ...engine.properties.forms import ANGLES, NUMBER, Form, same
 from ...engine.properties.mixing import ORIGINAL, Mixes, mix_all, mixes
 from ...engine.properties.strand import Strand, in_fours, joined
@@ -28,6 +29,7 @@ class Blend:
         self.rows: list[Any] = [mixes.take() for _ in range(0, form.width, 4)]
         self.strands: Sequence[Strand] = ()
         self.original: Any = ABSENT
+        self._rounds = False
         for row in self.rows:
             row.blend = form.blend
 
@@ -42,16 +44,17 @@ class Blend:
 
     def listen_to(self, strands: Sequence[Strand]) -> None:
         self.strands = strands
+        self._rounds = all(strand.form.blend == WHOLE for strand in strands)
         for lane, row in enumerate(self.rows):
             row.inputs = Span(np.array([ctypes.addressof(strand.channels[lane]) for strand in strands], np.uint64))
 
     @property
     def value(self) -> Any:
         first = self.rows[0]
+        if self.form is NUMBER:
+            return round(first.value[0]) if self._rounds else first.value[0]
         if self.form.blend == STEPPING:
             return self.original if first.heaviest == ORIGINAL else self.strands[first.heaviest].value
-        if self.form is NUMBER and all(strand.form.blend == WHOLE for strand in self.strands):
-            return round(first.value[0])
         return self.form.decode(joined(self.rows, self.form.width))
 
 
@@ -85,6 +88,8 @@ class _Saved:
 
     def __init__(self, slot: Slot) -> None:
         self.slot, self.form = slot, slot.form(())
+        if self.form.wanted == ANGLES.wanted:
+            self.form = slot.form([glm.quat()])
         self.blend = Blend(slot, self.form)
         self.blend.save_original()
         self.last = self.blend.original
@@ -145,8 +150,7 @@ class Mixer:
 
 def _form(saved: _Saved, values: Sequence[Any]) -> Form:
     """A rotation mixes the short way, however it is given."""
-    fresh = saved.form.blend == STEPPING or saved.form.width < 4
-    return saved.slot.form(values) if fresh and saved.form.wanted != ANGLES.wanted else saved.form
+    return saved.form if saved.form.blend == TURNING else saved.slot.form(values)
 
 
 def _mean(saved: _Saved, shares: Sequence[tuple[Any, float]]) -> Any:

@@ -30,6 +30,7 @@ class Landing(Blend):
         super().__init__(slot, form)
         self.aspect = (slot.elements or (), str(slot.name) if slot.elements else "", form.wanted)
         self.feeds: list[tuple[CurvePlayer, str, Strand]] = []
+        self.alone = True  # no other landing overlaps it
         self.native = slot.aim(self.rows, form)
 
     def rewire(self) -> None:
@@ -93,6 +94,7 @@ class Projector(Service):
         """A whole property is written before its elements."""
         self._blends.table.ranks = max(self._blends.table.ranks, len(siblings))
         for rank, aspect in enumerate(sorted(siblings)):
+            siblings[aspect].alone = len(siblings) == 1
             for row in siblings[aspect].rows:
                 row.rank = rank
 
@@ -126,7 +128,7 @@ class Projector(Service):
             head = player._reel.head
             player._reel.weigh(player._weight, max(head.spare, 0.0) / (head.speed or 1.0))
         if changed := self._blends.resolve():
-            self._write(dict.fromkeys(changed))
+            self._write(changed)
         for player in halted:
             if player._reel.head.rang:  # unless a setter has set it going again
                 player._halt()
@@ -149,19 +151,27 @@ class Projector(Service):
                 for projection, key in [*self._watchers[entity]]:
                     projection.rebind(key)
 
-    def _write(self, changed: dict[Landing, None]) -> None:
-        for key in dict.fromkeys(landing.slot.key for landing in changed):
-            siblings = self._landings.get(key, {})
-            for aspect in sorted(siblings):
-                landing = siblings.get(aspect)
-                if landing is None or landing.native or not (landing.rows[0].written or landing in changed):
-                    continue
-                try:
-                    landing.slot.set(landing.value)
-                except Exception as error:
-                    self.scene.errors.append(error)
-                    for player, _, _ in [*landing.feeds]:
-                        player.stop()
+    def _write(self, changed: list[Landing]) -> None:
+        overlapping: dict[Hashable, None] = {}
+        for landing in changed:
+            if not landing.alone:
+                overlapping[landing.slot.key] = None
+            elif landing.feeds:  # an earlier setter may have stopped its players
+                self._write_one(landing)
+        # A whole value would wipe out an element that has not changed, so that is written again.
+        due = {*changed} if overlapping else ()
+        for key in overlapping:
+            for _, landing in sorted(self._landings.get(key, {}).items()):
+                if landing.feeds and not landing.native and (landing.rows[0].written or landing in due):
+                    self._write_one(landing)
+
+    def _write_one(self, landing: Landing) -> None:
+        try:
+            landing.slot.set(landing.value)
+        except Exception as error:
+            self.scene.errors.append(error)
+            for player, _, _ in [*landing.feeds]:
+                player.stop()
 
     def _all_landings(self) -> dict[Hashable, Landing]:
         return {(key, each.aspect): each for key, siblings in self._landings.items() for each in siblings.values()}

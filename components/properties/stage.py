@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable
-from operator import attrgetter, is_, itemgetter, setitem
+from operator import attrgetter, is_, itemgetter
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
+from ...engine.properties.forms import Form
 from ..scene import Scene, Service
 from .crews import Batch, Moving
 from .history import History
@@ -30,7 +31,7 @@ class Stage(Service):
         self._about: dict[int, dict[Animation, None]] = {}  # by the id of a target or a holder
         self._obituary: Obituary[Animation] = Obituary()
         self._unplaced: dict[Animation, None] = {}  # their target may be on an entity by the next tick
-        self._batches = {setter: Batch(setter) for setter in (setattr, setitem)}
+        self._batches: dict[Hashable, Batch] = {}
         self._by_hand: dict[Animation, None] = {}
         self._calls: list[tuple[float, Callable[[], None]]] = []
         self._restores = 0
@@ -98,7 +99,7 @@ class Stage(Service):
         self.moving.add(animation._playback, animation)
         for slot, strand, batched in animation._writes:
             if batched and slot.cell:
-                self._batches[slot.cell[0]].add(strand.channels[0], *slot.cell[1:])
+                self._batch(slot.cell[0], strand.form).add(strand.channels[0], *slot.cell[1:])
             else:
                 self._by_hand[animation] = None
 
@@ -110,7 +111,13 @@ class Stage(Service):
         self._by_hand.pop(animation, None)
         for slot, strand, batched in animation._writes:
             if batched and slot.cell:
-                self._batches[slot.cell[0]].discard(strand.channels[0])
+                self._batch(slot.cell[0], strand.form).discard(strand.channels[0])
+
+    def _batch(self, setter: Callable[[Any, Any, Any], None], form: Form) -> Batch:
+        key = (setter, form.width, form.decode)
+        if key not in self._batches:
+            self._batches[key] = Batch(setter, form)
+        return self._batches[key]
 
     def call_later(self, animation: "Animation", callback: Callable[[], object]) -> None:
         """Queue a callback for the tick's end, in time order. It is dropped if the animation is cancelled first."""

@@ -30,6 +30,12 @@ class Form(NamedTuple):
     numbers: Callable[[Any], Numbers]  # may raise anything for a wrong value
     decode: Callable[[Numbers], Any]
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether decoding is at most one call of a library's type, which cannot fail or run the game's code."""
+        library = self.decode.__module__.partition(".")[0] if isinstance(self.decode, type) else ""
+        return self is NUMBER or (self.width <= 4 and library in ("builtins", "pyglm", "glm", "pygame"))
+
     def encode(self, value: Any, what: str) -> Numbers:
         try:
             numbers = self.numbers(value)
@@ -170,11 +176,14 @@ def _stepping_form(found: Any) -> Form:
 
 
 def _array_form(found: np.ndarray) -> Form:
-    shape, dtype = found.shape, found.dtype
-    if dtype.kind == "f":
-        return _vector(found.size, lambda numbers: np.array(numbers, dtype).reshape(shape))
-    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
-    return _vector(found.size, lambda numbers: np.rint(numbers).clip(least, most).astype(dtype).reshape(shape))
+    """One number stands for every element, as it does in numpy."""
+    shape, dtype, size = found.shape, found.dtype, found.size
+
+    def decode(numbers: Numbers) -> np.ndarray:
+        fitted = numbers if dtype.kind == "f" else np.rint(numbers).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+        return np.array(fitted, dtype).reshape(shape)
+
+    return _vector(size, decode)._replace(numbers=lambda value: _several([value] * size if is_number(value) else value))
 
 
 def _builder(found: Any) -> Callable[[Numbers], Any] | None:

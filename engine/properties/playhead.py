@@ -139,7 +139,9 @@ def play_one(head: Playhead, step: float, times: Span[float], out: Span[float]) 
 
 
 @kernel
-def gather(sources: Span[Ref[Channel]], out: Span[float]) -> None:
-    """The first number of each channel."""
+def gather(sources: Span[Ref[Channel]], out: Span[float], width: int) -> None:
+    """List the first `width` numbers of each channel."""
     for index in range(len(sources)):
-        out[index] = sources[index].value.x
+        value = sources[index].value
+        for lane in range(width):
+            out[index * width + lane] = value[lane]

@@ -155,6 +155,7 @@ def test_the_worked_mixes():
     assert mixed(10, (20, 1), (40, 3)) == 35
     assert mixed(10, (20, 0)) == 10
     assert mixed(Color("#000000"), ("#FF0000", 0.5)) == Color(128, 0, 0)
+    assert mixed((0, 0, 0, 255), (Color("#FF0000"), 0.5)) == (128, 0, 0, 255)
     assert mixed([0] * 5, (range(5), 0.5)) == [0, 0.5, 1, 1.5, 2]
 
 
@@ -170,6 +171,16 @@ def test_order_is_irrelevant_and_the_heaviest_stepping_value_wins():
 def test_rotations_mix_at_an_even_pace_and_the_short_way():
     assert angle_between(mixed(glm.quat(), (turned(90), 0.25)), turned(22.5)) < 1e-3
     assert angle_between(mixed(glm.quat(), ((0, 170, 0), 1), ((0, -170, 0), 1)), turned(180)) < 1e-3
+
+
+@pytest.mark.parametrize("name", ["rotation", "euler"])
+def test_a_transform_mixes_quaternions_with_euler_degrees(name):
+    entity, transform = placed()
+    mixer = Mixer(bind(entity, name))
+    mixer.accumulate((0, 170, 0))
+    mixer.accumulate(turned(-170))
+    mixer.apply()
+    assert angle_between(transform.rotation, turned(180)) < 1e-3
 
 
 def test_a_mixer_clears_saves_restores_and_skips_unchanged_writes():

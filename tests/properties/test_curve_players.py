@@ -289,3 +289,12 @@ def test_a_setter_that_raises_stops_its_player_alone():
         tick(0.5)
     tick(0.5)
     assert thing.x == 10 and not broken.running
+
+
+def test_an_elements_player_wins_over_the_whole_values():
+    thing, (entity, transform) = box(position=(0, 0, 0)), placed()
+    for target in (thing, entity):
+        playing(ramp("position[y]", (0, 7), (9, 7)), target=target)
+        playing(ramp("position", (0, (0, 0, 0)), (4, (4, 4, 4))), target=target)
+    tick(2, 2)
+    assert thing.position == transform.position == (2, 7, 2)

@@ -121,6 +121,7 @@ def test_elements_of_a_transform_move_apart():
         (glm.vec2(), (2, 4), glm.vec2(1, 2)),
         (glm.ivec2(), (2, 9.2), glm.ivec2(1, 5)),
         (np.zeros((2, 3), np.float32), np.full((2, 3), 2), np.ones((2, 3), np.float32)),
+        (np.array([0, 1]), 4.2, np.array([2, 3])),
         (Color("#FF0000"), "#0000FF", Color(128, 0, 128)),
         ((0, 0, 0), Color(255, 0, 0), (128, 0, 0)),
         ("#000000", Color(255, 0, 0), "#800000"),
