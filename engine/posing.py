@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .control.actor import ALWAYS, PREVIEW, NONE, Actor, Stage
+from .control.actor import ALWAYS, NONE, PREVIEW, Actor, Stage
 from .control.layer_pose import layer_cover, layer_pose
 from .control.travel import carry
 from .native.compiler import inline, kernel, threaded_kernel

@@ -45,7 +45,7 @@ def _list_regions(stage: Stage, placements: Span[Ref[Placement]], regions: Span[
             count = _list(regions, count, words)
         for index in range(len(actor.layers)):
             if actor.layers[index].fade in (FROM_HELD, FROM_OFFSET):
-                for which in range(2):
+                for which in range(2 if actor.layers[index].fade == FROM_OFFSET else 1):
                     count = _list(regions, count, words_of(held_pose(actor, index, which)))
     return count
 

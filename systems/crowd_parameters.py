@@ -25,8 +25,10 @@ def set_parameter(scene: Scene, entities: Any, name: str, values: Any) -> None:
         )
     except (TypeError, ValueError):
         raise ArgumentError(f"values must be one number, or one for each of the {len(numbers)} entities") from None
-    if not np.isfinite(column).all():
-        raise ArgumentError(f'parameter "{name}" of entity {numbers[np.isfinite(column).argmin()]} must be finite')
+    if np.isnan(column).any():
+        raise ArgumentError(
+            f'parameter "{name}" of entity {numbers[np.isnan(column).argmax()]} must be a number, not NaN'
+        )
 
     known, key = scene.service(Crowd).parameter_cells, (name, numbers.astype(np.int64).tobytes())
     if key not in known:

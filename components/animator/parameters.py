@@ -14,10 +14,10 @@ class Parameters(AnimatorBase, abstract=True):
     def set(self, name: str, value: float | bool, damping: float = 0.0) -> None:
         """Set a parameter, or with `damping` ease it: its gap to `value` shrinks to 37% in that many seconds."""
         try:
-            if not damping and value - value == 0.0:  # false for NaN and the infinities
+            if value == value and not damping:  # NaN is refused below
                 self._values[self._slots[name]] = value
                 return
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, OverflowError):
             pass
         index, goal = self._parameter_index(name), as_number(value, f'parameter "{name}"')
         if as_number(damping, "damping", least=0) > 0:

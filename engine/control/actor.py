@@ -124,7 +124,8 @@ class Actor(Struct):
     triggers: Span[Trigger]
     state: Span[int]
     portable: Span[int]  # a mask over `state`, without the addresses
-    held: Pose  # two for each layer: the held pose or the offset, and the offset's velocity
+    held: Pose  # for each layer, the held pose or the offset; empty until a fade may need it
+    held_velocity: Pose  # likewise, of the offset
     marks: Span[Mark]  # events added from code
     driven: Pose  # values that replace the clip's, where not NaN; empty until one is set
     result: Span[Float32]  # a model-space matrix for each slot, then the pose's scalars

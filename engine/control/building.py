@@ -17,8 +17,9 @@ from ..pose.rig import rig_of
 from ..sampling import sample_channel
 from .actor import Ease, LayerState, Trigger
 from .definition import Amount, BlendClip, Condition, Controller, EventKey, Layer, Op, State
+from .guards import guards_of
 from .resolve import resolve
-from .tables import Dial, Exit, Instruction, Machine, Mark, Motion, Take
+from .tables import Dial, Exit, Guard, Instruction, Machine, Mark, Motion, Take
 from .triangulation import triangulate
 
 _PLANS_KEPT = 32  # for each model, beside those that animators are using
@@ -36,7 +37,7 @@ class Plan:
         self.triggers = {name: index for index, name in enumerate(controller.triggers if controller else ())}
         self.states = [{state.name: index for index, state in enumerate(layer.states)} for layer in self.layers]
         self.events: list[EventKey] = []  # by the number in their marks
-        self.fades = any(way.fade > 0 for layer in self.layers for way in layer.transitions)
+        self.fades = {way.inertial for layer in self.layers for way in layer.transitions if way.fade > 0}  # by kind
         self.machines = Span.of(Machine, max(len(self.layers), 1))
         self.exits: list[Span[Exit]] = []  # each layer's transitions, of which its states hold copies
         self._lone_motions: WeakKeyDictionary[Clip, Motion] = WeakKeyDictionary()
@@ -96,7 +97,7 @@ class Plan:
         self.exits.append(table)
         leaving: list[list[int]] = [[] for _ in layer.states]
         for number, (exit, way) in enumerate(zip(table, layer.transitions, strict=True)):
-            exit.condition = self._program(way.when)
+            self._fill_condition(exit, way.when)
             exit.destination, exit.fade, exit.after = way.destination, way.fade, way.after
             exit.at_end, exit.sync, exit.inertial = way.at_end, way.sync, way.inertial
             for source in way.sources:
@@ -108,13 +109,14 @@ class Plan:
             _set_dial(motion.speed, state.speed)
             self._fill_takes(motion, state, index)
 
-    def _program(self, condition: Condition) -> Span[Instruction]:
-        first_reading = {Op.PARAMETER: 0, Op.TRIGGER: len(self.parameters)}
-        rows = [
-            (op, first_reading[op] + int(operand) if op in first_reading else 0, operand)
-            for op, operand in condition.program
-        ]
-        return Span(np.array(rows, dtype_of(Instruction)))
+    def _fill_condition(self, exit: Exit, condition: Condition) -> None:
+        def reading(op: Op, operand: float) -> int:
+            return {Op.PARAMETER: 0, Op.TRIGGER: len(self.parameters)}[op] + int(operand)
+
+        program = [(op, reading(op, x) if op in (Op.PARAMETER, Op.TRIGGER) else 0, x) for op, x in condition.program]
+        guards = [(reading(*source), *limits) for source, *limits in guards_of(condition)]
+        exit.condition = Span(np.array(program, dtype_of(Instruction)))
+        exit.guards = Span(np.array(guards, dtype_of(Guard)))
 
     def _fill_takes(self, motion: Motion, state: State, layer: int) -> None:
         if not state.clips and layer == 0:

@@ -18,8 +18,9 @@ def cover_of(head: Playhead) -> float:
 
 @inline
 def held_pose(actor: Actor, layer: int, which: int) -> Pose:
+    """The pose or offset (0), or the offset's velocity (1)."""
     size = len(actor.layout.rest)
-    return actor.held.part((2 * layer + which) * size, size)
+    return (actor.held_velocity if which else actor.held).part(layer * size, size)
 
 
 @inline

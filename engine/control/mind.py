@@ -1,6 +1,7 @@
 """The memory behind an actor's spans, which is replaced whole when its model, controller or root node changes."""
 
 import ctypes
+from typing import Any
 
 import numpy as np
 
@@ -22,14 +23,15 @@ _NO_POSE: Span[float] = Span(np.zeros(0, np.float32))
 class Mind:
     """It takes over `actor`. Every layer starts in its first state, or without a controller at rest."""
 
-    __slots__ = ("_played", "driven", "held", "layers", "plan", "result", "state")
+    __slots__ = ("_played", "driven", "held", "held_velocity", "layers", "plan", "result", "state")
 
     def __init__(self, plan: Plan, actor: Actor) -> None:
         self.plan = plan
-        row = plan.pool.take()
-        self.state: Span[int] = Span(view_of(row, np.int64))
-        self.layers = [LayerState.from_buffer(row, index * _LAYER_BYTES) for index in range(len(plan.machines))]
-        self.held = _NO_POSE
+        self.state: Span[int] = Span(view_of(plan.pool.take(), np.int64))
+        self.layers: list[Any] = [
+            LayerState.from_address(self.state.address + n * _LAYER_BYTES) for n in range(len(plan.machines))
+        ]
+        self.held = self.held_velocity = _NO_POSE
         self._played: dict[int, tuple[Clip | None, Motion]] = {}  # by address; keeps alive what snapshots point at
         self.result: Span[float] = Span(rig_of(plan.model).results.take())
         self.driven = _NO_POSE
@@ -39,9 +41,9 @@ class Mind:
         if plan.controller:
             defaults[:] = list(plan.controller.parameters.values())
         if plan.fades:
-            self._make_room_to_hold(actor)
+            self.held_poses(actor, 0, True in plan.fades)
         for index, (layer, machine) in enumerate(zip(self.layers, plan.machines, strict=True)):
-            layer.machine, layer.announced, layer.trial.state = machine, NONE, NONE
+            layer._machine, layer.announced, layer._trial.state = machine.address, NONE, NONE
             dial = machine.weight
             layer.weight = clamp(dial.constant if dial.parameter < 0 else defaults[dial.parameter], 0.0, 1.0)
             if plan.controller:
@@ -51,7 +53,9 @@ class Mind:
 
     def inhabit(self, actor: Actor) -> None:
         actor.layout, actor.portable = rig_of(self.plan.model).layout, self.plan.portable
-        actor.state, actor.held, actor.result, actor.driven = self.state, self.held, self.result, self.driven
+        # Bare addresses, to save each character the references: whoever holds the actor holds its mind.
+        for name in "state", "held", "held_velocity", "result", "driven":
+            setattr(actor, f"_{name}", (getattr(self, name).address, getattr(self, name).length))
         actor.has_root_motion = self.plan.root is not None
         for name, (_, count, offset) in self.plan.sections.items():
             setattr(actor, f"_{name}", (self.state.address + offset, count))
@@ -80,22 +84,23 @@ class Mind:
 
     def prepare_fade(self, actor: Actor, layer: int, inertial: bool) -> None:
         """Call before a switch that fades."""
-        if inertial or self.layers[layer].fade != SETTLED or self.plan.controller:
-            self._make_room_to_hold(actor)
+        if inertial or self.layers[layer].fade != SETTLED:
+            self.held_poses(actor, layer, inertial)
 
-    def _make_room_to_hold(self, actor: Actor) -> None:
-        if not len(self.held):
-            self.held = actor.held = Span(aligned_floats(2 * len(self.layers) * rig_of(self.plan.model).pose_size))
-
-    def held_poses(self, actor: Actor) -> Floats:
-        """(layers, 2, pose)."""
-        self._make_room_to_hold(actor)
-        return self.held.array.reshape(len(self.layers), 2, -1)
+    def held_poses(self, actor: Actor, layer: int, inertial: bool) -> list[Floats]:
+        """A layer's held pose, or its offset and that offset's velocity. Room for them is made on first use."""
+        names, size = ("held", "held_velocity")[: 1 + bool(inertial)], rig_of(self.plan.model).pose_size
+        for name in names:
+            if not len(getattr(self, name)):
+                setattr(self, name, Span(aligned_floats(len(self.layers) * size)))
+                self.inhabit(actor)
+        return [getattr(self, name).array[layer * size :][:size] for name in names]
 
     def driven_pose(self, actor: Actor) -> Span[float]:
         if not len(self.driven):
-            self.driven = actor.driven = Span(aligned_floats(rig_of(self.plan.model).pose_size))
+            self.driven = Span(aligned_floats(rig_of(self.plan.model).pose_size))
             self.driven.array[:] = np.nan
+            self.inhabit(actor)
         return self.driven
 
     def clip_of(self, layer: int, head: Playhead) -> Clip | None:

@@ -103,6 +103,15 @@ def _apply(op: int, left: float, right: float) -> float:
     return 1.0 * ((left != 0.0) | (right != 0.0))
 
 
+@inline
+def passes_guards(exit: Exit, readings: Span[float]) -> bool:
+    for guard in exit.guards:
+        value = readings[guard.reading]
+        if ((value >= guard.least) & (value <= guard.most)) == guard.outside:
+            return False
+    return True
+
+
 @routine
 def holds(condition: Span[Instruction], readings: Span[float], stack: Span[float]) -> bool:
     top, depth = 1.0, 0  # the top of the stack stays in a register, and starts true for an empty condition

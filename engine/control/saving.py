@@ -123,7 +123,7 @@ def _save_layer(mind: Mind, actor: Actor, index: int) -> SavedLayer:
     for source, kind in _FADES.items():
         if layer.fade == kind:
             previous = _save_playhead(mind, index, layer.previous) if kind == FROM_STATE else None
-            held = [] if previous else mind.held_poses(actor)[index, : 1 + (kind == FROM_OFFSET)]
+            held = [] if previous else mind.held_poses(actor, index, kind == FROM_OFFSET)
             poses = [pose[_file_order(rig_of(mind.plan.model))].tolist() for pose in held]
             x, z, yaw = layer.drift
             cover = layer.held_cover, layer.held_cover_rate
@@ -202,10 +202,9 @@ class _Loader:
             if not (fade.previous and self.load_playhead(index, fade.previous)):
                 return False
             ctypes.memmove(layer.previous.address, layer.current.address, ctypes.sizeof(Playhead))
-            self.mind.prepare_fade(self.actor, index, False)
             return self.load_playhead(index, current)
-        held = self.mind.held_poses(self.actor)[index]
-        held[0] = (layout.rest if fade.source == "held" else layout.identity).array
+        held = self.mind.held_poses(self.actor, index, fade.source == "inertial")
+        held[0][:] = (layout.rest if fade.source == "held" else layout.identity).array
         return bool(fade.poses) and all(map(self.load_pose, fade.poses, held))
 
     def load_playhead(self, index: int, saved: SavedPlayhead) -> bool:

@@ -5,7 +5,16 @@ from ..geometry import clamp
 from ..native.compiler import inline, kernel, routine
 from .actor import FROM_STATE, NONE, SETTLED, Actor, Ground, LayerState, Stage
 from .layer_pose import layer_cover
-from .parameters import ease_parameters, holds, parameter, read_dial, show_triggers, spend_triggers, use_triggers
+from .parameters import (
+    ease_parameters,
+    holds,
+    parameter,
+    passes_guards,
+    read_dial,
+    show_triggers,
+    spend_triggers,
+    use_triggers,
+)
 from .playhead import Leg, aim, is_cyclic, is_finished, move, notify, played_after, reweigh, to_end
 from .switching import switch
 from .travel import layer_travel, mix, then
@@ -68,9 +77,10 @@ def _first_open_exit(actor: Actor, index: int, offset: float, played: float, end
     layer = actor.layers[index]
     if actor.triggered:
         show_triggers(actor, index, offset / abs(actor.speed) if offset > 0.0 else 0.0)
+    readings = actor.readings
     for number, exit in enumerate(layer.current.motion.exits):
         is_due = (ended if exit.at_end else not only_at_end) and played >= exit.after
-        if is_due and holds(exit.condition, actor.readings, layer.machine.stack):
+        if is_due and passes_guards(exit, readings) and holds(exit.condition, readings, layer.machine.stack):
             use_triggers(actor, index, exit.condition)
             return number
     return NONE

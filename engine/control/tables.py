@@ -13,6 +13,16 @@ class Instruction(Struct):
 
 
 @struct
+class Guard(Struct):
+    """A range that a reading must lie in, or outside."""
+
+    reading: int
+    least: float
+    most: float
+    outside: bool
+
+
+@struct
 class Mark(Struct):
     """An event's place in a clip."""
 
@@ -36,6 +46,7 @@ class Take(Struct):
 class Exit(Struct):
     """A transition, among those of one state that it leaves."""
 
+    guards: Span[Guard]  # unless all pass, the condition cannot hold
     condition: Span[Instruction]
     destination: int
     fade: float  # seconds

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ..geometry import Vec3, about, add, clamp, compose, map_vector, multiply, unit
 from ..native.compiler import inline, routine
 from ..placement import Placement
@@ -63,7 +65,7 @@ def _state_travel(head: Playhead, start: float, end: float) -> Ground:
     if not head.duration > 0.0:
         return Ground(0.0, 0.0, 0.0)
     before, after = (head.time + start * head.pace) / head.duration, (head.time + end * head.pace) / head.duration
-    first, last = (before // 1.0, after // 1.0) if is_cyclic(head) else (0.0, 0.0)
+    first, last = (np.floor(before), np.floor(after)) if is_cyclic(head) else (0.0, 0.0)
     travel = _undo(_frame_at(head, clamp(before - first, 0.0, 1.0)))
     if last != first:
         travel = then(travel, _repeated(_frame_at(head, 1.0), last - first))

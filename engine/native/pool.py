@@ -59,7 +59,7 @@ class Pool(Generic[_Row]):
         return self._lease.from_address(address)
 
     def _grow(self) -> None:
-        count = max(1, min(self._capacity // 4, _LARGEST_CHUNK // self._stride), 4096 // self._stride)
+        count = max(1, min(self._capacity // 16, _LARGEST_CHUNK // self._stride), 4096 // self._stride)
         chunk = aligned_bytes(count * self._stride)
         self._chunks.append(chunk)
         self._capacity += count

@@ -1,14 +1,13 @@
 """Inverse kinematics. It turns whole subtrees of model-space matrices, so no bone can change its length."""
 
 import math
+from typing import NamedTuple
 
 from ..geometry import (
     Affine,
-    Quat,
     Vec3,
-    about,
+    add,
     clamp,
-    compose,
     cross,
     dot,
     length,
@@ -24,6 +23,12 @@ from .matrices import Matrices, matrix_at, multiply_matrices
 
 _FAR = 1e15  # beyond this, a target is only a direction
 _STRAIGHT = 1e-4  # the sine below which float32 noise would choose which way a joint bends
+
+
+class Turn(NamedTuple):
+    axis: Vec3
+    cosine: float
+    sine: float
 
 
 @struct
@@ -79,12 +84,12 @@ def solve(chain: Chain, matrices: Matrices, scratch: Span[Float32]) -> None:
             _reach(chain, matrices, scratch)
 
 
-@routine
-def _frame(link: Link, matrices: Matrices) -> Affine:
-    return read_matrix(matrix_at(matrices, link.subtree[0]))
+@inline
+def _origin(link: Link, matrices: Matrices) -> Vec3:
+    return read_matrix(matrix_at(matrices, link.subtree[0])).origin
 
 
-@routine
+@inline
 def _direction(v: Vec3) -> Vec3:
     """Unit, or zero for a vector that points nowhere."""
     size = length(v)
@@ -109,26 +114,37 @@ def _any_axis(direction: Vec3, preferred: Vec3) -> Vec3:
 
 
 @routine
-def _arc(start: Vec3, end: Vec3, preferred_axis: Vec3) -> tuple[Vec3, float]:
-    """The axis and angle that turn one direction onto another. Only opposite ones leave a choice of axis."""
+def _arc(start: Vec3, end: Vec3, preferred_axis: Vec3) -> Turn:
+    """From one direction onto another. Only opposite ones leave a choice of axis."""
     normal = cross(start, end)
     sine, cosine = length(normal), dot(start, end)
     if sine > 1e-9:
-        return scaled(normal, 1.0 / sine), math.atan2(sine, cosine)
-    return _any_axis(start, preferred_axis), math.pi if cosine < 0.0 else 0.0
-
-
-@inline
-def _rotation_map(rotation: Quat) -> Affine:
-    return compose(Vec3(0.0, 0.0, 0.0), rotation, Vec3(1.0, 1.0, 1.0))
+        return Turn(scaled(normal, 1.0 / sine), cosine, sine)
+    return Turn(_any_axis(start, preferred_axis), -1.0 if cosine < 0.0 else 1.0, 0.0)
 
 
 @routine
-def _turn(link: Link, axis: Vec3, angle: float, matrices: Matrices, scratch: Span[Float32]) -> None:
+def _part_of(turn: Turn, share: float, most: float) -> Turn:
+    """A share of a turn, once that is limited to `most` radians. All of it needs no trigonometry."""
+    if share == 1.0 and most >= math.pi:
+        return turn
+    angle = min(math.atan2(turn.sine, turn.cosine), most) * share
+    return Turn(turn.axis, math.cos(angle), math.sin(angle))
+
+
+@inline
+def _turned(v: Vec3, turn: Turn) -> Vec3:
+    along = scaled(turn.axis, dot(turn.axis, v) * (1.0 - turn.cosine))
+    return add(add(scaled(v, turn.cosine), scaled(cross(turn.axis, v), turn.sine)), along)
+
+
+@routine
+def _turn(link: Link, whole: Turn, share: float, matrices: Matrices, scratch: Span[Float32]) -> None:
     """Turn a node and all below it about the node's own origin."""
-    if abs(angle) > 0.0 and length(axis) > 0.5:
-        pivot, turn = _frame(link, matrices).origin, _rotation_map(about(axis, angle))
-        write_matrix(Affine(turn.x, turn.y, turn.z, subtract(pivot, map_vector(turn, pivot))), scratch)
+    if length(whole.axis) > 0.5 and whole.cosine * whole.cosine + whole.sine * whole.sine > 0.5:  # else degenerate
+        turn, pivot = _part_of(whole, share, math.inf), _origin(link, matrices)
+        x, y = _turned(Vec3(1.0, 0.0, 0.0), turn), _turned(Vec3(0.0, 1.0, 0.0), turn)
+        write_matrix(Affine(x, y, cross(x, y), subtract(pivot, _turned(pivot, turn))), scratch)
         for slot in link.subtree:
             multiply_matrices(scratch, matrix_at(matrices, slot), matrix_at(matrices, slot))
 
@@ -136,48 +152,42 @@ def _turn(link: Link, axis: Vec3, angle: float, matrices: Matrices, scratch: Spa
 @routine
 def _reach(chain: Chain, matrices: Matrices, scratch: Span[Float32]) -> None:
     """Bend the middle joint to the target's distance, swing the limb onto it, and roll the bend toward the pole."""
-    constraint = chain.constraint
     upper, middle, end = chain.links[0], chain.links[1], chain.links[2]
-    root, joint, weight = _frame(upper, matrices).origin, _frame(middle, matrices).origin, constraint.weight
-    first, second = subtract(joint, root), subtract(_frame(end, matrices).origin, joint)
+    root, joint, weight = _origin(upper, matrices), _origin(middle, matrices), chain.constraint.weight
+    first, second = subtract(joint, root), subtract(_origin(end, matrices), joint)
     wanted = subtract(chain.target, root)
 
-    lengths = length(first) * length(second)
-    hinge = cross(first, second)
-    bend = math.atan2(length(hinge), dot(first, second))
-    if not length(hinge) > _STRAIGHT * lengths:
-        # A straight limb shows no hinge, so it bends as a knee does: forward.
+    lengths, normal = length(first) * length(second), cross(first, second)
+    if length(normal) > _STRAIGHT * lengths:
+        hinge = _direction(normal)
+    else:  # a straight limb shows no hinge, so it bends as a knee does: forward
         hinge = _any_axis(_direction(first), cross(Vec3(0.0, 0.0, 1.0), first))
-        bend = math.atan2(dot(cross(first, second), hinge), dot(first, second))
-    hinge = _direction(hinge)
     if lengths > 0.0:
-        cosine = (dot(wanted, wanted) - dot(first, first) - dot(second, second)) / (2.0 * lengths)
-        _turn(middle, hinge, (math.acos(clamp(cosine, -1.0, 1.0)) - bend) * weight, matrices, scratch)
+        was_cosine, was_sine = dot(first, second) / lengths, dot(normal, hinge) / lengths
+        cosine = clamp((dot(wanted, wanted) - dot(first, first) - dot(second, second)) / (2.0 * lengths), -1.0, 1.0)
+        sine = math.sqrt(1.0 - cosine * cosine)
+        bend = Turn(hinge, cosine * was_cosine + sine * was_sine, sine * was_cosine - cosine * was_sine)
+        _turn(middle, bend, weight, matrices, scratch)
 
-    axis, angle = _arc(_direction(subtract(_frame(end, matrices).origin, root)), _direction(wanted), hinge)
-    _turn(upper, axis, angle * weight, matrices, scratch)
+    swing = _arc(_direction(subtract(_origin(end, matrices), root)), _direction(wanted), hinge)
+    _turn(upper, swing, weight, matrices, scratch)
 
-    if constraint.has_pole:
-        along = _direction(subtract(_frame(end, matrices).origin, root))
-        now = _across(subtract(_frame(middle, matrices).origin, root), along)
+    if chain.constraint.has_pole:
+        along = _direction(subtract(_origin(end, matrices), root))
+        now = _across(subtract(_origin(middle, matrices), root), along)
         toward = _across(subtract(chain.pole, root), along)
-        if length(now) * length(toward) > 0.5:
-            _turn(
-                upper, along, math.atan2(dot(cross(now, toward), along), dot(now, toward)) * weight, matrices, scratch
-            )
+        _turn(upper, Turn(along, dot(now, toward), dot(cross(now, toward), along)), weight, matrices, scratch)
 
 
 @routine
 def _look_at(chain: Chain, matrices: Matrices, scratch: Span[Float32]) -> None:
     """Each link takes an equal share of the turn that is left, so the last one ends on target."""
-    constraint, left = chain.constraint, len(chain.links)
-    eye = chain.links[left - 1]
-    unturned = _frame(eye, matrices)
-    ahead, up = _direction(map_vector(unturned, constraint.forward)), Vec3(0.0, 1.0, 0.0)
-    for link in chain.links:
-        frame = _frame(eye, matrices)
-        axis, angle = _arc(ahead, _direction(subtract(chain.target, frame.origin)), up)
-        wanted = map_vector(_rotation_map(about(axis, min(angle, constraint.max_angle) * constraint.weight)), ahead)
-        axis, angle = _arc(_direction(map_vector(frame, constraint.forward)), wanted, up)
-        _turn(link, axis, angle / left, matrices, scratch)
-        left -= 1
+    constraint, links, up = chain.constraint, chain.links, Vec3(0.0, 1.0, 0.0)
+    eye = matrix_at(matrices, links[len(links) - 1].subtree[0])
+    ahead = _direction(map_vector(read_matrix(eye), constraint.forward))
+    for done, link in enumerate(links):
+        frame = read_matrix(eye)
+        whole = _arc(ahead, _direction(subtract(chain.target, frame.origin)), up)
+        wanted = _turned(ahead, _part_of(whole, constraint.weight, constraint.max_angle))
+        left = _arc(_direction(map_vector(frame, constraint.forward)), wanted, up)
+        _turn(link, left, 1.0 / (len(links) - done), matrices, scratch)

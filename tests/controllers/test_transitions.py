@@ -238,11 +238,16 @@ def evaluated(tree, values):
     return np.float64((results | {"==": a == b, "!=": a != b, "and": bool(a and b), "or": bool(a or b)})[tree[1]])
 
 
-@given(st.lists(expressions(["Speed", "Grounded", "Go", "0", "0.1", "2", "true"]), min_size=8, max_size=8), st.data())
+@given(
+    st.lists(expressions(["Speed", "Grounded", "Go", "0", "0.1", "2", "-2", "true"]), min_size=20, max_size=20),
+    st.data(),
+)
 def test_compiled_conditions_agree_with_a_reference_evaluator(trees, data):
     esper.clear_database()
     for tree in trees:
-        speed, grounded, go = data.draw(st.tuples(st.sampled_from([0, 0.1, -2, 3.5]), st.booleans(), st.booleans()))
+        speed, grounded, go = data.draw(
+            st.tuples(st.sampled_from([0, 0.1, -2, 2, 3.5, math.inf]), st.booleans(), st.booleans())
+        )
         animator = machine(way("A", "B", written(tree)))
         animator.set("Speed", speed), animator.set("Grounded", grounded)
         if go:
@@ -251,6 +256,16 @@ def test_compiled_conditions_agree_with_a_reference_evaluator(trees, data):
         assert (animator.state == "B") == bool(
             evaluated(tree, {"Speed": speed, "Grounded": grounded, "Go": go, "true": 1})
         )
+
+
+@pytest.mark.parametrize("sign", ["<", "<=", ">", ">=", "==", "!="])
+def test_a_comparison_is_exact_on_either_side_of_its_number(sign):
+    for speed in math.nextafter(-0.1, -1), -0.1, math.nextafter(-0.1, 1), math.inf, -math.inf:
+        for tree in ("Speed", sign, "-0.1"), ("-0.1", sign, "Speed"):
+            animator = machine(way("A", "B", f"Grounded and {written(tree)} and not Go"))
+            animator.set("Speed", speed)
+            tick(0)
+            assert (animator.state == "B") == bool(evaluated(tree, {"Speed": speed}))
 
 
 def test_a_states_speed_may_be_a_parameter():
@@ -266,7 +281,6 @@ def test_a_states_speed_may_be_a_parameter():
         (lambda a: a.set("Sped", 1), 'did you mean "Speed"'),
         (lambda a: a.set("Go", 1), "is a trigger"),
         (lambda a: a.set("Speed", math.nan), "finite"),
-        (lambda a: a.set("Speed", math.inf), "finite"),
         (lambda a: a.set("Speed", "fast"), "finite"),
         (lambda a: a.set("Speed", 10**400), "finite"),
         (lambda a: a.set("Speed", 1, damping=-1), "damping"),
@@ -277,7 +291,7 @@ def test_a_states_speed_may_be_a_parameter():
         (lambda a: setattr(a, "controller", {"States": [state("Fly")]}), 'no clip "Fly"'),
         (lambda a: gambol.install().set_parameter([1, 7], "Speed", 1), "entity 7 has no Animator"),
         (lambda a: gambol.install().set_parameter([1], "Speed", [1, 2]), "one for each"),
-        (lambda a: gambol.install().set_parameter([1], "Speed", [math.nan]), "finite"),
+        (lambda a: gambol.install().set_parameter([1], "Speed", [math.nan]), "not NaN"),
     ],
 )
 def test_a_mistake_fails_at_its_call_and_changes_nothing(mistake, cause):
