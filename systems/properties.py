@@ -19,6 +19,3 @@ class PropertySystem(Step):
             self._projector.tick()
         if self._live:
             self._stage.tick()
-
-
-PROPERTY_STEPS: tuple[type[Step], ...] = (PropertySystem,)

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..clip import Clip
 from ..geometry import clamp
 from ..native.pool import aligned_floats
-from ..native.structs import Span, address_in, view_of
+from ..native.structs import Span, address_in, aim_span, view_of
 from ..pose.rig import rig_of
 from .actor import NONE, SETTLED, Actor, LayerState, Playhead
 from .building import Plan, points_of
@@ -55,10 +55,10 @@ class Mind:
         actor.layout, actor.portable = rig_of(self.plan.model).layout, self.plan.portable
         # Bare addresses, to save each character the references: whoever holds the actor holds its mind.
         for name in "state", "held", "held_velocity", "result", "driven":
-            setattr(actor, f"_{name}", (getattr(self, name).address, getattr(self, name).length))
+            aim_span(actor, name, getattr(self, name).address, getattr(self, name).length)
         actor.has_root_motion = self.plan.root is not None
         for name, (_, count, offset) in self.plan.sections.items():
-            setattr(actor, f"_{name}", (self.state.address + offset, count))
+            aim_span(actor, name, self.state.address + offset, count)
 
     def take_buffers(self, before: "Mind") -> None:
         """Keep the pose of the mind that this one replaces, and its buffer of driven values, which tweens write to."""

@@ -162,13 +162,13 @@ def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
     return property(lambda row: row.__dict__.get(name), assign)
 
 
-def _span_accessor(name: str, stored: str, kind: Kind) -> property:
+def _span_accessor(name: str, _: str, kind: Kind) -> property:
     element = memory_type(kind.of)
 
     def assign(row: Any, span: Span[Any]) -> None:
         if span.array.dtype != dtype_of(element):
             raise TypeError(f"{name} holds {dtype_of(element)}, not {span.array.dtype}")
-        setattr(row, stored, (span.address, span.length))
+        aim_span(row, name, span.address, span.length)
         row.__dict__[name] = span
 
     empty = cache(lambda: Span(np.zeros(0, dtype_of(element))))  # not yet: the element may be the struct being defined
@@ -202,6 +202,12 @@ def field_span(row: Struct, name: str) -> Span[float]:
     """The doubles of a `float` or NamedTuple field, as a span that keeps the row alive."""
     count = ctypes.sizeof(memory_type(row.kinds[name])) // 8
     return Span(view_of(row, np.float64, count, row.offsets[name]))
+
+
+def aim_span(row: Struct, name: str, address: int, length: int) -> None:
+    """Point a span at memory that the caller keeps alive."""
+    field = getattr(row, f"_{name}")  # assigned whole, ctypes would keep a record of it in the row
+    field.address, field.length = address, length
 
 
 def address_in(row: Struct, name: str) -> int:
