@@ -1,7 +1,5 @@
 """The rule for which marks a step of playback crosses, shared by animators and timelines."""
 
-import math
-
 from .native.compiler import inline
 
 TOLERANCE = 1e-6  # seconds: a boundary this near counts as reached
@@ -13,9 +11,3 @@ def crosses(mark: float, before: float, after: float) -> bool:
     if after >= before:
         return before + TOLERANCE < mark <= after + TOLERANCE
     return after - TOLERANCE <= mark < before - TOLERANCE
-
-
-@inline
-def passes(mark: float, before: float, after: float) -> int:
-    """How often playback crosses `mark` in (before, after], all in cycles."""
-    return math.floor(after - mark) - math.floor(before - mark)

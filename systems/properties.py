@@ -1,7 +1,7 @@
 """The step that animates properties."""
 
+from ..components.properties.director import Director
 from ..components.properties.projector import Projector
-from ..components.properties.stage import Stage
 from ..components.scene import Scene
 from .step import Step
 
@@ -11,11 +11,11 @@ class PropertySystem(Step):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._projector, self._stage = scene.service(Projector), scene.service(Stage)
-        self._playing, self._live = self._projector.moving.owners, self._stage.live
+        self._projector, self._director = scene.service(Projector), scene.service(Director)
+        self._playing, self._live = self._projector.moving.owners, self._director.live
 
     def run(self) -> None:
         if self._playing or self._projector.stale:
             self._projector.tick()
         if self._live:
-            self._stage.tick()
+            self._director.tick()

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import esper
 
-from ...engine.properties.strand import Playback, Strand
+from ...engine.properties.strand import Strand, TrackPlayback
 from ..arguments import as_number
 from ..scene import Component, Scene, current_scene
 from .binding import is_many, slot_on
+from .director import Director
 from .lookup import is_entity
 from .slots import Slot, Transient
-from .stage import Stage
 from .world import Life, components_of
 
 FASTEST = 1e30
@@ -29,9 +29,9 @@ class Animation(Transient):
     """A snapshot is a shallow copy of its fields, so they hold only what is replaced whole, never changed in place."""
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
-        self._playback = Playback()
+        self._playback = TrackPlayback()
         self._playback.head.unscaled = bool(unscaled)
-        self._stage: Any = None
+        self._director: Any = None
         self._target: Any = None
         self._slots: tuple[Slot, ...] = ()
         self._leaves: tuple[Slot, ...] = ()  # what it has claimed
@@ -69,26 +69,26 @@ class Animation(Transient):
 
     def _bind(self, scene: Scene, target: Any, slots: Sequence[Slot]) -> None:
         lives = [life for slot in slots for life in slot.lives] or ([Life(target)] if is_entity(target) else [])
-        self._stage, self._target, self._slots = scene.service(Stage), target, tuple(slots)
+        self._director, self._target, self._slots = scene.service(Director), target, tuple(slots)
         self._lives, self._placed = (*self._owner, *lives), bool(lives)
 
     def _carry(self, strands: Sequence[Strand], *, waiting: Sequence[Strand] = ()) -> None:
         """Take a strand for each slot, or none."""
         moving = self._moving
-        self._stage.rest(self)
+        self._director.rest(self)
         self._playback.carry(strands)
         self._writes = tuple(
             Write(slot, strand, slot.cell is not None and strand.form.is_simple and strand not in waiting)
             for slot, strand in zip(self._slots, strands, strict=False)
-            if not slot.aim(strand.channels, strand.form)
+            if not slot.aim(strand.cursors, strand.form)
         )
         if moving:
-            self._stage.wake(self)
+            self._director.wake(self)
 
     def _write(self) -> None:
         """Give Python's slots the values that have been worked out since it last did."""
         for slot, strand, _ in self._writes:
-            first = strand.channels[0]
+            first = strand.cursors[0]
             if first.fresh and self._moving:
                 first.fresh = False
                 slot.set(strand.value)
@@ -117,8 +117,8 @@ class Animation(Transient):
 
     def _cancel(self) -> None:
         self._era += 1
-        if self._stage is not None:
-            self._stage.leave(self)
+        if self._director is not None:
+            self._director.leave(self)
 
     def _vanish(self) -> None:
         """A snapshot from before it began has been restored."""
@@ -145,13 +145,13 @@ def scene_for(target: Any) -> Scene:
 def cancel_animations(target: Any, name: str | None = None) -> None:
     """Stop the tweens, springs and timelines of a target, or those that drive one property. None completes."""
     target = int(target) if is_entity(target) else target
-    stage = scene_for(target).service(Stage)
+    director = scene_for(target).service(Director)
     if name is None:
-        found = stage.concerning(target)
+        found = director.concerning(target)
         for each in target if is_many(target) else ():
             cancel_animations(each)
     else:
         gone = type(target) is int and not esper.entity_exists(target)
-        found = [] if gone else stage.claimants(slot_on(target, name))
+        found = [] if gone else director.claimants(slot_on(target, name))
     for animation in found:
         animation._cancel()

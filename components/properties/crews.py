@@ -8,10 +8,10 @@ import numpy as np
 
 from ...engine.native.pool import Roster
 from ...engine.native.structs import Ref, Span, Struct, struct
-from ...engine.properties.channel import Channel
+from ...engine.properties.cursor import Cursor
 from ...engine.properties.forms import NUMBER, Form
 from ...engine.properties.playhead import Ensemble, gather, play
-from ...engine.properties.strand import Playback
+from ...engine.properties.strand import TrackPlayback
 
 _Owner = TypeVar("_Owner")
 
@@ -26,7 +26,7 @@ class Moving(Generic[_Owner]):
         self.owners: list[_Owner] = self._roster.owners
         self.consulting: dict[_Owner, None] = {}  # those with callable easings
 
-    def add(self, playback: Playback, owner: _Owner) -> None:
+    def add(self, playback: TrackPlayback, owner: _Owner) -> None:
         self._roster.add(playback.head, owner)
         if playback.has_callables:
             self.consulting[owner] = None
@@ -34,7 +34,7 @@ class Moving(Generic[_Owner]):
             self._due = np.zeros(2 * len(self.owners), np.int64)
             self._ensemble.due = Span(self._due)
 
-    def discard(self, playback: Playback, owner: _Owner) -> None:
+    def discard(self, playback: TrackPlayback, owner: _Owner) -> None:
         self._roster.discard(playback.head)
         self.consulting.pop(owner, None)
 
@@ -46,7 +46,7 @@ class Moving(Generic[_Owner]):
 
 @struct
 class _Sources(Struct):
-    channels: Span[Ref[Channel]]
+    cursors: Span[Ref[Cursor]]
 
 
 class Batch:
@@ -54,20 +54,20 @@ class Batch:
 
     def __init__(self, setter: Callable[[Any, Any, Any], None], form: Form) -> None:
         self._setter, self._form, self._table = setter, form, _Sources()
-        self._roster: Roster[Any] = Roster(self._table, "channels")
+        self._roster: Roster[Any] = Roster(self._table, "cursors")
         self._names: list[Any] = []
         self._places: dict[int, int] = {}
         self._spans: tuple[Span[Any], Span[float]] | None = None
         self.holders = self._roster.owners
 
-    def add(self, channel: Channel, holder: Any, name: Any) -> None:
-        self._places[id(channel)], self._spans = len(self._names), None
+    def add(self, cursor: Cursor, holder: Any, name: Any) -> None:
+        self._places[id(cursor)], self._spans = len(self._names), None
         self._names.append(name)
-        self._roster.add(channel, holder)
+        self._roster.add(cursor, holder)
 
-    def discard(self, channel: Channel) -> None:
-        place, name, self._spans = self._places.pop(id(channel)), self._names.pop(), None
-        self._roster.discard(channel)
+    def discard(self, cursor: Cursor) -> None:
+        place, name, self._spans = self._places.pop(id(cursor)), self._names.pop(), None
+        self._roster.discard(cursor)
         if place < len(self._names):  # the roster moved its last row here
             self._names[place], self._places[id(self._roster.rows[place])] = name, place
 

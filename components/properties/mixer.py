@@ -10,7 +10,7 @@ from pyglm import glm
 from ...engine.errors import ArgumentError
 from ...engine.native.pool import Roster
 from ...engine.native.structs import Span
-from ...engine.properties.channel import STEPPING, TURNING, WHOLE
+from ...engine.properties.cursor import STEPPING, TURNING, WHOLE
 from ...engine.properties.forms import ANGLES, NUMBER, Form, same
 from ...engine.properties.mixing import ORIGINAL, Mixes, mix_all, mixes
 from ...engine.properties.strand import Strand, in_fours, joined
@@ -46,7 +46,7 @@ class Blend:
         self.strands = strands
         self._rounds = all(strand.form.blend == WHOLE for strand in strands)
         for lane, row in enumerate(self.rows):
-            row.inputs = Span(np.array([ctypes.addressof(strand.channels[lane]) for strand in strands], np.uint64))
+            row.inputs = Span(np.array([ctypes.addressof(strand.cursors[lane]) for strand in strands], np.uint64))
 
     @property
     def value(self) -> Any:
@@ -160,8 +160,8 @@ def _mean(saved: _Saved, shares: Sequence[tuple[Any, float]]) -> Any:
         blend = Blend(saved.slot, form)
     for strand, (value, weight) in zip(strands, shares, strict=True):
         strand.hold(form.encode(value, saved.slot.label))
-        for channel in strand.channels:
-            channel.weight = weight
+        for cursor in strand.cursors:
+            cursor.weight = weight
     blend.form = form
     blend.listen_to(strands)
     alone.add(blend)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...assets.curve import Curve
 from ...engine.errors import ArgumentError
+from ...engine.properties.mixing import RUNNING
 from ...engine.properties.paths import Selector, parse_selector
 from ...engine.properties.track import LATEST
 from ..arguments import as_count, as_number
@@ -78,7 +79,7 @@ class CurvePlayer(Component, Transient):
         if not self._begun:
             return {}
         self._reel.playback.pose()
-        return {name: strand.value for name, strand in self._reel.own.items() if strand.channels[0].active}
+        return {name: strand.value for name, strand in self._reel.own.items() if strand.cursors[0].active}
 
     @property
     def time(self) -> float:
@@ -169,7 +170,7 @@ class CurvePlayer(Component, Transient):
     @weight.setter
     def weight(self, weight: float) -> None:
         self._weight = as_number(weight, "weight", least=0, most=HEAVIEST_WEIGHT)
-        self._reel.weigh(self._weight, 0.0 if self._running else math.inf)
+        self._reel.weigh(self._weight, RUNNING if self._running else math.inf)
 
     def _steer(self) -> None:
         reel, backwards = self._reel, self._reverse != (self._speed < 0)
@@ -224,7 +225,7 @@ class CurvePlayer(Component, Transient):
 
     def _engage(self) -> None:
         self._running = True
-        self._reel.weigh(self._weight, 0.0)
+        self._reel.weigh(self._weight, RUNNING)
         self._reel.notice()
         if self._scene is not None:
             projector = self._scene.service(Projector)

@@ -5,7 +5,9 @@ from collections.abc import Hashable, Iterable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from ...engine.properties.forms import Form
+from ...engine.geometry import Quat, Vec3, from_euler, to_euler
+from ...engine.properties.cursor import PLAIN, TURNING
+from ...engine.properties.forms import ANGLES, Form
 from ...engine.properties.mixing import MIX_STATE_BYTES
 from ...engine.properties.strand import Strand, read_state, write_state
 from ..scene import Scene, Service
@@ -28,7 +30,10 @@ class Landing(Blend):
 
     def __init__(self, slot: Slot, form: Form) -> None:
         super().__init__(slot, form)
-        self.aspect = (slot.elements or (), str(slot.name) if slot.elements else "", form.wanted)
+        self.is_rotation = form.blend == TURNING or form.wanted == ANGLES.wanted
+        wanted = "a rotation" if self.is_rotation else form.wanted
+        self.aspect = (slot.elements or (), str(slot.name) if slot.elements else "", wanted)
+        self.forms: dict[int, Form] = {}  # those that its players have asked for, by how they blend
         self.feeds: list[tuple[CurvePlayer, str, Strand]] = []
         self.alone = True  # no other landing overlaps it
         self.native = slot.aim(self.rows, form)
@@ -36,7 +41,26 @@ class Landing(Blend):
     def rewire(self) -> None:
         self.feeds.sort(key=lambda feed: (feed[0]._serial, feed[1]))
         self.listen_to([*dict.fromkeys(strand for _, _, strand in self.feeds)])
+        if self.is_rotation:  # by angle, unless some player gives quaternions
+            self.mix_in(self.forms[TURNING if any(each.form.blend == TURNING for each in self.strands) else PLAIN])
         self.unsettle()
+
+    def mix_in(self, form: Form) -> None:
+        """Change a rotation between Euler angles and quaternions, keeping its original."""
+        if form.blend != self.form.blend:
+            (row,) = self.rows
+            x, y, z, w = row.original
+            row.original = tuple(from_euler(Vec3(x, y, z))) if form.width == 4 else (*to_euler(Quat(x, y, z, w)), 0.0)
+            self.form, row.blend, row.written = form, form.blend, False
+            self.slot.aim(self.rows, form)
+
+    def restore(self, form: Form, original: Any, states: list[bytes]) -> None:
+        present, self.original = self.form, original
+        if self.is_rotation:  # a player that chose the form of then may have been deleted
+            self.mix_in(form)
+        for row, state in zip(self.rows, states, strict=True):
+            write_state(row, state)
+        self.mix_in(present)
 
     def unsettle(self) -> None:
         """Write the next result even if it has not changed."""
@@ -74,6 +98,7 @@ class Projector(Service):
         if not any(player._running or player is feed[0] for player, _, _ in landing.feeds):
             landing.save_original()
         landing.feeds.append(feed)
+        landing.forms[form.blend] = form
         landing.rewire()
         return landing
 
@@ -178,7 +203,7 @@ class Projector(Service):
 
     def capture(self) -> Any:
         landings = {
-            key: (each, each.original, [read_state(row, MIX_STATE_BYTES) for row in each.rows])
+            key: (each, each.form, each.original, [read_state(row, MIX_STATE_BYTES) for row in each.rows])
             for key, each in self._all_landings().items()
         }
         return self.serial, {player: player._capture() for player in self.players}, landings
@@ -196,9 +221,7 @@ class Projector(Service):
         self.stale, self.serial = True, serial
         for key, landing in self._all_landings().items():
             if key in landings:
-                _, landing.original, states = landings[key]
-                for row, state in zip(landing.rows, states, strict=True):
-                    write_state(row, state)
+                landing.restore(*landings[key][1:])
 
     def digest(self) -> bytes:
         players = sorted((each for each in self.players if each._projection), key=_in_order)

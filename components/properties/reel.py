@@ -6,10 +6,10 @@ from typing import Any
 
 from ...assets.curve import Curve
 from ...engine.crossing import TOLERANCE
-from ...engine.properties.channel import PLAIN, WHOLE
+from ...engine.properties.cursor import PLAIN, WHOLE
 from ...engine.properties.forms import Form
 from ...engine.properties.playhead import CLAMP, MIRROR, WRAP, WRAPS
-from ...engine.properties.strand import Playback, Strand, write_state
+from ...engine.properties.strand import Strand, TrackPlayback, write_state
 
 
 class Reel:
@@ -18,7 +18,7 @@ class Reel:
     def __init__(self, curve: Curve) -> None:
         self.tracks, self._wrap = curve._by_name(), WRAPS.index(curve.wrap)
         self._marks = sorted({keyframe.time for keyframe in curve.keyframes}) or [0.0]
-        self.playback = Playback()
+        self.playback = TrackPlayback()
         self.head = self.playback.head
         self.own: dict[str, Strand] = {}
         self._strands: dict[tuple[str, str], Strand] = {}
@@ -32,8 +32,8 @@ class Reel:
 
     def strand(self, name: str, form: Form) -> Strand:
         if (name, form.wanted) not in self._strands:
-            for channel in self._build(name, form).channels:
-                channel.active = self.own[name].channels[0].active
+            for cursor in self._build(name, form).cursors:
+                cursor.active = self.own[name].cursors[0].active
             self.playback.carry(self._strands.values())
             self.weigh(*self._share)
         return self._strands[name, form.wanted]
@@ -51,8 +51,8 @@ class Reel:
     def weigh(self, weight: float, age: float) -> None:
         self._share = weight, age
         for strand in self.playback.strands:
-            for channel in strand.channels:
-                channel.weight, channel.age = weight, age
+            for cursor in strand.cursors:
+                cursor.weight, cursor.age = weight, age
 
     @property
     def time(self) -> float:
@@ -120,7 +120,7 @@ class Reel:
         return None if self._halt is None else max(abs(self._halt - self._position()), 1)
 
     def _active(self) -> dict[str, bool]:
-        return {name: strand.channels[0].active for name, strand in self.own.items()}
+        return {name: strand.cursors[0].active for name, strand in self.own.items()}
 
     def _set_active(self, active: dict[str, bool]) -> None:
         for (name, _), strand in self._strands.items():

@@ -115,7 +115,7 @@ class Slot:
         return form.encode(found, f"{self.label} cannot start from its present value: it")
 
     def aim(self, rows: Sequence[Any], form: Form) -> bool:
-        """Point the sinks of some channels or mixes at it, if a kernel can write it."""
+        """Point the sinks of some cursors or mixes at it, if a kernel can write it."""
         return False
 
     def ready(self) -> None:

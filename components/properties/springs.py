@@ -6,8 +6,8 @@ from ...engine.properties.easing import Spring
 from ...engine.properties.strand import Strand
 from .animation import Animation, scene_for
 from .binding import slot_on
+from .director import Director
 from .slots import Slot, kept
-from .stage import Stage
 from .tween import course
 from .world import Life
 
@@ -41,7 +41,7 @@ class SpringMotion(Animation):
 
     def _reach(self) -> bool:
         self._write()
-        self._stage.leave(self)
+        self._director.leave(self)
         return False
 
     def __repr__(self) -> str:
@@ -64,13 +64,13 @@ def spring(
     """
     easing = Spring(damping, 0.3 if period is None else period)
     scene = scene_for(target)
-    stage, slot = scene.service(Stage), slot_on(target, name)
+    director, slot = scene.service(Director), slot_on(target, name)
     form, numbers = course(slot, goal, easing)
-    motion = next(iter(stage.claimants(slot)), None)
+    motion = next(iter(director.claimants(slot)), None)
     if isinstance(motion, SpringMotion) and motion._continues(slot, form.wanted):
         if owner is not None and all(life.entity != owner for life in motion._owner):
             motion._owner = (Life(owner, "owner"),)
-            stage.leave(motion)
+            director.leave(motion)
         motion.unscaled = unscaled
     else:
         motion, strand = SpringMotion(unscaled=unscaled, owner=owner), Strand(form)
@@ -80,8 +80,8 @@ def spring(
         slot.ready()
     if not motion._moving:
         motion._bind(scene, motion._target, motion._slots)
-        stage.enter(motion)
-        stage.wake(motion)
+        director.enter(motion)
+        director.wake(motion)
     aim, head = (*numbers, easing), motion._playback.head
     if aim != motion._aim:  # so that a spring that is given its goal every frame still settles
         head.alarm = motion._playback.strands[0].set_out(head.time, numbers, 0.0, easing)

@@ -52,7 +52,7 @@ class Timeline(Animation):
         self._loop, self._smooth_loop, self._restage_time = False, False, 0.25
         self._restaging = self._jumped = self._destroyed = False
         self._lay_tracks(target, frames)
-        self._stage.replayable.add(self)
+        self._director.replayable.add(self)
 
     def _lay_tracks(self, target: Any, frames: list[Keyframe]) -> None:
         slots = {name: slot_on(target, name) for name in dict.fromkeys(name for each in frames for name in each.values)}
@@ -136,15 +136,15 @@ class Timeline(Animation):
         """Go on from the playhead, apply the pose at once, and cancel what else drives its properties."""
         if self._moving or self._destroyed or not all(self._lives):
             return
-        if self._stage.scene.is_current:
+        if self._director.scene.is_current:
             scene_for(self._target)
-        self._stage.enter(self)
-        self._stage.wake(self)
+        self._director.enter(self)
+        self._director.wake(self)
         self._apply()
 
     def stop(self) -> None:
         """Freeze where it is, and let go of its properties. `play` resumes."""
-        self._stage.leave(self)
+        self._director.leave(self)
 
     def jump(self, time: float) -> None:
         """Move the playhead, firing nothing. The pose follows at once if it is playing, or else at the next `play`."""
@@ -158,7 +158,7 @@ class Timeline(Animation):
     def destroy(self) -> None:
         """Stop for good, and drop the listeners."""
         self._cancel()
-        self._stage.history.remember([Attribute(self, "_listeners")])
+        self._director.history.remember([Attribute(self, "_listeners")])
         self._destroyed, self._listeners = True, Listeners()
 
     def _rewind(self, time: float) -> None:
@@ -193,7 +193,7 @@ class Timeline(Animation):
         if self._restaging:
             return
         head, strands = self._playback.head, self._playback.strands
-        sprung = any(strand.channels[0].sprung for strand in strands)
+        sprung = any(strand.cursors[0].sprung for strand in strands)
         # A plain loop needs no Python at its seam.
         plain = self._loop and head.speed > 0 and not (self._events or self._waiting or sprung or self._restages)
         self._playback.repeat(0.0, self._duration, WRAP if plain else CLAMP)
@@ -212,7 +212,7 @@ class Timeline(Animation):
         if self._restaging:
             self._rewind(0.0)
         elif self._next_event < len(self._events):
-            self._stage.call_later(self, partial(self._fire, self._events[self._next_event]))
+            self._director.call_later(self, partial(self._fire, self._events[self._next_event]))
             self._next_event += 1
         elif self._loop:
             if not self._cross_seam():
@@ -221,7 +221,7 @@ class Timeline(Animation):
             self._playback.consult()
             self._write()
             if head.time == head.alarm:  # unless a setter has jumped it
-                self._stage.leave(self)
+                self._director.leave(self)
             return False
         self._plan()
         return True
@@ -251,7 +251,7 @@ class Timeline(Animation):
         listeners = self._listeners
         for handler in listeners.of(event.name):
             if listeners is self._listeners and handler in listeners.of(event.name):
-                self._stage.scene.call(handler, self._target, *event.args)
+                self._director.scene.call(handler, self._target, *event.args)
 
     def _vanish(self) -> None:
         super()._vanish()

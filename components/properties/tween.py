@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from ...engine.errors import ArgumentError
-from ...engine.properties.channel import STEPPING
+from ...engine.properties.cursor import STEPPING
 from ...engine.properties.easing import Easing, Spring, checked_easing
 from ...engine.properties.forms import Form, Numbers, natural_form
 from ...engine.properties.playhead import CLAMP, MIRROR, WRAP
@@ -137,13 +137,13 @@ class Tween(Component, Animation):
         """Stop the clock. It keeps its claim on the property."""
         self._paused = True
         if self._phase == _RUNNING:
-            self._stage.rest(self)
+            self._director.rest(self)
 
     def resume(self) -> None:
         """Go on after `pause`."""
         self._paused = False
         if self._phase == _RUNNING:
-            self._stage.wake(self)
+            self._director.wake(self)
 
     @property
     def paused(self) -> bool:
@@ -170,9 +170,9 @@ class Tween(Component, Animation):
     def _run(self) -> None:
         self._begin(_DELAY if self._delay else 0, None)
         self._phase = _RUNNING
-        self._stage.enter(self)
+        self._director.enter(self)
         if not self._paused:
-            self._stage.wake(self)
+            self._director.wake(self)
 
     def _begin(self, at: int, previous: Strand | None) -> None:
         strands, length, wrap, repeat = [], self._delay, CLAMP, 0.0
@@ -202,20 +202,20 @@ class Tween(Component, Animation):
         callback = None if self._at == _DELAY else self._links[self._at].on_complete
         if self._at + 1 < len(self._links):
             if callback is not None:
-                self._stage.call_later(self, callback)
+                self._director.call_later(self, callback)
             self._begin(self._at + 1, next(iter(self._playback.strands), None))
             return True
         if callback is None:
             self._finish()
         else:  # it is not done until its callback runs, so that an earlier callback can still cancel it
             self._phase = _LANDED
-            self._stage.rest(self)
-            self._stage.call_later(self, self._complete)
+            self._director.rest(self)
+            self._director.call_later(self, self._complete)
         return False
 
     def _finish(self) -> None:
         self._phase = _COMPLETED
-        self._stage.leave(self)
+        self._director.leave(self)
 
     def _complete(self) -> None:
         callback = self._links[self._at].on_complete
@@ -223,7 +223,7 @@ class Tween(Component, Animation):
             self._phase = _RUNNING
             self._begin(self._at + 1, self._playback.strands[0])
             if not self._paused:
-                self._stage.wake(self)
+                self._director.wake(self)
         else:
             self._finish()
         assert callback is not None
@@ -237,7 +237,7 @@ class Tween(Component, Animation):
     def _revive(self) -> None:
         if self._phase == _LANDED:  # the snapshot was taken among the callbacks, before its own
             self._phase = _RUNNING
-            self._stage.wake(self)
+            self._director.wake(self)
 
     def _join(self, scene: Scene) -> None:
         if (self._phase == _UNSTARTED or self._removed) and all(self._owner):

@@ -14,8 +14,8 @@ from pyglm import glm
 
 from ..errors import ArgumentError
 from ..geometry import Quat, Vec3, from_euler, unit
-from .channel import PLAIN, STEPPING, TURNING, WHOLE
 from .color import Color, is_hex_color, to_channel
+from .cursor import PLAIN, STEPPING, TURNING, WHOLE
 
 LARGEST = 1e100  # beyond it, differences and sums of passes could overflow
 Numbers = Sequence[float]

@@ -1,16 +1,17 @@
-"""The weighted mean of several channels on one property."""
+"""The weighted mean of several cursors on one property."""
 
 import math
 
 from ..crossing import TOLERANCE
-from ..geometry import Quat, multiply, unit
+from ..geometry import Quat, Vec3, from_euler, multiply, unit
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.structs import Ref, Span, Struct, struct
-from .channel import STEPPING, TURNING, Channel, Four, difference, inverse, overlap, weighted
+from .cursor import STEPPING, TURNING, Cursor, Four, difference, inverse, overlap, weighted
 from .sink import NOWHERE, Sink, deliver
 
 ORIGINAL = -1
+RUNNING = -1.0  # the age of a player that has not halted, below that of one that halted this very instant
 
 
 @struct
@@ -23,7 +24,7 @@ class Mix(Struct):
     # The rest is wiring, which a snapshot leaves alone.
     rank: int  # of those that overlap, the higher rank is written later
     blend: int
-    inputs: Span[Ref[Channel]]  # the later one wins a tie
+    inputs: Span[Ref[Cursor]]  # the later one wins a tie
     sink: Sink
 
 
@@ -39,8 +40,15 @@ mixes = Pool(Mix)
 
 
 @inline
-def _weight(source: Channel, oldest: float) -> float:
+def _weight(source: Cursor, oldest: float) -> float:
     return source.weight if source.active and source.age <= oldest else 0.0
+
+
+@routine
+def _as_rotation(source: Cursor) -> Quat:
+    """Euler angles travel by angle, and become a quaternion only to meet one in a mix."""
+    value = source.value
+    return value if source.blend == TURNING else from_euler(Vec3(value.x, value.y, value.z))
 
 
 @routine
@@ -58,7 +66,7 @@ def _mean_rotation(mix: Mix, mean: Quat, oldest: float, rest: float, total: floa
     for _ in range(16):
         pull = weighted(_turn_between(mean, mix.original), rest / total, mean, 0.0)
         for source in mix.inputs:
-            pull = weighted(pull, 1.0, _turn_between(mean, source.value), _weight(source, oldest) / total)
+            pull = weighted(pull, 1.0, _turn_between(mean, _as_rotation(source)), _weight(source, oldest) / total)
         angle = math.sqrt(overlap(pull, pull))
         if angle < 1e-9:
             break
@@ -86,6 +94,8 @@ def _resolve(mix: Mix) -> bool:
     rest = 1.0 - total if total < 1.0 and mix.has_original else 0.0
     if rest > most:
         most, heaviest, result = rest, ORIGINAL, mix.original
+    elif mix.blend == TURNING:
+        result = _as_rotation(mix.inputs[heaviest])
     if most < total + rest and mix.blend == TURNING:
         result = _mean_rotation(mix, result, oldest, rest, total + rest)
     elif most < total + rest and mix.blend != STEPPING:

@@ -1,4 +1,4 @@
-"""The playhead: a clock that repeats, halts at an alarm, and poses its channels."""
+"""The playhead: a clock that repeats, halts at an alarm, and poses its cursors."""
 
 import math
 
@@ -9,7 +9,7 @@ from ..geometry import Quat, clamp
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.structs import Ref, Span, Struct, struct
-from .channel import WHOLE, Channel, append_passes, evaluate
+from .cursor import WHOLE, Cursor, append_passes, evaluate
 from .sink import deliver
 
 WRAPS = ("clamp", "wrap", "mirror", "append")
@@ -18,7 +18,7 @@ _LONGEST_STEP = 1e18  # keeps the count of passes finite
 
 
 @struct
-class Playhead(Struct):
+class TrackHead(Struct):
     """Whatever needs Python (an event, a seam, the end) is an alarm. Playback halts there and reports what is left."""
 
     time: float  # within the present pass
@@ -34,23 +34,23 @@ class Playhead(Struct):
     spare: float  # of the step that rang the alarm, in the playhead's own seconds
     rang: bool
     unscaled: bool
-    channels: Channel | None
+    cursors: Cursor | None
 
 
 @struct
 class Ensemble(Struct):
     """The playheads that a tick moves."""
 
-    playheads: Span[Ref[Playhead]]
+    playheads: Span[Ref[TrackHead]]
     due: Span[int]  # as long: the places of those that rang
 
 
-PLAYHEAD_STATE_BYTES = Playhead.offsets["channels"]
-playheads = Pool(Playhead)
+PLAYHEAD_STATE_BYTES = TrackHead.offsets["cursors"]
+playheads = Pool(TrackHead)
 
 
 @routine
-def fold(head: Playhead) -> None:
+def fold(head: TrackHead) -> None:
     """Bring the time into the pass."""
     length = head.end - head.start
     if head.direction > 0.0:
@@ -62,7 +62,7 @@ def fold(head: Playhead) -> None:
 
 
 @routine
-def place(head: Playhead, time: float) -> None:
+def place(head: TrackHead, time: float) -> None:
     """Go to an unwrapped time. The first pass includes both its ends."""
     head.time, head.cycle = time, 0.0
     if head.wrap != CLAMP and not head.start - TOLERANCE <= time <= head.end + TOLERANCE:
@@ -70,7 +70,7 @@ def place(head: Playhead, time: float) -> None:
 
 
 @inline
-def _advance(head: Playhead, step: float) -> None:
+def _advance(head: TrackHead, step: float) -> None:
     ahead = ((head.alarm_cycle - head.cycle) * (head.end - head.start) + (head.alarm - head.time)) * head.direction
     step = step if step < _LONGEST_STEP else _LONGEST_STEP
     head.rang = step >= ahead - TOLERANCE
@@ -84,23 +84,23 @@ def _advance(head: Playhead, step: float) -> None:
 
 
 @inline
-def _pose(head: Playhead) -> None:
+def _pose(head: TrackHead) -> None:
     time = head.time
     if head.wrap == MIRROR and np.floor(head.cycle * 0.5) != head.cycle * 0.5:
         time = head.start + head.end - time
-    channel = head.channels
-    while channel:
-        if not channel.active:
-            met_first = channel.keys[0 if head.direction > 0.0 else len(channel.keys) - 1]
-            channel.active = head.cycle != 0.0 or (head.time - met_first.time) * head.direction >= -TOLERANCE
-        if channel.active and evaluate(channel, time, head.seam):
+    cursor = head.cursors
+    while cursor:
+        if not cursor.active:
+            met_first = cursor.keys[0 if head.direction > 0.0 else len(cursor.keys) - 1]
+            cursor.active = head.cycle != 0.0 or (head.time - met_first.time) * head.direction >= -TOLERANCE
+        if cursor.active and evaluate(cursor, time, head.seam):
             if head.wrap == APPEND and head.cycle != 0.0:
-                append_passes(channel, head.cycle)
-            if channel.blend == WHOLE:
-                channel.value = Quat(np.rint(channel.value.x), 0.0, 0.0, 0.0)
-            channel.fresh = True
-            deliver(channel.sink, channel.value)
-        channel = channel.next
+                append_passes(cursor, head.cycle)
+            if cursor.blend == WHOLE:
+                cursor.value = Quat(np.rint(cursor.value.x), 0.0, 0.0, 0.0)
+            cursor.fresh = True
+            deliver(cursor.sink, cursor.value)
+        cursor = cursor.next
 
 
 @kernel
@@ -118,10 +118,10 @@ def play(ensemble: Ensemble, dt: float, unscaled_dt: float) -> int:
 
 
 @kernel
-def play_one(head: Playhead, step: float, times: Span[float], out: Span[float]) -> None:
+def play_one(head: TrackHead, step: float, times: Span[float], out: Span[float]) -> None:
     """Advance a playhead by its own seconds (for NaN, not at all) and pose it.
 
-    Given `times`, it goes to each in turn and lists its channels' values in `out`. One kernel does both because the
+    Given `times`, it goes to each in turn and lists its cursors' values in `out`. One kernel does both because the
     evaluator is slow to compile.
     """
     at = 0
@@ -131,16 +131,16 @@ def play_one(head: Playhead, step: float, times: Span[float], out: Span[float]) 
         elif not math.isnan(step):
             _advance(head, step)
         _pose(head)
-        channel = head.channels
-        while channel and at < len(out):
-            out[at], out[at + 1], out[at + 2], out[at + 3] = channel.value
+        cursor = head.cursors
+        while cursor and at < len(out):
+            out[at], out[at + 1], out[at + 2], out[at + 3] = cursor.value
             at += 4
-            channel = channel.next
+            cursor = cursor.next
 
 
 @kernel
-def gather(sources: Span[Ref[Channel]], out: Span[float], width: int) -> None:
-    """List the first `width` numbers of each channel."""
+def gather(sources: Span[Ref[Cursor]], out: Span[float], width: int) -> None:
+    """List the first `width` numbers of each cursor."""
     for index in range(len(sources)):
         value = sources[index].value
         for lane in range(width):

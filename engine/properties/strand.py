@@ -1,4 +1,4 @@
-"""The checked front of the kernels: keys in a form, the channels that play them, and their playhead."""
+"""The checked front of the kernels: keys in a form, the cursors that play them, and their playhead."""
 
 import ctypes
 import math
@@ -10,7 +10,7 @@ import numpy as np
 from ..crossing import TOLERANCE
 from ..native.structs import Span, Struct, dtype_of
 from . import shapes
-from .channel import CHANNEL_STATE_BYTES, STEPPING, Key, channels, set_out
+from .cursor import CURSOR_STATE_BYTES, STEPPING, Key, cursors, set_out
 from .easing import CODES, Easing, Spring, ask
 from .forms import Form, Numbers
 from .playhead import CLAMP, PLAYHEAD_STATE_BYTES, place, play_one, playheads
@@ -37,16 +37,16 @@ def write_state(row: Struct, state: bytes) -> None:
 
 
 class Strand:
-    """One property's channels."""
+    """One property's cursors."""
 
-    __slots__ = ("callables", "channels", "form")
+    __slots__ = ("callables", "cursors", "form")
 
     def __init__(self, form: Form) -> None:
         self.form = form
         self.callables: list[Callable[[float], float]] = []
-        self.channels: list[Any] = [channels.take() for _ in range(0, form.width, 4)]
-        for channel in self.channels:
-            channel.blend, channel.active = form.blend, True
+        self.cursors: list[Any] = [cursors.take() for _ in range(0, form.width, 4)]
+        for cursor in self.cursors:
+            cursor.blend, cursor.active = form.blend, True
 
     def shape(self, easing: Easing) -> tuple[int, float, float]:
         """An easing's code, damping and period."""
@@ -65,51 +65,51 @@ class Strand:
         encoded = [self.form.encode(value, what) for value in values]
         numbers = [*map(in_fours, encoded)]
         legs = [*map(self.shape, arriving)]
-        for lane, channel in enumerate(self.channels):
+        for lane, cursor in enumerate(self.cursors):
             rows = [(time, fours[lane], *leg) for time, fours, leg in zip(times, numbers, legs, strict=True)]
-            channel.keys = Span(np.array(rows, dtype_of(Key)))
-            channel.sprung = any(code == shapes.SPRING for code, _, _ in legs)
+            cursor.keys = Span(np.array(rows, dtype_of(Key)))
+            cursor.sprung = any(code == shapes.SPRING for code, _, _ in legs)
         self.rewind()
         return encoded[0]
 
     def rewind(self, *, waiting: bool = False) -> None:
         """Forget the present leg. A waiting strand has no value until playback crosses one of its keys."""
-        for channel in self.channels:
-            channel.since, channel.active = math.inf, not waiting
+        for cursor in self.cursors:
+            cursor.since, cursor.active = math.inf, not waiting
 
     def hold(self, numbers: Numbers) -> None:
         """Stand at a value."""
-        for channel, four in zip(self.channels, in_fours(numbers), strict=True):
-            channel.value, channel.easing = four, shapes.STEP
+        for cursor, four in zip(self.cursors, in_fours(numbers), strict=True):
+            cursor.value, cursor.easing = four, shapes.STEP
 
     def set_out(self, now: float, goal: Numbers, length: float, easing: Easing) -> float:
         """Travel from the present value, on a clock that starts anew. Returns when it will have arrived."""
         shape = self.shape(easing)
-        lanes = zip(self.channels, in_fours(goal), strict=True)
-        return max([set_out(channel, now, x, y, z, w, length, *shape) for channel, (x, y, z, w) in lanes])
+        lanes = zip(self.cursors, in_fours(goal), strict=True)
+        return max([set_out(cursor, now, x, y, z, w, length, *shape) for cursor, (x, y, z, w) in lanes])
 
     def restart_spring(self, now: float, *, parked: bool) -> None:
         """Let a spring that is under way start again from rest where it stands, or else put it on its goal."""
-        for channel in self.channels:
-            if channel.easing == shapes.SPRING and now < channel.end:
-                channel.origin, channel.velocity, channel.start = channel.value, (0.0,) * 4, now
-                channel.end = now if parked else now + shapes.settling_time(channel.damping, channel.omega)
+        for cursor in self.cursors:
+            if cursor.easing == shapes.SPRING and now < cursor.end:
+                cursor.origin, cursor.velocity, cursor.start = cursor.value, (0.0,) * 4, now
+                cursor.end = now if parked else now + shapes.settling_time(cursor.damping, cursor.omega)
 
     @property
     def settles_at(self) -> float:
         """When its present leg, if that is a spring, will be at rest."""
-        return max(channel.end if channel.easing == shapes.SPRING else 0.0 for channel in self.channels)
+        return max(cursor.end if cursor.easing == shapes.SPRING else 0.0 for cursor in self.cursors)
 
     @property
     def numbers(self) -> list[float]:
-        return joined(self.channels, self.form.width)
+        return joined(self.cursors, self.form.width)
 
     @property
     def value(self) -> Any:
-        return self.form.decode(joined(self.channels, self.form.width))
+        return self.form.decode(joined(self.cursors, self.form.width))
 
 
-class Playback:
+class TrackPlayback:
     """A playhead and the strands that it poses."""
 
     __slots__ = ("head", "strands")
@@ -123,9 +123,9 @@ class Playback:
         self.strands = tuple(strands)
         following = None
         for strand in reversed(self.strands):
-            for channel in reversed(strand.channels):
-                channel.next, following = following, channel
-        self.head.channels = following
+            for cursor in reversed(strand.cursors):
+                cursor.next, following = following, cursor
+        self.head.cursors = following
 
     def repeat(self, start: float, end: float, wrap: int) -> None:
         head = self.head
@@ -146,7 +146,7 @@ class Playback:
     def sample(self, times: np.ndarray) -> np.ndarray:
         """The (times, width) numbers of its one strand."""
         (strand,) = self.strands
-        out = np.empty((len(times), 4 * len(strand.channels)))
+        out = np.empty((len(times), 4 * len(strand.cursors)))
         if strand.callables:
             for index, time in enumerate(times.tolist()):
                 self.place(time)
@@ -164,9 +164,9 @@ class Playback:
         """Finish a pose that is waiting on callable easings."""
         asked = False
         for strand in self.strands:
-            for channel in strand.channels if strand.callables else ():
-                if channel.easing < 0 and channel.share >= 0 and math.isnan(channel.eased):
-                    channel.eased, asked = ask(strand.callables[~channel.easing], channel.share), True
+            for cursor in strand.cursors if strand.callables else ():
+                if cursor.easing < 0 and cursor.share >= 0 and math.isnan(cursor.eased):
+                    cursor.eased, asked = ask(strand.callables[~cursor.easing], cursor.share), True
         if asked:
             self.advance(math.nan)
 
@@ -174,13 +174,13 @@ class Playback:
         return self.strands, self.state()
 
     def state(self) -> list[bytes]:
-        rows = [read_state(channel, CHANNEL_STATE_BYTES) for strand in self.strands for channel in strand.channels]
+        rows = [read_state(cursor, CURSOR_STATE_BYTES) for strand in self.strands for cursor in strand.cursors]
         return [*rows, read_state(self.head, PLAYHEAD_STATE_BYTES)]
 
     def restore(self, captured: tuple[Any, ...]) -> None:
         strands, states = captured
         if strands is not self.strands:
             self.carry(strands)
-        rows = [channel for strand in strands for channel in strand.channels]
+        rows = [cursor for strand in strands for cursor in strand.cursors]
         for row, state in zip([*rows, self.head], states, strict=True):
             write_state(row, state)

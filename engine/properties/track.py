@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import ArgumentError, UnknownNameError, no_such
-from .channel import PLAIN, STEPPING
+from .cursor import PLAIN, STEPPING
 from .easing import Easing, Spring, checked_easing
 from .forms import Form, is_color, is_number, is_vector, natural_form
 from .playhead import WRAPS
-from .strand import Playback, Strand
+from .strand import Strand, TrackPlayback
 
 LATEST = 1e15  # seconds
 
@@ -34,7 +34,7 @@ class Track:
             raise ArgumentError(f"a track needs a list of times and as many values, one or more, not {counts}")
         if (np.diff(moments) < 0).any():
             raise ArgumentError(f"a track's times must not decrease, as {reprlib.repr(self._times)} do")
-        self._playback = Playback()
+        self._playback = TrackPlayback()
         self.easing, self.wrap = easing, wrap
 
     @property

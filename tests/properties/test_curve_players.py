@@ -232,6 +232,38 @@ def test_rotations_mix_the_short_way():
     assert angle_between(transform.rotation, turned(180)) < 1e-3
 
 
+@pytest.mark.parametrize("steps", [[1], [1, 0], [0.5, 0.5], [0.25, 1]])
+def test_a_player_leaves_the_mix_at_the_instant_that_it_halts(steps):
+    thing = box(x=10)
+    playing(ramp("x", (0, 20), (1, 20)), target=thing)
+    playing(ramp("x", (0, 40), (9, 40)), target=thing)
+    for step in steps:
+        tick(step)
+    assert thing.x == 40
+
+
+@pytest.mark.parametrize("kind", ["transform", "joint", "object"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_euler_angles_and_quaternions_mix_on_one_rotation(runtime, kind, order):
+    entity = gambol.spawn(gambol.sample_model())
+    joint = esper.component_for_entity(entity, gambol.Animator).node(1)
+    thing = {"transform": placed()[1], "joint": joint, "object": box()}[kind]
+    thing.rotation = turned(20)
+    curves = [ramp("rotation", (0, (0, 0, 0)), (9, (0, 900, 0))), ramp("rotation", (0, turned(60)), (9, turned(60)))]
+    by_angle, by_quaternion = [playing(curve, target=thing, weight=0.25) for curve in curves[::order]][::order]
+    tick(1)
+    assert angle_between(thing.rotation, turned((100 + 60) / 4 + 20 / 2)) < 1e-3
+    snapshot = runtime.snapshot()
+    for _ in range(2):
+        by_quaternion.stop()
+        tick(3)
+        assert angle_between(thing.rotation, turned(400 / 4 + 20 * 3 / 4)) < 1e-3
+        runtime.restore(snapshot)
+    by_angle.stop()
+    tick(0)
+    assert angle_between(thing.rotation, turned(60 / 4 + 20 * 3 / 4)) < 1e-3
+
+
 def test_stepping_at_half_weight_keeps_the_original():
     thing = box(x=100)
     player = playing(RAMP, target=thing, weight=0.5)

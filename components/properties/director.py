@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _in_order = attrgetter("_serial")
 
 
-class Stage(Service):
+class Director(Service):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self.live: dict[Animation, None] = {}  # paused ones too
@@ -99,7 +99,7 @@ class Stage(Service):
         self.moving.add(animation._playback, animation)
         for slot, strand, batched in animation._writes:
             if batched and slot.cell:
-                self._batch(slot.cell[0], strand.form).add(strand.channels[0], *slot.cell[1:])
+                self._batch(slot.cell[0], strand.form).add(strand.cursors[0], *slot.cell[1:])
             else:
                 self._by_hand[animation] = None
 
@@ -111,7 +111,7 @@ class Stage(Service):
         self._by_hand.pop(animation, None)
         for slot, strand, batched in animation._writes:
             if batched and slot.cell:
-                self._batch(slot.cell[0], strand.form).discard(strand.channels[0])
+                self._batch(slot.cell[0], strand.form).discard(strand.cursors[0])
 
     def _batch(self, setter: Callable[[Any, Any, Any], None], form: Form) -> Batch:
         key = (setter, form.width, form.decode)
