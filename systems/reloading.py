@@ -70,9 +70,7 @@ def _borrowed(animator: Animator) -> list[Any]:
 
 def _move(animator: Animator, plan: Plan) -> bool:
     """A state that is gone gives way to its layer's start. A lone clip that is gone keeps playing, and is reported."""
-    before = animator._mind.plan
     lost = animator._follow_plan(plan, whole=plan.controller is None)
     if lost and plan.controller is None:
         raise AssetError(lost[0])
-    animator._refit(before)
     return True

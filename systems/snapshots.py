@@ -54,9 +54,7 @@ class Snapshot:
         scene.time, scene.ticks, scene.time_scale = self._clock
         for animator, mind in zip(self._animators, self._minds, strict=True):
             if animator._mind is not mind:
-                before = animator._mind.plan
                 animator._change_mind(mind)
-                animator._refit(before)
             if mind.driven.length:  # it may have had no such buffer then
                 mind.driven.array[:] = np.nan
         self._restore_attachments(scene)

@@ -9,7 +9,7 @@ from pyglm import glm
 
 from ...engine.arrays import Floats
 from ...engine.control.actor import PREVIEW
-from ...engine.control.building import Plan, plan_for
+from ...engine.control.building import plan_for
 from ...engine.control.definition import Controller
 from ...engine.control.saving import VERSION, Number, SavedMind, save_mind
 from ...engine.errors import AssetError, GambolError, UnknownNameError, no_such
@@ -50,7 +50,7 @@ class _Saved(msgspec.Struct, forbid_unknown_fields=True):
 class Animator(Playback, Parameters):
     """Poses a model: it loops a clip, or runs a controller. With neither, the model stands at rest."""
 
-    __slots__ = ("_handles",)
+    __slots__ = ()
 
     def __init__(
         self,
@@ -66,7 +66,6 @@ class Animator(Playback, Parameters):
     ) -> None:
         model = as_model(model)
         super().__init__(plan_for(model, as_controller(controller), _root_of(model, root_motion), model))
-        self._handles: dict[int, NodeHandle] | None = None
         self.speed, self.unscaled, self.pose_interval = speed, unscaled, pose_interval
         found = None if clip is None else self._find_clip(clip)
         if controller is None:
@@ -83,7 +82,6 @@ class Animator(Playback, Parameters):
         model, before = as_model(model), self._mind.plan
         if model is not before.model:
             self._follow_plan(plan_for(model, before.controller, _root_of(model, self.root_motion), model))
-            self._refit(before)
             self._pose()
 
     @property
@@ -220,27 +218,6 @@ class Animator(Playback, Parameters):
         self.speed, self.unscaled, self.pose_interval = saved.speed, saved.unscaled, saved.pose_interval
         self.apply_root_motion = saved.apply_root_motion
         self._pose()
-
-    def _refit(self, before: Plan) -> None:
-        """After a change of plan, move events added from code to the clips that took the place of theirs."""
-        plan = self._mind.plan
-        if plan.model is not before.model:
-            self._handles = None
-        now = [*plan.catalogue.clips, *self._mind.played_clips, *(plan.clips.values() if plan.controller else ())]
-        own = {clip.label: clip for clip in reversed(plan.catalogue.clips)}
-        others = {(clip.source, clip.label): clip for clip in now if clip.source}
-
-        def successor(clip: Any) -> Any:
-            if clip in now:
-                return clip
-            return (
-                own.get(clip.label, clip)
-                if clip in before.catalogue.clips
-                else others.get((clip.source, clip.label), clip)
-            )
-
-        self._added_events = tuple((successor(clip), key) for clip, key in self._added_events)
-        self._mark_added_events()
 
     def __repr__(self) -> str:
         return f"Animator({self.model.name!r}, state={self.state!r}, time={self.time:.3f})"

@@ -1,6 +1,6 @@
 """An Animator's row and mind, and how they are tied to the rest of its entity."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,8 @@ from ...engine.control.actor import Actor
 from ...engine.control.building import Plan, marks_in
 from ...engine.control.definition import EventKey
 from ...engine.control.mind import Mind
-from ...engine.control.saving import SavedClip, SavedMind, load_mind, save_mind
+from ...engine.control.saving import SavedMind, load_mind, save_mind
 from ...engine.control.tables import Mark
-from ...engine.model import Model
 from ...engine.native.pool import Pool
 from ...engine.native.structs import Span, dtype_of
 from ...engine.pose.ik import Chain
@@ -20,16 +19,16 @@ from ...engine.pose.rig import rig_of
 from ...engine.posing import pose_now
 from ..crowd import Crowd
 from ..listeners import Listeners
-from ..loading import load
 from ..scene import Component, Scene
 from ..transform import Transform
+from .clip_lookup import find_saved, successor
 
 _actors = Pool(Actor)
 _NO_CHAINS = Span.of(Chain, 0)
 
 
 class AnimatorBase(Component, abstract=True):
-    __slots__ = ("_added_events", "_listeners", "_mind", "_row", "_slots", "_values")
+    __slots__ = ("_added_events", "_handles", "_listeners", "_mind", "_row", "_slots", "_values")
 
     def __init__(self, plan: Plan) -> None:
         super().__init__()
@@ -37,6 +36,7 @@ class AnimatorBase(Component, abstract=True):
         self._row.speed, self._row.pose_interval, self._row.applies_root_motion = 1.0, 1, True
         self._listeners: Listeners | None = None
         self._added_events: tuple[tuple[Clip, EventKey], ...] = ()
+        self._handles: dict[int, Any] | None = None
         self._use(Mind(plan, self._row))
 
     def _use(self, mind: Mind) -> None:
@@ -46,11 +46,14 @@ class AnimatorBase(Component, abstract=True):
 
     def _change_mind(self, mind: Mind) -> None:
         """Take on another mind, and tell all that follows this animator."""
-        scene = self._scene
+        scene, before = self._scene, self._mind.plan
         if scene:
             self._leave(scene)
         mind.inhabit(self._row)
         self._use(mind)
+        if mind.plan.model is not before.model:
+            self._handles = None
+        self._set_added_events(tuple((successor(clip, before, mind), key) for clip, key in self._added_events))
         if scene:
             self._join(scene)
             scene.relink([self._entity])
@@ -59,7 +62,7 @@ class AnimatorBase(Component, abstract=True):
         """Change plans, carrying state over by name. Returns what was lost; with `whole`, a loss changes nothing."""
         before, trial = self._mind, Actor(speed=self._row.speed)
         mind = Mind(plan, trial)
-        lost = load_mind(mind, trial, saved or save_mind(before, self._row), self._clip_finder(plan))
+        lost = load_mind(mind, trial, saved or save_mind(before, self._row), partial(find_saved, before, plan))
         if not (whole and lost):
             if plan.model is before.plan.model:
                 mind.take_buffers(before)
@@ -67,21 +70,9 @@ class AnimatorBase(Component, abstract=True):
             self._change_mind(mind)
         return lost
 
-    def _clip_finder(self, plan: Plan) -> Callable[[SavedClip], Clip]:
-        def find(saved: SavedClip) -> Clip:
-            key = saved.name or saved.index or 0
-            if saved.file and saved.index is not None:
-                return _clip_in(load(saved.file), saved.index, key)
-            if saved.index is None or not any(clip.name == saved.name for clip in plan.catalogue.clips):
-                for clip in reversed(self._mind.played_clips):
-                    if clip.name == saved.name and clip not in self._mind.plan.catalogue.clips:
-                        return clip
-            return _clip_in(plan.catalogue, saved.index, key)
-
-        return find
-
-    def _mark_added_events(self) -> None:
-        marks = [marks_in(clip, [(key.time, ~n)], id(clip)).array for n, (clip, key) in enumerate(self._added_events)]
+    def _set_added_events(self, events: tuple[tuple[Clip, EventKey], ...]) -> None:
+        self._added_events = events
+        marks = [marks_in(clip, [(key.time, ~n)], id(clip)).array for n, (clip, key) in enumerate(events)]
         self._row.marks = Span(np.concatenate([np.zeros(0, dtype_of(Mark)), *marks]))
 
     def _pose(self) -> None:
@@ -122,10 +113,3 @@ class AnimatorBase(Component, abstract=True):
             crowd.movers.add(row)
         else:
             crowd.movers.discard(row)
-
-
-def _clip_in(model: Model, index: int | None, key: str | int) -> Clip:
-    """Names may repeat, so the index decides while the clip there has kept its name."""
-    if index is not None and index < len(model.clips) and (model.clips[index].name or index) == key:
-        return model.clips[index]
-    return model.clip(key)

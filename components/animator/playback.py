@@ -161,11 +161,9 @@ class Playback(AnimatorBase, abstract=True):
 
     def add_event(self, clip: ClipSource, time: float, name: str, *args: Any) -> None:
         """Fire an event whenever this animator passes `time` seconds in a clip, with or without a controller."""
-        used = self._mind.plan.clips.items() if self._mind.plan.controller else ()
-        named = [each for use, each in used if clip in (use.text, each.name)]
+        named = [each for use, each in self._mind.plan.clips.items() if clip in (use.text, each.name)]
         found = named[0] if named else self._find_clip(clip)
         time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
         if not isinstance(name, str) or not name or name.startswith("_"):
             raise ArgumentError(f"an event's name must be text that does not start with an underscore, not {name!r}")
-        self._added_events += ((found, EventKey(time, name, args)),)
-        self._mark_added_events()
+        self._set_added_events((*self._added_events, (found, EventKey(time, name, args))))

@@ -16,7 +16,7 @@ from ..pose.baking import fitted, frames_of
 from ..pose.rig import rig_of
 from ..sampling import sample_channel
 from .actor import Ease, LayerState, Trigger
-from .definition import Amount, BlendClip, Condition, Controller, EventKey, Layer, Op, State
+from .definition import Amount, BlendClip, ClipUse, Condition, Controller, EventKey, Layer, Op, State
 from .guards import guards_of
 from .resolve import resolve
 from .tables import Dial, Exit, Guard, Instruction, Machine, Mark, Motion, Take
@@ -36,6 +36,7 @@ class Plan:
         self.parameters = {name: index for index, name in enumerate(controller.parameters if controller else ())}
         self.triggers = {name: index for index, name in enumerate(controller.triggers if controller else ())}
         self.states = [{state.name: index for index, state in enumerate(layer.states)} for layer in self.layers]
+        self.clips: dict[ClipUse, Clip] = {}
         self.events: list[EventKey] = []  # by the number in their marks
         self.fades = {way.inertial for layer in self.layers for way in layer.transitions if way.fade > 0}  # by kind
         self.machines = Span.of(Machine, max(len(self.layers), 1))

@@ -1,0 +1,39 @@
+"""Finds the clip that another stood for, after a load, a reload or a change of model."""
+
+from ...engine.clip import Clip
+from ...engine.control.building import Plan
+from ...engine.control.mind import Mind
+from ...engine.control.saving import SavedClip
+from ...engine.model import Model
+from ..loading import load_model
+
+
+def find_saved(before: Mind, plan: Plan, saved: SavedClip) -> Clip:
+    """In its file if it has one, else among those made in code that `before` has played, else in the model."""
+    if saved.file and saved.index is not None:
+        return _clip_in(load_model(saved.file), saved)
+    if saved.index is None or not any(clip.name == saved.name for clip in plan.catalogue.clips):
+        for clip in reversed(before.played_clips):
+            if clip.name == saved.name and clip not in before.plan.catalogue.clips:
+                return clip
+    return _clip_in(plan.catalogue, saved)
+
+
+def _clip_in(model: Model, saved: SavedClip) -> Clip:
+    """Names may repeat, so the index decides while the clip there has kept its name."""
+    if saved.index is not None and saved.index < len(model.clips) and model.clips[saved.index].name == saved.name:
+        return model.clips[saved.index]
+    return model.clip(saved.name or saved.index or 0)
+
+
+def successor(clip: Clip, before: Plan, mind: Mind) -> Clip:
+    """The clip that `mind` plays in place of one from the plan `before`, or else that one."""
+    plan = mind.plan
+    in_use = [*plan.catalogue.clips, *mind.played_clips, *plan.clips.values()]
+    if clip in in_use:
+        return clip
+    if clip in before.catalogue.clips:
+        relatives = plan.catalogue.clips
+    else:
+        relatives = [other for other in in_use if clip.source and other.source == clip.source]
+    return next((other for other in relatives if other.label == clip.label), clip)
