@@ -96,22 +96,44 @@ def attribute_tweens(count: int) -> dict[str, float]:
     return {"attribute_tween": ours / count, "bare_setattr": bare / count, "attribute_to_setattr": ours / bare}
 
 
+def bobbing(count: int) -> list[gambol.Transform]:
+    """So many Transforms, which one player moves."""
+    transforms = [gambol.Transform() for _ in range(count)]
+    for transform in transforms:
+        esper.create_entity(transform, gambol.Identity(classes=["bobbing"]))
+    curve = gambol.Curve("Bob")
+    curve.keyframe(0).value("position", (0, 1, 0), "Smooth").keyframe(1).value("position", (0, 2, 0))
+    player = gambol.CurvePlayer(curve, selector="Transform.bobbing", loop=True)
+    esper.create_entity(player)
+    player.run()
+    return transforms
+
+
 def projection(count: int) -> tuple[float, int]:
     """The seconds and the Python calls of a tick in which one player moves every Transform."""
     with fresh_world():
-        transforms = [gambol.Transform() for _ in range(count)]
-        for transform in transforms:
-            esper.create_entity(transform, gambol.Identity(classes=["bobbing"]))
-        curve = gambol.Curve("Bob")
-        curve.keyframe(0).value("position", (0, 1, 0), "Smooth").keyframe(1).value("position", (0, 2, 0))
-        player = gambol.CurvePlayer(curve, selector="Transform.bobbing", loop=True)
-        esper.create_entity(player)
-        player.run()
+        transforms = bobbing(count)
         (seconds,) = least_seconds(tick)
         with cProfile.Profile() as profile:
             tick()
         assert all(each.position.y >= 1 for each in transforms)
     return seconds, pstats.Stats(profile).total_calls  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def turnover(count: int) -> float:
+    """The seconds that it adds to a tick when, among so many matches, one is deleted and another created."""
+    with fresh_world():
+        bobbing(count)
+        newest = [esper.create_entity()]
+
+        def replace_one() -> None:
+            esper.delete_entity(newest.pop())
+            newest.append(esper.create_entity(gambol.Transform(), gambol.Identity(classes=["bobbing"])))
+            tick()
+
+        calm, busy = least_seconds(tick, replace_one)
+        assert esper.component_for_entity(newest[0], gambol.Transform).position.y >= 1
+    return busy - calm
 
 
 def starting(live: int, started: int = 200) -> float:
@@ -138,17 +160,26 @@ def measure(count: int = 10_000) -> dict[str, float | None]:
     """Seconds for each tween or match in one tick, and ratios. GSAP's are None where it is not installed."""
     (seconds, calls), (_, calls_for_few) = projection(count), projection(10)
     among_few, among_many = starting(100), starting(count)
+    turnover_among_few, turnover_among_many = turnover(100), turnover(count)
     return {
         **transform_tweens(count),
         **attribute_tweens(count),
         "projected_match": seconds / count,
         "python_calls_per_match": (calls - calls_for_few) / count,
+        "turnover": turnover_among_many,
+        "turnover_growth": turnover_among_many / turnover_among_few,
         "start": among_many,
         "start_growth": among_many / among_few,
     }
 
 
-TARGETS = {"transform_to_gsap": 0.5, "attribute_to_setattr": 3, "python_calls_per_match": 0, "start_growth": 1.5}
+TARGETS = {
+    "transform_to_gsap": 0.5,
+    "attribute_to_setattr": 3,
+    "python_calls_per_match": 0,
+    "turnover_growth": 3,
+    "start_growth": 1.5,
+}
 
 
 def main() -> int:

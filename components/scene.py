@@ -1,14 +1,14 @@
 """What Gambol keeps for each esper world, and how components enter and leave it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import esper
 
 from ..engine.errors import ArgumentError
-from .changes import changed_entities
+from .esper_tables import Journal
 
 _C = TypeVar("_C", bound="Component")
 _Service = TypeVar("_Service", bound="Service")
@@ -60,6 +60,9 @@ class Service:
     def world_changed(self) -> None:
         """Entities or components, of any type, were created or deleted."""
 
+    def entities_changed(self, entities: Set[int]) -> None:
+        """These may have been created or deleted, or changed in a component that `scene.journal` follows."""
+
     def capture(self) -> Any:
         """Everything that this service changes, for a snapshot, which may be restored any number of times."""
 
@@ -89,6 +92,7 @@ class Scene(esper.Processor):
         self.services: dict[type[Service], Any] = {}
         self.deferred: list[Callable[[], object]] = []  # called in order in the tick's last step
         self.errors: list[Exception] = []  # raised when the tick has completed
+        self.journal = Journal()
         self._unchanged: object = None
         self._touched: dict[int, None] = {}
 
@@ -122,15 +126,22 @@ class Scene(esper.Processor):
         if token is self._unchanged or not self.is_current:
             return
         self._unchanged = token
-        self._apply(
-            [(kind, entity) for kind in Component._kinds for entity in changed_entities(kind, self.members[kind])]
-        )
+        self.journal.follow(Component._kinds)
+        changes = self.journal.collect()
+        self._apply([(kind, entity) for kind in Component._kinds for entity in sorted(changes.get(kind, ()))])
+        self.announce(set().union(*changes.values()))
         for service in list(self.services.values()):
             service.world_changed()
 
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
+        self.journal.follow(Component._kinds)
         self._apply([(kind, entity) for kind in Component._kinds])
+
+    def announce(self, entities: Set[int]) -> None:
+        """Tell the services that these entities have changed."""
+        for service in list(self.services.values()):
+            service.entities_changed(entities)
 
     def _apply(self, suspects: list[tuple[type[Component], int]]) -> None:
         changes = [
@@ -145,13 +156,19 @@ class Scene(esper.Processor):
         for kind, entity, component in changes:
             if component is not None:
                 self.call(self._adopt, kind, entity, component)
-        self.relink(entity for _, entity, _ in changes)
+        self._link(entity for _, entity, _ in changes)
 
     def touch(self, entity: int) -> None:
         """Have an entity's components link again, once the changes at hand are made."""
         self._touched[entity] = None
 
     def relink(self, entities: Iterable[int]) -> None:
+        """Link and announce entities that have changed unknown to esper, as when an animator takes another model."""
+        changed = dict.fromkeys(entities)
+        self._link(changed)
+        self.announce(changed.keys())
+
+    def _link(self, entities: Iterable[int]) -> None:
         """Link the components of these entities, and of all that were touched."""
         touched, self._touched = dict.fromkeys(entities) | self._touched, {}
         for entity in touched:

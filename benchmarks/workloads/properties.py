@@ -12,6 +12,7 @@ def tween_costs() -> Iterator[Figure]:
     runs = [tweens.measure(COUNT) for _ in range(RUNS)]  # within a run GSAP follows us, so several interleave the two
     for run in runs:
         run["start_among_few"] = run["start"] / run["start_growth"]
+        run["turnover_among_few"] = run["turnover"] / run["turnover_growth"]
     best = {name: min(run[name] for run in runs) for name, value in runs[0].items() if value is not None}
     targets, bare = tweens.TARGETS, ("a bare setattr", best["bare_setattr"])
     assert best["python_calls_per_match"] <= targets["python_calls_per_match"], "a curve runs Python for each match"
@@ -21,6 +22,8 @@ def tween_costs() -> Iterator[Figure]:
     yield Figure(f"One curve on Transforms, {each}", best["projected_match"], *bare, note="no Python call for each")
     few = ("among 100", best["start_among_few"])
     yield Figure(f"Starting a tween among {COUNT:,}", best["start"], *few, target=targets["start_growth"])
+    few = ("among 100", best["turnover_among_few"])
+    yield Figure(f"Replacing a match among {COUNT:,}", best["turnover"], *few, target=targets["turnover_growth"])
     if "gsap_tween" not in best:
         raise Skipped("for GSAP, install Node.js, and run `npm install --prefix benchmarks/peers`")
     gsap = ("GSAP", best["gsap_tween"])

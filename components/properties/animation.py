@@ -7,12 +7,13 @@ import esper
 
 from ...engine.properties.strand import Strand, TrackPlayback
 from ..arguments import as_number
+from ..esper_tables import components_of
 from ..scene import Component, Scene, current_scene
 from .binding import is_many, slot_on
 from .director import Director
 from .lookup import is_entity
 from .slots import Slot, Transient
-from .world import Life, components_of
+from .world import Life
 
 FASTEST = 1e30
 
@@ -108,9 +109,14 @@ class Animation(Transient):
     def _plan(self) -> None:
         """Set the alarm anew, after a setting has changed."""
 
+    @property
+    def _intact(self) -> bool:
+        """Whether its entities live, and its joints are still of their animator's model."""
+        return all(self._lives) and not any(slot.lost for slot in self._slots)
+
     def _survives(self) -> bool:
-        """Whether its entities live. If not, it is cancelled now and need not wait for the tick."""
-        if all(self._lives):
+        """Whether it is intact. If not, it is cancelled now and need not wait for the tick."""
+        if self._intact:
             return True
         self._cancel()
         return False

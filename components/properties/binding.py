@@ -81,7 +81,7 @@ class _Across(Several):
         if not group._members:
             split_path(str(path))
         slots = self.slots = {key: find_slot(member, path) for key, member in group._members.items()}
-        super().__init__(group, path, lambda: [slot for slot in slots.values() if all(slot.lives)])
+        super().__init__(group, path, lambda: [slot for slot in slots.values() if all(slot.lives) and not slot.lost])
         group._bound.add(self)
 
 

@@ -1,17 +1,18 @@
 """A world's tweens, springs and timelines: who claims what, whose entity lives, and the tick that moves them."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Set
 from operator import attrgetter, is_, itemgetter
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from ...engine.properties.forms import Form
+from ..esper_tables import components_of
 from ..scene import Scene, Service
 from .crews import Batch, Moving
 from .history import History
 from .slots import Slot
-from .world import Obituary, components_of, lives_of
+from .world import Obituary, lives_of
 
 if TYPE_CHECKING:
     from .animation import Animation
@@ -29,7 +30,7 @@ class Director(Service):
         self.history = scene.service(History)
         self._claims: dict[Hashable, dict[int | None, Animation]] = {}
         self._about: dict[int, dict[Animation, None]] = {}  # by the id of a target or a holder
-        self._obituary: Obituary[Animation] = Obituary()
+        self._obituary: Obituary[Animation] = Obituary(scene.journal)
         self._unplaced: dict[Animation, None] = {}  # their target may be on an entity by the next tick
         self._batches: dict[Hashable, Batch] = {}
         self._by_hand: dict[Animation, None] = {}
@@ -130,8 +131,11 @@ class Director(Service):
         self._calls.append((-round(head.spare / (head.speed or 1.0), 6), call))
 
     def world_changed(self) -> None:
-        for animation in self._obituary.bereaved():
-            animation._cancel()
+        self.entities_changed({*self._obituary.missed()})
+
+    def entities_changed(self, entities: Set[int]) -> None:
+        for animation in self._obituary.concerned(entities):
+            animation._survives()
 
     def tick(self) -> None:
         scene = self.scene

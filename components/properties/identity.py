@@ -14,10 +14,8 @@ class Directory(Service):
         super().__init__(scene)
         self.named: dict[str, set[int]] = {}
         self.classed: dict[str, set[int]] = {}
-        self.version = 0
 
     def file(self, identity: "Identity", *, present: bool) -> None:
-        self.version += 1
         for index, keys in ((self.named, [identity.name]), (self.classed, identity.classes)):
             for key in keys:
                 entities = index.setdefault(key, set())
@@ -69,6 +67,7 @@ class Identity(Component):
             self._name, self._classes = name, classes
             if self._scene is not None:
                 self._join(self._scene)
+                self._scene.announce({self._entity})
 
     def _join(self, scene: Scene) -> None:
         scene.service(Directory).file(self, present=True)

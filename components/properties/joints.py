@@ -1,6 +1,6 @@
 """The slots of a model's nodes, which replace the clip's values, and of IK goals."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -28,10 +28,25 @@ def _degrees_apart(a: float, b: float) -> float:
     return abs((a - b + 180) % 360 - 180)
 
 
-class Joint(Spatial):
+class _OfNode(Slot):
+    """Its holder is a NodeHandle, of which a node may have had several."""
+
+    def _key_for(self, field: str) -> Hashable:
+        return id(self.holder._animator), id(self.holder._model), self.holder.index, field
+
     @property
     def in_snapshots(self) -> bool:
         return True
+
+    @property
+    def lost(self) -> bool:
+        return self.holder._animator.model is not self.holder._model
+
+
+class Joint(Spatial, _OfNode):
+    def __init__(self, holder: NodeHandle, name: str, axis: int | None = None) -> None:
+        super().__init__(holder, name, axis)
+        self.key = self._key_for(self.field)
 
     def aim(self, rows: Sequence[Any], form: Form) -> bool:
         if self.field != "rotation":
@@ -53,18 +68,15 @@ class Joint(Spatial):
             self.holder.rotation = angles
 
 
-class Morphs(Slot):
+class Morphs(_OfNode):
     """A node's morph weights, or one of them."""
 
     def __init__(self, holder: NodeHandle, index: int | None = None) -> None:
         super().__init__(holder, "weights")
+        self.key = self._key_for("weights")
         self.index, self.elements = index, None if index is None else (index,)
         if not len(holder.weights):
             raise UnknownNameError(f'node "{holder.name or holder.index}" has no morph targets, so it has no weights')
-
-    @property
-    def in_snapshots(self) -> bool:
-        return True
 
     def element(self, name: str) -> Slot:
         names = self.holder.weights.names if self.index is None else ()

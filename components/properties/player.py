@@ -263,7 +263,7 @@ class CurvePlayer(Component, Transient):
         self.stop()
 
     def _capture(self) -> tuple[dict[str, Any], Any, Any]:
-        return vars(self).copy(), self._reel.capture(), self._projection and self._projection._selected
+        return vars(self).copy(), self._reel.capture(), self._projection and frozenset(self._projection.selected)
 
     def _restore(self, captured: tuple[dict[str, Any], Any, Any] | None) -> None:
         if captured is None:
@@ -280,8 +280,8 @@ class CurvePlayer(Component, Transient):
             self._scene.service(Projector).moving.add(self._reel.playback, self)
         if reopens:
             self._open()
-        if self._projection is not None:  # the matches of then: newer ones wait for a tick, as they did
-            self._projection._follow(selected)
+        if self._projection is not None:
+            self._projection.restore(selected)
 
     def _digest(self) -> bytes:
         return repr((self._reel.capture(), self._running, self._selector)).encode()

@@ -1,6 +1,6 @@
 """Which properties one curve player lands on, as its matches come, go and change."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import esper
@@ -40,7 +40,7 @@ class Projection:
         self._player, self._reel, self._projector, self._group = player, player._reel, projector, player._targets
         self._selection = player._parsed and Selection(player._parsed, projector.directory)
         self._matches: dict[Hashable, _Match] = {}
-        self._selected: set[int] = set()
+        self.selected: set[int] = set()
         self._members: dict[Hashable, Any] = {}
         self._group_version = -1
 
@@ -48,14 +48,16 @@ class Projection:
         """Raise what is wrong with any present match or target."""
         if self._selection:
             self._projector.scene.sync()
-            self._selection.refresh()
-            for entity in sorted(filter(esper.entity_exists, self._selection.matches)):
+            self._selection.update()
+            for entity in sorted(self._selection.matches):
                 self._routes(Life(entity), loosely=True)
         for member in self._group._members.values():
             if not isinstance(member, Life) or member:
                 self._routes(member, loosely=False)
 
     def open(self) -> None:
+        if self._selection or self._group._members or isinstance(self._player.target, Group):
+            self._projector.scene.journal.follow_all()  # any component may hold a property
         if self._selection:
             self._projector.selecting[self] = None
         if (self._selection and self._selection.selector.tests) or isinstance(self._player.target, Group):
@@ -74,21 +76,25 @@ class Projection:
             for landing, _ in match.landed:
                 landing.unsettle()
 
-    def reselect(self) -> None:
-        assert self._selection
-        self._selection.refresh()
-        self._follow(self._selection.matches)
-
-    def poll(self) -> None:
-        if self._selection and self._selection.poll():
-            self._follow(self._selection.matches)
+    def follow(self, changed: Iterable[int]) -> None:
+        """Catch up with some changed entities, with tested properties and with a group's members."""
+        if selection := self._selection:
+            selection.update(changed)
+            judged, selection.judged = selection.judged, set()
+            self._toggle([each for each in judged if (each in selection.matches) != (each in self.selected)])
         if self._group_version != self._group._version:
             self._regroup()
 
-    def _follow(self, matches: set[int]) -> None:
-        changed = sorted(matches ^ self._selected)
-        self._selected = {*matches} if changed else self._selected
-        for entity in changed:
+    def restore(self, selected: frozenset[int]) -> None:
+        """Go back to the matches of then. Newer ones wait for a tick, as they did."""
+        if self._selection:
+            differing = self.selected ^ selected
+            self._selection.judged |= differing
+            self._toggle(differing)
+
+    def _toggle(self, entities: Iterable[int]) -> None:
+        for entity in sorted(entities):
+            self.selected ^= {entity}
             self.rebind(entity)
 
     def _regroup(self) -> None:
@@ -104,13 +110,14 @@ class Projection:
         if old is not None:
             self._projector.unwatch(old.entities, (self, key))
         if isinstance(key, int):
-            subject = Life(key) if key in self._selected and esper.entity_exists(key) else None
+            subject = Life(key) if key in self.selected and esper.entity_exists(key) else None
         else:
             subject = self._members.get(key)
         if isinstance(subject, Life):
             alive = bool(subject)
-        else:  # a component dies with its entity
-            alive = subject is not None and all(all(each.slot.lives) for each, _ in (old.landed if old else ()))
+        else:  # a component dies with its entity, and a joint with its model
+            slots = [landing.slot for landing, _ in old.landed] if old else []
+            alive = subject is not None and all(all(slot.lives) and not slot.lost for slot in slots)
         if alive:
             self._projector.scene.call(self._add, key, subject)
         for landing, feed in old.landed if old else ():

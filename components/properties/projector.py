@@ -1,7 +1,7 @@
 """A world's curve players, the properties that they land on, and the tick that mixes them there."""
 
 import hashlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -83,13 +83,15 @@ class Projector(Service):
         self._landings: dict[Hashable, dict[Any, Landing]] = {}  # by slot key, then aspect
         self._census = Census()
         self._watchers: dict[int, dict[tuple[Projection, Hashable], None]] = {}
-        self.stale, self._directory_version = False, 0
+        self._suspects: set[int] = set()  # the entities that may have changed since the last tick
+        self.stale = False
 
     def land(self, slot: Slot, form: Form, feed: tuple["CurvePlayer", str, Strand]) -> Landing:
         siblings = self._landings.setdefault(slot.key, {})
         landing = Landing(slot, form)
         if landing.aspect in siblings:
             landing = siblings[landing.aspect]
+            slot.aim(landing.rows, landing.form)  # a joint's cells move when its model is swapped and swapped back
         else:
             siblings[landing.aspect] = landing
             self._rank(siblings)
@@ -139,6 +141,11 @@ class Projector(Service):
     def world_changed(self) -> None:
         self.stale = bool(self.selecting or self._watchers)
 
+    def entities_changed(self, entities: Set[int]) -> None:
+        self.world_changed()
+        if self.stale:
+            self._suspects.update(entities)
+
     def tick(self) -> None:
         scene = self.scene
         self._follow_world()
@@ -160,14 +167,14 @@ class Projector(Service):
 
     def _follow_world(self) -> None:
         self.scene.sync()
-        if self.stale or self._directory_version != self.directory.version:
-            changed = self._census.changed() if self.stale else []
-            self.stale, self._directory_version = False, self.directory.version
+        if self.stale:
+            suspects, self._suspects, self.stale = self._suspects, set(), False
+            changed = self._census.changed(suspects)
             for projection in [*self.selecting]:
-                projection.reselect()
+                projection.follow(suspects)
             self._rebind(changed)
         for projection in [*self.polling] if self.polling else ():
-            projection.poll()
+            projection.follow(())
 
     def _rebind(self, changed: list[int]) -> None:
         for entity in changed:
@@ -212,7 +219,7 @@ class Projector(Service):
         serial, players, landings = captured or (0, {}, {})
         for player in [*self.players]:
             player._restore(players.get(player))
-        self._rebind(self._census.changed())
+        self._rebind(self._census.changed(self._suspects))
         # Who lands first decides a property's original, so those reopened go back to their places.
         in_order = attrgetter("_player._serial")
         self.selecting, self.polling = (

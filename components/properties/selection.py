@@ -1,6 +1,6 @@
 """The entities that a selector matches, kept up to date from indices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Set
 from enum import Enum
 from functools import partial
 from itertools import compress
@@ -13,95 +13,98 @@ from ...engine.errors import GambolError
 from ...engine.properties.color import Color, is_hex_color
 from ...engine.properties.forms import is_color, is_number
 from ...engine.properties.paths import Selector, parse_selector
+from ..esper_tables import components_of, entities_by_type
 from ..scene import current_scene
 from .identity import Directory, Properties
 from .lookup import match_slot
 from .slots import Attribute
-from .world import Census, Life, class_names, components_of, entities_with
+from .world import Life
 
 
 class Selection:
-    """Names, types and classes come from indices. A property can change unseen, so those that have it are read."""
+    """It searches once, and from then on judges only the entities that change.
+
+    A property can change unseen, so a selector that tests one reads it on the entities that fit its other parts.
+    """
 
     def __init__(self, selector: Selector, directory: Directory) -> None:
         self.selector, self._directory = selector, directory
         self.matches: set[int] = set()
-        self._candidates: set[int] = set()
-        self._census = Census()
-        self._readers: dict[int, list[Callable[[], Any]]] = {}
-        self._polled: tuple[list[int], list[Callable[[], Any]], list[Any]] = [], [], []
+        self.judged: set[int] = set()  # since whoever follows the matches last emptied it
+        self._searched = False
+        self._readers: dict[tuple[int, int], Callable[[], Any]] = {}  # by entity and test
+        self._seen: dict[tuple[int, int], Any] = {}  # what each last gave, in the same order
 
-    def refresh(self) -> None:
-        """Follow a change of entities, components, names or classes."""
-        candidates = self._narrow()
-        if not self.selector.tests:
-            self.matches = candidates
-            return
-        for entity in self._candidates - candidates:
-            self._census.forget(entity)
-            self._readers.pop(entity, None)
-        self.matches &= candidates
-        self.poll()
-        for entity in [*self._census.changed(), *candidates - self._candidates]:
-            self._census.note(entity)
-            self._judge(entity)
-        self._candidates = candidates
-        self._line_up()
-
-    def poll(self) -> bool:
-        """Follow the properties, and say whether the matches may have changed."""
-        entities, readers, before = self._polled
+    def update(self, changed: Iterable[int] = ()) -> None:
+        """Follow the entities whose components, names or classes have changed, and every tested property."""
+        if not self._searched:
+            changed, self._searched = self._narrow(), True
         try:
-            now = [*map(call, readers)]
-            changed = {*compress(entities, map(is_not, now, before))}
+            unlike = map(is_not, map(call, self._readers.values()), self._seen.values())
+            reread = [*compress(self._readers, unlike)]
         except Exception:  # a container on some path is no longer what it was
-            changed = {*entities}
-        if changed:
-            for entity in changed & self._readers.keys():
-                self._judge(entity)
-            self._line_up()
-        return bool(changed)
+            reread = [*self._readers]
+        # An entity without components comes and goes unnoted, and only its number can select it.
+        for entity in {*changed, *self._numbered(), *(entity for entity, _ in reread)}:
+            self.judged.add(entity)
+            (self.matches.add if self._judge(entity) else self.matches.discard)(entity)
 
-    def _line_up(self) -> None:
-        readers = [reader for readers in self._readers.values() for reader in readers]
-        entities = [entity for entity, readers in self._readers.items() for _ in readers]
-        self._polled = entities, readers, [*map(call, readers)]
+    def _judge(self, entity: int) -> bool:
+        tests = self.selector.tests
+        for index in range(len(tests)):
+            self._readers.pop((entity, index), None)
+            self._seen.pop((entity, index), None)
+        if not self._fits(entity):
+            return False
+        return sum(self._holds(entity, index, *test) for index, test in enumerate(tests)) == len(tests)
 
-    def _judge(self, entity: int) -> None:
-        readers, holds = [], True
-        for name, text in self.selector.tests:
-            try:
-                slot = match_slot(Life(entity), name)
-            except GambolError:
-                slot = None
-            if slot is None:
-                loose = components_of(entity).get(Properties)
-                readers += [] if loose is None else [partial(len, loose)]
-                holds = False
-            else:
-                readers.append(partial(getattr, slot.holder, slot.name, None) if type(slot) is Attribute else slot.get)
-                holds = holds and _equals(slot.get(), text)
-        (self.matches.add if holds else self.matches.discard)(entity)
-        if readers:
-            self._readers[entity] = readers
+    def _holds(self, entity: int, index: int, name: str, text: str) -> bool:
+        try:
+            slot = match_slot(Life(entity), name)
+        except GambolError:
+            slot = None
+        if slot is not None:
+            reader = partial(getattr, slot.holder, slot.name, None) if type(slot) is Attribute else slot.get
+        elif Properties in components_of(entity):
+            reader = partial(len, components_of(entity)[Properties])
         else:
-            self._readers.pop(entity, None)
+            return False
+        value = self._seen[entity, index] = reader()
+        self._readers[entity, index] = reader
+        return slot is not None and _equals(value, text)
 
-    def _narrow(self) -> set[int]:
+    def _fits(self, entity: int) -> bool:
+        """Whether it has the name, the type and the classes."""
         name, kind, classes, _ = self.selector
-        sets = [self._directory.classed.get(each, set()) for each in classes]
-        sets += [] if kind is None else [entities_with(kind)]
-        sets += [] if name is None else [self._called(name) or self._called_with_type(name)]
-        return set.intersection(*sorted(sets, key=len)) if sets else {*esper.get_entities()}
+        if not esper.entity_exists(entity) or any(entity not in self._directory.classed.get(c, ()) for c in classes):
+            return False
+        kinds = [each.__name__ for each in components_of(entity)] if kind or name else []
+        if kind is not None and kind not in kinds:
+            return False
+        if name is None or self._is_called(entity, name):
+            return True
+        # Nothing parts the id from the type in `#lampPointLight`.
+        ids = [name.removesuffix(each) for each in kinds if name.endswith(each) and name != each]
+        return any(self._is_called(entity, each) for each in ids)
 
-    def _called(self, name: str) -> set[int]:
-        numbered = name.isascii() and name.isdigit() and esper.entity_exists(int(name))
-        return self._directory.named.get(name, set()) | ({int(name)} if numbered else set())
+    def _is_called(self, entity: int, name: str) -> bool:
+        return entity in self._directory.named.get(name, ()) or name.lstrip("0") == str(entity)
 
-    def _called_with_type(self, text: str) -> set[int]:
-        """Nothing parts the id from the type in `#lampPointLight`, so each type that ends it is tried."""
-        kinds = [kind for kind in class_names() if text.endswith(kind) and text != kind]
-        return set().union(*(self._called(text.removesuffix(kind)) & entities_with(kind) for kind in kinds))
+    def _numbered(self) -> list[int]:
+        name = self.selector.id or ""
+        digits = name[: len(name) - len(name.lstrip("0123456789"))]
+        return [int(digits)] if 0 < len(digits) < 19 else []
+
+    def _narrow(self) -> Iterable[int]:
+        """From the smallest index, the entities that may fit."""
+        name, kind, classes, _ = self.selector
+        sets: list[Set[int]] = [self._directory.classed.get(each, set()) for each in classes]
+        if kind is not None:
+            sets.append(set().union(*(found for each, found in entities_by_type().items() if each.__name__ == kind)))
+        if name is not None:
+            ids = {name, *(name.removesuffix(each.__name__) for each in entities_by_type())} - {""}
+            sets.append(set().union(*(self._directory.named.get(each, ()) for each in ids)))
+        return min(sets, key=len) if sets else esper.get_entities()
 
 
 def _equals(value: Any, text: str) -> bool:
@@ -122,5 +125,5 @@ def select(selector: str) -> list[int]:
     parsed, scene = parse_selector(selector), current_scene()
     scene.sync()
     selection = Selection(parsed, scene.service(Directory))
-    selection.refresh()
-    return sorted(filter(esper.entity_exists, selection.matches))
+    selection.update()
+    return sorted(selection.matches)

@@ -82,6 +82,11 @@ class Slot:
         return isinstance(self.holder, Animator | AnimatorLayer | Constraint | Service | Transient)
 
     @property
+    def lost(self) -> bool:
+        """Whether it is part of a model that its animator no longer has."""
+        return False
+
+    @property
     def unset(self) -> bool:
         return self.get() is None
 
@@ -274,6 +279,10 @@ class Several(Slot):
     @property
     def leaves(self) -> Sequence[Slot]:
         return [leaf for member in self._members() for leaf in member.leaves]
+
+    @property
+    def lost(self) -> bool:
+        return any(member.lost for member in self._members())
 
     def get(self) -> Any:
         return next((leaf.get() for leaf in self.leaves), None)

@@ -134,7 +134,7 @@ class Timeline(Animation):
 
     def play(self) -> None:
         """Go on from the playhead, apply the pose at once, and cancel what else drives its properties."""
-        if self._moving or self._destroyed or not all(self._lives):
+        if self._moving or self._destroyed or not self._intact:
             return
         if self._director.scene.is_current:
             scene_for(self._target)

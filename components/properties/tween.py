@@ -122,7 +122,7 @@ class Tween(Component, Animation):
         link = _link(goal, duration, easing, on_complete, repeat, yoyo)
         for slot in self._slots:
             course(slot, link.goal, link.easing)
-        if self._phase == _COMPLETED and not self._removed and all(self._lives):
+        if self._phase == _COMPLETED and not self._removed and self._intact:
             self._links, self._delay = (link,), 0.0
             self._run()
         else:

@@ -1,33 +1,19 @@
-"""What esper's interface does not tell: whether an entity is still the same one, and which entity has a component.
+"""Whether an entity is still the same one, which entity has a component, and what has become of those watched."""
 
-This is the only module that reads esper's own tables. An entity's dict of components is its identity, because
-`clear_database` hands out the same numbers again.
-"""
-
-from collections.abc import Hashable, Iterator
-from itertools import compress, islice, repeat
-from operator import is_not, ne
+from collections.abc import Hashable, Iterable, Set
+from itertools import compress, islice
+from operator import is_, is_not
 from typing import Any, Generic, TypeVar
 
 import esper
 
+from ..animator import Animator
 from ..arguments import as_entity
+from ..esper_tables import Components, Journal, components_of, entities_by_type, entity_tables
 from ..scene import Component, Scene, Service, current_scene
 
 _Watcher = TypeVar("_Watcher", bound=Hashable)
 _NEWEST = 4  # entities searched before the index, since a tween often follows its entity's creation
-
-
-def components_of(entity: int) -> dict[type, Any]:
-    return esper._entities.get(entity, {})
-
-
-def entities_with(class_name: str) -> set[int]:
-    return set().union(*(found for kind, found in esper._components.items() if kind.__name__ == class_name))
-
-
-def class_names() -> set[str]:
-    return {kind.__name__ for kind in esper._components}
 
 
 class Life:
@@ -36,7 +22,7 @@ class Life:
     __slots__ = ("_doomed", "_world", "components", "entity")
 
     def __init__(self, entity: Any, what: str = "the target") -> None:
-        self._world, self._doomed = esper._entities, esper._dead_entities
+        self._world, self._doomed = entity_tables()
         if type(entity) is not int or entity not in self._world or entity in self._doomed:
             entity = as_entity(entity, what)
         self.entity: int = entity
@@ -56,13 +42,13 @@ class _Carriers(Service):
         self._misses = 0
 
     def find(self, component: object, thorough: bool) -> int | None:
-        kind, world = type(component), esper._entities
+        kind, (world, _) = type(component), entity_tables()
         likely = [self._indices.get(kind, {}).get(id(component), 0), *islice(reversed(world), _NEWEST)]
         for entity in likely:
             if components_of(entity).get(kind) is component:
                 return entity
         self._misses += 1
-        carriers = esper._components[kind]
+        carriers = entities_by_type()[kind]
         if not thorough and self._built.get(kind) == self.scene.ticks and self._misses * 64 < len(carriers):
             return None
         self._built[kind], self._misses = self.scene.ticks, 0
@@ -73,7 +59,7 @@ class _Carriers(Service):
 def lives_of(thing: object, *, thorough: bool = False) -> tuple[Life, ...]:
     """The entity that carries a component. To stay constant in time, it may miss one until the next tick."""
     kind = type(thing)
-    if kind not in esper._components:
+    if not len(entities_by_type().get(kind, ())):
         return ()
     if isinstance(thing, Component) and components_of(thing._entity).get(kind) is thing:
         entity = thing._entity
@@ -83,51 +69,67 @@ def lives_of(thing: object, *, thorough: bool = False) -> tuple[Life, ...]:
 
 
 class Obituary(Generic[_Watcher]):
-    """Tells whose entities have died, with no Python for those that have not."""
+    """Tells who watches the entities that have changed or died, with no Python for the others."""
 
-    def __init__(self) -> None:
-        self._world, self.doomed = esper._entities, esper._dead_entities
-        self._watchers: dict[int, dict[_Watcher, None]] = {}  # by the id of an entity's components
-        self._entities: dict[int, int] = {}
-        self._components: dict[int, dict[type, Any]] = {}
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._world, self.doomed = entity_tables()
+        self._watchers: dict[int, dict[_Watcher, None]] = {}
+        self._unnoted: dict[int, Components] = {}  # those whose death the journal would miss
 
     def watch(self, life: Life, watcher: _Watcher) -> None:
-        key = id(life.components)
-        if key not in self._watchers:
-            self._watchers[key], self._entities[key], self._components[key] = {}, life.entity, life.components
-        self._watchers[key][watcher] = None
+        self._watchers.setdefault(life.entity, {})[watcher] = None
+        if not self._journal.would_note(life.components):
+            self._unnoted.setdefault(life.entity, life.components)
 
     def unwatch(self, life: Life, watcher: _Watcher) -> None:
-        key = id(life.components)
-        watchers = self._watchers.get(key, {})
+        watchers = self._watchers.get(life.entity, {})
         if watchers.pop(watcher, True) is None and not watchers:
-            del self._watchers[key], self._entities[key], self._components[key]
+            del self._watchers[life.entity]
+            self._unnoted.pop(life.entity, None)
 
     def watchers_of(self, entity: int) -> list[_Watcher]:
-        return [*self._watchers.get(id(self._world.get(entity)), ())]
+        return [*self._watchers.get(entity, ())]
 
-    def bereaved(self) -> list[_Watcher]:
-        gone = map(is_not, map(self._world.get, self._entities.values()), self._components.values())
-        return [watcher for watchers in compress(self._watchers.values(), gone) for watcher in watchers]
+    def missed(self) -> list[int]:
+        """The watched entities that have died without the journal's notice."""
+        return [*compress(self._unnoted, map(is_not, map(self._world.get, self._unnoted), self._unnoted.values()))]
+
+    def concerned(self, changed: Iterable[int]) -> list[_Watcher]:
+        """The watchers of entities that have changed."""
+        unnoted, entities = self._unnoted, sorted(filter(self._watchers.__contains__, changed))
+        for entity in entities:
+            unnoted.pop(entity, None)
+            if entity in self._world and not self._journal.would_note(self._world[entity]):
+                unnoted[entity] = self._world[entity]
+        return [watcher for entity in entities for watcher in self._watchers[entity]]
 
 
 class Census:
-    """Tells which entities have gained, lost or replaced a component, with no Python for the others."""
+    """Tells whether an entity is still made of what it was, down to its animator's model."""
 
     def __init__(self) -> None:
-        self._world = esper._entities
-        self._ids: dict[int, tuple[int, ...]] = {}
-        self._kept: dict[int, tuple[Any, ...]] = {}  # so that no other object takes one of the ids
+        self._world, _ = entity_tables()
+        self._makeups: dict[int, tuple[Any, ...]] = {}
 
     def note(self, entity: int) -> None:
-        self._kept[entity] = tuple(self._world.get(entity, {}).values())
-        self._ids[entity] = tuple(map(id, self._kept[entity]))
+        self._makeups[entity] = self._makeup(entity)
 
     def forget(self, entity: int) -> None:
-        self._ids.pop(entity, None)
-        self._kept.pop(entity, None)
+        del self._makeups[entity]
 
-    def changed(self) -> list[int]:
-        present: Iterator[Any] = map(dict.values, map(self._world.get, self._ids, repeat({})))
-        ids = map(tuple, map(map, repeat(id), present))  # pyright: ignore[reportCallIssue, reportArgumentType]
-        return sorted(compress(self._ids, map(ne, ids, self._ids.values())))
+    def changed(self, suspects: Set[int]) -> list[int]:
+        """Those of the suspects that were noted, and differ now."""
+        noted = sorted(filter(self._makeups.__contains__, suspects))
+        return [entity for entity in noted if not _identical(self._makeup(entity), self._makeups[entity])]
+
+    def _makeup(self, entity: int) -> tuple[Any, ...]:
+        components = self._world.get(entity)
+        if components is None:
+            return ()
+        animator = components.get(Animator)
+        return components, *components.values(), *((animator.model, animator._mind.driven) if animator else ())
+
+
+def _identical(these: tuple[Any, ...], those: tuple[Any, ...]) -> bool:
+    return len(these) == len(those) and all(map(is_, these, those))

@@ -232,6 +232,78 @@ def test_a_tick_makes_as_many_calls_for_a_crowd_as_for_one():
     assert calls_with(1) == calls_with(40)
 
 
+@pytest.mark.parametrize("selector", [".all", "Thing", "Thing.all[y='0']"])
+def test_a_tick_in_which_entities_come_and_go_makes_as_many_calls_for_a_crowd_as_for_one(selector):
+    def calls_with(count):
+        for _ in range(count):
+            Tween.to(placed(Thing(), gambol.Identity(classes="all"))[0], "position.x", 1, 99)
+        leaving, _ = placed(Thing(), gambol.Identity(classes="all"))
+        tick(0.1, 2)
+        esper.delete_entity(leaving)
+        placed(Thing(), gambol.Identity(classes="all"))
+        steps = []
+        sys.settrace(lambda *_: steps.append(1))
+        try:
+            tick(0.1)
+        finally:
+            sys.settrace(None)
+        return len(steps)
+
+    playing(ramp("scale", (0, 1), (1, 2)), selector=selector, loop=True)
+    calls_with(1)
+    assert calls_with(40) <= calls_with(0) + 20  # a roster may grow
+
+
+class Tag:
+    y = 0
+
+
+@given(st.integers(0, 10**6), st.sampled_from([".a", "Thing", "#n", "#nThing", "#2", "Thing.a[y='1']", "[y='1']"]))
+def test_a_players_matches_are_those_that_a_fresh_search_finds(seed, selector):
+    esper.clear_database()
+    rng, player = random.Random(seed), playing(ramp("mark", (0, 0), (99, 99)), selector=selector)
+    makers = [Thing, Tag, lambda: gambol.Identity(rng.choice("nm"), rng.choice("ab"))]
+    for _ in range(40):
+        entity, roll = rng.choice([None, *(each for each in esper.get_entities() if each != 1)]), rng.random()
+        part = rng.choice(makers)()
+        if entity is None or not esper.entity_exists(entity):
+            esper.create_entity(*(make() for make in makers if rng.random() < 0.5))
+        elif roll < 0.3:
+            esper.add_component(entity, part)
+        elif roll < 0.5:
+            esper.try_remove_component(entity, type(part))
+        elif roll < 0.6:
+            esper.delete_entity(entity, immediate=rng.random() < 0.5)
+        elif roll < 0.63:
+            esper.clear_database()
+            esper.create_entity(player)
+            player.run()
+        elif thing := esper.try_component(entity, Thing) if roll < 0.8 else None:
+            thing.y = 1 - thing.y
+        elif identity := esper.try_component(entity, gambol.Identity):
+            identity.name, identity.classes = rng.choice("nm"), rng.choice("ab")
+        if rng.random() < 0.5:
+            tick(1)
+            marks = esper.get_component(gambol.Properties)
+            assert sorted(each for each, loose in marks if loose["mark"] == player.values["mark"]) == gambol.select(
+                selector
+            )
+
+
+@pytest.mark.parametrize("parts", [[], [Thing], [gambol.Transform], [Thing, gambol.Transform]])
+@pytest.mark.parametrize("strips", [False, True])
+def test_an_owners_death_is_noticed_whatever_it_was_made_of(parts, strips):
+    owner, thing = esper.create_entity(*(part() for part in parts)), box(x=0)
+    Tween.to(thing, "x", 9, 9, owner=owner)
+    tick(1)
+    if strips:
+        esper.try_remove_component(owner, gambol.Transform)
+    tick(1)
+    esper.delete_entity(owner)
+    tick(1)
+    assert thing.x == 2
+
+
 def test_a_stopped_timeline_is_rewound_with_its_listeners(runtime):
     thing, heard = box(x=0), []
     run = gambol.animate(thing, [Keyframe(0, {"x": 0}), Keyframe(1, {"x": 1}, events={"End": ()})])
