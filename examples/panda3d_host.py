@@ -1,6 +1,6 @@
 """Gambol inside Panda3D, which is Z-up: one turned node holds everything that is in Gambol's Y-up space.
 
-pip install gambol panda3d
+pip install panda3d
 python examples/panda3d_host.py
 """
 

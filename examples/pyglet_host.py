@@ -1,6 +1,6 @@
 """Gambol inside pyglet: the tick skins the vertices, and pyglet draws them with a shader of its own.
 
-pip install gambol pyglet
+pip install pyglet
 python examples/pyglet_host.py
 """
 

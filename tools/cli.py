@@ -14,17 +14,10 @@ import typer
 
 from ..engine.errors import GambolError, log
 from . import commands
+from .terminal import plain, report
 
-
-def plain(text: object) -> str:
-    """Text that stays on one line and cannot steer the terminal, whatever names from a file it holds."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
-
-
-def report(message: object) -> None:
-    """Print a message on stderr as it is. One that lists several mistakes keeps a line for each."""
-    for line in str(message).split("\n"):
-        print(plain(line), file=sys.stderr)
+# The library sends this as a warning, for that is the least level that Python shows a game with no logging set up.
+_NEWS = "Gambol is compiling"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -41,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         report(f"error: {error}")
         sys.exit(1)
     except OSError as error:
-        report(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        place = f"{plain(error.filename)}: " if error.filename else ""
+        report(f"error: {place}{(error.strerror or str(error)).lower()}")
         sys.exit(1)
     finally:
         log.removeHandler(handler)
@@ -50,8 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 class _Reporter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        report(prefix + record.getMessage())
+        message = record.getMessage()
+        is_news = record.levelno < logging.WARNING or message.startswith(_NEWS)
+        report(message if is_news else f"{record.levelname.lower()}: {message}")
 
 
 def _application() -> typer.Typer:
@@ -66,7 +61,8 @@ def _application() -> typer.Typer:
     for found in pkgutil.iter_modules(commands.__path__):
         if not found.name.startswith("_"):
             command = importlib.import_module(f"{commands.__name__}.{found.name}").command
-            application.command(found.name.rstrip("_"), help=_help(command))(command)
+            text = _help(command)
+            application.command(found.name.rstrip("_"), help=text, short_help=text.partition("\n")[0])(command)
     return application
 
 

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from support import reference_pose as reference
@@ -163,6 +165,7 @@ def test_one_bad_file_does_not_stop_the_others(hero, tmp_path):
         ("--clip Wlak", 'no clip "Wlak"; did you mean "Walk"?'),
         ("--rename Walk", "--rename takes OLD=NEW"),
         ("--rename Walk=Run", 'two clips the name "Run"'),
+        ("--rename Walk=L\udce4uft", "is not printable text"),
         ("--trim Walk=1", "--trim takes CLIP=START:END"),
         ("--trim Walk=1:0.5", "the end not before it"),
         ("--trim Walk=nan:1", "the start must be 0 or more"),
@@ -178,3 +181,36 @@ def test_a_mistake_gives_one_line_and_writes_nothing(hero, tmp_path, options, me
     outcome = gambol_command("import", hero, "-o", tmp_path / "out", *options.split())
     assert (outcome.status, outcome.err.count("\n"), message in outcome.err) == (1, 1, True), outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_reference_as_inspect_prints_it_names_a_clip(hero, tmp_path):
+    assert [clip.name for clip in load(hero, tmp_path, "--clip", f"{hero}#Animation/Run").clips] == ["Run"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse these names")
+@pytest.mark.parametrize("stem", ["caf\udce9", "back\\slash", "take #1", "two\nlines"])
+def test_any_file_name_gives_a_controller_that_loads(stem, hero, tmp_path):
+    odd = tmp_path / f"{stem}.glb"
+    odd.write_bytes(hero.read_bytes())
+    outcome = gambol_command("import", odd, hero, "--merge", odd, "-o", tmp_path / "out")
+    assert outcome.status == 0, outcome.err
+    assert len([gambol.load(file) for file in (tmp_path / "out").glob("*.cairnanimator")]) == 2
+
+
+def test_a_rig_that_shares_only_its_root_is_refused_with_the_way_out(tmp_path):
+    knight, donor = conformance_model("KayKitKnight"), conformance_model("QuaterniusUAL")
+    outcome = gambol_command("import", knight, "--merge", donor, "--clip", "Walk_Loop", "-o", tmp_path / "out")
+    assert outcome.status == 1 and "has only 1 of" in outcome.err and "--retarget" in outcome.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_retargeting_warns_once_for_a_file_not_for_each_clip(tmp_path):
+    knight, donor = conformance_model("KayKitKnight"), conformance_model("QuaterniusUAL")
+    options = ["--retarget", "--clip", "Walk_Loop", "--clip", "Roll", "-o", tmp_path / "out"]
+    outcome = gambol_command("import", knight, "--merge", donor, *options)
+    assert outcome.status == 0 and outcome.err.count("\n") == 1 and "left unmapped: DEF-neck" in outcome.err
+
+
+def test_rigs_that_cannot_be_paired_are_pointed_to_the_map_option(hero, tmp_path):
+    outcome = gambol_command("import", hero, "--merge", conformance_model("Fox"), "--retarget", "-o", tmp_path / "out")
+    assert outcome.status == 1 and "Fox.glb" in outcome.err and outcome.err.endswith("with --map THEIRS=OURS\n")

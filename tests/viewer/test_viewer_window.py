@@ -99,10 +99,10 @@ def test_an_edit_to_the_controller_takes_effect_and_a_broken_one_is_reported(dis
 
 
 def test_a_long_list_of_clips_scrolls_and_an_edited_clip_shows_while_paused(display, tmp_path):
-    def save(scale):
+    def save(scale, count=50):
         build = GltfBuilder()
         node = build.node(mesh=build.mesh(material=build.material(color=(0, 0.4, 0.4, 1))))
-        for number in range(50):
+        for number in range(count):
             build.clip(f"Take{number}", keys(node, "scale", {0: [scale] * 3, 1: [scale] * 3}))
         return build.save(tmp_path / "takes.glb")
 
@@ -117,6 +117,10 @@ def test_a_long_list_of_clips_scrolls_and_an_edited_clip_shows_while_paused(disp
         area = len(jumper(viewer.grab()))
         save(0.5)
         viewer.wait_for_picture(lambda picture: 0 < len(jumper(picture)) < area / 3, "showed the edit")
+        save(1, count=51)
+        viewer.wait_for_picture(lambda picture: len(jumper(picture)) > area / 2, "showed the second edit")
+        viewer.xdotool("key", "Up", "key", "Up", "key", "Up")
+        viewer.wait_for_line("clip Take50")
 
 
 def test_a_crowd_fills_the_view(display, tmp_path):
@@ -141,7 +145,7 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
 
 
 def test_a_slider_reaches_past_the_numbers_that_its_parameter_meets():
-    from gambol.tools.viewer.scene import slider_range
+    from gambol.tools.viewer.sliders import slider_range
 
     states = [{"Name": "A", "Clip": "Idle"}, {"Name": "B", "Clip": "Walk"}]
     transitions = [{"From": "A", "To": "B", "When": "Turn < -45 or (Health > 30 and 200 < Range)"}]

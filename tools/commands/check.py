@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import GambolError
-from ..cli import plain, report
+from ..arguments import AssetRoot, controller_text
+from ..terminal import counted, plain, report
 
 
 def command(
@@ -14,9 +15,7 @@ def command(
     model: Annotated[
         Path | None, typer.Option("--model", "-m", help="The model whose clips and nodes the controllers name.")
     ] = None,
-    root: Annotated[
-        Path, typer.Option(help="The asset root, where references are looked for.", exists=True, file_okay=False)
-    ] = Path(),
+    root: AssetRoot = Path(),
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
 ) -> None:
     """Report every mistake in controllers, missing clips included.
@@ -26,7 +25,6 @@ def command(
     Example:
       gambol check Assets/Animators/*.cairnanimator --model Assets/Models/Hero.glb
     """
-    from ...assets.files import read_text
     from ...assets.gltf import read_model
     from ...assets.library import clip_finder
     from ..controllers.review import Review, review
@@ -36,23 +34,21 @@ def command(
     failed = False
     for file in files:
         try:
-            if file.suffix.lower() in (".glb", ".gltf", ".vrm"):
-                raise GambolError(f"{file}: is a model, not a controller; name it after --model")
             found = review(
-                read_text(file), name=str(file), find_clip=clip_finder(file.absolute().parent, root), model=character
+                controller_text(file),
+                name=str(file),
+                find_clip=clip_finder(file.absolute().parent, root),
+                model=character,
             )
         except GambolError as error:
             found = Review([str(error)], [])
         for kind, lines in ("error", found.mistakes), ("warning", found.warnings):
             for line in lines:
                 report(plain(f"{kind}: {line}"))
-        counts = [_count(len(found.mistakes), "mistake") or "ok", _count(len(found.warnings), "warning")]
+        verdict = counted(len(found.mistakes), "mistake") if found.mistakes else "ok"
+        warned = f", {counted(len(found.warnings), 'warning')}" if found.warnings else ""
         unchecked = "; give --model to check its names of clips and nodes too" * found.needs_model
-        print(plain(f"{file}: {', '.join(filter(None, counts))}{unchecked}"), flush=True)
+        print(plain(f"{file}: {verdict}{warned}{unchecked}"), flush=True)
         failed = failed or bool(found.mistakes or (strict and found.warnings))
     if failed:
         raise typer.Exit(1)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number > 1)}" if number else ""

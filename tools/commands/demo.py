@@ -6,12 +6,14 @@ from typing import Annotated
 import esper
 import typer
 
-from ... import Scripts, sample_controller, sample_model, spawn
+from ... import Scripts, install, sample_controller, sample_model, spawn
 from ...assets.sample import RUN_SPEED, WALK_SPEED
-from ..cli import plain
+from ...systems.worlds import scratch_world
+from ..arguments import require_suffix
 from ..preview.camera import Camera
-from ..preview.film import own_world, require_suffix, write_gif
+from ..preview.encoding import write_gif
 from ..preview.studio import Studio, Subject
+from ..terminal import plain
 
 _FPS, _SECONDS = 25, 7.6
 _SPEEDS = {0.8: WALK_SPEED, 2.6: RUN_SPEED, 4.4: 0.0}  # what the player does, by time
@@ -46,7 +48,8 @@ def command(
       gambol demo -o demo.gif
     """
     require_suffix(output, ".gif")
-    with own_world():
+    with scratch_world():
+        install()
         hero = spawn(sample_model(), controller=sample_controller())
         narrator, subject = _Narrator(), Subject(hero)
         animator = subject.animator

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..arguments import controller_text
+
 
 def command(file: Annotated[Path, typer.Argument(help="A .cairnanimator file.", metavar="FILE")]) -> None:
     """Print a controller as a Mermaid state diagram.
@@ -15,11 +17,10 @@ def command(file: Annotated[Path, typer.Argument(help="A .cairnanimator file.", 
       gambol graph Hero.cairnanimator > Hero.mmd
     """
     from ...assets.controller import read_controller
-    from ...assets.files import read_text
     from ...engine.clip import Clip
     from ..controllers.mermaid import diagram
 
     def unloaded(reference: str) -> Clip:
         return Clip(reference, 0.0, None, (), tuple)
 
-    print(diagram(read_controller(read_text(file), name=str(file), find_clip=unloaded)))
+    print(diagram(read_controller(controller_text(file), name=str(file), find_clip=unloaded)))

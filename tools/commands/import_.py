@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import ArgumentError
+from ..arguments import MODEL_SUFFIXES, AssetRoot
 
 _Texts = list[str] | None
 
@@ -29,7 +30,7 @@ def command(
         float | None, typer.Option(metavar="METRES", help="Drop keys, moving no node or vertex further than this.")
     ] = None,
     controller: Annotated[bool, typer.Option(help="Write a starter .cairnanimator beside each model.")] = True,
-    root: Annotated[Path, typer.Option(metavar="DIR", help="The asset root, which a model's URIs may reach.")] = Path(),
+    root: AssetRoot = Path(),
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Write each model as a self-contained GLB, with a controller that plays it.
@@ -41,22 +42,22 @@ def command(
       gambol import Hero.glb --merge downloads/clips --in-place -o Assets
       gambol import Fox.glb --clip Survey --rename Survey=Idle --trim Idle=0:2 -o Assets
     """
-    from ..importer import arguments
+    from ..importer import options
     from ..importer.batch import import_all
     from ..importer.editing import Edits
-    from ..importer.pipeline import read_donors
+    from ..importer.merging import read_donors
 
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise ArgumentError(f"--tolerance is a distance in metres, 0 or more, not {tolerance:g}")
     if (retarget or map_) and not merge:
         raise ArgumentError("--retarget fits the clips of other files to the model; name those files with --merge")
-    if output.exists() and not output.is_dir():
-        raise ArgumentError(f"{output}: is a file, and -o names the folder to write to")
+    if not output.is_dir() and (output.exists() or output.suffix.lower() in MODEL_SUFFIXES):
+        raise ArgumentError(f"{output}: names a file, and -o takes the folder to write to")
     edits = Edits(
         chosen=clip or (),
-        renames=arguments.pairs("--rename", "OLD=NEW", rename or ()),
-        trims=arguments.time_ranges(trim or ()),
-        mapping=arguments.pairs("--map", "THEIRS=OURS", map_ or ()),
+        renames=options.pairs("--rename", "OLD=NEW", rename or ()),
+        trims=options.time_ranges(trim or ()),
+        mapping=options.pairs("--map", "THEIRS=OURS", map_ or ()),
         retarget=retarget or bool(map_),
         in_place=in_place,
         donors=read_donors(merge or (), root),

@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
+from ..arguments import AssetRoot, ModelFile
+
 
 def command(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A .glb, .gltf or .vrm file.")],
+    model: ModelFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, for a script.")] = False,
-    root: Annotated[Path, typer.Option(metavar="DIR", help="The asset root, which a model's URIs may reach.")] = Path(),
+    root: AssetRoot = Path(),
 ) -> None:
     """List a model's nodes, skeletons, meshes and clips, and what had to be repaired.
 

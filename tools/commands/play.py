@@ -5,22 +5,19 @@ from typing import Annotated
 
 import typer
 
-from ... import load_model
-from ..cli import plain
-from ..preview.film import choose_clip, record, require_suffix
-
-_CLIPS_LISTED = 12
+from ..arguments import AssetRoot, ClipName, ModelFile, open_model, require_suffix, split_reference
+from ..preview.film import choose_clip, record
+from ..terminal import first_few, plain
 
 
 def command(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A .glb, .gltf or .vrm file.")],
-    clip: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A clip's name or index.  [default: the first that moves]")
-    ] = None,
+    model: ModelFile,
+    clip: ClipName = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.gif", help="[default: the model's name, in this folder]"),
     ] = None,
+    root: AssetRoot = Path(),
 ) -> None:
     """Play one clip of a model into an animated GIF.
 
@@ -29,12 +26,11 @@ def command(
     Example:
       gambol play Fox.glb --clip Run -o fox.gif
     """
-    loaded = load_model(model)
+    model, clip = split_reference(model, clip)
+    loaded = open_model(model, root)
     output = output or Path(f"{model.stem}.gif")
     require_suffix(output, ".gif")
-    chosen = choose_clip(loaded, clip)
+    chosen = choose_clip(loaded, clip, root)
     if clip is None and len(loaded.clips) > 1:
-        names = ", ".join(each.label for each in loaded.clips[:_CLIPS_LISTED])
-        more = len(loaded.clips) - _CLIPS_LISTED
-        print(plain(f"Clips for --clip: {names}" + (f" and {more} more (see gambol inspect)" if more > 0 else "")))
+        print(plain(f"Clips for --clip: {first_few([each.label for each in loaded.clips])} (see gambol inspect)"))
     print(plain(record(loaded, chosen, output, size=400)))

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from ..arguments import AssetRoot
+from ..terminal import plain
+
 
 def command(
     subjects: Annotated[
@@ -18,11 +21,11 @@ def command(
     node: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Draw only this node's channels; may be given many times.")
     ] = None,
-    root: Annotated[Path, typer.Option(metavar="DIR", help="The asset root, which a model's URIs may reach.")] = Path(),
+    root: AssetRoot = Path(),
 ) -> None:
-    """Draw a curve file, some easings or a clip's channels. It needs the [plot] extra.
+    """Draw a curve file, some easings or a clip's channels.
 
-    An easing is a name, or a spring as Spring(DAMPING,PERIOD).
+    It needs the [plot] extra. An easing is a name, or a spring as Spring(DAMPING,PERIOD).
 
     Examples:
       gambol plot lights.json
@@ -35,4 +38,4 @@ def command(
     chart = chart_of(subjects, clip=clip, nodes=node or (), root=root)
     output = output or Path(f"{chart.stem}.png")
     save_chart(chart, output)
-    print(f"Wrote {output}")
+    print(plain(f"Wrote {output}"))

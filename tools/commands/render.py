@@ -5,19 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ... import load_model
-from ..cli import plain
+from ..arguments import AssetRoot, ClipName, ModelFile, open_model, split_reference
 from ..preview.film import choose_clip, record
+from ..terminal import plain
 
 
 def command(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A .glb, .gltf or .vrm file.")],
+    model: ModelFile,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="A .gif for an animation, a .png for a sheet.")
     ],
-    clip: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A clip's name or index.  [default: the first that moves]")
-    ] = None,
+    clip: ClipName = None,
     skeleton: Annotated[bool, typer.Option("--skeleton", help="Draw the joints over the model.")] = False,
     hide: Annotated[
         list[str] | None,
@@ -30,6 +28,7 @@ def command(
     fps: Annotated[float, typer.Option(min=1, max=50, metavar="RATE", help="Frames a second in a GIF.")] = 25,
     yaw: Annotated[float, typer.Option(metavar="DEGREES", help="0 is from the front, 90 from its left.")] = 35,
     pitch: Annotated[float, typer.Option(min=-90, max=90, metavar="DEGREES", help="How far to look down.")] = 15,
+    root: AssetRoot = Path(),
 ) -> None:
     """Draw a clip as an animated GIF or a PNG contact sheet.
 
@@ -39,10 +38,11 @@ def command(
       gambol render Fox.glb --clip Run -o run.gif
       gambol render Fox.glb --clip Walk --skeleton --yaw 90 -o walk.png
     """
-    loaded = load_model(model)
+    model, clip = split_reference(model, clip)
+    loaded = open_model(model, root)
     summary = record(
         loaded,
-        choose_clip(loaded, clip),
+        choose_clip(loaded, clip, root),
         output,
         size=size,
         frames=frames,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ..cli import report
+from ..terminal import report
 
 
 def command(

@@ -7,9 +7,11 @@ from typing import Annotated
 
 import typer
 
-from ... import load_model, sample_controller, sample_model
+from ... import install, sample_controller, sample_model
 from ...engine.errors import GambolError
-from ..preview.film import choose_clip, own_world, require_suffix
+from ...systems.worlds import scratch_world
+from ..arguments import AssetRoot, ClipName, as_typed, open_model, require_suffix, split_reference
+from ..preview.film import choose_clip
 
 
 def command(
@@ -17,11 +19,12 @@ def command(
         Path | None, typer.Argument(metavar="[MODEL]", help="A .glb, .gltf or .vrm file.  [default: the sample]")
     ] = None,
     controller: Annotated[Path | None, typer.Option(metavar="FILE", help="A .cairnanimator file to play.")] = None,
-    clip: Annotated[str | None, typer.Option(metavar="NAME", help="The clip to start on, by name or index.")] = None,
+    clip: ClipName = None,
     skeleton: Annotated[bool, typer.Option("--skeleton", help="Start with the joints shown.")] = False,
     crowd: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Show N, skinned on the GPU.")] = 1,
     frames: Annotated[int | None, typer.Option(min=1, metavar="N", help="Close after N frames of 1/60 s.")] = None,
     screenshot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Save the last frame.")] = None,
+    root: AssetRoot = Path(),
 ) -> None:
     """Open a model in a window, to orbit it, pick and scrub clips, and try a controller.
 
@@ -41,9 +44,11 @@ def command(
     from ..viewer.scene import Scene
     from ..viewer.window import show
 
-    loaded = load_model(model) if model else sample_model()
-    driver = controller or (None if model else sample_controller())
-    chosen = None if driver and clip is None else choose_clip(loaded, clip)
-    with own_world() as runtime:
-        scene = Scene(runtime, loaded, clip=chosen, controller=driver, crowd=crowd)
+    if model:
+        model, clip = split_reference(model, clip)
+    loaded = open_model(model, root) if model else sample_model()
+    driver = as_typed(controller, root) if controller else None if model else sample_controller()
+    chosen = None if driver and clip is None else choose_clip(loaded, clip, root)
+    with scratch_world():
+        scene = Scene(install(asset_root=root), loaded, clip=chosen, controller=driver, crowd=crowd)
         show(scene, skeleton=skeleton, frames=frames, screenshot=screenshot)

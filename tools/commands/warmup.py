@@ -12,7 +12,9 @@ def command() -> None:
       gambol warmup
     """
     from ... import warmup
+    from ..preview import raster
 
+    raster.warmup()
     folder = warmup()
     if folder is None:
         raise GambolError("the kernels compiled, but no cache folder can be written, so every run will compile them")

@@ -11,7 +11,9 @@ from ...engine.control.definition import ClipUse, Controller, Layer, State
 from ...engine.control.resolve import clip_uses, own_clip, resolve
 from ...engine.errors import AssetError, UnknownNameError
 from ...engine.model import Model
+from ..terminal import first_few
 
+_MOST_LISTED_APART = 5  # unreachable states; a starter controller has dozens, which would bury a mistake
 _REACHED = 1e-6  # seconds within which the runtime counts a time as reached
 
 
@@ -62,12 +64,14 @@ def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
         new = exits.get(frontier.pop(), set()) - reached
         reached |= new
         frontier += new
-    for index, state in enumerate(layer.states):
-        if index not in reached and state.name:
-            yield (
-                f'{prefix}States[{index}]: "{state.name}" is unreachable from "{layer.states[layer.start].name}"; '
-                "only play() can enter it"
-            )
+    lost = {index: f'"{state.name}"' for index, state in enumerate(layer.states) if index not in reached and state.name}
+    start = layer.states[layer.start].name if lost else ""
+    if len(lost) > _MOST_LISTED_APART:
+        names = first_few(list(lost.values()))
+        yield f'{prefix}States: {names} are unreachable from "{start}"; only play() can enter them'
+    else:
+        for index, name in lost.items():
+            yield f'{prefix}States[{index}]: {name} is unreachable from "{start}"; only play() can enter it'
 
 
 def _idle_transitions(layer: Layer) -> Iterator[str]:

@@ -37,8 +37,11 @@ class Renderer:
         light: glm.vec3 | Sequence[float] = (-0.3, 0.8, 0.55),
         ground: float | None = None,
     ) -> None:
+        """Nothing is uploaded until the first draw."""
         self.light = light
+        """The direction toward the sun, of any length."""
         self.ground = ground
+        """The height of the plane that takes shadows, or None for no shadows."""
         self._context = context
         self._store = Store(context)
 

@@ -9,9 +9,10 @@ from rich import progress as bars
 from rich.console import Console
 
 from ...engine.errors import AssetError, GambolError
-from ..cli import plain, report
+from ..terminal import counted, plain, report
 from .editing import Edits
 from .pipeline import Job, Outcome, Progress, run
+from .starter import usable_stem
 
 
 def import_all(
@@ -27,7 +28,7 @@ def import_all(
     """Whether every model was written."""
     written: dict[str, Path] = {}
     for number, source in enumerate(sources, 1):
-        stem = source.stem.replace("#", "_")  # a reference splits at the mark
+        stem = usable_stem(source)
         job = Job(source, folder / f"{stem}.glb", folder / f"{stem}.cairnanimator" if controller else None)
         print(plain(f"[{number}/{len(sources)}] {source}"), flush=True)
         try:
@@ -65,8 +66,7 @@ def _report(job: Job, outcome: Outcome) -> Iterator[str]:
         yield f"repaired {repair}"
     share = outcome.bytes_after / outcome.bytes_before
     yield f"wrote {job.glb}: {outcome.bytes_after:,} bytes, {share:.0%} of {outcome.bytes_before:,}"
-    clips = len(outcome.model.clips)
-    yield f"{clips} clip{'s' * (clips != 1)} with {outcome.keys_after:,} of {outcome.keys_before:,} keys"
+    yield f"{counted(len(outcome.model.clips), 'clip')} with {outcome.keys_after:,} of {outcome.keys_before:,} keys"
     yield f"largest measured error: {outcome.error:.3g} m" + (f" ({outcome.worst_place})" if outcome.error else "")
     if job.controller:
         yield f"wrote {job.controller}"

@@ -13,12 +13,11 @@ from ...engine.clip import Clip
 from ...engine.errors import AssetError
 from ...engine.model import Model
 from .deviation import Gauge
-from .editing import Donor, Edits, edited_takes
+from .editing import Edits, edited_takes
 from .reduction import Reducer
 from .starter import starter_controller
 from .writer import write_glb
 
-_MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", ".vrma")
 Progress = Callable[[str, int, int], None]  # a stage, and how many of its steps are done out of how many
 
 
@@ -37,22 +36,6 @@ class Outcome(NamedTuple):
     error: float  # the furthest that a node or a vertex strays, in metres
     worst_place: str  # the clip and the node where it does
     repairs: tuple[str, ...]
-
-
-def read_donors(paths: Iterable[Path], root: Path) -> list[Donor]:
-    """Each file, and the models in each folder in order of name."""
-    donors = []
-    for path in paths:
-        files = [path]
-        if path.is_dir():
-            files = sorted(file for file in path.iterdir() if file.suffix.lower() in _MODEL_SUFFIXES)
-            files = [file for file in files if not file.name.startswith(".")]
-            if not files:
-                raise AssetError(f"{path}: has no .glb or .gltf file to merge")
-        for file in files:
-            opened = open_gltf(file, root=root)
-            donors.append(Donor(file, build_model(opened), opened.document.tree.get("animations", [])))
-    return donors
 
 
 def run(job: Job, edits: Edits, *, tolerance: float | None, root: Path, force: bool, progress: Progress) -> Outcome:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from ...assets.gltf.clips import key_values
@@ -24,7 +25,9 @@ _SEAM = math.cos(math.radians(30) / 2)  # a joint that jumps further at the seam
 
 def starter_controller(model: Model, file_name: str) -> str:
     """The text of a controller with a state for each clip. `Speed` picks among standing, walking and running."""
-    names = dict(zip(model.clips, unique_names(clip.name or f"Clip {clip.index}" for clip in model.clips), strict=True))
+    names = dict(
+        zip(model.clips, _unique_names(clip.name or f"Clip {clip.index}" for clip in model.clips), strict=True)
+    )
     if not names:
         return _layout({"States": [{"Name": "Rest"}]})
     standing, walking, running = (_plainest(model.clips, words) for words in (_STANDING, _WALKING, _RUNNING))
@@ -52,7 +55,12 @@ def clip_reference(model: Model, clip: Clip, file_name: str) -> str:
     return f"{file_name}#Animation/{name if usable and model.clip(name) is clip else clip.index}"
 
 
-def unique_names(names: Iterable[str]) -> list[str]:
+def usable_stem(path: Path) -> str:
+    """A file's name, less what a reference would split at and any bytes that are not text."""
+    return "".join(letter if letter.isprintable() and letter not in "#\\" else "_" for letter in path.stem)
+
+
+def _unique_names(names: Iterable[str]) -> list[str]:
     """Names that a controller accepts for states, with a number after each repeat."""
     counts, unique = {"any": 1}, []
     for wanted in names:

@@ -10,7 +10,7 @@ from ...engine.mesh import Mesh
 from ...engine.model import Model
 from ...engine.pose.root_motion import find_root, ground_path
 from ...engine.sampling import model_matrices
-from ..cli import plain
+from ..terminal import plain
 from .starter import clip_reference
 
 Summary = dict[str, Any]

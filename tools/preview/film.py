@@ -1,60 +1,35 @@
-"""From a clip to frames, and from frames to a GIF or a contact sheet."""
+"""One pass of a clip, drawn frame by frame."""
 
-import io
 import math
-import re
-import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import esper
 import numpy as np
-from PIL import Image
 from rich.console import Console
 from rich.progress import track
 
-from ... import Runtime, install, spawn
-from ...assets.files import write_atomically
+from ... import install, spawn
 from ...engine.clip import Clip
 from ...engine.errors import ArgumentError
 from ...engine.model import Model
-from ..cli import plain
+from ...systems.worlds import scratch_world
+from ..arguments import find_clip, require_suffix
+from ..terminal import counted, plain
 from .camera import Camera
+from .encoding import write_gif, write_sheet
 from .studio import Studio, Subject
 
-_T = TypeVar("_T")
 _MOST_PIXELS = 100_000_000  # in all the frames of one file
 _MOST_FRAMES = 500  # unless more are asked for
-_LONGEST_FRAME = 600.0  # seconds; a GIF can hold little more
 
 
-@contextmanager
-def own_world() -> Iterator[Runtime]:
-    """An esper world that lasts for one block."""
-    previous, name = esper.current_world, f"gambol {uuid.uuid4().hex}"
-    esper.switch_world(name)
-    try:
-        yield install()
-    finally:
-        esper.switch_world(previous)
-        esper.delete_world(name)
-
-
-def with_progress(items: Sequence[_T], description: str) -> Iterable[_T]:
-    """Show a bar while someone is watching."""
-    console = Console(stderr=True)
-    return track(items, description, console=console, transient=True) if console.is_terminal else items
-
-
-def choose_clip(model: Model, wanted: str | None) -> Clip | None:
-    """A clip by name or index. Unasked, the first that moves; None for a model with no clips."""
+def choose_clip(model: Model, wanted: str | None, root: Path) -> Clip | None:
+    """Unasked, the first clip that moves; None for a model with no clips."""
     if wanted is None:
         return next(chain(filter(_moves, model.clips), model.clips), None)
-    number = re.fullmatch(r"(?:Animation/)?([0-9]{1,9})", wanted)
-    return model.clip(int(number[1]) if number and all(clip.name != wanted for clip in model.clips) else wanted)
+    return find_clip(model, wanted, root)
 
 
 def _moves(clip: Clip) -> bool:
@@ -86,7 +61,8 @@ def record(
         raise ArgumentError(f"--frames {frames} is too many at --size {size}; at most {room} fit")
     # A sheet ends on the last key. A GIF stops one frame short of it, so that a loop shows no pose twice.
     times = np.linspace(0, duration, max(frames, 1), endpoint=sheet).tolist()
-    with own_world():
+    with scratch_world():
+        install()
         subject = Subject(spawn(model, clip=clip), skeleton=skeleton)
         subject.animator.loop = False
         for node in hidden:
@@ -100,63 +76,14 @@ def record(
 
         studio = Studio(Camera.fit((at(time).points() for time in times), size=size, yaw=yaw, pitch=pitch))
         label = plain(clip.label[:60]) if clip else ""
+        console = Console(stderr=True)
         pictures = [
             studio.picture(at(time), caption=f"{label}  {time:.2f} s" if sheet and clip else label)
-            for time in with_progress(times, "Drawing")
+            for time in (track(times, "Drawing", console=console, transient=True) if console.is_terminal else times)
         ]
     if sheet:
         write_sheet(output, pictures)
     else:
         write_gif(output, pictures, duration / len(times))
     shown = f"{clip.label}, {duration:.2f} s" if clip else "the rest pose, for the model has no clips"
-    return f"Wrote {output}: {shown}, {len(pictures)} frame{'s' * (len(pictures) > 1)}"
-
-
-def require_suffix(output: Path, *allowed: str) -> str:
-    """Refuse an output's name before any work is done, so that a slip cannot replace a model with a picture."""
-    if output.suffix.lower() not in allowed:
-        raise ArgumentError(f"{output}: the name of the output must end in {' or '.join(allowed)}")
-    return output.suffix.lower()
-
-
-def write_gif(path: Path, pictures: Sequence[Image.Image], interval: float) -> None:
-    """Write a looping GIF. One palette serves every frame, so nothing flickers and still pixels are stored once."""
-    sampled = _tile(pictures[:: math.ceil(len(pictures) / 8)], columns=1)
-    # One method keeps rare colours, such as an eye's, and the other keeps wide gradients smooth.
-    shares = [sampled.quantize(175, Image.Quantize.MAXCOVERAGE), sampled.quantize(80, Image.Quantize.MEDIANCUT)]
-    colors = np.concatenate([np.asarray(share.getpalette()) for share in shares]).reshape(-1, 3)
-    nearest = np.full(1 << 24, 255, np.uint8)  # by packed colour, filled as colours turn up
-    first, *rest = (_indexed(picture, colors, nearest) for picture in pictures)
-    # A GIF counts in hundredths of a second, and players slow down anything under two.
-    ends = np.round(np.arange(len(pictures) + 1) * min(max(interval, 0.02), _LONGEST_FRAME / len(pictures)) * 100)
-    durations = (np.diff(ends).clip(2) * 10).astype(int).tolist()
-    file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations if rest else durations[0], loop=0)
-    write_atomically(path, file.getvalue())
-
-
-def _indexed(picture: Image.Image, colors: np.ndarray, nearest: np.ndarray) -> Image.Image:
-    # Pillow's own lookup drops two bits of each channel, which bands the pale ground.
-    packed = np.asarray(picture.convert("RGBX")).view("<u4")[..., 0] & 0xFFFFFF
-    new = np.unique(packed[nearest[packed] == 255])
-    channels = (new[:, None] >> np.array([0, 8, 16]) & 255).astype(np.float32)
-    nearest[new] = np.argmin((colors**2).sum(axis=1) - 2 * channels @ colors.T, axis=1)
-    indexed = Image.fromarray(nearest[packed])
-    indexed.putpalette(colors.astype(np.uint8).tobytes())
-    return indexed
-
-
-def write_sheet(path: Path, pictures: Sequence[Image.Image]) -> None:
-    """Write pictures side by side as a PNG, about twice as wide as it is high."""
-    rows = max(round(math.sqrt(len(pictures) / 2)), 1)
-    file = io.BytesIO()
-    _tile(pictures, columns=math.ceil(len(pictures) / rows)).save(file, "PNG")
-    write_atomically(path, file.getvalue())
-
-
-def _tile(pictures: Sequence[Image.Image], *, columns: int) -> Image.Image:
-    width, height = pictures[0].size
-    sheet = Image.new("RGB", (width * columns, height * math.ceil(len(pictures) / columns)), "white")
-    for place, picture in enumerate(pictures):
-        sheet.paste(picture, (place % columns * width, place // columns * height))
-    return sheet
+    return f"Wrote {output}: {shown}, {counted(len(pictures), 'frame')}"

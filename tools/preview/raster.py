@@ -93,6 +93,11 @@ class Canvas:
         return Image.frombuffer("RGBa", (width, height), self._pixels.tobytes()).reduce(shrink).convert("RGBA")
 
 
+def warmup() -> None:
+    """Compile the rasteriser, which `gambol.warmup` leaves out because no game needs it."""
+    _draw.load()
+
+
 def _point_at(pixels: _Pixels, array: np.ndarray) -> None:
     pixels.packed = Span(array)
     pixels.height, pixels.width = array.shape

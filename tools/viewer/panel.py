@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 import pygame
 from pyglm import glm
 
-from ..cli import plain
-from .scene import Scene, slider_range
+from ..terminal import plain
+from .scene import Scene
+from .sliders import slider_range
 
 WIDTH, BAR_HEIGHT, ROW_HEIGHT = 240, 56, 24
 _DARK, _ROW, _ACCENT, _BONE = (36, 41, 56), (54, 61, 82), (24, 140, 134), (255, 140, 26)
@@ -95,10 +96,9 @@ class Panel:
         self._scene.set(name, low + (high - low) * round(share, 2))
 
     def _clips(self) -> None:
-        lead = self._scene.lead
-        playing, area = lead.clip.index if lead.clip and not lead.controller else None, None
-        self._heading("Clips" if lead.model.clips else "No clips")
-        for clip in lead.model.clips:
+        clips, playing, area = self._scene.clips, self._scene.playing, None
+        self._heading("Clips" if clips else "No clips")
+        for clip in clips:
             row = self._button(clip.label, clip.index == playing, partial(self._scene.play_clip, clip))
             area = row if clip.index == playing else area
         if area and playing != self._followed:  # bring a newly chosen clip into sight

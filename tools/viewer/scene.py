@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 import esper
@@ -12,10 +12,10 @@ from pyglm import glm
 from ... import Animator, Runtime, SkinnedMeshRenderer, Transform, spawn
 from ...components.renderer import Skinning
 from ...engine.clip import Clip
-from ...engine.control.definition import BASE_LAYER, Condition, Controller, Op
+from ...engine.control.definition import BASE_LAYER, Controller
 from ...engine.model import Model
-from ..cli import plain
 from ..surface import bones_of, ground_height
+from ..terminal import plain
 
 
 class Scene:
@@ -50,6 +50,17 @@ class Scene:
         return self.lead.controller or self._shelved
 
     @property
+    def clips(self) -> Sequence[Clip]:
+        """The model's clips, as its file was when last reloaded."""
+        return self.lead._mind.plan.catalogue.clips
+
+    @property
+    def playing(self) -> int | None:
+        """The place in `clips` of the one that plays without a controller."""
+        clip = None if self.lead.controller else self.lead.clip
+        return clip.index if clip and clip in self.clips else None
+
+    @property
     def duration(self) -> float:
         """Of one pass of what is playing."""
         lead = self.lead
@@ -71,16 +82,15 @@ class Scene:
         self._shelved = self.controller
         for animator in self._animators:
             animator.controller = None
-            animator.play(clip.index, restart=True)  # by index, which finds the newest after a reload
+            animator.play(clip, restart=True)
             animator.loop = True
         self._stagger()
         self._note(f"clip {clip.label}")
 
     def step_clip(self, step: int) -> None:
         """Play the next or the previous clip of the model."""
-        clips, clip = self.lead.model.clips, None if self.lead.controller else self.lead.clip
-        if clips:
-            self.play_clip(clips[(clip.index + step) % len(clips) if clip and clip.index is not None else 0])
+        if clips := self.clips:
+            self.play_clip(clips[0 if self.playing is None else (self.playing + step) % len(clips)])
 
     def play_state(self, layer: str, state: str) -> None:
         for animator in self._controlled():
@@ -145,28 +155,3 @@ class Scene:
         line = plain(f"{self._clock:6.2f} s  {text}")
         self.log.append(line)
         print(line, flush=True)
-
-
-def slider_range(controller: Controller, name: str) -> tuple[float, float]:
-    """A range for a parameter that reaches past every number that the controller compares it with or blends at."""
-    index = list(controller.parameters).index(name)
-    marks = [float(controller.parameters[name])]
-    for layer in controller.layers:
-        for state in layer.states:
-            marks += [clip.x for clip in state.clips if state.x_parameter == index]
-            marks += [clip.y for clip in state.clips if state.y_parameter == index]
-        for transition in layer.transitions:
-            marks += _compared_with(index, transition.when)
-    return 2 * min(0.0, *marks), max(1.0, 2 * max(marks))
-
-
-def _compared_with(parameter: int, condition: Condition) -> list[float]:
-    """The numbers that are the other operand of a parameter."""
-    steps: list[tuple[Op, float]] = []
-    for op, operand in condition.program:
-        if op == Op.NEGATE and steps[-1][0] == Op.NUMBER:
-            steps[-1] = (Op.NUMBER, -steps[-1][1])
-        else:
-            steps.append((op, operand))
-    operands = [dict(pair) for pair, (op, _) in zip(pairwise(steps), steps[2:], strict=False) if op >= Op.LESS]
-    return [pair[Op.NUMBER] for pair in operands if Op.NUMBER in pair and pair.get(Op.PARAMETER) == parameter]

@@ -10,10 +10,10 @@ from PIL import Image
 from pyglm import glm
 
 from ...engine.errors import GambolError, log
-from ..cli import plain
 from ..gl import Renderer
 from ..gl.shaders import SCREEN_VERTEX
-from ..preview.film import write_sheet
+from ..preview.encoding import write_sheet
+from ..terminal import plain
 from .orbit import Orbit
 from .panel import BAR_HEIGHT, ROW_HEIGHT, WIDTH, Panel
 from .scene import Scene

@@ -13,6 +13,8 @@ def pairs(option: str, shape: str, texts: Iterable[str]) -> dict[str, str]:
         key, _, value = text.rpartition("=")
         if not key or not value.strip():
             raise ArgumentError(f'{option} takes {shape}, not "{text}"')
+        if not value.isprintable():
+            raise ArgumentError(f'{option}: "{value}" is not printable text in the encoding of this terminal')
         if key in found:
             raise ArgumentError(f'{option} is given twice for "{key}"')
         found[key] = value
