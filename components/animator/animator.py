@@ -213,7 +213,7 @@ class Animator(Playback, Parameters):
             )
             if lost := self._follow_plan(plan, saved.playback, whole=True):
                 raise AssetError("; ".join(dict.fromkeys(lost)))
-        except (msgspec.ValidationError, GambolError) as error:
+        except (msgspec.ValidationError, UnicodeError, GambolError) as error:
             raise AssetError(f"saved animator state: {error}") from error
         self.speed, self.unscaled, self.pose_interval = saved.speed, saved.unscaled, saved.pose_interval
         self.apply_root_motion = saved.apply_root_motion
