@@ -12,7 +12,7 @@ from ..components.attachment import Attachment
 from ..components.crowd import Crowd
 from ..components.ik import IK
 from ..components.scene import Scene
-from ..components.transform import Places, Transform
+from ..components.transform import NO_SOCKET, Places, Transform
 from ..engine.errors import ArgumentError
 from ..engine.rewind import RowsCopy, digest_rows
 
@@ -79,22 +79,25 @@ class Snapshot:
 
     def _restore_links(self, scene: Scene) -> None:
         """Parents go back to what they were. One that has died since leaves its child where the snapshot had it."""
-        unlinked = (None, None, None)
+        unlinked = (None, None, NO_SOCKET)
         linked = [t for t in self._transforms if t._parent or t._anchor or t in self._links]
-        moved = [t for t in linked if t._scene is scene and (t._parent, t._anchor) != self._links.get(t, unlinked)[:2]]
+        moved = [t for t in linked if t._scene is None]  # the dead too, since the living are placed through them
+        moved += [t for t in linked if t._scene is scene and (t._parent, t._anchor) != self._links.get(t, unlinked)[:2]]
+        anchors = {t: (t._anchor, t._row.socket) for t in moved if t._anchor and t._scene is scene}  # by Attachments
         for transform in moved:
-            transform._follow(None, transform._anchor, transform._row.socket)
+            transform._follow(*unlinked)
         for transform in moved:
             parent, anchor, socket = self._links.get(transform, unlinked)
-            if any(leader and leader._descends_from(transform) for leader in (parent, anchor)):
-                continue
+            anchor, socket = anchors.get(transform, (anchor, socket))
+            if not any(leader and leader._descends_from(transform) for leader in (parent, anchor)):
+                transform._follow(parent, anchor, socket)
+        for transform in moved:
+            parent = transform._parent
             living = parent if parent and parent._scene is scene else None
-            if transform._anchor:
+            if transform in anchors:
                 transform._follow(living, transform._anchor, transform._row.socket)
-            else:
-                transform._follow(parent, anchor, socket or transform._row.socket)
-                if anchor or living is not parent:
-                    transform._stay_in_place(living)
+            elif transform._anchor or living is not parent:
+                transform._stay_in_place(living)
 
 
 def _living_entities() -> frozenset[int]:

@@ -33,15 +33,20 @@ def frames_of(clip: Clip, model: Model, root: int | None = None) -> Frames:
     """A clip baked for a model, once. With a `root`, that node's travel is taken out and kept as a path."""
     forms = model._prepared(_baked).setdefault(clip, {})
     if root not in forms:
-        own = fitted(clip, model)
-        traveller = topmost_traveller(model.nodes, [own]) if root == ANY_ROOT else root
-        frames = bake(rig_of(model), (own if traveller is None else in_place(own, traveller)).channels)
-        frames.duration, frames.identity = clip.duration, id(clip)
-        if traveller is not None:
-            times, path = ground_path(own, traveller)
-            frames.path_times, frames.path = Span(times.astype(np.float32)), Span(np.ascontiguousarray(path))
-        forms[root] = frames
+        forms[root] = _frames(clip, model, root)
     return forms[root]
+
+
+@np.errstate(all="ignore")  # keys near the largest float overflow, here as they would in a kernel
+def _frames(clip: Clip, model: Model, root: int | None) -> Frames:
+    own = fitted(clip, model)
+    traveller = topmost_traveller(model.nodes, [own]) if root == ANY_ROOT else root
+    frames = bake(rig_of(model), (own if traveller is None else in_place(own, traveller)).channels)
+    frames.duration, frames.identity = clip.duration, id(clip)
+    if traveller is not None:
+        times, path = ground_path(own, traveller)
+        frames.path_times, frames.path = Span(times.astype(np.float32)), Span(np.ascontiguousarray(path))
+    return frames
 
 
 def _baked(_: Model) -> WeakKeyDictionary[Clip, dict[int | None, Frames]]:

@@ -12,6 +12,7 @@ import numpy as np
 from .. import quaternions
 from ..arrays import Doubles
 from ..clip import Channel, Clip
+from ..errors import AssetError
 from ..model import Model
 from ..nodes import Node
 from ..sampling import model_matrices, parents_first, sample_channel
@@ -73,7 +74,7 @@ def _turns_fast(path: Doubles) -> bool:
 
 
 def _path_at(clip: Clip, channels: Sequence[Channel], root: int, times: np.ndarray) -> Doubles:
-    matrices = model_matrices(clip.nodes, channels, times, [root])[:, 0]
+    matrices = _within_range(model_matrices(clip.nodes, channels, times, [root])[:, 0], clip)
     rotations = quaternions.from_matrices(matrices)
     turned = quaternions.multiply(rotations, quaternions.conjugate(rotations[0]))
     # Upside down, as in a roll, the slightest wobble would read as a spin, so the heading is bridged across.
@@ -83,6 +84,13 @@ def _path_at(clip: Clip, channels: Sequence[Channel], root: int, times: np.ndarr
     yaw -= yaw[0]
     origin = matrices[:, :3, 3] - quaternions.rotate(_about_y(yaw), matrices[0, :3, 3])
     return np.column_stack([origin[:, 0], origin[:, 2], yaw])
+
+
+def _within_range(numbers: Doubles, clip: Clip) -> Doubles:
+    """What overflows here would spread from the pose to the entity's Transform, and stay there."""
+    if not (np.abs(numbers) <= np.finfo(np.float32).max).all():
+        raise AssetError(f'clip "{clip.label}" has no root motion: its root lies beyond the range of 32-bit floats')
+    return numbers
 
 
 def _about_y(yaw: Doubles) -> Doubles:
@@ -101,7 +109,7 @@ def in_place(clip: Clip, root: int) -> Clip:
         above = model_matrices(clip.nodes, clip.channels, times, [node.parent])[:, 0]
     spots = model_matrices(clip.nodes, clip.channels, times, [root])[:, 0, :, 3]
     spots[:, [0, 2]] = spots[0, [0, 2]]
-    to_parent = np.linalg.pinv(above)
+    to_parent = np.linalg.pinv(_within_range(above, clip))
     replaced = {"translation": (to_parent @ spots[:, :, None])[:, :3, 0]}
     if np.abs(path[:, 2]).max() > 1e-9:
         # An axis of rotation flips in a mirror.
@@ -113,7 +121,7 @@ def in_place(clip: Clip, root: int) -> Clip:
         replaced["rotation"] = quaternions.multiply(back, rotations)
     channels = [channel for channel in clip.channels if channel.node != root or channel.path not in replaced]
     channels += [
-        Channel(root, path, "LINEAR", times.astype(np.float32), replaced[path].astype(np.float32))
+        Channel(root, path, "LINEAR", times.astype(np.float32), _within_range(replaced[path], clip).astype(np.float32))
         for path in ("translation", "rotation")
         if path in replaced
     ]
