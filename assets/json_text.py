@@ -10,8 +10,8 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from ..engine.errors import AssetError, no_such
+from ..engine.limits import limits
 
-MAX_DEPTH = 100
 _MOST_MISTAKES = 200
 _MOST_COMPARISONS = 10_000  # of a wrong name with a right one, in one file
 _LONGEST_LINE = 1000
@@ -68,7 +68,9 @@ def _finite_integer(literal: str) -> int:
 
 def _is_too_deep(value: object) -> bool:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
+    for _ in range(limits.json_depth):
+        if not level:
+            break
         members = (member for item in level for member in (item.values() if isinstance(item, dict) else item))
         level = [member for member in members if isinstance(member, dict | list)]
     return bool(level)
@@ -80,8 +82,8 @@ def _first_refusal(text: str) -> tuple[int, str] | None:
     for token in _TOKEN.finditer(text):
         if token[0] in "[{":
             open_keys.append(set())
-            if len(open_keys) > MAX_DEPTH:
-                return token.start(), f"is nested more than {MAX_DEPTH} deep"
+            if len(open_keys) > limits.json_depth:
+                return token.start(), f"is nested more than {limits.json_depth} deep (gambol.limits.json_depth)"
         elif token[0] in "]}":
             open_keys.pop()
         elif token[1]:

@@ -1,8 +1,8 @@
 """A parsed glTF file, with the errors, repairs and size budget that all its readers share."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +14,9 @@ from .container import Container
 
 _Item = TypeVar("_Item")
 _DECODER = msgspec.json.Decoder(schema.Gltf)
+# What each object, list and value of the JSON costs once it has been read, by the mark that comes with it.
+_BYTES_PER_MARK = {"{": 512, "[": 128, ",": 32}
+_BYTES_PER_ITEM = {"scenes": 8192, "meshes": 8192, "skins": 16_384, "animations": 16_384}  # even an empty one
 _UNDERSTOOD = {schema.DRACO, *schema.MESHOPT, schema.POINTER, "KHR_mesh_quantization"}
 _ABOUT_LOOKS = re.compile(r"_(materials?|textures?|images?|lights?|techniques?|xmp)(_|$)", re.IGNORECASE)
 _NOT_APPLIED = {
@@ -30,6 +33,7 @@ class Document:
         self.name = container.name
         self._claimed = 0
         self._repairs: dict[str, dict[str, None]] = {}
+        self.claim(sum(container.text.count(mark) * size for mark, size in _BYTES_PER_MARK.items()), "JSON")
         self.gltf = self._parse()
         self._check_version(self.gltf.asset.version)
         self._check_extensions()
@@ -86,9 +90,13 @@ class Document:
 
     def _parse(self) -> schema.Gltf:
         try:
-            return _DECODER.decode(self.container.text)
+            gltf = _DECODER.decode(self.container.text)
         except (msgspec.DecodeError, RecursionError):
-            self._check_version(self.tree["asset"].get("version", "2.0"))
+            self._check_version(self.raw_tree["asset"].get("version") or "2.0")
+            self._check_counts(self.raw_tree.get)  # before the slow walk that makes `tree`
+        else:
+            self._check_counts(partial(getattr, gltf))
+            return gltf
         try:
             gltf = msgspec.convert(self.tree, schema.Gltf)
         except msgspec.ValidationError as error:
@@ -100,6 +108,13 @@ class Document:
     def _check_version(self, version: object) -> None:
         if str(version).partition(".")[0] != "2":
             raise self.error("asset.version", f"is {str(version)[:20]!r}, and only glTF 2.0 can be read")
+
+    def _check_counts(self, listed: Callable[[str], object]) -> None:
+        if isinstance(nodes := listed("nodes"), list) and len(nodes) > limits.nodes:
+            raise self.error("nodes", f"its {len(nodes):,} nodes exceed gambol.limits.nodes")
+        for key, size in _BYTES_PER_ITEM.items():
+            if isinstance(items := listed(key), list):
+                self.claim(len(items) * size, key)
 
     def _check_extensions(self) -> None:
         for extension, outcome in _NOT_APPLIED.items():

@@ -33,8 +33,6 @@ class _Morphs(NamedTuple):
 def read_hierarchy(document: Document) -> Hierarchy:
     """Check that the nodes form trees, and read them."""
     gltf = document.gltf
-    if len(gltf.nodes) > limits.nodes:
-        raise document.error("nodes", f"its {len(gltf.nodes):,} nodes exceed gambol.limits.nodes")
     parents = _parents(document)
     order = _parents_first(document, parents)
     morphs = [_mesh_morphs(document, mesh, f"meshes[{index}]") for index, mesh in enumerate(gltf.meshes)]
@@ -53,12 +51,11 @@ def _parents(document: Document) -> list[int | None]:
     nodes = document.gltf.nodes
     parents: list[int | None] = [None] * len(nodes)
     for index, node in enumerate(nodes):
-        for child in node.children:
-            place = f"nodes[{index}].children"
-            parent = document.item(parents, child, "node", place)
-            if parent == index:
-                document.repair(place, "lists a child twice; counted once")
-            elif parent is not None:
+        place, children = f"nodes[{index}].children", dict.fromkeys(node.children)
+        if len(children) < len(node.children):
+            document.repair(place, "lists a child twice; counted once")
+        for child in children:
+            if (parent := document.item(parents, child, "node", place)) is not None:
                 raise document.error(
                     place, f"node {child} is already a child of node {parent}: a second parent, or a cycle"
                 )
@@ -90,8 +87,8 @@ def _scene_nodes(document: Document) -> set[int] | None:
     """The roots of the default scene, or None to show every node."""
     gltf = document.gltf
     for index, scene in enumerate(gltf.scenes):
-        for node in scene.nodes:
-            document.item(gltf.nodes, node, "node", f"scenes[{index}].nodes")
+        if scene.nodes:
+            document.item(gltf.nodes, max(scene.nodes), "node", f"scenes[{index}].nodes")
     if gltf.scenes or gltf.scene:
         return set(document.item(gltf.scenes, gltf.scene or 0, "scene", "scene").nodes)
     if gltf.meshes:

@@ -35,7 +35,6 @@ Answer = dict[str, Any]
 
 _SAMPLE = "sample"
 _SUFFIX = ".cairnanimator"
-_MOST_TICKS = 1_000_000  # of one command
 _UNTIL_TIMEOUT = 10.0
 
 
@@ -132,7 +131,10 @@ class Session:
         """Let time pass, and list what happened."""
         until, layer = fields.text("until"), fields.text("layer", BASE_LAYER)
         dt, seconds = fields.number("dt", 1 / 60, least=0), fields.number("seconds", least=0)
-        count = fields.number("count", 1, least=0, most=_MOST_TICKS)
+        count, most = fields.number("count", 1, least=0), limits.ticks_per_command
+        too_many = f"more than {most:,} ticks (gambol.limits.ticks_per_command)"
+        if count > most:
+            fields.refuse("count", f"is {too_many}")
         if count != int(count):
             fields.mistakes.expected("count", "a whole number", count)
         if "count" in fields and seconds is not None:
@@ -141,8 +143,8 @@ class Session:
             fields.mistakes.add("", 'a tick moves every entity; "entity" and "layer" only go with "until"')
         if until is not None and seconds is None and "count" not in fields:
             seconds = _UNTIL_TIMEOUT
-        if seconds is not None and not (dt > 0 and seconds <= dt * _MOST_TICKS):
-            fields.refuse("dt", f"{seconds:g} s in steps of {dt:g} s is more than {_MOST_TICKS:,} ticks")
+        if seconds is not None and not (dt > 0 and seconds <= dt * most):
+            fields.refuse("dt", f"{seconds:g} s in steps of {dt:g} s is {too_many}")
         fields.mistakes.raise_if_any()
 
         arrived = (lambda: False) if until is None else self._watch(fields, layer, until)
