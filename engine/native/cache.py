@@ -16,7 +16,8 @@ from pathlib import Path
 
 from ..errors import warn_once
 
-_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]*) import \(?\s*([\w, ]*)", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]*) import (\([^)]*|[\w, *]*)", re.MULTILINE)
+_IMPORTED_NAME = re.compile(r"(\w+|\*)(?: as \w+)?")
 _VERSIONS_KEPT = 8  # of each kernel, for the installs and processors that share a home folder
 _DIGEST_BYTES = 32
 
@@ -41,9 +42,9 @@ def source_digest(module_name: str) -> str:
     parts = [source]
     for relative, names in _RELATIVE_IMPORT.findall(source):
         imported = resolve_name(relative, module.__package__)
-        candidates = [f"{imported}.{name.strip()}" for name in names.split(",")]
-        submodules = [name for name in candidates if name in sys.modules]
-        parts += [source_digest(name) for name in submodules or [imported] if name in sys.modules]
+        members = [f"{imported}.{name}" for name in _IMPORTED_NAME.findall(names)]
+        modules = dict.fromkeys(member if member in sys.modules else imported for member in members)
+        parts += [source_digest(name) for name in modules if name in sys.modules]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 

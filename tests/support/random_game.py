@@ -1,0 +1,405 @@
+"""A game that uses every feature at random. An action is a method's name and a seed, so a history can be replayed."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache, partial
+from random import Random
+from typing import NamedTuple
+
+import esper
+from pyglm import glm
+
+import gambol
+from support.characters import event, state, way
+from support.gltf_builder import GltfBuilder, keys, turn
+from support.mutation.cases import refusal_allowed
+
+CONTROLLER = {
+    "Parameters": {"Speed": 1, "Turn": 0, "Arms": 1},
+    "Triggers": ["Jump", "Wave"],
+    "States": [
+        {"Name": "Move", "Events": [event(0.1, "OnStep")],
+         "Blend": {"X": "Speed", "Clips": [{"Clip": "Walk", "X": 1}, {"Clip": "Run", "X": 3}]}},
+        {"Name": "Roam", "Speed": "Speed", "Blend": {"X": "Speed", "Y": "Turn", "Clips": [
+            {"Clip": clip, "X": x, "Y": y}
+            for clip, x, y in [("Idle", 0, 0), ("Walk", 2, 0), ("Run", 0, 2), ("Wave", 3, 3)]]}},
+        state("Jump", Loop=False, Events=[event(0, "OnLeap", 2), event(0.4, "OnStep")]),
+        state("Idle"),
+    ],
+    "Transitions": [
+        way("Any", "Jump", "Jump", After=0.2, Fade=0.4),
+        way("Jump", "Move", AtEnd=True, Fade=0.3, Mode="Inertial"),
+        way("Move", "Roam", "Turn > 1", Fade=0.5, Sync=True),
+        way(["Roam", "Idle"], "Move", "Speed > 2 and not Turn > 1", Fade=0.5),
+    ],
+    "Layers": [
+        {"Name": "Upper", "Mask": ["Chest"], "Weight": "Arms", "States": [{"Name": "Idle"}, state("Wave", Loop=False)],
+         "Transitions": [way("Idle", "Wave", "Wave", Fade=0.3),
+                         way("Wave", "Idle", AtEnd=True, Fade=0.3, Mode="Inertial")]},
+        {"Name": "Sway", "Mode": "Additive", "Weight": 0.5, "States": [state("Idle"), state("Wave")]},
+    ],
+}  # fmt: skip
+_CLIPS = ["Idle", "Walk", "Run", "Jump", "Wave"]
+_NODES = ["Head", "LeftHand", "RightFoot"]
+_EASINGS = ["Linear", "Step", "BackOut", "Smooth", lambda share: share**3]
+_ON_ANY = ["position", "position[x]", "euler", "scale", "Lamp.glow", "Lamp.tint", "Lamp.spot", "Lamp.spot.y"]
+_ON_CHARACTERS = ["Head.euler", "Hips.position[y]", "Face.weights[Smile]", "Animator.speed", "IK.constraints[0].weight"]
+
+
+@cache
+def swerve():
+    """A clip with no file, whose root travels and turns."""
+    build = GltfBuilder()
+    root = build.node("Root")
+    travel = keys(root, "translation", {0: (0, 0, 0), 1: (1, 0, 2)})
+    build.clip("Swerve", travel, keys(root, "rotation", {0: turn("y", 0), 1: turn("y", 70)}))
+    return gambol.load_model(build.glb()).clips[0]
+
+
+@dataclass
+class Lamp:
+    glow: float = 0.0
+    tint: gambol.Color = field(default_factory=lambda: gambol.Color("#102030"))
+    spot: glm.vec3 = field(default_factory=glm.vec3)
+
+
+class Brain:
+    """A script with no state of its own, which steers its character from callbacks."""
+
+    def __init__(self, game, entity, animator):
+        self.game, self.entity, self.animator = game, entity, animator
+
+    def on_update(self, dt):
+        if self.animator.controller and self.animator.phase > 0.9:
+            self.animator.trigger("Wave", hold=dt)
+
+    def on_state_enter(self, name):
+        self.game.heard.append((self.entity, name))
+
+    def on_step(self):
+        self.game.heard.append((self.entity, "step"))
+
+    def on_leap(self, height):
+        gambol.spring(self.entity, "position[y]", height)
+
+
+class Save(NamedTuple):
+    """A snapshot, and what the game itself must remember: which entities have which components."""
+
+    snapshot: gambol.Snapshot
+    components: dict
+    classes: dict
+    handles: list
+    removing: bool
+
+
+def _point(random):
+    return tuple(random.uniform(0.5, 2) for _ in range(3))
+
+
+def _goal(random, name):
+    if name == "Lamp.tint":
+        return gambol.Color([random.randrange(256) for _ in range(3)])
+    if name.endswith("euler"):
+        return tuple(90 * each for each in _point(random))
+    return _point(random) if name.endswith(("position", "scale", "spot")) else random.uniform(0, 2)
+
+
+class Game:
+    """Lives in the current world. Its first entities are kept for reuse, as rollback games keep theirs."""
+
+    def __init__(self, *, threads=1, crowd=0):
+        self.runtime = gambol.install(threads=threads)
+        self.heard, self.handles = [], []
+        self.removing = False  # what was deleted or removed since the last tick is only let go of by the next
+        self.kept = [esper.create_entity(Lamp()) for _ in range(6)]
+        self.entities, self.newest = list(self.kept), self.kept[-1]
+        self.values = gambol.Values(charge=0.0)
+        for number in range(crowd):
+            skinning = "palette" if number % 4 else "cpu"
+            self.newest = gambol.spawn(gambol.sample_model(), controller=CONTROLLER, skinning=skinning)
+            esper.component_for_entity(self.newest, gambol.Animator).set("Speed", number / 200)
+        for entity in self.kept[:4]:
+            self._equip(Random(entity), entity)
+
+    def do(self, name, seed):
+        """Returns all that can be seen afterwards."""
+        self.heard = []
+        try:
+            getattr(self, name)(Random(seed) if name in ACTIONS else seed)
+        except* gambol.GambolError:
+            self.heard.append("refused")
+        return {"heard": self.heard, **self.look()}
+
+    def look(self):
+        seen = {"checksum": self.runtime.checksum(), "clock": (self.runtime.time, self.runtime.ticks)}
+        palettes = self.runtime.instances(gambol.sample_model())
+        order = palettes.entities.argsort()
+        seen |= {"charge": self.values.charge, "palettes": _digest(palettes.palettes[order])}
+        for entity in self.entities:
+            for kind, look in _LOOKS.items():
+                if (component := esper.try_component(entity, kind)) not in (None, {}):
+                    seen[f"{kind.__name__} of {entity}"] = look(component)
+        return seen
+
+    def save(self):
+        components = {entity: esper.components_for_entity(entity) for entity in self.entities}
+        classes = {identity: identity.classes for _, identity in esper.get_component(gambol.Identity)}
+        return Save(self.runtime.snapshot(), components, classes, list(self.handles), self.removing)
+
+    def rewind(self, save):
+        """Returns the entities that are gone for good."""
+        self._delete([entity for entity in self.entities if entity not in save.components])
+        esper.clear_dead_entities()
+        for entity in self.entities:
+            for component in esper.components_for_entity(entity):
+                if not any(component is each for each in save.components[entity]):
+                    esper.remove_component(entity, type(component))
+            for component in save.components[entity]:
+                esper.add_component(entity, component)
+        for identity, classes in save.classes.items():
+            identity.classes = classes
+        self.handles = list(save.handles)
+        changes = self.runtime.restore(save.snapshot)
+        assert (changes.created, changes.deleted) == (set(), save.components.keys() - self.entities)
+        return sorted(changes.deleted)
+
+    def catch_up(self, facts):
+        """Do what a rewind cannot undo: delete entities, and use up entity numbers."""
+        deleted, newest = facts
+        self._delete([entity for entity in deleted if entity in self.entities])
+        while self.newest < newest:
+            self.newest = esper.create_entity(Lamp())
+            esper.delete_entity(self.newest, immediate=True)
+        self._process(0)
+
+    def _process(self, dt):
+        self.removing = False
+        with refusal_allowed():  # a bad Attachment is reported by one tick, and not again after a rewind
+            esper.process(dt)
+
+    def _delete(self, entities, immediate=True):
+        for entity in entities:
+            esper.delete_entity(entity, immediate)
+            self.entities.remove(entity)
+
+    def _equip(self, random, entity):
+        parts = [gambol.Transform(_point(random)), gambol.Identity(classes=random.choice(["red", "blue"]))]
+        if entity in self.kept[:3] or random.random() < 0.6:
+            source = {"controller": CONTROLLER} if entity % 3 else {"clip": swerve()}
+            animator = gambol.Animator(gambol.sample_model(), **source, root_motion=random.choice([False, "Root"]))
+            animator.add_event("Walk", 0.3, "OnStep")
+            renderer = gambol.SkinnedMeshRenderer(gambol.sample_model(), skinning=random.choice(["cpu", "palette"]))
+            parts += [animator, renderer, gambol.Scripts(Brain(self, entity, animator))]
+            parts += [gambol.IK(gambol.LookAt("Head", _point(random), weight=0.5))]
+        for part in parts:
+            esper.add_component(entity, part)
+
+    def _pick(self, random, kind=gambol.Transform):
+        found = [(entity, esper.try_component(entity, kind)) for entity in self.entities]
+        found = [pair for pair in found if pair[1] is not None]
+        if not found:
+            raise gambol.GambolError("there is none")
+        return random.choice(found)
+
+    def _property(self, random):
+        if random.random() < 0.1:
+            return self.values, "charge"
+        entity, _ = self._pick(random)
+        return entity, random.choice(_ON_ANY + _ON_CHARACTERS * esper.has_component(entity, gambol.Animator))
+
+    def _hear(self, *what):
+        self.heard.append(what)
+
+    def tick(self, random):
+        self._process(random.choice([0, 1 / 60, 0.05, 0.1, 0.1, 0.25, 1.3]))
+        self.heard += [*self.runtime.events, *self.runtime.state_changes]
+
+    def spawn(self, random):
+        self.newest = esper.create_entity(Lamp())
+        self.entities.append(self.newest)
+        self._equip(random, self.newest)
+
+    def delete(self, random):
+        if len(self.entities) > 3:
+            self._delete([random.choice(self.entities)], immediate=random.random() < 0.5)
+            self.removing = True
+
+    def reuse(self, random):
+        """Empty an entity, or fill an empty one."""
+        entity = random.choice(self.entities)
+        if not esper.has_component(entity, gambol.Transform):
+            return self._equip(random, entity)
+        self.removing = True
+        for component in esper.components_for_entity(entity):
+            if not isinstance(component, Lamp):
+                esper.remove_component(entity, type(component))
+
+    def play(self, random):
+        _, animator = self._pick(random, gambol.Animator)
+        layer = random.choice(animator.layers).name
+        names = (
+            [each.name for each in animator.controller.layers[0].states] if animator.controller else [*_CLIPS, swerve()]
+        )
+        for _ in range(random.choice([1, 1, 2])):  # the second interrupts the first
+            name = random.choice(names if layer == "Base" else ["Idle", "Wave"])
+            animator.play(
+                name, random.choice([0, 0.5, 2]), random.random() < 0.5, layer=layer, inertial=random.random() < 0.4
+            )
+
+    def steer(self, random):
+        _, animator = self._pick(random, gambol.Animator)
+        animator.set(random.choice(["Speed", "Turn", "Arms"]), random.uniform(-1, 4), random.choice([0, 0.3]))
+
+    def trigger(self, random):
+        self._pick(random, gambol.Animator)[1].trigger(random.choice(["Jump", "Wave"]), random.choice([0, 0.5]))
+
+    def configure(self, random):
+        _, animator = self._pick(random, gambol.Animator)
+        name, choices = random.choice([
+            ("speed", [-1, 0, 2]), ("pose_interval", [0, 1, 2, 3]), ("time", [0, 0.4]), ("loop", [False, True]),
+            ("root_motion", [False, True, "Root"]), ("apply_root_motion", [False, True]), ("unscaled", [False, True]),
+            ("controller", [None, CONTROLLER]),
+        ])  # fmt: skip
+        setattr(animator, name, random.choice(choices))
+
+    def scale_time(self, random):
+        self.runtime.time_scale = random.choice([0, 0.5, 1, 1, 2])
+
+    def save_and_load(self, random):
+        self._pick(random, gambol.Animator)[1].load(self._pick(random, gambol.Animator)[1].save())
+
+    def drive_joint(self, random):
+        node = self._pick(random, gambol.Animator)[1].node(random.choice(_NODES))
+        node.release() if random.random() < 0.3 else setattr(node, random.choice(["euler", "position"]), _point(random))
+
+    def move(self, random):
+        setattr(self._pick(random)[1], random.choice(["position", "euler", "scale"]), _point(random))
+
+    def adopt(self, random):
+        self._pick(random)[1].parent = self._pick(random)[0] if random.random() < 0.8 else None
+
+    def attach(self, random):
+        (entity, _), (anchor, _) = self._pick(random), self._pick(random, gambol.Animator)
+        if attachment := esper.try_component(entity, gambol.Attachment):
+            attachment.entity, attachment.node = random.choice([anchor, None]), random.choice(_NODES)
+        elif entity > anchor:
+            esper.add_component(entity, gambol.Attachment(anchor, random.choice(_NODES)))
+
+    def reach(self, random):
+        entity, ik = self._pick(random, gambol.IK)
+        target = random.choice([_point(random), self._pick(random)[0]])
+        if random.random() < 0.5:
+            ik.constraints[0].target = target
+        else:
+            arm = gambol.TwoBone(
+                "LeftUpperArm", "LeftLowerArm", "LeftHand", target, pole=random.choice([None, (0, 0, 1)])
+            )
+            esper.add_component(entity, gambol.IK(arm, *ik.constraints[:1]))
+
+    def tween(self, random):
+        target, name = self._property(random)
+        course = (
+            name,
+            _goal(random, name),
+            random.choice([0, 0.3, 1]),
+            random.choice(_EASINGS),
+            partial(self._hear, name),
+        )
+        options = {
+            "delay": random.choice([0, 0, 0.2]),
+            "repeat": random.choice([0, 0, 1, -1]),
+            "yoyo": random.random() < 0.5,
+        }
+        if isinstance(target, int) and random.random() < 0.2:
+            esper.add_component(target, tween := gambol.Tween(*course, **options))
+        else:
+            tween = gambol.Tween.to(target, *course, **options)
+        self.handles.append(tween.then(_goal(random, name), 0.4) if random.random() < 0.3 else tween)
+
+    def spring(self, random):
+        target, name = self._property(random)
+        for _ in range(random.choice([1, 2])):
+            self.handles.append(gambol.spring(target, name, _goal(random, name), random.choice([0.3, 1, 2])))
+
+    def timeline(self, random):
+        target, name = self._property(random)
+        easings = [*_EASINGS, gambol.Spring(0.4, 0.3)]
+        frames = [
+            gambol.Keyframe(time, {name: _goal(random, name)}, random.choice(easings), {"Cue": time})
+            for time in (0, 0.3, 0.8)
+        ]
+        timeline = gambol.animate(target, frames, loop=random.random() < 0.5, smooth_loop=random.random() < 0.5)
+        timeline.bind("Cue", lambda _, time: self._hear("cue", time))
+        self.handles.append(timeline)
+        if random.random() < 0.8:
+            timeline.play()
+
+    def curve(self, random):
+        curve, (target, name) = gambol.Curve(wrap=random.choice(["clamp", "mirror"])), self._property(random)
+        selects = random.random() < 0.5
+        for time in 0, 0.4, 1:
+            keyframe = curve.keyframe(time)
+            for each in ["glow", "position", "mood"] if selects else [name]:
+                keyframe.value(each, _goal(random, each), random.choice(_EASINGS))
+        aim = {"selector": random.choice([".red", "Animator.blue"])} if selects else {"target": target}
+        player = gambol.CurvePlayer(curve, **aim, loop=random.random() < 0.5, weight=random.choice([0.5, 1]))
+        esper.add_component(self._pick(random)[0], player)
+        player.run()
+
+    def control_curve(self, random):
+        _, player = self._pick(random, gambol.CurvePlayer)
+        changes = [partial(setattr, player, *pair) for pair in [("time", 0.5), ("reverse", True), ("weight", 2)]]
+        random.choice([player.run, player.stop, player.step, *changes])()
+
+    def reclass(self, random):
+        self._pick(random, gambol.Identity)[1].classes = random.choice(["red", "blue", ""])
+
+    def control_handle(self, random):
+        if self.handles:
+            handle = random.choice(self.handles[-4:])
+            verbs = [
+                getattr(handle, name) for name in ("cancel", "pause", "resume", "play", "stop") if hasattr(handle, name)
+            ]
+            verbs += [partial(handle.jump, 0.5)] if isinstance(handle, gambol.Timeline) else []
+            random.choice([*verbs, partial(setattr, handle, "speed", 2)])()
+
+    def cancel(self, random):
+        gambol.cancel_animations(self._pick(random)[0])
+
+
+ACTIONS = ["tick"] * 9 + ["play", "tween", "curve", "control_handle", "configure"] * 2
+ACTIONS += ["spawn", "delete", "reuse", "steer", "trigger", "scale_time", "save_and_load", "drive_joint", "move"]
+ACTIONS += ["adopt", "attach", "reach", "spring", "timeline", "control_curve", "reclass", "cancel"]
+
+
+def _digest(*arrays):
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays if array is not None)).hexdigest()[:16]
+
+
+_LOOKS = {
+    gambol.Transform: lambda each: (each.parent, each.world_matrix.to_list()),
+    gambol.Animator: lambda each: (
+        [(layer.state, layer.time, layer.fading) for layer in each.layers],
+        [each.node_matrix(node).to_list() for node in _NODES],
+        each.root_delta.yaw,
+    ),
+    gambol.SkinnedMeshRenderer: lambda each: _digest(*(part.positions for part in each.primitives)),
+    gambol.Attachment: lambda each: (each.entity, each.node),
+    gambol.CurvePlayer: lambda each: (each.time, each.running),
+    gambol.Properties: dict,
+    Lamp: lambda each: (each.glow, tuple(each.tint), tuple(each.spot)),
+}
+
+
+def play_through(seed, steps, **options):
+    """A digest of what was seen after each of some random actions, with a rewind now and then."""
+    random, game, digests = Random(seed), Game(**options), []
+    for step in range(steps):
+        if step % 20 == 5:
+            save = game.save()
+        if step % 20 == 12:
+            game.rewind(save)
+        seen = game.do(random.choice(ACTIONS), random.getrandbits(32))
+        digests.append((seen["checksum"], hashlib.sha256(repr(seen).encode()).hexdigest()[:16]))
+    return digests
