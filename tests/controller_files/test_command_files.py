@@ -200,7 +200,8 @@ def test_every_option_reaches_the_animator(run):
 
 
 def test_an_overflow_still_gives_valid_json(run):
-    assert run({"command": "spawn", "position": [1e300, 0, 0]}, {"command": "query"})[1]["position"][0] is None
+    far = {"command": "spawn", "position": [0, 3e38, 0], "scale": 3e38}
+    assert run(far, {"command": "query", "nodes": ["Head"]})[1]["nodes"]["Head"][1] is None
 
 
 def test_other_encodings_are_refused_with_the_cause(run):

@@ -28,7 +28,8 @@ from support.mutation import cases, models
 import gambol
 from gambol.testing import fresh_world
 
-SECONDS_A_CASE = 5
+SECONDS_A_CASE = 5  # of processor time
+SECONDS_IDLE = 120  # by the clock, for a case that waits for ever
 MEMORY_CAP = 512 * 2**20  # on top of what the process has before the first case
 DECODED_BYTES = 32 * 2**20  # low, so that a case which takes memory that no limit counts meets the cap
 CASES_A_CHILD = 2000
@@ -65,7 +66,7 @@ def run_child(numbers, root, results):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in numbers:
         signal.setitimer(signal.ITIMER_PROF, SECONDS_A_CASE)  # unhandled, the signal ends even a kernel that spins
-        signal.alarm(20 * SECONDS_A_CASE)
+        signal.alarm(SECONDS_IDLE)
         began = time.process_time()
         results.send((*run_case(number, root), time.process_time() - began))
 

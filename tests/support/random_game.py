@@ -109,7 +109,8 @@ class Game:
     """Lives in the current world. Its first entities are kept for reuse, as rollback games keep theirs."""
 
     def __init__(self, *, threads=1, crowd=0):
-        self.runtime = gambol.install(threads=threads)
+        self.runtime = gambol.install()
+        self.runtime.threads = threads
         self.heard, self.handles = [], []
         self.removing = False  # what was deleted or removed since the last tick is only let go of by the next
         self.kept = [esper.create_entity(Lamp()) for _ in range(6)]
