@@ -60,11 +60,6 @@ def texture_of(material: Material, *, largest: int) -> Image.Image:
     return Image.new("RGBA", (1, 1), "white")
 
 
-def ground_height(lowest: float, highest: float) -> float:
-    """Where to put the ground under a model. A character whose toe dips a little still stands on y = 0."""
-    return 0.0 if abs(lowest) < 0.06 * (highest - lowest) else lowest
-
-
 def bones_of(model: Model) -> tuple[list[int], list[tuple[int, int]]]:
     """The nodes that show a model's skeleton, and (parent, child) places in that list. With no skin, every node."""
     nodes = sorted({joint for skeleton in model.skeletons for joint in skeleton.joints}) or range(len(model.nodes))

@@ -195,5 +195,14 @@ def test_extreme_files_still_give_a_picture(render, scale, seconds):
     assert 1 <= len(frames) <= 500 and frames[0].shape == (32, 32, 3)
 
 
+def test_the_ground_stays_under_a_standing_model_whose_clip_dips_below_it(render):
+    build = GltfBuilder()
+    build.clip("Dip", keys(add_square(build, color=RED), "translation", {0: (0, 0, 0), 1: (0, -3, 0)}))
+    first = render(build, "--frames", 2, "--size", 200, "--pitch", 20)[:, :200]
+    rows, columns = np.nonzero(first[..., 0] > first[..., 2] + 100)
+    beside_its_foot = first[rows.max() - 8 : rows.max(), columns.max() + 2 : columns.max() + 6]
+    assert beside_its_foot[..., 0].min() < 155  # its shadow, darker than any tile
+
+
 def test_an_empty_scene_gives_a_picture(render):
     assert render(GltfBuilder()).shape == (100, 100, 3)

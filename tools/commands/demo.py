@@ -55,8 +55,8 @@ def command(
         animator = subject.animator
         esper.add_component(hero, Scripts(narrator))
         esper.process(0)
-        standing = subject.points()
-        studio = Studio(Camera.fit([standing * (1, 1.27, 1)], size=size, yaw=52, pitch=14))  # with room to jump
+        room = subject.points() * (1, 1.27, 1)  # to jump in
+        studio = Studio(Camera.fit(animator.model, [room], size=size, yaw=52, pitch=14))
         speeds = {round(time * _FPS): speed for time, speed in _SPEEDS.items()}
         pictures, pace, travelled = [], 0.0, 0.0
         for frame in range(round(_SECONDS * _FPS)):

@@ -9,7 +9,7 @@ from ...engine.clip import Clip
 from ...engine.mesh import Mesh
 from ...engine.model import Model
 from ...engine.pose.root_motion import find_root, ground_path
-from ...engine.sampling import model_matrices
+from ..extent import rest_bounds
 from ..terminal import plain
 from .starter import clip_reference
 
@@ -19,10 +19,10 @@ _DEEPEST_INDENT = 32
 
 def summarize(model: Model, file_name: str) -> Summary:
     """JSON-ready data. References begin with `file_name`."""
-    root = find_root(model)
+    root, box = find_root(model), rest_bounds(model)
     return {
         "file": file_name,
-        "bounds": _bounds(model),
+        "bounds": None if box is None else {"min": _rounded(box[0]), "max": _rounded(box[1])},
         "nodes": [
             {
                 "index": node.index,
@@ -84,26 +84,6 @@ def _root_travel(clip: Clip, root: int | None) -> tuple[list[float], float]:
         x, z, yaw = ground_path(clip, root)[1][-1]
     *travel, turn = _rounded(np.array([x, 0, z, np.degrees(yaw)]))
     return travel, turn
-
-
-def _bounds(model: Model) -> Summary | None:
-    """The box round the vertices at rest, before any morph."""
-    meshes = [mesh for mesh in model.meshes if len(mesh.positions)]
-    if not meshes:
-        return None
-    with np.errstate(all="ignore"):
-        palette = model_matrices(model.nodes, (), [0.0], model.palette_nodes.tolist())[0] @ model.palette_binds.mT
-        corners = np.concatenate([_rest_corners(mesh, palette) for mesh in meshes])
-    return {"min": _rounded(corners.min(axis=0)), "max": _rounded(corners.max(axis=0))}
-
-
-def _rest_corners(mesh: Mesh, palette: np.ndarray) -> np.ndarray:
-    positions = np.zeros(mesh.positions.shape)
-    for rows, weights in zip(mesh.joints.T, mesh.weights.T, strict=True):
-        if weights.any():
-            moved = np.einsum("vij,vj->vi", palette[rows, :3, :3], mesh.positions) + palette[rows, :3, 3]
-            positions += weights[:, None] * moved
-    return np.array([positions.min(axis=0), positions.max(axis=0)])
 
 
 def _rounded(numbers: np.ndarray) -> list[float]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine.arrays import Doubles
-from ..surface import ground_height
+from ...engine.model import Model
+from ..extent import ground_height
 
 _MARGIN = 0.09  # of the picture, on each side
 
@@ -22,8 +23,8 @@ class Camera:
     floor: Doubles  # the middle of the ground under the subject
 
     @staticmethod
-    def fit(clouds: Iterable[np.ndarray], *, size: int, yaw: float, pitch: float) -> "Camera":
-        """Frame every one of some arrays of points. Yaw 0 looks at a model's face, and pitch looks down on it."""
+    def fit(model: Model, clouds: Iterable[np.ndarray], *, size: int, yaw: float, pitch: float) -> "Camera":
+        """Frame a model's points in each of its poses. Yaw 0 looks at its face, and pitch looks down on it."""
         yaw, pitch = np.radians([yaw, pitch])
         right = np.array([np.cos(yaw), 0, -np.sin(yaw)])
         toward = np.array([np.sin(yaw) * np.cos(pitch), np.sin(pitch), np.cos(yaw) * np.cos(pitch)])
@@ -37,7 +38,7 @@ class Camera:
         ends = np.array(extremes or [np.zeros(6)])
         (view_low, low), (view_high, high) = ends.min(axis=0).reshape(2, 3), ends.max(axis=0).reshape(2, 3)
         floor = (low + high) / 2
-        floor[1] = ground_height(low[1], high[1])
+        floor[1] = ground_height(model, low[1], high[1])
         span = (view_high - view_low)[:2].max() or 1.0
         return Camera(size, axes, axes @ (view_low + view_high) / 2, size * (1 - 2 * _MARGIN) / span, floor)
 

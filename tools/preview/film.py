@@ -74,7 +74,7 @@ def record(
             esper.process(0)
             return subject
 
-        studio = Studio(Camera.fit((at(time).points() for time in times), size=size, yaw=yaw, pitch=pitch))
+        studio = Studio(Camera.fit(model, (at(time).points() for time in times), size=size, yaw=yaw, pitch=pitch))
         label = plain(clip.label[:60]) if clip else ""
         console = Console(stderr=True)
         pictures = [

@@ -14,7 +14,8 @@ from ...components.renderer import Skinning
 from ...engine.clip import Clip
 from ...engine.control.definition import BASE_LAYER, Controller
 from ...engine.model import Model
-from ..surface import bones_of, ground_height
+from ..extent import ground_height
+from ..surface import bones_of
 from ..terminal import plain
 
 
@@ -37,7 +38,7 @@ class Scene:
             self._stagger()
         low, high = self.measure()
         self.size = glm.length(high - low) or 1.0
-        self.ground = ground_height(low.y, high.y)
+        self.ground = ground_height(model, low.y, high.y)
         self._spacing = glm.max(high - low, self.size * 0.4) * 1.15
         self._columns = min(math.ceil(math.sqrt(crowd * self._spacing.z / self._spacing.x)), crowd)
         for place, entity in enumerate(self.entities):
