@@ -22,15 +22,17 @@ class Group:
     def __init__(self, *members: Any) -> None:
         self._members: dict[Hashable, Any] = {}  # an entity is held as its Life
         self._bound: WeakSet[_Across] = WeakSet()
-        self._version = 0
+        self._version = self._room = 0
         self.add(*members)
 
     def add(self, *members: Any) -> None:
         """Add entities or objects, or lists of them. One that lacks a bound property is refused."""
-        self._forget_dead()
+        if len(self._members) > self._room:  # seldom, so that adding one by one takes constant time
+            self._forget_dead()
         for given in _flattened(members):
             key, member = _key(given), Life(given, "a group's member") if is_entity(given) else given
-            if key not in self._members:
+            if given not in self:
+                self.remove(given)  # a dead entity may have had its number
                 for across, slot in [(across, find_slot(member, across.name)) for across in self._bound]:
                     across.slots[key] = slot
                 self._members[key] = member
@@ -46,6 +48,7 @@ class Group:
 
     def _forget_dead(self) -> None:
         self.remove([each.entity for each in self._members.values() if isinstance(each, Life) and not each])
+        self._room = 2 * len(self._members)
 
     def __iter__(self) -> Iterator[Any]:
         self._forget_dead()

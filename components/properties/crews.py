@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...engine.properties.playhead import Ensemble, gather, play
 from ...engine.properties.strand import TrackPlayback
 
 _Owner = TypeVar("_Owner")
+in_order = attrgetter("_serial")  # sorts animations or players by when they began
 
 
 class Moving(Generic[_Owner]):

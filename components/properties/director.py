@@ -2,22 +2,20 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Set
-from operator import attrgetter, is_, itemgetter
+from operator import is_, itemgetter
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from ...engine.properties.forms import Form
 from ..esper_tables import components_of
 from ..scene import Scene, Service
-from .crews import Batch, Moving
+from .crews import Batch, Moving, in_order
 from .history import History
 from .slots import Slot
 from .world import Obituary, lives_of
 
 if TYPE_CHECKING:
     from .animation import Animation
-
-_in_order = attrgetter("_serial")
 
 
 class Director(Service):
@@ -140,14 +138,14 @@ class Director(Service):
     def tick(self) -> None:
         scene = self.scene
         self._notice_deaths()
-        for animation in sorted(self.moving.advance(scene.dt, scene.unscaled_dt), key=_in_order):
+        for animation in sorted(self.moving.advance(scene.dt, scene.unscaled_dt), key=in_order):
             self._guard(animation, animation._catch_up)
-        for animation in sorted(self.moving.consulting, key=_in_order) if self.moving.consulting else ():
+        for animation in sorted(self.moving.consulting, key=in_order) if self.moving.consulting else ():
             self._guard(animation, animation._playback.consult)
         for batch in self._batches.values():
             if batch.holders:
                 batch.write()
-        for animation in sorted(self._by_hand, key=_in_order) if self._by_hand else ():
+        for animation in sorted(self._by_hand, key=in_order) if self._by_hand else ():
             self._guard(animation, animation._write)
         if self._calls:
             scene.deferred += [call for _, call in sorted(self._calls, key=itemgetter(0))]
@@ -205,7 +203,7 @@ class Director(Service):
                 animation._revive()
 
     def digest(self) -> bytes:
-        states = [each._digest() for each in sorted(self.live, key=_in_order) if all(each._lives)]
+        states = [each._digest() for each in sorted(self.live, key=in_order) if all(each._lives)]
         return hashlib.sha256(b"".join(states)).digest() if states else b""
 
 

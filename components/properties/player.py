@@ -43,13 +43,8 @@ class CurvePlayer(Component, Transient):
         self._selector: str | None = None
         self._parsed: Selector | None = None
         self._target, self._targets = None, Group()
-        self._loop, self._reverse, self._unscaled, self._speed, self._weight = (
-            bool(loop),
-            bool(reverse),
-            False,
-            1.0,
-            1.0,
-        )
+        self._loop, self._reverse = bool(loop), bool(reverse)
+        self._unscaled, self._speed, self._weight = False, 1.0, 1.0
         self._running = self._begun = False  # begun: it has been run, or its time has been set
         self._projection: Projection | None = None  # kept while it is halted, until `stop`
         self._serial = 0

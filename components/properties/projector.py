@@ -11,7 +11,7 @@ from ...engine.properties.forms import ANGLES, Form
 from ...engine.properties.mixing import MIX_STATE_BYTES
 from ...engine.properties.strand import Strand, read_state, write_state
 from ..scene import Scene, Service
-from .crews import Moving
+from .crews import Moving, in_order
 from .history import History
 from .identity import Directory
 from .mixer import Blend, Blends
@@ -21,8 +21,6 @@ from .world import Census
 if TYPE_CHECKING:
     from .player import CurvePlayer
     from .projection import Projection
-
-_in_order = attrgetter("_serial")
 
 
 class Landing(Blend):
@@ -150,7 +148,7 @@ class Projector(Service):
         scene = self.scene
         self._follow_world()
         halted = self.moving.advance(scene.dt, scene.unscaled_dt)
-        for player in sorted(self.moving.consulting, key=_in_order) if self.moving.consulting else ():
+        for player in sorted(self.moving.consulting, key=in_order) if self.moving.consulting else ():
             try:
                 player._reel.playback.consult()
             except Exception as error:
@@ -221,9 +219,9 @@ class Projector(Service):
             player._restore(players.get(player))
         self._rebind(self._census.changed(self._suspects))
         # Who lands first decides a property's original, so those reopened go back to their places.
-        in_order = attrgetter("_player._serial")
+        by_player = attrgetter("_player._serial")
         self.selecting, self.polling = (
-            dict.fromkeys(sorted(each, key=in_order)) for each in (self.selecting, self.polling)
+            dict.fromkeys(sorted(each, key=by_player)) for each in (self.selecting, self.polling)
         )
         self.stale, self.serial = True, serial
         for key, landing in self._all_landings().items():
@@ -231,7 +229,7 @@ class Projector(Service):
                 landing.restore(*landings[key][1:])
 
     def digest(self) -> bytes:
-        players = sorted((each for each in self.players if each._projection), key=_in_order)
+        players = sorted((each for each in self.players if each._projection), key=in_order)
         if not players:
             return b""
         originals = sorted(bytes(row.original) for each in self._all_landings().values() for row in each.rows)

@@ -59,7 +59,7 @@ class _Carriers(Service):
 def lives_of(thing: object, *, thorough: bool = False) -> tuple[Life, ...]:
     """The entity that carries a component. To stay constant in time, it may miss one until the next tick."""
     kind = type(thing)
-    if not len(entities_by_type().get(kind, ())):
+    if len(entities_by_type().get(kind, ())) == 0:  # a set that takes notes is true even when empty
         return ()
     if isinstance(thing, Component) and components_of(thing._entity).get(kind) is thing:
         entity = thing._entity

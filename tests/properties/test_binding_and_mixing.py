@@ -231,3 +231,13 @@ def test_a_child_is_found_before_its_first_tick_in_a_large_world():
         for _ in range(200):
             placed()
         assert bind(root, f"child{number}.scale.x").get() == number + 1
+
+
+def test_a_group_takes_an_entity_that_has_a_dead_members_number():
+    group = gambol.Group([placed()[0] for _ in range(3)])
+    binding = gambol.bind(group, "position.x")
+    esper.clear_database()
+    entity, transform = placed()
+    group.add(entity, entity)
+    binding.set(4)
+    assert transform.position.x == 4 and list(group) == [entity]
