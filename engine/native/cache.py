@@ -5,6 +5,7 @@ truncated file. Here an entry is named after everything that shaped it, carries 
 """
 
 import hashlib
+import linecache
 import os
 import re
 import sys
@@ -35,9 +36,9 @@ def folder() -> Path:
 def source_digest(module_name: str) -> str:
     """A digest of a module and of every module of ours that it imports, however indirectly."""
     module = sys.modules[module_name]
-    loader = module.__spec__ and module.__spec__.loader
-    source = getattr(loader, "get_source", lambda _: None)(module_name)
-    if source is None:  # a frozen program ships no source, and changes only as a whole
+    # By its file, because not every loader gives source: pytest's, which imports its plugins' packages, does not.
+    source = "".join(linecache.getlines(getattr(module, "__file__", None) or "", vars(module)))
+    if not source:  # a frozen program ships no source, and changes only as a whole
         return str(Path(sys.executable).stat().st_mtime_ns)
     parts = [source]
     for relative, names in _RELATIVE_IMPORT.findall(source):

@@ -32,3 +32,10 @@ def test_a_built_wheel_is_pure_python_and_runs_outside_the_checkout(tmp_path):
         (game / own_folder / "__init__.py").write_text("raise ImportError")
     environment = os.environ | {"PYTHONPATH": str(site)}
     assert subprocess.check_output([sys.executable, "-c", PROGRAM, site], cwd=game, env=environment).strip() == b"Idle"
+
+    # Pytest finds the fixture by its entry point, and imports Gambol its own way, which must not hide the cache.
+    (game / "test_game.py").write_text("def test_world(gambol_world):\n    assert gambol_world.ticks == 0\n")
+    tested = subprocess.run(
+        [sys.executable, "-m", "pytest", "-rA"], cwd=game, env=environment, capture_output=True, text=True
+    )
+    assert "1 passed" in tested.stdout and "compiling" not in tested.stdout + tested.stderr

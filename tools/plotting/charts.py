@@ -17,6 +17,7 @@ from ...engine.properties.easing import Easing, Spring, checked_easing
 from ...engine.properties.forms import is_color
 from ...engine.properties.track import Track
 from ...engine.sampling import sample_channel
+from ..arguments import find_clip
 
 MOST_PANELS = 24
 MOST_LINES = 16  # in one panel
@@ -53,8 +54,7 @@ def chart_of(subjects: Sequence[str], *, clip: str | None, nodes: Sequence[str],
     if isinstance(asset, Model):
         if not asset.clips:
             raise AssetError(f"{first}: has no clips to draw")
-        by_number = clip is None or (clip.isdecimal() and all(each.name != clip for each in asset.clips))
-        asset = asset.clip(int(clip or 0) if by_number else str(clip))
+        asset = asset.clips[0] if clip is None else find_clip(asset, clip, root)
     elif clip is not None or (nodes and not isinstance(asset, Clip)):
         raise ArgumentError("--clip and --node choose from a model, and the subject is not one")
     stem = Path(first.partition("#")[0]).stem

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...assets.files import write_atomically
 from ...engine.errors import ArgumentError, GambolError
-from ..cli import plain
+from ..terminal import plain
 from .charts import Chart, Panel
 
 _FORMATS = (".png", ".svg", ".pdf")
