@@ -76,10 +76,7 @@ class Attachment(Component):
 
     def _leave(self, scene: Scene) -> None:
         self._unlist(scene)
-        if scene.is_current and esper.try_component(self._entity, Attachment):
-            self._let_go(in_place=False)  # its successor takes the same offset
-        else:
-            self._let_go(in_place=True)
+        self._let_go(in_place=not scene.replacement(self, Attachment))  # a replacement takes the same offset
 
     def _let_go(self, *, in_place: bool) -> None:
         carried, self._carried = self._carried, None

@@ -60,6 +60,12 @@ class Journal:
         self._follows_all = True
         self.follow(self._listed)
 
+    def was_cleared(self) -> bool:
+        """Whether `clear_database` has run since the last `follow` or `collect`."""
+        for kind, noted in self._noted.items():
+            return self._listed.get(kind) is not noted
+        return False
+
     def would_note(self, components: Components) -> bool:
         """Whether the death of the entity that has these will be told."""
         return _NotedSet in map(type, map(self._listed.get, components))

@@ -1,6 +1,6 @@
 """Handlers for named events, held strongly and called in the order they were added."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..engine.errors import ArgumentError
@@ -35,8 +35,13 @@ class Listeners:
         handlers[connection] = handler
         return connection
 
-    def of(self, name: str) -> tuple[Handler, ...]:
-        return tuple(self._by_name.get(name, {}).values())
+    def hears(self, name: str) -> bool:
+        return bool(self._by_name.get(name))
+
+    def of(self, name: str) -> Iterator[Handler]:
+        """Those connected now, less any that an earlier one disconnects."""
+        handlers = self._by_name.get(name, {})
+        return (handlers[connection] for connection in tuple(handlers) if connection in handlers)
 
     def clear(self) -> None:
         self._by_name.clear()

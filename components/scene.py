@@ -1,6 +1,6 @@
 """What Gambol keeps for each esper world, and how components enter and leave it."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -25,7 +25,7 @@ class Component:
     _kinds: ClassVar[list[type["Component"]]] = []
 
     def __init_subclass__(cls, *, abstract: bool = False) -> None:
-        if not abstract and not issubclass(cls, tuple(Component._kinds)):
+        if not abstract:
             Component._kinds.append(cls)
 
     def __init__(self) -> None:
@@ -46,8 +46,8 @@ class Component:
 
     def _settled(self) -> "Scene | None":
         """Its scene, without waiting for the tick that would adopt it."""
-        if self._scene is None:
-            current_scene().sync()
+        if scene := self._scene or existing_scene():
+            scene.sync()
         return self._scene
 
 
@@ -90,9 +90,12 @@ class Scene(esper.Processor):
         self.unscaled_dt = 0.0
         self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)
         self.services: dict[type[Service], Any] = {}
-        self.deferred: list[Callable[[], object]] = []  # called in order in the tick's last step
+        self.deferred: deque[Callable[[], object]] = deque()  # called in order in the tick's last step
         self.errors: list[Exception] = []  # raised when the tick has completed
+        self.next_world: str | None = None  # that a callback switched to, which waits for the tick's end
+        self.generation = 0  # counts each `clear_database`, after which entity numbers mean other entities
         self.journal = Journal()
+        self._applying = self._clearing = False
         self._unchanged: object = None
         self._touched: dict[int, None] = {}
 
@@ -115,18 +118,26 @@ class Scene(esper.Processor):
 
     def call(self, callback: Callable[..., object], *args: Any) -> None:
         """Run a user's callback, keeping its error for the end of the tick."""
+        world = esper.current_world
         try:
             callback(*args)
         except Exception as error:
             self.errors.append(error)
+        if esper.current_world != world and world in esper.list_worlds():
+            self.next_world = esper.current_world
+            esper.switch_world(world)
+
+    def replacement(self, component: _C, kind: type[_C]) -> _C | None:
+        """The component that takes the place of one that is leaving its entity."""
+        return esper.try_component(component._entity, kind) if self.is_current and not self._clearing else None
 
     def sync(self) -> None:
         """Adopt new components and release dead ones. Costs one lookup when nothing has changed."""
         token = esper.get_component(_Unused)
-        if token is self._unchanged or not self.is_current:
+        if token is self._unchanged or self._applying or not self.is_current:
             return
         self._unchanged = token
-        self.journal.follow(Component._kinds)
+        self._follow()
         changes = self.journal.collect()
         self._apply([(kind, entity) for kind in Component._kinds for entity in sorted(changes.get(kind, ()))])
         self.announce(set().union(*changes.values()))
@@ -135,8 +146,16 @@ class Scene(esper.Processor):
 
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
-        self.journal.follow(Component._kinds)
+        self._follow()
         self._apply([(kind, entity) for kind in Component._kinds])
+
+    def _follow(self) -> None:
+        if self.journal.was_cleared():
+            self.generation += 1
+            self._clearing = True
+            self._apply([(kind, entity) for kind, members in self.members.items() for entity in members])
+            self._clearing = False
+        self.journal.follow(Component._kinds)
 
     def announce(self, entities: Set[int]) -> None:
         """Tell the services that these entities have changed."""
@@ -149,10 +168,17 @@ class Scene(esper.Processor):
             for kind, entity in suspects
             if (present := esper.try_component(entity, kind)) is not self.members[kind].get(entity)
         ]
+        was_applying, self._applying = self._applying, True
+        try:
+            self._make(changes)
+        finally:
+            self._applying = was_applying
+
+    def _make(self, changes: list[tuple[type[Component], int, Any]]) -> None:
         leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
         for component, entity in leaving:
             if component is not None and component._scene is self and component._entity == entity:
-                self._release(component)
+                self.call(self._release, component)
         for kind, entity, component in changes:
             if component is not None:
                 self.call(self._adopt, kind, entity, component)
@@ -183,6 +209,12 @@ class Scene(esper.Processor):
 
     def _adopt(self, kind: type[Component], entity: int, component: Component) -> None:
         self.members[kind][entity] = component
+        for base in kind.__mro__[1:]:
+            if base in Component._kinds:
+                raise ArgumentError(
+                    f"entity {entity} has a {kind.__name__}, but esper matches types exactly: "
+                    f"add it with esper.add_component(entity, component, type_alias=gambol.{base.__name__})"
+                )
         if component._scene is self and esper.try_component(component._entity, kind) is component:
             raise ArgumentError(
                 f"entities {component._entity} and {entity} were given the same {kind.__name__}; each needs its own"

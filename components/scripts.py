@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
+import esper
+
 from .scene import Component, Scene, Service
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -50,6 +52,11 @@ class Scripts(Component):
         if self._scene:
             self._scene.service(ScriptList).unstarted[self] = None
 
+    @property
+    def _is_alive(self) -> bool:
+        """An earlier callback of this tick may have deleted the entity, or removed the component."""
+        return esper.entity_exists(self._entity) and esper.try_component(self._entity, Scripts) is self
+
     def _join(self, scene: Scene) -> None:
         self._started = []
         scene.service(ScriptList).unstarted[self] = None
@@ -69,3 +76,18 @@ class ScriptList(Service):
         super().__init__(scene)
         self.unstarted: dict[Scripts, None] = {}
         self.updates: dict[Scripts, list[Callable[..., Any]]] = {}
+
+    def start(self, scripts: Scripts) -> None:
+        """Start the new ones among an entity's scripts."""
+        if scripts not in self.unstarted or not scripts._is_alive:
+            return
+        del self.unstarted[scripts]
+        if updates := [method for script in scripts.objects if (method := method_of(script, "OnUpdate"))]:
+            self.updates[scripts] = updates
+        else:
+            self.updates.pop(scripts, None)
+        for script in scripts.objects:
+            if scripts._is_alive and not any(script is started for started in scripts._started):
+                scripts._started.append(script)
+                if start := method_of(script, "OnStart"):
+                    self.scene.call(start, scripts._entity)

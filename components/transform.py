@@ -54,30 +54,37 @@ class Transform(Component):
             self.parent = parent
 
     @property
+    def _settled_row(self) -> Any:
+        """A detaching or a death that is still unseen changes what the local values mean, so it is seen first."""
+        if self._scene and (self._parent or self._anchor or self._followers):
+            self._scene.sync()
+        return self._row
+
+    @property
     def position(self) -> glm.vec3:
         """Metres. Set it with any three numbers, or one element at a time."""
-        return live_vector(self._row.position[:], self, "position")
+        return live_vector(self._settled_row.position[:], self, "position")
 
     @position.setter
     def position(self, value: Any) -> None:
-        self._row.position = as_vector(value, "position")
+        self._settled_row.position = as_vector(value, "position")
 
     @property
     def rotation(self) -> glm.quat:
         """A unit quaternion. Set it whole, with a `glm.quat` or three Euler degrees."""
-        x, y, z, w = self._row.rotation[:]
+        x, y, z, w = self._settled_row.rotation[:]
         return glm.quat(w, x, y, z)
 
     @rotation.setter
     def rotation(self, value: Any) -> None:
-        self._row.rotation = as_rotation(value, "rotation")
+        self._settled_row.rotation = as_rotation(value, "rotation")
         if not isinstance(value, glm.quat | glm.dquat):
-            self._row.euler = as_vector(value, "rotation")
+            self._settled_row.euler = as_vector(value, "rotation")
 
     @property
     def euler(self) -> glm.vec3:
         """The rotation in degrees (x, y, z), composed as yaw times pitch times roll. Written angles read back."""
-        written, rotation = Vec3(*self._row.euler), Quat(*self._row.rotation)
+        written, rotation = Vec3(*self._settled_row.euler), Quat(*self._settled_row.rotation)
         agrees = math.dist(from_euler(written), rotation) < 1e-12
         return live_vector(written if agrees else to_euler(rotation), self, "euler")
 
@@ -88,29 +95,34 @@ class Transform(Component):
     @property
     def scale(self) -> glm.vec3:
         """Set it with three numbers, or one for all three."""
-        return live_vector(self._row.scale[:], self, "scale")
+        return live_vector(self._settled_row.scale[:], self, "scale")
 
     @scale.setter
     def scale(self, value: Any) -> None:
-        self._row.scale = as_scale(value, "scale")
+        self._settled_row.scale = as_scale(value, "scale")
 
     @property
     def world_matrix(self) -> glm.mat4:
         """From this entity's space to the world's, through every parent. It is right straight after a write."""
+        self._settled()
         return glm.mat4(*world_matrix(self._row))
 
     @property
     def world_position(self) -> glm.vec3:
         """The entity's origin in the world."""
+        self._settled()
         return glm.vec3(*world_matrix(self._row)[12:15])
 
     @property
     def parent(self) -> int | None:
         """An entity with a Transform, or None. Setting it keeps the local values, and refuses a cycle."""
+        self._settled()
         return None if self._parent is None else self._parent._entity
 
     @parent.setter
     def parent(self, entity: int | None) -> None:
+        if self._scene:
+            self._scene.sync()
         parent = None if entity is None else transform_of(entity, "parent")
         self._refuse_cycle(parent, "parent")
         self._follow(parent, self._anchor, self._row.socket)
@@ -142,7 +154,7 @@ class Transform(Component):
 
     def _leave(self, scene: Scene) -> None:
         scene.service(Places).roster.discard(self._row)
-        successor = esper.try_component(self._entity, Transform) if scene.is_current else None
+        successor = scene.replacement(self, Transform)
         for follower in list(self._followers or ()):
             follower._lose(self, successor, scene)
 

@@ -78,7 +78,10 @@ def world_array(placement: Placement) -> Doubles:
 
 def move_to(placement: Placement, world: Doubles) -> None:
     """Set the local values that give a world matrix under the present parent. Shear cannot be kept."""
-    local = np.linalg.pinv(world_array(placement.parent)) @ world if placement.parent else world
+    above = world_array(placement.parent) if placement.parent else np.eye(4)
+    if not np.abs([above, world]).max() < 1e38:  # it has overflowed, and has no place to keep
+        return
+    local = np.linalg.pinv(above) @ world if placement.parent else world
     basis = local[:3, :3]
     scale = np.linalg.norm(basis, axis=0) * np.where(np.array(placement.scale[:]) < 0, -1, 1)
     if np.linalg.det(basis) * scale.prod() < 0:

@@ -8,11 +8,10 @@ import numpy as np
 
 from ..components.animator import Animator
 from ..components.scene import Scene, Service
-from ..components.scripts import Scripts, method_of
+from ..components.scripts import ScriptList, Scripts, method_of
 from ..engine.control.actor import NONE
 from ..engine.control.definition import BASE_LAYER
 from ..engine.errors import log
-from .scripts import is_alive
 
 
 class Event(NamedTuple):
@@ -78,9 +77,10 @@ class Mailroom(Service):
                 self.scene.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
 
     def _call_scripts(self, scripts: Scripts, name: str, *args: Any) -> bool:
+        self.scene.service(ScriptList).start(scripts)  # if another script made them in this very tick
         methods = [method for script in scripts.objects if (method := method_of(script, name))]
         for method in methods:
-            if is_alive(scripts):
+            if scripts._is_alive:
                 self.scene.call(method, *args)
         return bool(methods)
 

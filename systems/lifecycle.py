@@ -4,6 +4,8 @@ import math
 from time import perf_counter
 from typing import Any
 
+import esper
+
 from ..components.arguments import as_number
 from .step import Step
 
@@ -28,10 +30,11 @@ class CallbackSystem(Step):
 
     def run(self) -> None:
         scene = self.scene
-        if scene.deferred:
-            due, scene.deferred = scene.deferred, []
-            for callback in due:
-                scene.call(callback)
+        while scene.deferred:
+            scene.call(scene.deferred.popleft())
+        if scene.next_world is not None:
+            world, scene.next_world = scene.next_world, None
+            esper.switch_world(world)
         if scene.errors:
             errors, scene.errors = scene.errors, []
             raise errors[0] if len(errors) == 1 else ExceptionGroup(f"{len(errors)} errors in one tick", errors)

@@ -70,7 +70,7 @@ def _borrowed(animator: Animator) -> list[Any]:
 
 def _move(animator: Animator, plan: Plan) -> bool:
     """A state that is gone gives way to its layer's start. A lone clip that is gone keeps playing, and is reported."""
-    lost = animator._follow_plan(plan, whole=plan.controller is None)
+    lost = animator._follow_plan(plan, whole=plan.controller is None, reloading=True)
     if lost and plan.controller is None:
         raise AssetError(lost[0])
     return True

@@ -1,15 +1,8 @@
 """The step that starts and updates scripts."""
 
-import esper
-
 from ..components.scene import Scene
-from ..components.scripts import ScriptList, Scripts, method_of
+from ..components.scripts import ScriptList
 from .step import Step
-
-
-def is_alive(scripts: Scripts) -> bool:
-    """An earlier callback of this tick may have deleted the entity, or removed the component."""
-    return esper.entity_exists(scripts._entity) and esper.try_component(scripts._entity, Scripts) is scripts
 
 
 class ScriptSystem(Step):
@@ -23,24 +16,12 @@ class ScriptSystem(Step):
         scene, listed = self.scene, self._scripts
         if not (listed.unstarted or listed.updates):
             return
-        unstarted, listed.unstarted = listed.unstarted, {}
-        for scripts in unstarted:
-            scene.call(self._start, scripts)
+        dt, unscaled_dt = scene.dt, scene.unscaled_dt
+        for scripts in list(listed.unstarted):
+            scene.call(listed.start, scripts)
         for scripts, updates in list(listed.updates.items()):
             for update in updates:
-                if is_alive(scripts):
-                    scene.call(update, scene.dt)
+                if scripts._is_alive:
+                    scene.call(update, dt)
+        scene.dt, scene.unscaled_dt = dt, unscaled_dt  # a script may have run a tick of its own
         scene.sync()
-
-    def _start(self, scripts: Scripts) -> None:
-        if not is_alive(scripts):
-            return
-        if updates := [method for script in scripts.objects if (method := method_of(script, "OnUpdate"))]:
-            self._scripts.updates[scripts] = updates
-        else:
-            self._scripts.updates.pop(scripts, None)
-        for script in scripts.objects:
-            if is_alive(scripts) and not any(script is started for started in scripts._started):
-                scripts._started.append(script)
-                if start := method_of(script, "OnStart"):
-                    self.scene.call(start, scripts._entity)

@@ -11,6 +11,7 @@ import numpy as np
 from ..components.attachment import Attachment
 from ..components.crowd import Crowd
 from ..components.ik import IK
+from ..components.renderer import SkinnedMeshRenderer
 from ..components.scene import Scene
 from ..components.transform import NO_SOCKET, Places, Transform
 from ..engine.errors import ArgumentError
@@ -24,10 +25,9 @@ class EntityChanges(frozenset[int]):
     deleted: frozenset[int]
 
     @classmethod
-    def between(cls, before: frozenset[int], after: frozenset[int]) -> "EntityChanges":
-        """Compare two sets of entities."""
-        changes = cls(before ^ after)
-        changes.created, changes.deleted = after - before, before - after
+    def _of(cls, created: frozenset[int], deleted: frozenset[int]) -> "EntityChanges":
+        changes = cls(created | deleted)
+        changes.created, changes.deleted = created, deleted
         return changes
 
 
@@ -37,14 +37,14 @@ class Snapshot:
     def __init__(self, scene: Scene) -> None:
         crowd, places = scene.service(Crowd), scene.service(Places).roster
         self._scene, self._clock = scene, (scene.time, scene.ticks, scene.time_scale)
-        self._entities = _living_entities()
+        self._entities, self._generation = _living_entities(), scene.generation
         # The copy points into these, so holding them keeps a dead entity's rows from being reused.
         self._transforms: list[Transform] = places.owners.copy()
         self._animators = crowd.actors.owners.copy()
         self._minds = [animator._mind for animator in self._animators]
         self._rows = RowsCopy(crowd.stage, places.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
-        self._attachments = [(each, each.entity, each.node) for each in scene.members[Attachment].values()]
+        self._attachments = {n: (each, each.entity, each.node) for n, each in scene.members[Attachment].items()}
         self._constraints = {each: each._capture() for ik in scene.members[IK].values() for each in ik.constraints}
         self._services = {kind: service.capture() for kind, service in list(scene.services.items())}
 
@@ -52,30 +52,46 @@ class Snapshot:
         if scene is not self._scene:
             raise ArgumentError("this snapshot was taken in another world")
         scene.time, scene.ticks, scene.time_scale = self._clock
+        scene.deferred.clear()  # the rest of a tick that no longer happened
         for animator, mind in zip(self._animators, self._minds, strict=True):
             if animator._mind is not mind:
+                renderer = scene.member(animator._entity, SkinnedMeshRenderer) if animator._scene is scene else None
+                if renderer and renderer.model is animator.model is not mind.plan.model:
+                    renderer.model = mind.plan.model
                 animator._change_mind(mind)
             if mind.driven.length:  # it may have had no such buffer then
                 mind.driven.array[:] = np.nan
-        self._restore_attachments(scene)
+        is_same_world = scene.generation == self._generation
+        if is_same_world:
+            self._restore_attachments(scene)
         self._rows.restore(scene.service(Crowd).stage)
         self._restore_links(scene)
         for constraint, captured in self._constraints.items():
             constraint._restore(captured)
         for kind, service in list(scene.services.items()):
             service.restore(self._services.get(kind))
-        return EntityChanges.between(self._entities, _living_entities())
+        living = _living_entities()
+        kept = living & self._entities if is_same_world else frozenset()
+        return EntityChanges._of(living - kept, self._entities - kept)
 
     def _restore_attachments(self, scene: Scene) -> None:
-        moved = [
-            entry
-            for entry in self._attachments
-            if entry[0]._scene is scene and entry[1:] != (entry[0].entity, entry[0].node)
-        ]
-        for attachment, _, _ in moved:
-            attachment.entity = None
-        for attachment, entity, node in moved:
-            attachment._point_at(entity, node)
+        """What was picked up or dropped since goes back, component and all: a prop's values mean nothing without it."""
+        now = {entity: (each, each.entity, each.node) for entity, each in scene.members[Attachment].items()}
+        changed = [n for n in sorted({*now, *self._attachments}) if now.get(n) != self._attachments.get(n)]
+        changed = [entity for entity in changed if entity in self._entities and esper.entity_exists(entity)]
+        if not changed:
+            return
+        for entity in changed:
+            esper.try_remove_component(entity, Attachment)
+        scene.sync()
+        for transform in self._transforms:  # a parent taken since could make a cycle with an old attachment
+            if transform._parent and transform._parent is not self._links.get(transform, (None,))[0]:
+                transform._follow(None, transform._anchor, transform._row.socket)
+        for entity in changed:
+            if entity in self._attachments and (kept := self._attachments[entity])[0]._scene is None:
+                kept[0]._point_at(*kept[1:])
+                esper.add_component(entity, kept[0])
+        scene.sync()
 
     def _restore_links(self, scene: Scene) -> None:
         """Parents go back to what they were. One that has died since leaves its child where the snapshot had it."""

@@ -23,6 +23,7 @@ from ...engine.posing import pose_now
 from ..arguments import as_count
 from ..loading import ControllerSource, as_controller, as_model
 from ..node_handle import NodeHandle
+from ..scene import current_scene
 from ..transform import Transform
 from .explaining import explain
 from .parameters import Parameters
@@ -160,6 +161,7 @@ class Animator(Playback, Parameters):
 
     def node_world_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
         """`node_matrix` in the world, through its entity's Transform as that now stands."""
+        current_scene()  # before `install`, there may be none to adopt it
         scene, matrix = self._settled(), self.node_matrix(node, before_ik=before_ik)
         transform = scene and scene.member(self._entity, Transform)
         return transform.world_matrix * matrix if transform else matrix  # pyright: ignore[reportReturnType]

@@ -1,6 +1,5 @@
 """An Animator's row and mind, and how they are tied to the rest of its entity."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from ...engine.control.actor import Actor
 from ...engine.control.building import Plan, marks_in
 from ...engine.control.definition import EventKey
 from ...engine.control.mind import Mind
-from ...engine.control.saving import SavedMind, load_mind, save_mind
+from ...engine.control.saving import SavedClip, SavedMind, load_mind, save_mind
 from ...engine.control.tables import Mark
 from ...engine.native.pool import Pool
 from ...engine.native.structs import Span, dtype_of
@@ -21,7 +20,7 @@ from ..crowd import Crowd
 from ..listeners import Listeners
 from ..scene import Component, Scene
 from ..transform import Transform
-from .clip_lookup import find_saved, successor
+from .clip_lookup import borrowed_clips, find_saved, successor
 
 _actors = Pool(Actor)
 _NO_CHAINS = Span.of(Chain, 0)
@@ -58,11 +57,21 @@ class AnimatorBase(Component, abstract=True):
             self._join(scene)
             scene.relink([self._entity])
 
-    def _follow_plan(self, plan: Plan, saved: SavedMind | None = None, *, whole: bool = False) -> list[str]:
+    def _follow_plan(
+        self, plan: Plan, saved: SavedMind | None = None, *, whole: bool = False, reloading: bool = False
+    ) -> list[str]:
         """Change plans, carrying state over by name. Returns what was lost; with `whole`, a loss changes nothing."""
         before, trial = self._mind, Actor(speed=self._row.speed)
         mind = Mind(plan, trial)
-        lost = load_mind(mind, trial, saved or save_mind(before, self._row), partial(find_saved, before, plan))
+        playing: dict[int, Clip] = {}
+        if saved is None:
+            saved = save_mind(before, self._row)
+            playing = borrowed_clips(before, saved, unless_in_a_file=reloading)
+
+        def find(clip: SavedClip) -> Clip:
+            return playing.get(id(clip)) or find_saved(before, plan, clip)
+
+        lost = load_mind(mind, trial, saved, find, keeps_loops=not reloading)
         if not (whole and lost):
             if plan.model is before.plan.model:
                 mind.take_buffers(before)

@@ -3,9 +3,26 @@
 from ...engine.clip import Clip
 from ...engine.control.building import Plan
 from ...engine.control.mind import Mind
-from ...engine.control.saving import SavedClip
+from ...engine.control.saving import SavedClip, SavedMind
 from ...engine.model import Model
 from ..loading import load_model
+
+
+def borrowed_clips(mind: Mind, saved: SavedMind, *, unless_in_a_file: bool) -> dict[int, Clip]:
+    """The clips in play that are not the model's own, by the id of their record in what was just saved.
+
+    Names cannot tell those apart, as every clip from Mixamo shows.
+    """
+    layer, kept = mind.layers[0], next(iter(saved.layers.values()))
+    heads = (layer.current, kept.current), (layer.previous, kept.fade and kept.fade.previous)
+    clips = {id(record.clip): mind.clip_of(0, head) for head, record in heads if record and record.clip}
+    return {
+        key: clip
+        for key, clip in clips.items()
+        if clip
+        and clip not in mind.plan.catalogue.clips
+        and not (unless_in_a_file and clip.source and clip.index is not None)
+    }
 
 
 def find_saved(before: Mind, plan: Plan, saved: SavedClip) -> Clip:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...engine.clip import Clip
 from ...engine.control.definition import BASE_LAYER, EventKey
+from ...engine.control.playhead import aim_layers
 from ...engine.crossing import TOLERANCE
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ..arguments import as_number
@@ -69,7 +70,9 @@ class Playback(AnimatorBase, abstract=True):
 
     @speed.setter
     def speed(self, speed: float) -> None:
-        self._row.speed = as_number(speed, "speed")
+        before, self._row.speed = self._row.speed, as_number(speed, "speed")
+        if before * self._row.speed <= 0:  # which end counts as the end may have changed
+            aim_layers(self._row)
 
     @property
     def unscaled(self) -> bool:

@@ -202,6 +202,8 @@ class CurvePlayer(Component, Transient):
         return Projection(self, (self._scene or current_scene()).service(Projector))
 
     def _go(self, steps: int | None) -> None:
+        if self._scene:  # an unseen move to another entity would stop it afterwards
+            self._scene.sync()
         if self._reel.tracks is not self._curve._by_name():  # the curve has been edited
             time, begun = self.time, self._begun
             self._change(_reel=Reel(self._curve))

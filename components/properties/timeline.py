@@ -239,7 +239,7 @@ class Timeline(Animation):
         if length <= 2 * TOLERANCE:
             self._plan()
             return False
-        heard = any(self._listeners.of(event.name) for event in self._events)
+        heard = any(self._listeners.hears(event.name) for event in self._events)
         most = limits.events_per_tick // len(self._events) if heard else 0
         if head.spare > (most + 1) * length:
             head.spare = head.spare % length + max(most - 2, 0) * length
@@ -250,7 +250,7 @@ class Timeline(Animation):
     def _fire(self, event: _Event) -> None:
         listeners = self._listeners
         for handler in listeners.of(event.name):
-            if listeners is self._listeners and handler in listeners.of(event.name):
+            if listeners is self._listeners:
                 self._director.scene.call(handler, self._target, *event.args)
 
     def _vanish(self) -> None:

@@ -2,6 +2,7 @@
 
 import math
 
+from ..crossing import TOLERANCE
 from ..geometry import clamp
 from ..native.compiler import inline, routine
 from .actor import Actor, Playhead, Term
@@ -56,11 +57,14 @@ def weigh(actor: Actor, head: Playhead) -> None:
     x, y = read_dial(actor, motion.x), read_dial(actor, motion.y)
     if not _weigh_inside(head, motion, x, y):
         _weigh_on_edge(head, motion, x, y)
-    duration = heaviest = 0.0
+    duration = moving = heaviest = 0.0
     for term in (head.first, head.second, head.third):
-        duration += term.weight * motion.takes[term.take].frames.duration
+        length = motion.takes[term.take].frames.duration
+        if length > TOLERANCE:  # a single pose has no pace, and as a length of 0 it would race the other clips
+            duration, moving = duration + term.weight * length, moving + term.weight
         if term.weight > heaviest:
             head.lead, heaviest = term.take, term.weight
+    duration = duration / moving if moving > 0.0 else 0.0
     if duration != head.duration:
         head.time = head.time / head.duration * duration if head.duration > 0.0 else 0.0
         head.duration = duration

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..crossing import TOLERANCE, crosses
 from ..geometry import clamp
-from ..native.compiler import inline, routine
+from ..native.compiler import inline, kernel, routine
 from .actor import Actor, Playhead, Stage
 from .blend_space import weigh
 from .parameters import read_dial
@@ -55,6 +55,12 @@ def aim(actor: Actor, head: Playhead) -> float:
     return pace
 
 
+@kernel
+def aim_layers(actor: Actor) -> None:
+    for layer in actor.layers:
+        aim(actor, layer.current)
+
+
 @inline
 def is_cyclic(head: Playhead) -> bool:
     return head.loop and head.duration > TOLERANCE
@@ -92,7 +98,8 @@ def move(stage: Stage, actor: Actor, head: Playhead, seconds: float, halts: bool
     overruns = not cyclic and not -TOLERANCE <= after <= duration + TOLERANCE
     if not cyclic:
         after = clamp(after, 0.0, duration)
-    if len(head.motion.takes) and (len(head.motion.takes[head.lead].marks) or len(actor.marks)):
+    is_heard = actor.layers[leg.layer].weight > 0.0
+    if is_heard and len(head.motion.takes) and (len(head.motion.takes[head.lead].marks) or len(actor.marks)):
         _fire(stage, actor, head, after, seconds, halts, leg)
     head.fresh = False
     if overruns:

@@ -147,8 +147,8 @@ def _save_playhead(mind: Mind, layer: int, head: Playhead) -> SavedPlayhead:
 class _Loader:
     """Fills a new mind. What has no namesake there is left at its default, and listed in `lost`."""
 
-    def __init__(self, mind: Mind, actor: Actor, find_clip: Callable[[SavedClip], Clip]) -> None:
-        self.mind, self.actor, self.find_clip = mind, actor, find_clip
+    def __init__(self, mind: Mind, actor: Actor, find_clip: Callable[[SavedClip], Clip], keeps_loops: bool) -> None:
+        self.mind, self.actor, self.find_clip, self.keeps_loops = mind, actor, find_clip, keeps_loops
         self.lost: list[str] = []
 
     def index(self, kind: str, name: str, indices: dict[str, int]) -> int | None:
@@ -221,7 +221,8 @@ class _Loader:
                 return False
         elif (state := self.index("state", saved.state, plan.states[index])) is not None:
             mind.play_state(self.actor, index, state)
-            self.load_weights(head, saved, [take.frames.duration for take in plan.machines[index].motions[state].takes])
+            head.loop = saved.loop if self.keeps_loops else head.loop
+            self.load_weights(head, saved, len(plan.machines[index].motions[state].takes))
         else:
             return False
         time = saved.time
@@ -232,20 +233,20 @@ class _Loader:
         return True
 
     @staticmethod
-    def load_weights(head: Playhead, saved: SavedPlayhead, durations: list[float]) -> None:
+    def load_weights(head: Playhead, saved: SavedPlayhead, takes: int) -> None:
         """Those of the last tick, which parameters set since have not changed yet."""
         total = sum(weight for _, weight in saved.weights)
-        if len(durations) > 1 and all(take < len(durations) for take, _ in saved.weights) and abs(total - 1) < 1e-6:
+        if takes > 1 and all(take < takes for take, _ in saved.weights) and abs(total - 1) < 1e-6:
             for term, pair in zip((head.first, head.second, head.third), saved.weights, strict=True):
                 term.take, term.weight = pair
             head.lead = max(saved.weights, key=lambda pair: pair[1])[0]
-            head.duration = 0.0
-            for take, weight in saved.weights:  # the kernel's sum, to the bit
-                head.duration += weight * durations[take]
+            head.duration = saved.duration  # if the clips have changed, the next tick keeps the phase
 
 
-def load_mind(mind: Mind, actor: Actor, saved: SavedMind, find_clip: Callable[[SavedClip], Clip]) -> list[str]:
-    """Fill a new mind by name. Returns what could not be placed."""
-    loader = _Loader(mind, actor, find_clip)
+def load_mind(
+    mind: Mind, actor: Actor, saved: SavedMind, find_clip: Callable[[SavedClip], Clip], *, keeps_loops: bool
+) -> list[str]:
+    """Fill a new mind by name, and return what was lost. Without `keeps_loops`, the controller says what loops."""
+    loader = _Loader(mind, actor, find_clip, keeps_loops)
     loader.load(saved)
     return loader.lost

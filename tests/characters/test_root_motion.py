@@ -18,6 +18,7 @@ def walker():
     build.clip("Walk", keys(root, "translation", {0: (0, 0, 0), 0.5: (0, 1, 1), 1: (0, 0, 2)}))
     build.clip("Run", keys(root, "translation", {0: (0, 0, 0), 0.5: (0, 0, 3)}))
     build.clip("Stand", keys(root, "translation", {0: (0, 0, 0), 1: (0, 0, 0)}))
+    build.clip("Pose", keys(root, "translation", {0: (0, 0, 0)}))
     turning = keys(root, "rotation", {0: turn("y", 0), 1: turn("y", 90)})
     build.clip("Turn", keys(root, "translation", {0: (0, 0, 0), 1: (0, 0, 1)}), turning)
     return gambol.load_model(build.glb())
@@ -154,6 +155,23 @@ def test_a_mixamo_rig_travels_in_metres_along_the_ground(interpolation):
     build.clip("mixamo.com", moves, turns)
     transform, carried, _ = assert_same_picture_in_the_world(gambol.load_model(build.glb()), 0, [1, 2])
     assert transform.euler.y == approx(60, abs=1e-3) and point(carried, hips) == approx((0.05, 0.9, 0.2), abs=1e-5)
+
+
+def test_turning_root_motion_on_keeps_a_borrowed_clip_whatever_its_name():
+    borrowed, twin = walker().clip("Walk"), walker().clip("Walk")
+    _, animator = moving(root=False, clip=borrowed)
+    animator.play(twin)
+    animator.play(borrowed, fade=1)
+    animator.root_motion = True
+    assert animator.clip is borrowed and animator.fading
+
+
+@pytest.mark.parametrize("mix", [0.01, 0.5, 1])
+def test_a_single_pose_in_a_blend_slows_the_travel_and_leaves_the_pace(mix):
+    blend = {"X": "Mix", "Clips": [{"Clip": "Pose", "X": 0}, {"Clip": "Walk", "X": 1}]}
+    transform, animator = moving(controller={"Parameters": {"Mix": mix}, "States": [{"Name": "Move", "Blend": blend}]})
+    tick(0.5)
+    assert (transform.position.z, animator.phase) == approx((mix, 0.5))
 
 
 def test_a_model_with_no_clips_takes_its_root_from_the_clip_that_it_borrows():

@@ -132,6 +132,54 @@ def test_scripts_can_be_changed_and_each_starts_once():
     assert [call[1] for call in first.calls] == [1, 1, 2] and [call[1] for call in second.calls] == [1, 2, 3]
 
 
+def test_a_script_made_by_another_starts_before_it_hears_anything():
+    class Spawner:
+        def on_start(self, entity):
+            marked(0.5)
+            esper.add_component(2, gambol.Scripts(script))
+
+    gambol.install()
+    script = Recorder()
+    esper.create_entity(gambol.Scripts(Spawner()))
+    tick(0.25, 2)
+    assert script.calls == [("on_start", 2), ("on_state_enter", "A"), ("on_update", 0.25)]
+
+
+def test_a_callback_may_switch_worlds_run_a_tick_or_disconnect_another():
+    class Restless:
+        def on_start(self, entity):
+            esper.switch_world("menu")
+
+    class Nesting:
+        def on_update(self, dt):
+            if dt:
+                esper.process(0)
+
+    animator, home, heard = marked(0.1, 0.2), esper.current_world, []
+    animator.on("At0", lambda _: (late.disconnect(), esper.switch_world("menu")))
+    late = animator.on("At0", heard.append)
+    animator.on("At1", heard.append)
+    esper.create_entity(gambol.Scripts(Restless(), script := Recorder()))
+    esper.process(0.25)
+    assert (esper.current_world, names(heard), script.calls) == (
+        "menu",
+        ["At1"],
+        [("on_start", 2), ("on_update", 0.25)],
+    )
+    esper.switch_world(home)
+    esper.create_entity(gambol.Scripts(Nesting()))
+    tick(0.25)
+    assert animator.time == 0.5
+
+
+def test_a_layer_of_no_weight_is_silent():
+    layer = {"Name": "Upper", "Weight": "W", "States": [state("A", Events=[event(0.5, "Hit")])]}
+    animator = animator_of(MODEL, controller={"Parameters": {"W": 0}, "States": [state("B")], "Layers": [layer]})
+    assert not tick(1)
+    animator.set("W", 0.25)
+    assert [(each.layer, each.weight) for each in tick(1)] == [("Upper", 0.25)]
+
+
 def test_an_event_that_no_script_has_warns_once(caplog):
     marked(0.5)
     esper.add_component(1, gambol.Scripts(object()))

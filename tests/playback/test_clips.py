@@ -169,6 +169,16 @@ def test_negative_speed_plays_backwards_and_a_clip_that_does_not_loop_starts_fro
     assert (looping.time, once.time, once.finished) == (approx(0.75), 0, True)
 
 
+def test_a_finished_clip_is_unfinished_as_soon_as_it_is_reversed():
+    door = animator_of(sliders(Open={0: 0, 1: 1}), clip="Open")
+    door.loop = False
+    tick(2)
+    door.speed = -1
+    assert (door.finished, door.time) == (False, 1)
+    tick(1)
+    assert (door.finished, door.time) == (True, 0)
+
+
 def test_a_seek_shows_on_the_next_tick_even_one_of_no_time():
     animator = animator_of(sliders(Go={0: 0, 1: 1}), clip="Go")
     animator.seek(2.5)

@@ -336,3 +336,12 @@ def test_reading_a_players_values_changes_nothing(runtime):
     player.time = 0.5
     before = runtime.checksum()
     assert player.values == {"x": 0.5} and runtime.checksum() == before
+
+
+def test_a_player_that_is_moved_to_another_entity_and_run_keeps_running():
+    player = playing(ramp("mark", (0, 0), (99, 99)))
+    tick(1)
+    esper.create_entity(esper.remove_component(1, gambol.CurvePlayer))
+    player.run()
+    tick(1)
+    assert (player.running, player.time) == (True, 2)

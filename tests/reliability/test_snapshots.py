@@ -112,6 +112,53 @@ def test_a_restore_puts_attachments_back():
         assert (attachment.entity, prop.position.x, prop.world_position.x) == (1, 0, 0.5)
 
 
+def test_a_restore_undoes_a_pick_up_and_a_drop():
+    runtime, _ = gambol.install(), animator_of(MODEL, clip="B")
+    sword = esper.create_entity(prop := gambol.Transform((0, 0, 5)))
+    lying, lying_checksum = runtime.snapshot(), runtime.checksum()
+    esper.add_component(sword, gambol.Attachment(1, "Box"))
+    held, held_checksum = runtime.snapshot(), runtime.checksum()
+    runtime.restore(lying)
+    assert (prop.world_position.x, runtime.checksum(), esper.has_component(sword, gambol.Attachment)) == (
+        0,
+        lying_checksum,
+        False,
+    )
+    components(1)[0].parent = sword
+    runtime.restore(held)
+    assert (prop.world_position.x, runtime.checksum(), esper.has_component(sword, gambol.Attachment)) == (
+        10,
+        held_checksum,
+        True,
+    )
+
+
+def test_a_restore_undoes_a_change_of_model():
+    animator, runtime = animator_of(MODEL, clip="B"), gambol.install()
+    snapshot = runtime.snapshot()
+    animator.model = components(1)[2].model = gambol.sample_model()
+    runtime.restore(snapshot)
+    tick(0.1)
+    assert components(1)[2].bounds.minimum.x == 10
+
+
+def test_a_restore_from_a_callback_drops_the_rest_of_that_tick():
+    animator, runtime, heard = animator_of(MODEL, clip="Go"), gambol.install(), []
+    snapshot = runtime.snapshot()
+    animator.add_event("Go", 0.1, "Die"), animator.add_event("Go", 0.2, "Hit")
+    animator.on("Die", lambda _: runtime.restore(snapshot)), animator.on("Hit", heard.append)
+    tick(0.5)
+    assert (animator.time, heard) == (0, [])
+
+
+def test_a_loop_turned_off_under_a_controller_is_saved():
+    original, resumed = (animator_of(MODEL, controller={"States": [state("Go")]}) for _ in range(2))
+    original.loop = False
+    resumed.load(original.save())
+    tick(1.5)
+    assert resumed.finished
+
+
 def test_a_snapshot_belongs_to_its_own_world():
     runtime = gambol.install()
     snapshot = runtime.snapshot()

@@ -165,6 +165,19 @@ def test_one_component_on_two_entities_is_refused_once(model):
     assert animator.time == 0.5
 
 
+def test_a_subclass_plays_under_its_alias_and_is_refused_without(model):
+    class Mine(gambol.Animator):
+        pass
+
+    gambol.install()
+    esper.add_component(esper.create_entity(), aliased := Mine(model, clip="Go"), type_alias=gambol.Animator)
+    esper.create_entity(Mine(model, clip="Go"))
+    with pytest.raises(gambol.GambolError, match=r"type_alias=gambol\.Animator"):
+        tick(0.25)
+    tick(0.25)
+    assert aliased.time == 0.5
+
+
 def test_the_model_can_be_set_later_and_the_clip_carries_on_by_name(model):
     animator = animator_of(model, clip="Go")
     tick(0.25)

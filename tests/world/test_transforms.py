@@ -174,6 +174,46 @@ def test_an_attachment_can_be_aimed_again_and_survives_a_replaced_animator(holde
         attachment.node = "Haed"
 
 
+def test_attaching_and_detaching_take_effect_before_the_next_read_or_write(holder):
+    tick(0.25)
+    entity, prop = attached(holder)
+    assert prop.world_position == glm.vec3(1, 1, 10)
+    esper.remove_component(entity, Attachment)
+    components(holder)[0].position = (50, 0, 0)
+    assert prop.position == glm.vec3(1, 1, 10)
+    esper.add_component(entity, Attachment(holder, "Box"))
+    tick(0)
+    esper.remove_component(entity, Attachment)
+    prop.position = (0, 0, 5)
+    tick(0)
+    assert prop.world_position == glm.vec3(0, 0, 5)
+
+
+def test_nothing_follows_a_number_across_clear_database(holder):
+    attached(holder)
+    _, child = placed((0, 1, 0), parent=holder)
+    esper.add_component(holder, gambol.IK(look := gambol.LookAt("Box", holder)))
+    snapshot = gambol.install().snapshot()
+    esper.clear_database()
+    assert gambol.spawn(gambol.sample_model(), position=(50, 0, 0)) == holder
+    tick(0)
+    assert (child.parent, child.world_position, look.target) == (None, glm.vec3(0, 1, 10), glm.vec3(0, 0, 10))
+    changes = gambol.install().restore(snapshot)
+    assert (changes.created, changes.deleted) == ({1}, {1, 2, 3})
+
+
+def test_an_orphan_with_no_finite_place_harms_no_other():
+    top = None
+    for _ in range(12):
+        top, _ = placed(scale=1e38, parent=top)
+    placed(parent=top)
+    tick(0)
+    esper.delete_entity(top)
+    esper.create_entity(animator := gambol.Animator(sliders(Go=1), clip="Go"))
+    tick(0.5)
+    assert animator.time == 0.5
+
+
 def test_attachments_refuse_a_cycle(holder):
     rider = gambol.spawn(sliders(Go=0), parent=holder)
     esper.add_component(holder, Attachment(rider, "Box"))
