@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import esper
 
 from ..engine.errors import ArgumentError
-from .esper_tables import Journal
+from .esper_tables import Journal, components_of
 
 _C = TypeVar("_C", bound="Component")
 _Service = TypeVar("_Service", bound="Service")
@@ -147,7 +147,8 @@ class Scene(esper.Processor):
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
         self._follow()
-        self._apply([(kind, entity) for kind in Component._kinds])
+        has, members = components_of(entity), self.members
+        self._apply([(kind, entity) for kind in Component._kinds if kind in has or entity in members[kind]])
 
     def _follow(self) -> None:
         if self.journal.was_cleared():

@@ -10,7 +10,7 @@ from .control.travel import carry
 from .native.compiler import inline, kernel, threaded_kernel
 from .native.counter import claim
 from .native.lanes import WIDTH, if_above, load, store
-from .native.structs import Span, Struct
+from .native.structs import Span
 from .placement import world_or_identity
 from .pose.blending import add_difference, blend, copy
 from .pose.ik import locate, solve
@@ -106,20 +106,16 @@ def skin_meshes(stage: Stage) -> None:
             update_vertices(stage.skins[index], stage.only_mesh)
 
 
-def _stage_for_one(name: str, row: Struct) -> Stage:
-    stage = Stage()
-    setattr(stage, name, Span(np.array([row.address], np.uint64)))
-    return stage
+_stage_of_one = Stage()  # for work outside a tick
+_stage_of_one.actors, _stage_of_one.skins = Span(np.zeros(1, np.uint64)), Span(np.zeros(1, np.uint64))
 
 
 def pose_now(actor: Actor, tick: int = ALWAYS) -> None:
     """Outside a tick. A PREVIEW changes nothing: the workspace gets the `local` pose, and its matrices in `switch`."""
-    stage = _stage_for_one("actors", actor)
-    stage.tick = tick
-    pose_actors(stage, actor.layout.work)
+    _stage_of_one.actors[0], _stage_of_one.tick, _stage_of_one.actors_claimed.count = actor.address, tick, 0
+    pose_actors(_stage_of_one, actor.layout.work)
 
 
 def skin_now(skin: Skin, mesh: int) -> None:
-    stage = _stage_for_one("skins", skin)
-    stage.only_mesh = mesh
-    skin_meshes(stage)
+    _stage_of_one.skins[0], _stage_of_one.only_mesh, _stage_of_one.skins_claimed.count = skin.address, mesh, 0
+    skin_meshes(_stage_of_one)

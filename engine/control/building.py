@@ -36,6 +36,7 @@ class Plan:
         self.parameters = {name: index for index, name in enumerate(controller.parameters if controller else ())}
         self.triggers = {name: index for index, name in enumerate(controller.triggers if controller else ())}
         self.states = [{state.name: index for index, state in enumerate(layer.states)} for layer in self.layers]
+        self.first_state: np.ndarray | None = None
         self.clips: dict[ClipUse, Clip] = {}
         self.events: list[EventKey] = []  # by the number in their marks
         self.fades = {way.inertial for layer in self.layers for way in layer.transitions if way.fade > 0}  # by kind

@@ -1,7 +1,6 @@
 """The memory behind an actor's spans, which is replaced whole when its model, controller or root node changes."""
 
 import ctypes
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ..arrays import Floats
 from ..clip import Clip
 from ..geometry import clamp
 from ..native.pool import aligned_floats
-from ..native.structs import Span, address_in, aim_span, view_of
+from ..native.structs import Span, address_in, aim_span, span_over
 from ..pose.rig import rig_of
 from .actor import NONE, SETTLED, Actor, LayerState, Playhead
 from .building import Plan, points_of
@@ -27,29 +26,20 @@ class Mind:
 
     def __init__(self, plan: Plan, actor: Actor) -> None:
         self.plan = plan
-        self.state: Span[int] = Span(view_of(plan.pool.take(), np.int64))
-        self.layers: list[Any] = [
+        self.state: Span[int] = span_over(plan.pool.take(), np.int64)
+        self.layers = [
             LayerState.from_address(self.state.address + n * _LAYER_BYTES) for n in range(len(plan.machines))
         ]
         self.held = self.held_velocity = _NO_POSE
         self._played: dict[int, tuple[Clip | None, Motion]] = {}  # by address; keeps alive what snapshots point at
-        self.result: Span[float] = Span(rig_of(plan.model).results.take())
+        self.result: Span[float] = rig_of(plan.model).results.take()
         self.driven = _NO_POSE
-        self.inhabit(actor)
-
-        defaults = self.section("parameters")
-        if plan.controller:
-            defaults[:] = list(plan.controller.parameters.values())
+        self.state.array[:] = _first_state(plan)
         if plan.fades:
-            self.held_poses(actor, 0, True in plan.fades)
-        for index, (layer, machine) in enumerate(zip(self.layers, plan.machines, strict=True)):
-            layer._machine, layer.announced, layer._trial.state = machine.address, NONE, NONE
-            dial = machine.weight
-            layer.weight = clamp(dial.constant if dial.parameter < 0 else defaults[dial.parameter], 0.0, 1.0)
-            if plan.controller:
-                self.play_state(actor, index, plan.layers[index].start)
-            else:
-                self.play_clip(actor, None, loop=True)
+            self._make_room_to_hold(True in plan.fades)
+        if not plan.controller:
+            self._remember(None)
+        self.inhabit(actor)
 
     def inhabit(self, actor: Actor) -> None:
         actor.layout, actor.portable = rig_of(self.plan.model).layout, self.plan.portable
@@ -57,8 +47,7 @@ class Mind:
         for name in "state", "held", "held_velocity", "result", "driven":
             aim_span(actor, name, getattr(self, name).address, getattr(self, name).length)
         actor.has_root_motion = self.plan.root is not None
-        for name, (_, count, offset) in self.plan.sections.items():
-            aim_span(actor, name, self.state.address + offset, count)
+        _aim_sections(actor, self.plan, self.state)
 
     def take_buffers(self, before: "Mind") -> None:
         """Keep the pose of the mind that this one replaces, and its buffer of driven values, which tweens write to."""
@@ -78,9 +67,12 @@ class Mind:
     def play_clip(
         self, actor: Actor, clip: Clip | None, *, loop: bool, fade: float = 0.0, inertial: bool = False
     ) -> None:
+        play(actor, 0, self._remember(clip), Exit(fade=fade, inertial=inertial), loop)
+
+    def _remember(self, clip: Clip | None) -> Motion:
         motion = self.plan.lone_motion(clip)
         self._played[motion.address] = clip, motion
-        play(actor, 0, motion, Exit(fade=fade, inertial=inertial), loop)
+        return motion
 
     def prepare_fade(self, actor: Actor, layer: int, inertial: bool) -> None:
         """Call before a switch that fades."""
@@ -89,12 +81,16 @@ class Mind:
 
     def held_poses(self, actor: Actor, layer: int, inertial: bool) -> list[Floats]:
         """A layer's held pose, or its offset and that offset's velocity. Room for them is made on first use."""
-        names, size = ("held", "held_velocity")[: 1 + bool(inertial)], rig_of(self.plan.model).pose_size
-        for name in names:
-            if not len(getattr(self, name)):
-                setattr(self, name, Span(aligned_floats(len(self.layers) * size)))
-                self.inhabit(actor)
-        return [getattr(self, name).array[layer * size :][:size] for name in names]
+        size, spans = rig_of(self.plan.model).pose_size, self._make_room_to_hold(inertial)
+        self.inhabit(actor)
+        return [span.array[layer * size :][:size] for span in spans]
+
+    def _make_room_to_hold(self, inertial: bool) -> list[Span[float]]:
+        size = len(self.layers) * rig_of(self.plan.model).pose_size
+        self.held = self.held or Span(aligned_floats(size))
+        if inertial:
+            self.held_velocity = self.held_velocity or Span(aligned_floats(size))
+        return [self.held, self.held_velocity] if inertial else [self.held]
 
     def driven_pose(self, actor: Actor) -> Span[float]:
         if not len(self.driven):
@@ -113,3 +109,25 @@ class Mind:
     @property
     def played_clips(self) -> list[Clip]:
         return [clip for clip, _ in self._played.values() if clip is not None]
+
+
+def _aim_sections(actor: Actor, plan: Plan, state: Span[int]) -> None:
+    for name, (_, count, offset) in plan.sections.items():
+        aim_span(actor, name, state.address + offset, count)
+
+
+def _first_state(plan: Plan) -> np.ndarray:
+    """What every new mind of a plan starts from. It is worked out once, because spawning is frequent."""
+    if plan.first_state is None:
+        state: Span[int] = Span(np.zeros(len(plan.portable), np.int64))
+        actor, defaults = Actor(speed=1.0), np.frombuffer(state.array, *plan.sections["parameters"])
+        _aim_sections(actor, plan, state)
+        defaults[:] = list(plan.controller.parameters.values()) if plan.controller else []
+        for index, machine in enumerate(plan.machines):
+            layer, dial = LayerState.from_address(state.address + index * _LAYER_BYTES), machine.weight
+            layer.machine, layer.announced, layer.trial.state = machine, NONE, NONE
+            layer.weight = clamp(dial.constant if dial.parameter < 0 else defaults[dial.parameter], 0.0, 1.0)
+            motion = machine.motions[plan.layers[index].start] if plan.controller else plan.lone_motion(None)
+            play(actor, index, motion, Exit(), motion.loop or not plan.controller)
+        plan.first_state = state.array
+    return plan.first_state

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..arrays import Floats
-from .structs import Ref, Span, Struct, view_of
+from .structs import Ref, Span, Struct, span_over
 
 _Row = TypeVar("_Row", bound=ctypes.Structure | ctypes.Array)
 _S = TypeVar("_S", bound=Struct)
@@ -72,9 +72,9 @@ class FloatPool:
     def __init__(self, count: int) -> None:
         self._pool = Pool(ctypes.c_float * count)
 
-    def take(self) -> Floats:
-        """A zeroed array, which goes back when it and every view of it have died."""
-        return view_of(self._pool.take(), np.float32)
+    def take(self) -> Span[float]:
+        """Zeros, which go back when the span and every view of its array have died."""
+        return span_over(self._pool.take(), np.float32)
 
 
 class Roster(Generic[_S]):

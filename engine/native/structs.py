@@ -75,11 +75,12 @@ class Span(Generic[_T]):
 
     __slots__ = ("_rows", "address", "array", "length")
 
-    def __init__(self, array: np.ndarray) -> None:
+    def __init__(self, array: np.ndarray, address: int | None = None) -> None:
+        """Give the array's address if it is at hand, since numpy is slow to tell it."""
         if not array.flags.c_contiguous:
             raise TypeError("a span needs contiguous memory")
         self.array = array
-        self.address: int = array.ctypes.data
+        self.address: int = array.ctypes.data if address is None else address
         self.length: int = array.size
         self._rows: list[Any] | None = None
 
@@ -93,7 +94,7 @@ class Span(Generic[_T]):
 
     def part(self, start: int, count: int) -> "Span[_T]":
         """`count` elements from `start`."""
-        return Span(self.array.reshape(-1)[start : start + count])
+        return Span(self.array.reshape(-1)[start : start + count], self.address + start * self.array.itemsize)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a span holds an address, so it can be neither copied nor pickled")
@@ -196,6 +197,11 @@ _ACCESSORS: dict[str, Callable[[str, str, Kind], property]] = {
 def view_of(row: Any, dtype: Any, count: int = -1, offset: int = 0) -> np.ndarray:
     """A row's memory as an array, which keeps the row alive."""
     return np.frombuffer(row, dtype, count, offset)
+
+
+def span_over(row: Any, dtype: Any) -> Span[Any]:
+    """A whole row as numbers. The span and every view of its array keep the row alive."""
+    return Span(view_of(row, dtype), ctypes.addressof(row))
 
 
 def field_span(row: Struct, name: str) -> Span[float]:

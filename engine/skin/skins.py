@@ -53,7 +53,7 @@ class _Surfaces:
 def new_skin(model: Model) -> Skin:
     palettes, skin = model._prepared(_Palettes), _skins.take()
     skin.enabled = True
-    skin.palette, skin.slots, skin.binds = Span(palettes.pool.take()), palettes.slots, palettes.binds
+    skin.palette, skin.slots, skin.binds = palettes.pool.take(), palettes.slots, palettes.binds
     skin.visible = Span(np.ones(len(model.meshes), bool))
     return skin
 
