@@ -112,10 +112,10 @@ _stage_of_one.actors, _stage_of_one.skins = Span(np.zeros(1, np.uint64)), Span(n
 
 def pose_now(actor: Actor, tick: int = ALWAYS) -> None:
     """Outside a tick. A PREVIEW changes nothing: the workspace gets the `local` pose, and its matrices in `switch`."""
-    _stage_of_one.actors[0], _stage_of_one.tick, _stage_of_one.actors_claimed.count = actor.address, tick, 0
+    _stage_of_one.actors.array[0], _stage_of_one.tick, _stage_of_one.actors_claimed.count = actor.address, tick, 0
     pose_actors(_stage_of_one, actor.layout.work)
 
 
 def skin_now(skin: Skin, mesh: int) -> None:
-    _stage_of_one.skins[0], _stage_of_one.only_mesh, _stage_of_one.skins_claimed.count = skin.address, mesh, 0
+    _stage_of_one.skins.array[0], _stage_of_one.only_mesh, _stage_of_one.skins_claimed.count = skin.address, mesh, 0
     skin_meshes(_stage_of_one)
