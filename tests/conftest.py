@@ -1,8 +1,11 @@
+import dataclasses
 import itertools
 
 import esper
 import pytest
 from hypothesis import HealthCheck, settings
+
+import gambol
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -19,3 +22,12 @@ def _own_world():
     esper.switch_world("default")
     for other in set(esper.list_worlds()) - {"default"}:
         esper.delete_world(other)
+
+
+@pytest.fixture(autouse=True)
+def _default_limits():
+    """The manual shows how to raise one."""
+    defaults = dataclasses.asdict(gambol.limits)
+    yield
+    for name, value in defaults.items():
+        setattr(gambol.limits, name, value)

@@ -6,6 +6,7 @@ import pytest
 from pyglm import glm
 from support.display import require_modules, sample_parts
 from support.gltf_builder import GltfBuilder, keys, turn
+from support.profiling import calls_made_by
 from support.shared import conformance_model, missing
 
 import gambol
@@ -170,11 +171,7 @@ def test_a_crowd_takes_no_more_python_than_one_character(screen):
         esper.process(0)
         screen.camera = glm.ortho(0, 32, 0, 32, -1, 1)
         areas.append(covered(screen.shot()).sum())
-        calls = []
-        sys.setprofile(lambda *event, calls=calls: calls.append(event))
-        screen.renderer.draw(screen.runtime, screen.camera)
-        sys.setprofile(None)
-        counts.append(len(calls))
+        counts.append(calls_made_by(lambda: screen.renderer.draw(screen.runtime, screen.camera)))
     assert counts[0] == counts[1] and areas[1] == pytest.approx(999 * (SIZE / 32) ** 2 / 2, rel=0.15)
     with pytest.raises(gambol.ArgumentError, match='skinning="cpu"'):
         screen.renderer.draw_entity(entities[0], screen.camera)

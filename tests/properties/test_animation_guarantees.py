@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from support.profiling import calls_made_by
 from support.props import box, placed, playing, ramp, tick
 from support.scenario import Scenario
 
@@ -241,13 +242,7 @@ def test_a_tick_in_which_entities_come_and_go_makes_as_many_calls_for_a_crowd_as
         tick(0.1, 2)
         esper.delete_entity(leaving)
         placed(Thing(), gambol.Identity(classes="all"))
-        steps = []
-        sys.settrace(lambda *_: steps.append(1))
-        try:
-            tick(0.1)
-        finally:
-            sys.settrace(None)
-        return len(steps)
+        return calls_made_by(lambda: tick(0.1))
 
     playing(ramp("scale", (0, 1), (1, 2)), selector=selector, loop=True)
     calls_with(1)

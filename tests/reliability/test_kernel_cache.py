@@ -1,5 +1,5 @@
-import importlib.machinery
 import inspect
+import linecache
 import shutil
 import sys
 
@@ -86,14 +86,13 @@ def modules_behind(function):
 
 def test_every_file_that_shapes_one_of_our_kernels_is_in_its_key(monkeypatch):
     read = set()
-    loader = importlib.machinery.SourceFileLoader
-    original = loader.get_source
-    monkeypatch.setattr(loader, "get_source", lambda self, name: read.add(name) or original(self, name))
+    original = linecache.getlines
+    monkeypatch.setattr(linecache, "getlines", lambda file, names=None: read.add(file) or original(file, names))
     assert compiler._kernels
     for kernel in compiler._kernels:
         read.clear(), cache.source_digest.cache_clear()
         cache.source_digest(kernel.__module__)
-        assert modules_behind(kernel.__wrapped__) <= read, kernel.__name__
+        assert {sys.modules[name].__file__ for name in modules_behind(kernel.__wrapped__)} <= read, kernel.__name__
 
 
 def test_without_a_usable_home_folder_kernels_still_run_and_the_warning_says_what_to_do(toy, tmp_path):

@@ -2,7 +2,6 @@ import copy
 import gc
 import math
 import pickle
-import sys
 import weakref
 
 import esper
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from support.characters import animator_of, components, sliders, tick, x_of
+from support.profiling import calls_made_by
 
 import gambol
 
@@ -212,14 +212,6 @@ def test_models_and_transforms_can_be_copied_and_pickled_and_other_components_sa
 
 
 def test_a_tick_runs_no_python_for_each_entity():
-    def calls_in_a_tick():
-        calls = []
-        tick(0.01, 2)
-        sys.setprofile(lambda *_: calls.append(None))
-        esper.process(0.01)
-        sys.setprofile(None)
-        return len(calls)
-
     gambol.install(threads=1)
     counts = []
     for more in 2, 200:
@@ -228,5 +220,6 @@ def test_a_tick_runs_no_python_for_each_entity():
             components(hero)[1].root_motion = True
             esper.add_component(hero, gambol.IK(gambol.LookAt("Head", (1, 1, 1))))
             esper.create_entity(gambol.Transform(), gambol.Attachment(hero, "Head"))
-        counts.append(calls_in_a_tick())
+        tick(0.01, 2)
+        counts.append(calls_made_by(lambda: esper.process(0.01)))
     assert counts[0] == counts[1]
