@@ -3,6 +3,7 @@
 import ctypes
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -47,7 +48,7 @@ class Plan:
         _set_dial(self.machines[0].weight, Amount())
         self.machines[0].root_weight = 1
         if controller:
-            self.clips, masks = resolve(controller, catalogue)
+            self.clips, masks = resolve(controller, replace(model, clips=catalogue.clips))
             for index, mask in enumerate(masks):
                 self._fill_machine(index, mask)
         self._lay_out_state()

@@ -61,6 +61,18 @@ def test_changed_clips_are_picked_up_wherever_they_are_played(folder):
     assert gambol.install().reload() == ([], [])
 
 
+def test_clips_are_picked_up_from_a_model_whose_nodes_have_changed_too(folder):
+    write_controller(folder, state("Idle"), Layers=[{"Name": "Upper", "Mask": ["Box"], "States": [state("Walk")]}])
+    animator, build = hero(), GltfBuilder()
+    _, box = build.chain("NewParent", "Box")
+    for name in "Idle", "Walk":
+        build.clip(name, keys(box, "translation", {0: (0, 0, 0), 1: (40, 0, 0)}))
+    build.save(folder / "Hero.glb")
+    assert gambol.install().reload() == ([1], [])
+    tick(0.5)
+    assert x_of(animator) == 20
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
