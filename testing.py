@@ -44,7 +44,7 @@ def run_for(seconds: float, *, dt: float = 1 / 60) -> Trace:
     """Tick the current world for exactly this long. The last tick is shorter if `dt` does not divide it."""
     trace, runtime = Trace(), install()
     for step in _checked_steps(seconds, "seconds", dt):
-        trace.tick(runtime, step)
+        trace._tick(runtime, step)
     return trace
 
 
@@ -63,7 +63,7 @@ def run_until(condition: Callable[[], object], *, timeout: float = 10.0, dt: flo
     while not condition():
         if (step := next(remaining, None)) is None:
             raise NotReachedError(f"the condition was still false after {timeout:g} s\n{_diagnosis(trace)}")
-        trace.tick(runtime, step)
+        trace._tick(runtime, step)
     return trace
 
 

@@ -1,9 +1,10 @@
 """What animators report, and its delivery to handlers and scripts."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import esper
+import msgspec
 import numpy as np
 
 from ..components.animator import Animator
@@ -14,7 +15,7 @@ from ..engine.control.definition import BASE_LAYER
 from ..engine.errors import log
 
 
-class Event(NamedTuple):
+class Event(msgspec.Struct, frozen=True):
     """An event that playback passed."""
 
     entity: int
@@ -27,7 +28,7 @@ class Event(NamedTuple):
     offset: float  # seconds into the tick
 
 
-class StateChange(NamedTuple):
+class StateChange(msgspec.Struct, frozen=True):
     """A layer entered a state."""
 
     entity: int

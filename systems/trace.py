@@ -39,7 +39,7 @@ class Trace:
         self.ticks = 0
         self.seconds = 0.0  # that the runtime's clock advanced
 
-    def tick(self, runtime: Runtime, dt: float) -> None:
+    def _tick(self, runtime: Runtime, dt: float) -> None:
         """Run one `esper.process(dt)` in the runtime's world, and add what happened."""
         started = runtime.time
         esper.process(dt)

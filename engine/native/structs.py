@@ -204,12 +204,6 @@ def span_over(row: Any, dtype: Any) -> Span[Any]:
     return Span(view_of(row, dtype), ctypes.addressof(row))
 
 
-def field_span(row: Struct, name: str) -> Span[float]:
-    """The doubles of a `float` or NamedTuple field, as a span that keeps the row alive."""
-    count = ctypes.sizeof(memory_type(row.kinds[name])) // 8
-    return Span(view_of(row, np.float64, count, row.offsets[name]))
-
-
 def aim_span(row: Struct, name: str, address: int, length: int) -> None:
     """Point a span at memory that the caller keeps alive."""
     field = getattr(row, f"_{name}")  # assigned whole, ctypes would keep a record of it in the row

@@ -1,6 +1,6 @@
 """Gathers the characters of one model into arrays that a GPU takes in one upload."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,8 @@ from ..pose.rig import rig_of
 from .skins import Skin
 
 
-class Instances(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Instances:
     """Every enabled renderer of a model, one to a row. The arrays are reused by the next call for that model."""
 
     entities: NDArray[np.int64]
@@ -74,7 +75,7 @@ class Troupe:
                 np.zeros((size, self._gathering.morph_count), np.float32),
                 np.zeros((size, len(self._model.meshes)), bool),
             )
-            for name, array in self._room._asdict().items():
+            for name, array in vars(self._room).items():
                 setattr(self._gathering, name, Span(array))
         count = _gather(self._gathering)
-        return Instances._make(array[:count] for array in self._room)
+        return Instances(**{name: array[:count] for name, array in vars(self._room).items()})

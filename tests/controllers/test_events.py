@@ -71,7 +71,8 @@ def test_in_a_fade_the_old_state_fires_only_while_it_has_half_the_weight():
     animator = animator_of(MODEL, controller={"States": [old, state("B", Events=[event(0.1, "New", "left", 3)])]})
     animator.play("B", fade=1)
     new, *others = tick(0.9)
-    assert new[:7] == (1, "New", 0.1, "B", "Base", approx(0.1), ("left", 3))
+    assert (new.entity, new.name, new.time, new.state, new.layer) == (1, "New", 0.1, "B", "Base")
+    assert (new.weight, new.args) == (approx(0.1), ("left", 3))
     assert [(each.name, each.state, each.weight) for each in others] == [("Strong", "A", 0.75), ("Half", "A", 0.5)]
 
 

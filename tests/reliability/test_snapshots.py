@@ -42,7 +42,7 @@ def busy_animator(inertial):
 def future(animator):
     frames = []
     for _ in range(20):
-        fired = [each[1:] for each in tick(0.1)]
+        fired = tick(0.1)
         frames.append(
             (fired, animator.state, [animator.node_matrix(node) for node in ("Head", "LeftHand", "LeftFoot")])
         )

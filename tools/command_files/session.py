@@ -152,7 +152,7 @@ class Session:
         for step in repeat(dt, int(count)) if seconds is None else steps(seconds, dt):
             if arrived():
                 break
-            trace.tick(self.runtime, step)
+            trace._tick(self.runtime, step)
             if len(trace.entries) > limits.events_per_tick:
                 raise ArgumentError(f"stopped after {trace.seconds:g} s, with too many events for one answer")
         if until is not None and not arrived():
