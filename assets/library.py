@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 from ..engine.clip import Clip
 from ..engine.control.definition import Controller
 from ..engine.errors import AssetError, UnknownNameError
-from ..engine.model import Model
+from ..engine.model import Model, index_or_name
 from .controller import read_controller
 from .files import read_bytes, read_text
 from .gltf import read_model
@@ -143,7 +143,7 @@ def controller_from(data: Mapping[str, Any], root: Path) -> Controller:
 def _part(model: Model, kind: str, key: str) -> Any:
     find = model.clip if kind.lower() == "animation" else model.skeleton
     try:
-        return find(int(key) if key.isdecimal() and len(key) < 10 else key)
+        return find(index_or_name(key))
     except UnknownNameError as error:
         raise MissingPartError(str(error)) from None
 

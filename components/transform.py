@@ -1,6 +1,5 @@
 """The Transform component: an entity's place, and the hierarchy."""
 
-import math
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -9,10 +8,9 @@ import numpy as np
 from pyglm import glm
 
 from ..engine.errors import ArgumentError
-from ..engine.geometry import Quat, Vec3, from_euler, to_euler
 from ..engine.native.pool import Roster
 from ..engine.native.structs import Float32, Span
-from ..engine.placement import Placement, move_to, placements, world_array, world_matrix
+from ..engine.placement import Placement, euler_of, move_to, placements, world_array, world_matrix
 from .arguments import as_entity, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
 from .scene import Component, Scene, Service, current_scene
@@ -84,9 +82,7 @@ class Transform(Component):
     @property
     def euler(self) -> glm.vec3:
         """The rotation in degrees (x, y, z), composed as yaw times pitch times roll. Written angles read back."""
-        written, rotation = Vec3(*self._settled_row.euler), Quat(*self._settled_row.rotation)
-        agrees = math.dist(from_euler(written), rotation) < 1e-12
-        return live_vector(written if agrees else to_euler(rotation), self, "euler")
+        return live_vector(euler_of(self._settled_row), self, "euler")
 
     @euler.setter
     def euler(self, value: Any) -> None:

@@ -26,6 +26,11 @@ class Channel(NamedTuple):
     pointer: str = ""  # a key of the model's `pointers`
 
 
+def key_values(channel: Channel) -> Floats:
+    """(keys, width), without any tangents."""
+    return channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     """An animation, which runs from 0 to `duration` seconds."""

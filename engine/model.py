@@ -77,6 +77,11 @@ class Model:
         return f"Model({self.name!r}, nodes={len(self.nodes)}, clips={len(self.clips)})"
 
 
+def index_or_name(key: str) -> int | str:
+    """What some text in a reference or an option means. A long run of digits is a name."""
+    return int(key) if key.isdecimal() and len(key) < 10 else key
+
+
 class _Named(Protocol):
     @property
     def name(self) -> str: ...

@@ -1,9 +1,11 @@
 """Where an entity stands. World matrices are worked out when asked for, so they are never out of date."""
 
+import math
+
 import numpy as np
 
 from .arrays import Doubles
-from .geometry import Affine, Quat, Vec3, combine, compose
+from .geometry import Affine, Quat, Vec3, combine, compose, from_euler, to_euler
 from .native.compiler import inline, kernel, routine
 from .native.pool import Pool
 from .native.structs import Float32, Span, Struct, struct
@@ -63,6 +65,12 @@ def world_or_identity(placement: Placement | None) -> Affine:
     if placement:
         return world_of(placement)
     return Affine(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0), Vec3(0.0, 0.0, 0.0))
+
+
+def euler_of(placement: Placement) -> Vec3:
+    """The rotation in degrees: as they were written, if those still give it."""
+    written, rotation = Vec3(*placement.euler), Quat(*placement.rotation)
+    return written if math.dist(from_euler(written), rotation) < 1e-12 else to_euler(rotation)
 
 
 @kernel

@@ -11,7 +11,7 @@ from ..assets.files import read_text
 from ..assets.library import load_asset, model_at
 from ..engine.clip import Clip
 from ..engine.errors import ArgumentError, AssetError
-from ..engine.model import Model
+from ..engine.model import Model, index_or_name
 
 MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", ".vrma")
 _CLIP_REFERENCE = re.compile(r"(?:(.*?)#|)animation/(.*)", re.IGNORECASE | re.DOTALL)
@@ -54,7 +54,7 @@ def find_clip(model: Model, wanted: str, root: Path) -> Clip:
     if match and match[1]:
         return load_asset(f"{as_typed(Path(match[1]), root)}#Animation/{match[2]}", root.resolve())
     key = match[2] if match else wanted
-    return model.clip(int(key) if key.isdecimal() and len(key) < 10 else key)
+    return model.clip(index_or_name(key))
 
 
 def controller_text(file: Path) -> str:

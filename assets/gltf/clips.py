@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from ...engine.arrays import Floats, frozen
-from ...engine.clip import Channel, ChannelPath, Clip
+from ...engine.clip import Channel, ChannelPath, Clip, key_values
 from ...engine.nodes import Node
 from . import schema
 from .accessors import WIDTHS, Accessors
@@ -148,11 +148,6 @@ class _ClipReader:
                 if not _are_unit(keys):
                     self._document.repair(f"{places[aim]}.output", "has quaternions that are not unit; normalised")
                     channels[aim] = _with_usable_rotations(channels[aim])
-
-
-def key_values(channel: Channel) -> Floats:
-    """(keys, width), without any tangents."""
-    return channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
 
 
 def _are_unit(rotations: Floats) -> bool:

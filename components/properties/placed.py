@@ -1,13 +1,12 @@
 """The slots of a Transform, which kernels write."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from pyglm import glm
 
 from ...engine.errors import UnknownNameError, no_such
-from ...engine.geometry import Quat, Vec3, from_euler, to_euler
+from ...engine.placement import euler_of
 from ...engine.properties import sink
 from ...engine.properties.forms import ANGLES, NUMBER, SCALE, VECTOR, Form, Numbers, is_rotation, rotation_form
 from .slots import Slot
@@ -109,10 +108,7 @@ class Placed(Spatial):
 
     def _whole(self) -> Numbers:
         row = self.holder._row
-        if self.field != "rotation":
-            return getattr(row, self.field)[:]
-        written, rotation = Vec3(*row.euler), Quat(*row.rotation)
-        return written if math.dist(from_euler(written), rotation) < 1e-12 else to_euler(rotation)
+        return euler_of(row) if self.field == "rotation" else getattr(row, self.field)[:]
 
     def _quaternion(self) -> Numbers:
         return self.holder._row.rotation[:]

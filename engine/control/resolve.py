@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, frozen
 from ..clip import Clip
 from ..errors import AssetError, UnknownNameError, no_such
-from ..model import Model
+from ..model import Model, index_or_name
 from ..pose.matching import match_nodes, without_prefix
 from ..sampling import parents_first
 from .definition import ClipUse, Controller
@@ -70,8 +70,7 @@ def own_clip(text: str, model: Model) -> Clip:
     """The model's clip for a bare name, `#Animation/1` or `#Animation/Walk`."""
     if not text.lower().startswith(_OWN_REFERENCE):
         return model.clip(text)
-    key = text[len(_OWN_REFERENCE) :]
-    return model.clip(int(key) if key.isdecimal() and len(key) < 10 else key)
+    return model.clip(index_or_name(text[len(_OWN_REFERENCE) :]))
 
 
 def _moves_something(clip: Clip, model: Model) -> bool:

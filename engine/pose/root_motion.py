@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import quaternions
 from ..arrays import Doubles
-from ..clip import Channel, Clip
+from ..clip import Channel, Clip, key_values
 from ..errors import AssetError
 from ..model import Model
 from ..nodes import Node
@@ -48,7 +48,7 @@ def topmost_traveller(nodes: Sequence[Node], clips: Iterable[Clip]) -> int | Non
 def _travels(channel: Channel) -> bool:
     if channel.path != "translation":
         return False
-    keys = channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
+    keys = key_values(channel)
     return bool(np.abs(keys - keys[0].astype(np.float64)).max() > _NOISE * max(1.0, float(np.abs(keys[0]).max())))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import quaternions
 from ..arrays import Doubles, frozen
-from ..clip import Channel, ChannelPath, Clip
+from ..clip import Channel, ChannelPath, Clip, key_values
 from ..errors import ArgumentError, warn_once
 from ..model import Model
 from ..nodes import Node
@@ -47,6 +47,16 @@ def retarget(clip: Clip, onto: Model, *, mapping: NodeMapping | None = None) -> 
     a node of `onto`, or to None to leave it out. What moves but has no counterpart is warned of, and listed in the
     result's `unmapped`.
     """
+    fitted, names = retarget_quietly(clip, onto, mapping)
+    if names:
+        more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+        listed = ", ".join(names[:_NAMES_LISTED])
+        warn_once(f'retargeting "{clip.label}" onto {onto.name} left unmapped: {listed}{more}')
+    return fitted
+
+
+def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tuple[RetargetedClip, list[str]]:
+    """The clip, and the names to warn of: the unmapped nodes that `mapping` did not leave out on purpose."""
     if not isinstance(clip, Clip):
         raise ArgumentError(f'retarget takes a Clip, such as model.clip("Walk"), not {type(clip).__name__}')
     if not isinstance(onto, Model):
@@ -75,13 +85,9 @@ def retarget(clip: Clip, onto: Model, *, mapping: NodeMapping | None = None) -> 
     }
     in_order = [clip.nodes[index] for index in parents_first(clip.nodes) if index in lost]
     unmapped = tuple(map(_label, in_order))
-    if names := [str(_label(node)) for node in in_order if node.index not in pairing.declined]:
-        more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-        listed = ", ".join(names[:_NAMES_LISTED])
-        warn_once(f'retargeting "{clip.label}" onto {onto.name} left unmapped: {listed}{more}')
-
     found = _describe(pairing, root)
-    return RetargetedClip(clip.label, clip.duration, None, onto.nodes, lambda: tuple(channels), "", found, unmapped)
+    fitted = RetargetedClip(clip.label, clip.duration, None, onto.nodes, lambda: tuple(channels), "", found, unmapped)
+    return fitted, [str(_label(node)) for node in in_order if node.index not in pairing.declined]
 
 
 def _label(node: Node) -> str | int:
@@ -95,13 +101,9 @@ def _describe(pairing: Pairing, root: RootTravel | None) -> Mapping[str | int, s
     return MappingProxyType({_label(pairing.source[old]): _label(pairing.target[new]) for old, new in pairs})
 
 
-def _key_values(channel: Channel) -> Doubles:
-    return (channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values).astype(np.float64)
-
-
 def _leaves_rest(channel: Channel, nodes: Sequence[Node]) -> bool:
     """Exporters key every bone, and many of those keys only repeat the rest pose."""
-    node, values = nodes[channel.node], _key_values(channel)
+    node, values = nodes[channel.node], key_values(channel).astype(np.float64)
     if channel.interpolation == "CUBICSPLINE" and channel.values[:, ::2].any():
         return True
     if channel.path == "rotation":
@@ -148,7 +150,7 @@ def _key_times(channels: Sequence[Channel], duration: float) -> Doubles:
     splits = np.ceil(np.diff(times) / _LONGEST_GAP).clip(1, _MOST_SPLITS).astype(int)
     parts = [times, *(np.linspace(times[i], times[i + 1], splits[i] + 1) for i in np.flatnonzero(splits > 1))]
     for channel in channels:
-        changes = np.diff(_key_values(channel), axis=0).any(axis=1)
+        changes = np.diff(key_values(channel).astype(np.float64), axis=0).any(axis=1)
         jumps = channel.times[1:][changes & ((np.diff(channel.times) == 0) | (channel.interpolation == "STEP"))]
         parts += [jumps, np.nextafter(jumps, np.float32(0))]
     return np.unique(np.concatenate(parts).clip(0, duration).astype(np.float32)).astype(np.float64)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...assets.gltf.schema import Object
 from ...engine.clip import Clip
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
-from ...engine.model import Model
+from ...engine.model import Model, index_or_name
 from ...engine.pose.root_motion import ground_path, in_place, topmost_traveller
 from .merging import Donor, matched, offered, retargeted
 from .trimming import trim, with_channels
@@ -70,8 +70,8 @@ def _find(model: Model, key: str, *namings: list[str]) -> int:
             return names.index(key)
     if "Animation/" in key:  # a reference, as `inspect` prints it
         return _find(model, key.partition("Animation/")[2], *namings)
-    if key.isdecimal() and len(key) < 10 and int(key) < len(namings[0]):
-        return int(key)
+    if isinstance(index := index_or_name(key), int) and index < len(namings[0]):
+        return index
     raise UnknownNameError(f"{model.name}: {no_such('clip', key, (name for names in namings for name in names))}")
 
 

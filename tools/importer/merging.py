@@ -1,6 +1,5 @@
 """Clips from other files, named and carried to the model's nodes."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +9,10 @@ from typing import NamedTuple
 from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
 from ...engine.clip import Channel, Clip
-from ...engine.errors import ArgumentError, AssetError, log, warn_once
+from ...engine.errors import ArgumentError, AssetError, warn_once
 from ...engine.model import Model
 from ...engine.pose.matching import match_nodes
-from ...engine.retarget import retarget
+from ...engine.retarget.baking import retarget_quietly
 from ..arguments import MODEL_SUFFIXES
 from ..terminal import first_few
 from .starter import usable_stem
@@ -72,21 +71,14 @@ def offered(donor: Donor, taken: set[str]) -> Iterator[Take]:
 
 def retargeted(model: Model, donor: Donor, clips: Sequence[Clip], mapping: Mapping[str, str]) -> list[Clip]:
     """The clips fitted to the model's rig, with one warning for the file in place of one for each clip."""
-    log.addFilter(_is_not_about_one_clip)
     try:
-        fitted = [retarget(clip, onto=model, mapping=dict(mapping.items())) for clip in clips]
+        fitted = [retarget_quietly(clip, model, dict(mapping.items()))[0] for clip in clips]
     except ArgumentError as error:
         cause = re.sub(r"mapping=\{.*\}", "--map THEIRS=OURS", str(error))
         raise ArgumentError(f"{donor.model.name}: {cause}") from None
-    finally:
-        log.removeFilter(_is_not_about_one_clip)
     if unmapped := list(dict.fromkeys(str(node) for clip in fitted for node in clip.unmapped)):
         warn_once(f"{donor.model.name}: retargeting onto {model.name} left unmapped: {first_few(unmapped)}")
     return [*fitted]
-
-
-def _is_not_about_one_clip(record: logging.LogRecord) -> bool:
-    return not record.getMessage().startswith('retargeting "')
 
 
 def matched(model: Model, donor: Donor, clips: Sequence[Clip]) -> list[Clip]:

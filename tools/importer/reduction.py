@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ...assets.gltf.accessors import normalized
-from ...assets.gltf.clips import key_values
 from ...engine import quaternions
 from ...engine.arrays import Doubles
-from ...engine.clip import Channel, Clip
+from ...engine.clip import Channel, Clip, key_values
 from ...engine.nodes import Node
 from .animations import as_shorts
 from .deviation import Gauge

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...assets.gltf.clips import key_values
-from ...engine.clip import Clip
+from ...engine.clip import Clip, key_values
 from ...engine.model import Model
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
