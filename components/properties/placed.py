@@ -84,6 +84,10 @@ class Spatial(Slot):
 class Placed(Spatial):
     """It reads the row itself, which has more digits than a PyGLM value."""
 
+    def __init__(self, holder: Any, name: str, axis: int | None = None) -> None:
+        super().__init__(holder, name, axis)
+        _ = holder._settled_row  # a detaching that is still unseen moves the value that an animation starts from
+
     @property
     def in_snapshots(self) -> bool:
         return bool(self.lives)

@@ -189,6 +189,29 @@ def test_attaching_and_detaching_take_effect_before_the_next_read_or_write(holde
     assert prop.world_position == glm.vec3(0, 0, 5)
 
 
+@pytest.mark.parametrize("how", ["detach", "delete"])
+@pytest.mark.parametrize(("name", "goal"), [("position.z", 20), ("position", (1, 1, 20))])
+def test_a_tween_of_a_prop_just_freed_starts_from_its_place_in_the_world(holder, how, name, goal):
+    entity, prop = attached(holder)
+    tick(0.25)
+    if how == "detach":
+        esper.remove_component(entity, Attachment)
+    else:
+        esper.delete_entity(holder, immediate=True)
+    gambol.Tween.to(entity, name, goal, 1)
+    tick(0.5)
+    assert tuple(prop.position) == approx((1, 1, 15))
+
+
+def test_a_spring_of_a_prop_just_freed_starts_from_its_place_in_the_world(holder):
+    entity, prop = attached(holder)
+    tick(0.25)
+    esper.remove_component(entity, Attachment)
+    gambol.spring(entity, "position", (1, 1, 10))
+    tick(0.01)
+    assert tuple(prop.position) == approx((1, 1, 10))
+
+
 def test_nothing_follows_a_number_across_clear_database(holder):
     attached(holder)
     _, child = placed((0, 1, 0), parent=holder)
