@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.properties.easing import Easing, Spring, checked_easing
-from ..engine.properties.forms import INTEGER, Form, is_number, is_vector, natural_form
+from ..engine.properties.forms import INTEGER, ValueCodec, is_number, is_vector, natural_form
 from ..engine.properties.track import LATEST, Track, checked_wrap
 
 
@@ -36,7 +36,7 @@ class CurveTrack(NamedTuple):
         return all(entry.field == "IntValue" for entry in self.entries)
 
     @property
-    def form(self) -> Form:
+    def form(self) -> ValueCodec:
         return INTEGER if self.is_integer else natural_form(self.values)
 
 

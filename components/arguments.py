@@ -8,7 +8,7 @@ import esper
 from pyglm import glm
 
 from ..engine.errors import ArgumentError
-from ..engine.geometry import Quat, Vec3, from_euler, unit
+from ..engine.geometry import Quat, Vec3, from_euler, normalize
 
 LARGEST_FLOAT32 = 3.4028234e38
 
@@ -52,7 +52,7 @@ def as_rotation(value: Any, what: str) -> Quat:
     if isinstance(value, glm.quat | glm.dquat):
         if not 1e-30 < math.hypot(value.x, value.y, value.z, value.w) < math.inf:
             raise ArgumentError(f"{what} must be a quaternion of finite length above 0, not {value!r}")
-        return unit(Quat(value.x, value.y, value.z, value.w))
+        return normalize(Quat(value.x, value.y, value.z, value.w))
     try:
         return from_euler(as_vector(value, what))
     except ArgumentError:

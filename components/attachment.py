@@ -4,8 +4,8 @@ import esper
 
 from ..engine.errors import ArgumentError, GambolError
 from .animator import Animator
-from .crowd import Crowd
-from .scene import Component, Scene
+from .crowd import CharacterRegistry
+from .scene import Component, WorldState
 from .transform import NO_SOCKET, Transform, transform_of
 
 
@@ -42,41 +42,41 @@ class Attachment(Component):
         self._aim(self._anchor, node)
 
     def _aim(self, entity: int | None, node: str | int) -> None:
-        scene = self._scene
+        world = self._world
         if entity is not None:
             anchor, animator = transform_of(entity, "an Attachment's entity"), esper.try_component(entity, Animator)
             if animator is None:
                 raise ArgumentError(f"an Attachment follows a node of an Animator, and entity {entity} has none")
             animator.model.node(node)
-            if scene and (own := scene.member(self._entity, Transform)):
+            if world and (own := world.member(self._entity, Transform)):
                 own._refuse_cycle(anchor, "an Attachment's entity")
         self._point_at(None if entity is None else int(entity), node)
 
     def _point_at(self, entity: int | None, node: str | int) -> None:
-        scene = self._scene
-        if scene:
-            self._unlist(scene)
+        world = self._world
+        if world:
+            self._unlist(world)
         self._anchor, self._node = entity, node
-        if scene:
-            self._join(scene)
+        if world:
+            self._on_added(world)
             if entity is not None:
-                scene.sync_entity(entity)
-            self._link(scene)
+                world.sync_entity(entity)
+            self._on_siblings_changed(world)
 
-    def _join(self, scene: Scene) -> None:
+    def _on_added(self, world: WorldState) -> None:
         if self._anchor is not None:
-            scene.service(Crowd).attached.setdefault(self._anchor, {})[self._entity] = None
+            world.service(CharacterRegistry).attached.setdefault(self._anchor, {})[self._entity] = None
 
-    def _unlist(self, scene: Scene) -> None:
-        attached = scene.service(Crowd).attached
+    def _unlist(self, world: WorldState) -> None:
+        attached = world.service(CharacterRegistry).attached
         if self._anchor in attached:
             attached[self._anchor].pop(self._entity, None)
             if not attached[self._anchor]:
                 del attached[self._anchor]
 
-    def _leave(self, scene: Scene) -> None:
-        self._unlist(scene)
-        self._let_go(in_place=not scene.replacement(self, Attachment))  # a replacement takes the same offset
+    def _on_removed(self, world: WorldState) -> None:
+        self._unlist(world)
+        self._let_go(in_place=not world.replacement(self, Attachment))  # a replacement takes the same offset
 
     def _let_go(self, *, in_place: bool) -> None:
         carried, self._carried = self._carried, None
@@ -85,9 +85,9 @@ class Attachment(Component):
         elif carried:
             carried._follow(carried._parent, None, NO_SOCKET)
 
-    def _link(self, scene: Scene) -> None:
-        own = scene.member(self._entity, Transform)
-        anchor, animator = (scene.member(self._anchor or 0, kind) for kind in (Transform, Animator))
+    def _on_siblings_changed(self, world: WorldState) -> None:
+        own = world.member(self._entity, Transform)
+        anchor, animator = (world.member(self._anchor or 0, kind) for kind in (Transform, Animator))
         if own is not self._carried:
             self._let_go(in_place=True)
         try:
@@ -98,12 +98,12 @@ class Attachment(Component):
                     self._carried = own
                 return
         except GambolError:
-            self._end(scene)
+            self._end(world)
             raise
-        self._end(scene)
+        self._end(world)
 
-    def _end(self, scene: Scene) -> None:
-        self._unlist(scene)
+    def _end(self, world: WorldState) -> None:
+        self._unlist(world)
         self._let_go(in_place=True)
         self._anchor = None
 

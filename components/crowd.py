@@ -4,20 +4,20 @@ from typing import Any
 
 from ..engine.control.actor import NONE, Actor, Stage
 from ..engine.model import Model
-from ..engine.native.pool import Roster
-from ..engine.skin.instances import Troupe
+from ..engine.native.pool import RowSet
+from ..engine.skin.instances import InstanceBatch
 from ..engine.skin.skins import Skin
-from .scene import Scene, Service
+from .scene import Service, WorldState
 
 
-class Crowd(Service):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+class CharacterRegistry(Service):
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self.stage = Stage(only_mesh=NONE)
-        self.actors: Roster[Actor] = Roster(self.stage, "actors")
-        self.movers: Roster[Actor] = Roster(self.stage, "movers")
-        self.skins: Roster[Skin] = Roster(self.stage, "skins")
-        self.troupes: dict[Model, Troupe] = {}  # the renderers of each model
+        self.actors: RowSet[Actor] = RowSet(self.stage, "actors")
+        self.movers: RowSet[Actor] = RowSet(self.stage, "movers")
+        self.skins: RowSet[Skin] = RowSet(self.stage, "skins")
+        self.batches: dict[Model, InstanceBatch] = {}  # the renderers of each model
         self.attached: dict[int, dict[int, None]] = {}  # for each anchor, the entities attached to it
         self.threads = 1
         self.largest_pose = 0
@@ -27,4 +27,4 @@ class Crowd(Service):
 
     def touch_attached(self, anchor: int) -> None:
         for entity in self.attached.get(anchor, ()):
-            self.scene.touch(entity)
+            self.world.touch(entity)

@@ -15,11 +15,11 @@ from ..engine.model import Model
 from ..engine.native.pool import Pool
 from ..engine.native.structs import Span
 from ..engine.pose import ik
-from ..engine.pose.rig import rig_of
+from ..engine.pose.rig import skeleton_of
 from .animator import Animator
 from .arguments import as_number, as_vector
 from .live_vector import live_vector
-from .scene import Component, Scene
+from .scene import Component, WorldState
 from .transform import Transform, transform_of
 
 _constraints = Pool(ik.Constraint)
@@ -70,11 +70,11 @@ class Constraint:
             self._follow(name, None)
 
     def _follow(self, name: str, transform: Transform | None) -> None:
-        self._followed[name], getattr(self._row, name).placement = transform, transform and transform._row
+        self._followed[name], getattr(self._row, name).transform = transform, transform and transform._row
         if transform:
             transform._lead(self)
 
-    def _lose(self, leader: Transform, successor: Transform | None, scene: Scene | None) -> None:
+    def _lose(self, leader: Transform, successor: Transform | None, world: WorldState | None) -> None:
         for name, followed in self._followed.items():
             if followed is leader:
                 getattr(self._row, name).point = tuple(leader.world_position)
@@ -88,14 +88,14 @@ class Constraint:
         ctypes.memmove(self._row.address, row, len(row))
         for name, transform in followed.items():
             self._follow(name, transform)
-            if transform and not transform._scene:
+            if transform and not transform._world:
                 self._lose(transform, None, None)
 
     def _chain_in(self, model: Model) -> list[int]:
         """The nodes' indices from the top down."""
         chain = self._ordered([model.node(node).index for node in self._nodes], model)
         for above, below in pairwise(chain):
-            if rig_of(model).slots[below] not in rig_of(model).subtree(above)[1:]:
+            if skeleton_of(model).slots[below] not in skeleton_of(model).subtree(above)[1:]:
                 names = [model.nodes[index].name or index for index in (below, above)]
                 raise ArgumentError(
                     f'{model.name}: {type(self).__name__} needs a chain, but "{names[0]}" is not below "{names[1]}"'
@@ -166,7 +166,7 @@ class LookAt(Constraint):
         self._row.max_angle = math.inf if degrees is None else math.radians(as_number(degrees, "max_angle", least=0))
 
     def _ordered(self, nodes: list[int], model: Model) -> list[int]:
-        return sorted(nodes, key=rig_of(model).slots.__getitem__)
+        return sorted(nodes, key=skeleton_of(model).slots.__getitem__)
 
 
 class IK(Component):
@@ -193,16 +193,16 @@ class IK(Component):
         for constraint in constraints:
             if not isinstance(constraint, Constraint):
                 raise ArgumentError(f"IK takes TwoBone and LookAt constraints, not {constraint!r}")
-        if self._scene and (animator := self._scene.member(self._entity, Animator)):
+        if self._world and (animator := self._world.member(self._entity, Animator)):
             animator._set_chains(_chains(constraints, animator.model))
         self._constraints = constraints
 
-    def _link(self, scene: Scene) -> None:
-        if animator := scene.member(self._entity, Animator):
+    def _on_siblings_changed(self, world: WorldState) -> None:
+        if animator := world.member(self._entity, Animator):
             animator._set_chains(_chains(self._constraints, animator.model))
 
-    def _leave(self, scene: Scene) -> None:
-        if animator := scene.member(self._entity, Animator):
+    def _on_removed(self, world: WorldState) -> None:
+        if animator := world.member(self._entity, Animator):
             animator._set_chains()
 
 
@@ -213,5 +213,5 @@ def _chains(constraints: Sequence[Constraint], model: Model) -> Span[ik.Chain]:
         chain.constraint, chain.links = constraint._row, Span.of(ik.Link, len(nodes))
         chain.target = (math.nan,) * 3  # pyright: ignore[reportAttributeAccessIssue]
         for link, node in zip(chain.links, nodes, strict=True):
-            link.subtree = Span(rig_of(model).subtree(node))
+            link.subtree = Span(skeleton_of(model).subtree(node))
     return chains

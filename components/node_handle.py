@@ -10,7 +10,7 @@ from ..engine.control.actor import PREVIEW
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.geometry import Quat, to_euler
 from ..engine.native.structs import Float32, Span
-from ..engine.pose.rig import rig_of
+from ..engine.pose.rig import skeleton_of
 from ..engine.posing import pose_now
 from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
@@ -46,7 +46,7 @@ class NodeHandle:
             raise UnknownNameError(no_such("node property", name, _PATHS))
         if self._animator._mind.plan.model is not self._model:
             raise ArgumentError(f'the animator of node "{self.name}" has another model now; ask it for the node again')
-        at, stride, count = rig_of(self._model).place(self.index, _PATHS[name])
+        at, stride, count = skeleton_of(self._model).place(self.index, _PATHS[name])
         return slice(at, at + stride * (count - 1) + 1, stride)
 
     def _driven(self, name: str) -> tuple[Span[Float32], int]:

@@ -9,7 +9,7 @@ from pyglm import glm
 from ..engine.arrays import Floats, Indices
 from ..engine.mesh import Material, Mesh
 from ..engine.model import Model
-from ..engine.pose.rig import rig_of
+from ..engine.pose.rig import skeleton_of
 from ..engine.posing import skin_now
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Primitive:
         animated = [pointer for pointer in pointers if pointer.startswith(prefix)]
         if not animated:
             return material
-        data, starts = copy.deepcopy(dict(material.data)), rig_of(self._model).pointer_starts
+        data, starts = copy.deepcopy(dict(material.data)), skeleton_of(self._model).pointer_starts
         for pointer in animated:
             values = self._skin.scalars.array[starts[pointer] :][: len(pointers[pointer])].tolist()
             _put(data, pointer.removeprefix(prefix).split("/"), values if len(values) > 1 else values[0])

@@ -9,14 +9,14 @@ from ..engine.errors import ArgumentError
 from ..engine.model import Model
 from ..engine.native.structs import Span
 from ..engine.pose.layout import MATRIX
-from ..engine.pose.rig import rig_of
-from ..engine.skin.instances import Troupe
+from ..engine.pose.rig import skeleton_of
+from ..engine.skin.instances import InstanceBatch
 from ..engine.skin.skins import Skin, box_around, drop_vertices, follow_pose, give_vertices, new_skin
 from .animator import Animator
-from .crowd import Crowd
+from .crowd import CharacterRegistry
 from .loading import as_model
 from .primitive import Primitive
-from .scene import Component, Scene
+from .scene import Component, WorldState
 from .transform import Transform
 
 Skinning = Literal["cpu", "palette"]
@@ -52,7 +52,7 @@ class SkinnedMeshRenderer(Component):
             give_vertices(self._row, model)
 
     def _follow(self, pose: Span[float]) -> None:
-        at = rig_of(self._model).slot_count * MATRIX
+        at = skeleton_of(self._model).slot_count * MATRIX
         self._pose, self._row.scalars = pose, pose.part(at, len(pose) - at)
         follow_pose(self._row, pose)
 
@@ -63,14 +63,14 @@ class SkinnedMeshRenderer(Component):
 
     @model.setter
     def model(self, model: Model) -> None:
-        model, scene, enabled = as_model(model), self._scene, self.enabled
-        if scene:
-            self._leave(scene)
+        model, world, enabled = as_model(model), self._world, self.enabled
+        if world:
+            self._on_removed(world)
         self._show(model)
         self._row.enabled = enabled
-        if scene:
-            self._join(scene)
-            self._link(scene)
+        if world:
+            self._on_added(world)
+            self._on_siblings_changed(world)
 
     @property
     def skinning(self) -> Skinning:
@@ -84,8 +84,8 @@ class SkinnedMeshRenderer(Component):
         if skinning != self._skinning:
             self._skinning = skinning
             give_vertices(self._row, self._model) if skinning == "cpu" else drop_vertices(self._row)
-            if self._scene:
-                self._list_for_skinning(self._scene, skinning == "cpu")
+            if self._world:
+                self._list_for_skinning(self._world, skinning == "cpu")
 
     @property
     def enabled(self) -> bool:
@@ -124,38 +124,38 @@ class SkinnedMeshRenderer(Component):
 
     def set_visible(self, node: str | int, shown: bool) -> None:
         """Show or hide the primitives of a node and of all below it, such as one of a character's props."""
-        rig = rig_of(self._model)
+        rig = skeleton_of(self._model)
         slots = set(rig.subtree(self._model.node(node).index).tolist())
         for part in self.primitives:
             if rig.slots[part.node] in slots:
                 part.visible = shown
 
-    def _list_for_skinning(self, scene: Scene, listed: bool) -> None:
-        crowd = scene.service(Crowd)
-        if listed != (self._row in crowd.skins):
-            crowd.skins.add(self._row) if listed else crowd.skins.discard(self._row)
-            crowd.vertices += (1 if listed else -1) * sum(len(mesh.positions) for mesh in self._model.meshes)
+    def _list_for_skinning(self, world: WorldState, listed: bool) -> None:
+        characters = world.service(CharacterRegistry)
+        if listed != (self._row in characters.skins):
+            characters.skins.add(self._row) if listed else characters.skins.discard(self._row)
+            characters.vertices += (1 if listed else -1) * sum(len(mesh.positions) for mesh in self._model.meshes)
 
-    def _join(self, scene: Scene) -> None:
-        troupes = scene.service(Crowd).troupes
-        if self._model not in troupes:
-            troupes[self._model] = Troupe(self._model)
+    def _on_added(self, world: WorldState) -> None:
+        batches = world.service(CharacterRegistry).batches
+        if self._model not in batches:
+            batches[self._model] = InstanceBatch(self._model)
         self._row.entity = self._entity
-        troupes[self._model].skins.add(self._row)
-        self._list_for_skinning(scene, self._skinning == "cpu")
+        batches[self._model].skins.add(self._row)
+        self._list_for_skinning(world, self._skinning == "cpu")
 
-    def _leave(self, scene: Scene) -> None:
-        troupes, animator = scene.service(Crowd).troupes, scene.member(self._entity, Animator)
-        troupes[self._model].skins.discard(self._row)
-        if not troupes[self._model].skins:
-            del troupes[self._model]
-        self._list_for_skinning(scene, False)
+    def _on_removed(self, world: WorldState) -> None:
+        batches, animator = world.service(CharacterRegistry).batches, world.member(self._entity, Animator)
+        batches[self._model].skins.discard(self._row)
+        if not batches[self._model].skins:
+            del batches[self._model]
+        self._list_for_skinning(world, False)
         if animator:
             animator._row.skin = None
 
-    def _link(self, scene: Scene) -> None:
-        transform, animator = scene.member(self._entity, Transform), scene.member(self._entity, Animator)
-        self._row.placement = transform and transform._row
+    def _on_siblings_changed(self, world: WorldState) -> None:
+        transform, animator = world.member(self._entity, Transform), world.member(self._entity, Animator)
+        self._row.transform = transform and transform._row
         fits = animator is not None and _same_rig(animator.model, self._model)
         pose = animator._mind.result if animator and fits else self._model._prepared(_rest_pose)
         if pose is not self._pose:
@@ -163,11 +163,11 @@ class SkinnedMeshRenderer(Component):
         if animator:
             animator._row.skin = self._row if fits else None
             if not fits:
-                scene.deferred.append(self._refuse_misfit)
+                world.deferred.append(self._refuse_misfit)
 
     def _refuse_misfit(self) -> None:
         # At the end of the tick, so that a game can change the two models one after the other.
-        animator = self._scene and self._scene.member(self._entity, Animator)
+        animator = self._world and self._world.member(self._entity, Animator)
         if animator and not _same_rig(animator.model, self._model):
             raise ArgumentError(
                 f"entity {self._entity} has an Animator of {animator.model.name} and a SkinnedMeshRenderer of "
@@ -192,8 +192,10 @@ def _same_rig(one: Model, other: Model) -> bool:
     """Two loads of one file are as good as one."""
     if one is other:
         return True
-    shapes = [(rig.slots, rig.morph_starts, dict(rig.model.pointers).keys()) for rig in map(rig_of, (one, other))]
+    shapes = [(rig.slots, rig.morph_starts, dict(rig.model.pointers).keys()) for rig in map(skeleton_of, (one, other))]
     hierarchies = [[(node.name, node.parent) for node in model.nodes] for model in (one, other)]
     return (
-        shapes[0] == shapes[1] and hierarchies[0] == hierarchies[1] and rig_of(one).pose_size == rig_of(other).pose_size
+        shapes[0] == shapes[1]
+        and hierarchies[0] == hierarchies[1]
+        and skeleton_of(one).pose_size == skeleton_of(other).pose_size
     )

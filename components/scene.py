@@ -21,7 +21,7 @@ class Component:
     entity's death. Joining a scene only puts it on the lists that the systems visit.
     """
 
-    __slots__ = ("__weakref__", "_entity", "_scene")
+    __slots__ = ("__weakref__", "_entity", "_world")
     _kinds: ClassVar[list[type["Component"]]] = []
 
     def __init_subclass__(cls, *, abstract: bool = False) -> None:
@@ -29,33 +29,33 @@ class Component:
             Component._kinds.append(cls)
 
     def __init__(self) -> None:
-        self._scene: Scene | None = None
+        self._world: WorldState | None = None
         self._entity = 0
 
-    def _join(self, scene: "Scene") -> None:
+    def _on_added(self, world: "WorldState") -> None:
         """It is now on `self._entity`."""
 
-    def _leave(self, scene: "Scene") -> None:
+    def _on_removed(self, world: "WorldState") -> None:
         """It was removed or replaced, or its entity died."""
 
-    def _link(self, scene: "Scene") -> None:
+    def _on_siblings_changed(self, world: "WorldState") -> None:
         """Components of its entity, perhaps itself, have joined or left."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(f"a {type(self).__name__} can be neither copied nor pickled: construct another")
 
-    def _settled(self) -> "Scene | None":
+    def _settled(self) -> "WorldState | None":
         """Its scene, without waiting for the tick that would adopt it."""
-        if scene := self._scene or existing_scene():
-            scene.sync()
-        return self._scene
+        if world := self._world or existing_world():
+            world.sync()
+        return self._world
 
 
 class Service:
     """One subject's share of a scene, made on first use by `scene.service(its class)`."""
 
-    def __init__(self, scene: "Scene") -> None:
-        self.scene = scene
+    def __init__(self, world: "WorldState") -> None:
+        self.world = world
 
     def world_changed(self) -> None:
         """Entities or components, of any type, were created or deleted."""
@@ -78,7 +78,7 @@ class _Unused:
     """No entity has one. Esper has no hooks, but answers a query with the same list until its world changes."""
 
 
-class Scene(esper.Processor):
+class WorldState(esper.Processor):
     """A world's components, services and clock. It is a processor because esper keeps those for each world."""
 
     def __init__(self) -> None:
@@ -104,7 +104,7 @@ class Scene(esper.Processor):
 
     @property
     def is_current(self) -> bool:
-        return esper.get_processor(Scene) is self
+        return esper.get_processor(WorldState) is self
 
     def service(self, kind: type[_Service]) -> _Service:
         if kind not in self.services:
@@ -114,18 +114,18 @@ class Scene(esper.Processor):
     def member(self, entity: int, kind: type[_C]) -> _C | None:
         """The entity's component of a kind, if it has joined."""
         component = self.members[kind].get(entity)
-        return component if component is not None and component._scene is self else None
+        return component if component is not None and component._world is self else None
 
     def call(self, callback: Callable[..., object], *args: Any) -> None:
         """Run a user's callback, keeping its error for the end of the tick."""
-        world = esper.current_world
+        name = esper.current_world
         try:
             callback(*args)
         except Exception as error:
             self.errors.append(error)
-        if esper.current_world != world and world in esper.list_worlds():
+        if esper.current_world != name and name in esper.list_worlds():
             self.next_world = esper.current_world
-            esper.switch_world(world)
+            esper.switch_world(name)
 
     def replacement(self, component: _C, kind: type[_C]) -> _C | None:
         """The component that takes the place of one that is leaving its entity."""
@@ -178,12 +178,12 @@ class Scene(esper.Processor):
     def _make(self, changes: list[tuple[type[Component], int, Any]]) -> None:
         leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
         for component, entity in leaving:
-            if component is not None and component._scene is self and component._entity == entity:
+            if component is not None and component._world is self and component._entity == entity:
                 self.call(self._release, component)
         for kind, entity, component in changes:
             if component is not None:
                 self.call(self._adopt, kind, entity, component)
-        self._link(entity for _, entity, _ in changes)
+        self._notify_siblings(entity for _, entity, _ in changes)
 
     def touch(self, entity: int) -> None:
         """Have an entity's components link again, once the changes at hand are made."""
@@ -192,21 +192,21 @@ class Scene(esper.Processor):
     def relink(self, entities: Iterable[int]) -> None:
         """Link and announce entities that have changed unknown to esper, as when an animator takes another model."""
         changed = dict.fromkeys(entities)
-        self._link(changed)
+        self._notify_siblings(changed)
         self.announce(changed.keys())
 
-    def _link(self, entities: Iterable[int]) -> None:
+    def _notify_siblings(self, entities: Iterable[int]) -> None:
         """Link the components of these entities, and of all that were touched."""
         touched, self._touched = dict.fromkeys(entities) | self._touched, {}
         for entity in touched:
             for members in tuple(self.members.values()):
                 component = members.get(entity)
-                if component is not None and component._scene is self and component._entity == entity:
-                    self.call(component._link, self)
+                if component is not None and component._world is self and component._entity == entity:
+                    self.call(component._on_siblings_changed, self)
 
     def _release(self, component: Component) -> None:
-        component._scene = None
-        component._leave(self)
+        component._world = None
+        component._on_removed(self)
 
     def _adopt(self, kind: type[Component], entity: int, component: Component) -> None:
         self.members[kind][entity] = component
@@ -216,30 +216,30 @@ class Scene(esper.Processor):
                     f"entity {entity} has a {kind.__name__}, but esper matches types exactly: "
                     f"add it with esper.add_component(entity, component, type_alias=gambol.{base.__name__})"
                 )
-        if component._scene is self and esper.try_component(component._entity, kind) is component:
+        if component._world is self and esper.try_component(component._entity, kind) is component:
             raise ArgumentError(
                 f"entities {component._entity} and {entity} were given the same {kind.__name__}; each needs its own"
             )
-        if component._scene is not None:
-            component._scene._release(component)
-        component._scene, component._entity = self, entity
-        component._join(self)
+        if component._world is not None:
+            component._world._release(component)
+        component._world, component._entity = self, entity
+        component._on_added(self)
 
 
-def existing_scene() -> Scene | None:
-    return esper.get_processor(Scene)  # pyright: ignore[reportReturnType]
+def existing_world() -> WorldState | None:
+    return esper.get_processor(WorldState)  # pyright: ignore[reportReturnType]
 
 
-def current_scene() -> Scene:
+def current_world() -> WorldState:
     """The scene of esper's current world, made on first use."""
-    scene = existing_scene()
-    if scene is None:
-        scene = Scene()
-        esper.add_processor(scene)
-    return scene
+    world = existing_world()
+    if world is None:
+        world = WorldState()
+        esper.add_processor(world)
+    return world
 
 
 def asset_root() -> Path:
     """The current world's asset root, else the working folder."""
-    scene = existing_scene()
-    return scene.asset_root if scene is not None and scene.asset_root is not None else Path.cwd()
+    world = existing_world()
+    return world.asset_root if world is not None and world.asset_root is not None else Path.cwd()

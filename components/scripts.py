@@ -7,7 +7,7 @@ from typing import Any
 
 import esper
 
-from .scene import Component, Scene, Service
+from .scene import Component, Service, WorldState
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -49,21 +49,21 @@ class Scripts(Component):
     def objects(self, objects: Iterable[object]) -> None:
         self._objects = tuple(objects)
         self._started = [script for script in self._started if any(script is kept for kept in self._objects)]
-        if self._scene:
-            self._scene.service(ScriptList).unstarted[self] = None
+        if self._world:
+            self._world.service(ScriptList).unstarted[self] = None
 
     @property
     def _is_alive(self) -> bool:
         """An earlier callback of this tick may have deleted the entity, or removed the component."""
         return esper.entity_exists(self._entity) and esper.try_component(self._entity, Scripts) is self
 
-    def _join(self, scene: Scene) -> None:
+    def _on_added(self, world: WorldState) -> None:
         self._started = []
-        scene.service(ScriptList).unstarted[self] = None
+        world.service(ScriptList).unstarted[self] = None
 
-    def _leave(self, scene: Scene) -> None:
-        scene.service(ScriptList).unstarted.pop(self, None)
-        scene.service(ScriptList).updates.pop(self, None)
+    def _on_removed(self, world: WorldState) -> None:
+        world.service(ScriptList).unstarted.pop(self, None)
+        world.service(ScriptList).updates.pop(self, None)
 
     def __repr__(self) -> str:
         return f"Scripts({', '.join(map(repr, self._objects))})"
@@ -72,8 +72,8 @@ class Scripts(Component):
 class ScriptList(Service):
     """A world's scripts, in the order in which they were added."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self.unstarted: dict[Scripts, None] = {}
         self.updates: dict[Scripts, list[Callable[..., Any]]] = {}
 
@@ -90,4 +90,4 @@ class ScriptList(Service):
             if scripts._is_alive and not any(script is started for started in scripts._started):
                 scripts._started.append(script)
                 if start := method_of(script, "OnStart"):
-                    self.scene.call(start, scripts._entity)
+                    self.world.call(start, scripts._entity)

@@ -9,7 +9,7 @@ from .animator import Animator
 from .animator.playback import ClipSource
 from .loading import ControllerSource
 from .renderer import SkinnedMeshRenderer, Skinning
-from .scene import current_scene
+from .scene import current_world
 from .transform import Transform
 
 
@@ -28,5 +28,5 @@ def spawn(
     animator = Animator(model, clip=clip, controller=controller)
     renderer = SkinnedMeshRenderer(animator.model, skinning=skinning)
     entity = esper.create_entity(Transform(position, rotation, scale, parent), animator, renderer)
-    current_scene().sync_entity(entity)
+    current_world().sync_entity(entity)
     return entity

@@ -8,12 +8,12 @@ import numpy as np
 from pyglm import glm
 
 from ..engine.errors import ArgumentError
-from ..engine.native.pool import Roster
+from ..engine.native.pool import RowSet
 from ..engine.native.structs import Float32, Span
-from ..engine.placement import Placement, euler_of, move_to, placements, world_array, world_matrix
+from ..engine.placement import TransformData, euler_of, move_to, transforms, world_array, world_matrix
 from .arguments import as_entity, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
-from .scene import Component, Scene, Service, current_scene
+from .scene import Component, Service, WorldState, current_world
 
 NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
 
@@ -21,13 +21,13 @@ NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
 class Places(Service):
     """A world's Transforms."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.roster: Roster[Placement] = Roster()
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self.row_set: RowSet[TransformData] = RowSet()
 
 
 class Follower(Protocol):
-    def _lose(self, leader: "Transform", successor: "Transform | None", scene: Scene) -> None:
+    def _lose(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
         """The Transform that it follows has left its entity, perhaps for another."""
 
 
@@ -40,7 +40,7 @@ class Transform(Component):
         self, position: Any = (0, 0, 0), rotation: Any = None, scale: Any = (1, 1, 1), parent: int | None = None
     ) -> None:
         super().__init__()
-        self._row: Any = placements.take()
+        self._row: Any = transforms.take()
         self._parent: Transform | None = None
         self._anchor: Transform | None = None  # takes the parent's place while an Attachment holds
         self._followers: WeakSet[Follower] | None = None
@@ -54,8 +54,8 @@ class Transform(Component):
     @property
     def _settled_row(self) -> Any:
         """A detaching or a death that is still unseen changes what the local values mean, so it is seen first."""
-        if self._scene and (self._parent or self._anchor or self._followers):
-            self._scene.sync()
+        if self._world and (self._parent or self._anchor or self._followers):
+            self._world.sync()
         return self._row
 
     @property
@@ -117,8 +117,8 @@ class Transform(Component):
 
     @parent.setter
     def parent(self, entity: int | None) -> None:
-        if self._scene:
-            self._scene.sync()
+        if self._world:
+            self._world.sync()
         parent = None if entity is None else transform_of(entity, "parent")
         self._refuse_cycle(parent, "parent")
         self._follow(parent, self._anchor, self._row.socket)
@@ -144,19 +144,19 @@ class Transform(Component):
         self._follow(parent, None, NO_SOCKET)
         move_to(self._row, world)
 
-    def _join(self, scene: Scene) -> None:
+    def _on_added(self, world: WorldState) -> None:
         self._row.entity = self._entity
-        scene.service(Places).roster.add(self._row, self)
+        world.service(Places).row_set.add(self._row, self)
 
-    def _leave(self, scene: Scene) -> None:
-        scene.service(Places).roster.discard(self._row)
-        successor = scene.replacement(self, Transform)
+    def _on_removed(self, world: WorldState) -> None:
+        world.service(Places).row_set.discard(self._row)
+        successor = world.replacement(self, Transform)
         for follower in list(self._followers or ()):
-            follower._lose(self, successor, scene)
+            follower._lose(self, successor, world)
 
-    def _lose(self, leader: "Transform", successor: "Transform | None", scene: Scene) -> None:
+    def _lose(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
         if self._anchor is leader:
-            scene.touch(self._entity)
+            world.touch(self._entity)
         if self._parent is not leader:
             return
         if successor is not None and not successor._descends_from(self):
@@ -197,6 +197,6 @@ def transform_of(entity: Any, what: str) -> Transform:
     transform = esper.try_component(entity, Transform)
     if transform is None:
         raise ArgumentError(f"{what} is entity {entity}, which has no Transform; add one to it first")
-    if transform._scene is None or transform._entity != entity:
-        current_scene().sync_entity(entity)
+    if transform._world is None or transform._entity != entity:
+        current_world().sync_entity(entity)
     return transform

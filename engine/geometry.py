@@ -78,7 +78,7 @@ def multiply(a: Quat, b: Quat) -> Quat:
 
 
 @routine
-def unit(q: Quat) -> Quat:
+def normalize(q: Quat) -> Quat:
     """The rotation that `q` stands for; the identity if it has no length."""
     size = math.sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w)
     if size > 1e-30:
@@ -111,7 +111,7 @@ def slerp(a: Quat, b: Quat, share: float) -> Quat:
         keep, take = math.sin(keep * angle), math.sin(take * angle)
     if cosine < 0.0:
         take = -take
-    return unit(
+    return normalize(
         Quat(a.x * keep + b.x * take, a.y * keep + b.y * take, a.z * keep + b.z * take, a.w * keep + b.w * take)
     )
 

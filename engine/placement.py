@@ -13,7 +13,7 @@ from .quaternions import from_matrices
 
 
 @struct
-class Placement(Struct):
+class TransformData(Struct):
     """The row behind a Transform."""
 
     position: Vec3
@@ -21,11 +21,11 @@ class Placement(Struct):
     scale: Vec3
     euler: Vec3  # the degrees last written, which count only while they still give `rotation`
     entity: int  # the fields before it are state
-    parent: "Placement | None"  # never part of a cycle
+    parent: "TransformData | None"  # never part of a cycle
     socket: Span[Float32]  # when attached: the matrix of a node of the parent's model
 
 
-placements = Pool(Placement)
+transforms = Pool(TransformData)
 
 
 @inline
@@ -48,54 +48,54 @@ def write_matrix(matrix: Affine, out: Span[Float32]) -> None:
 
 
 @routine
-def world_of(placement: Placement) -> Affine:
-    world = compose(placement.position, placement.rotation, placement.scale)
+def world_of(transform: TransformData) -> Affine:
+    world = compose(transform.position, transform.rotation, transform.scale)
     while True:
-        if len(placement.socket):
-            world = combine(read_matrix(placement.socket), world)
-        parent = placement.parent
+        if len(transform.socket):
+            world = combine(read_matrix(transform.socket), world)
+        parent = transform.parent
         if not parent:
             return world
-        placement = parent
-        world = combine(compose(placement.position, placement.rotation, placement.scale), world)
+        transform = parent
+        world = combine(compose(transform.position, transform.rotation, transform.scale), world)
 
 
 @routine
-def world_or_identity(placement: Placement | None) -> Affine:
-    if placement:
-        return world_of(placement)
+def world_or_identity(transform: TransformData | None) -> Affine:
+    if transform:
+        return world_of(transform)
     return Affine(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0), Vec3(0.0, 0.0, 0.0))
 
 
-def euler_of(placement: Placement) -> Vec3:
+def euler_of(transform: TransformData) -> Vec3:
     """The rotation in degrees: as they were written, if those still give it."""
-    written, rotation = Vec3(*placement.euler), Quat(*placement.rotation)
+    written, rotation = Vec3(*transform.euler), Quat(*transform.rotation)
     return written if math.dist(from_euler(written), rotation) < 1e-12 else to_euler(rotation)
 
 
 @kernel
-def world_matrix(placement: Placement) -> tuple[float, ...]:
+def world_matrix(transform: TransformData) -> tuple[float, ...]:
     """Sixteen numbers, column by column."""
-    x, y, z, at = world_of(placement)
+    x, y, z, at = world_of(transform)
     return x.x, x.y, x.z, 0.0, y.x, y.y, y.z, 0.0, z.x, z.y, z.z, 0.0, at.x, at.y, at.z, 1.0
 
 
-def world_array(placement: Placement) -> Doubles:
-    return np.reshape(world_matrix(placement), (4, 4)).T
+def world_array(transform: TransformData) -> Doubles:
+    return np.reshape(world_matrix(transform), (4, 4)).T
 
 
-def move_to(placement: Placement, world: Doubles) -> None:
+def move_to(transform: TransformData, world: Doubles) -> None:
     """Set the local values that give a world matrix under the present parent. Shear cannot be kept."""
-    above = world_array(placement.parent) if placement.parent else np.eye(4)
+    above = world_array(transform.parent) if transform.parent else np.eye(4)
     if not np.abs([above, world]).max() < 1e38:  # it has overflowed, and has no place to keep
         return
-    local = np.linalg.pinv(above) @ world if placement.parent else world
+    local = np.linalg.pinv(above) @ world if transform.parent else world
     basis = local[:3, :3]
-    scale = np.linalg.norm(basis, axis=0) * np.where(np.array(placement.scale[:]) < 0, -1, 1)
+    scale = np.linalg.norm(basis, axis=0) * np.where(np.array(transform.scale[:]) < 0, -1, 1)
     if np.linalg.det(basis) * scale.prod() < 0:
         scale[0] *= -1
     left, _, right = np.linalg.svd(basis / np.where(scale == 0, 1, scale))
     left[:, 2] *= np.sign(np.linalg.det(left @ right))
     row: dict[str, Doubles] = {"position": local[:3, 3], "rotation": from_matrices(left @ right), "scale": scale}
     for name, values in row.items():
-        setattr(placement, name, tuple(values))
+        setattr(transform, name, tuple(values))

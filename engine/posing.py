@@ -25,9 +25,9 @@ _ACTORS_A_CLAIM = 32
 def move_actors(stage: Stage) -> None:
     """Apply root motion."""
     for actor in stage.movers:
-        placement = actor.placement
-        if placement and actor.has_root_motion and actor.applies_root_motion:
-            carry(placement, actor.travel)
+        transform = actor.transform
+        if transform and actor.has_root_motion and actor.applies_root_motion:
+            carry(transform, actor.travel)
 
 
 @kernel
@@ -35,7 +35,7 @@ def locate_goals(stage: Stage) -> None:
     """Find IK's goals in each character's model space, before any pose changes under an attached one."""
     for actor in stage.movers:
         if len(actor.chains):
-            world = world_or_identity(actor.placement)
+            world = world_or_identity(actor.transform)
             for chain in actor.chains:
                 chain.target = locate(chain.constraint.target, world)
                 if chain.constraint.has_pole:

@@ -7,12 +7,12 @@ from .control.layer_pose import held_pose
 from .native.compiler import inline, kernel
 from .native.memory import copy_words, digest, stir, words_of
 from .native.structs import Ref, Span, Struct, dtype_of, struct
-from .placement import Placement
+from .placement import TransformData
 from .pose.ik import Constraint
 from .posing import matrices_of
 from .skin.skins import write_palette
 
-_PLACEMENT_WORDS, _ACTOR_WORDS = Placement.offsets["entity"] // 8, Actor.offsets["entity"] // 8
+_PLACEMENT_WORDS, _ACTOR_WORDS = TransformData.offsets["entity"] // 8, Actor.offsets["entity"] // 8
 _CONSTRAINT_WORDS = Constraint.offsets["target"] // 8
 
 
@@ -29,11 +29,11 @@ def _list(regions: Span[_Region], count: int, words: Span[int]) -> int:
 
 
 @kernel
-def _list_regions(stage: Stage, placements: Span[Ref[Placement]], regions: Span[_Region]) -> int:
+def _list_regions(stage: Stage, transforms: Span[Ref[TransformData]], regions: Span[_Region]) -> int:
     """Returns how many there are, which may be more than fitted."""
     count = 0
-    for placement in placements:
-        count = _list(regions, count, words_of(placement).part(0, _PLACEMENT_WORDS))
+    for transform in transforms:
+        count = _list(regions, count, words_of(transform).part(0, _PLACEMENT_WORDS))
     for actor in stage.actors:
         # The result is state too: attachments read it, and with a pose interval it may be several ticks old.
         for words in (
@@ -70,10 +70,10 @@ def _rewrite_palettes(stage: Stage) -> None:
 class RowsCopy:
     """Whoever keeps one must also keep alive the rows that it was taken from."""
 
-    def __init__(self, stage: Stage, placements: Span[Ref[Placement]]) -> None:
-        table = np.empty(_list_regions(stage, placements, Span(np.empty(0, dtype_of(_Region)))), dtype_of(_Region))
+    def __init__(self, stage: Stage, transforms: Span[Ref[TransformData]]) -> None:
+        table = np.empty(_list_regions(stage, transforms, Span(np.empty(0, dtype_of(_Region)))), dtype_of(_Region))
         self._regions: Span[_Region] = Span(table)
-        _list_regions(stage, placements, self._regions)
+        _list_regions(stage, transforms, self._regions)
         self._copy: Span[int] = Span(np.empty(table["_words"]["length"].sum(), np.int64))
         _copy_regions(self._regions, self._copy, False)
 
@@ -83,13 +83,13 @@ class RowsCopy:
 
 
 @kernel
-def digest_rows(stage: Stage, placements: Span[Ref[Placement]]) -> int:
+def digest_rows(stage: Stage, transforms: Span[Ref[TransformData]]) -> int:
     """A sum over entities, so the order of the rosters, which depends on history, does not count."""
     total, unmasked = 0, words_of(stage).part(0, 0)
-    for placement in placements:
-        parent = placement.parent
-        seed = stir(stir(placement.entity, parent.entity if parent else 0), len(placement.socket))
-        total += digest(words_of(placement).part(0, _PLACEMENT_WORDS), unmasked, seed)
+    for transform in transforms:
+        parent = transform.parent
+        seed = stir(stir(transform.entity, parent.entity if parent else 0), len(transform.socket))
+        total += digest(words_of(transform).part(0, _PLACEMENT_WORDS), unmasked, seed)
     for actor in stage.actors:
         seed = digest(words_of(actor).part(0, _ACTOR_WORDS), unmasked, ~actor.entity)
         seed, driven = digest(actor.state, actor.portable, seed), words_of(actor.driven)
@@ -100,7 +100,7 @@ def digest_rows(stage: Stage, placements: Span[Ref[Placement]]) -> int:
         for chain in actor.chains:
             seed = digest(words_of(chain.constraint).part(0, _CONSTRAINT_WORDS), unmasked, seed)
             for goal in (chain.constraint.target, chain.constraint.pole):
-                followed = goal.placement
+                followed = goal.transform
                 seed = stir(seed, followed.entity) if followed else digest(words_of(goal), unmasked, seed)
         total += seed
     return total

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..components.animator import Animator
-from ..components.crowd import Crowd
-from ..components.scene import Scene
+from ..components.crowd import CharacterRegistry
+from ..components.scene import WorldState
 from ..engine.control.parameters import write_cells
 from ..engine.errors import ArgumentError
 from ..engine.native.structs import Span
@@ -15,7 +15,7 @@ from ..engine.native.structs import Span
 _LOOKUPS_KEPT = 64
 
 
-def set_parameter(scene: Scene, entities: Any, name: str, values: Any) -> None:
+def set_parameter(world: WorldState, entities: Any, name: str, values: Any) -> None:
     numbers = np.asarray(entities if isinstance(entities, np.ndarray | list | tuple) else list(entities))
     if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
         raise ArgumentError(f"entities must be a flat sequence of entities, not {entities!r:.80}")
@@ -30,16 +30,16 @@ def set_parameter(scene: Scene, entities: Any, name: str, values: Any) -> None:
             f'parameter "{name}" of entity {numbers[np.isnan(column).argmax()]} must be a number, not NaN'
         )
 
-    known, key = scene.service(Crowd).parameter_cells, (name, numbers.astype(np.int64).tobytes())
+    known, key = world.service(CharacterRegistry).parameter_cells, (name, numbers.astype(np.int64).tobytes())
     if key not in known:
         if len(known) >= _LOOKUPS_KEPT:
             known.clear()
-        known[key] = Span(np.array([_cell(scene, entity, name) for entity in numbers.tolist()], np.uint64))
+        known[key] = Span(np.array([_cell(world, entity, name) for entity in numbers.tolist()], np.uint64))
     write_cells(known[key], Span(column))
 
 
-def _cell(scene: Scene, entity: int, name: str) -> int:
-    animator = scene.member(entity, Animator)
+def _cell(world: WorldState, entity: int, name: str) -> int:
+    animator = world.member(entity, Animator)
     if animator is None:
         raise ArgumentError(f"entity {entity} has no Animator")
     mind = animator._mind

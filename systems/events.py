@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ..components.animator import Animator
-from ..components.scene import Scene, Service
+from ..components.scene import Service, WorldState
 from ..components.scripts import ScriptList, Scripts, method_of
 from ..engine.control.actor import NONE
 from ..engine.control.definition import BASE_LAYER
@@ -38,11 +38,11 @@ class StateChange(msgspec.Struct, frozen=True):
     offset: float  # seconds into the tick
 
 
-class Mailroom(Service):
+class EventQueue(Service):
     """Turns the kernel's notices into records, and delivers them at the end of the tick."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self.events: list[Event] = []
         self.state_changes: list[StateChange] = []
         self._unheard: set[str] = set()
@@ -55,7 +55,7 @@ class Mailroom(Service):
 
     def receive(self, notices: np.ndarray) -> None:
         """Names are looked up now, because a callback may change the animator before the record is delivered."""
-        animators, scripted = self.scene.members[Animator], self.scene.members[Scripts]
+        animators, scripted = self.world.members[Animator], self.world.members[Scripts]
         if len(notices) > 1:
             notices = notices[np.lexsort((notices["entity"], notices["offset"]))]
         for entity, offset, index, state, number, weight, is_change in notices.tolist():
@@ -69,20 +69,20 @@ class Mailroom(Service):
                     change := StateChange(entity, layer.name, previous, layer.states[state].name, offset)
                 )
                 if entity in scripted:
-                    self.scene.deferred.append(partial(self._deliver_change, change, scripted[entity]))
+                    self.world.deferred.append(partial(self._deliver_change, change, scripted[entity]))
                 continue
             clip, key = (None, plan.events[number]) if number >= 0 else animator._added_events[~number]
             names = (layer.states[state].name, layer.name) if layer else (clip.label if clip else "", BASE_LAYER)
             self.events.append(event := Event(entity, key.function, key.time, *names, weight, key.args, offset))
             if animator._listeners or entity in scripted:
-                self.scene.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
+                self.world.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
 
     def _call_scripts(self, scripts: Scripts, name: str, *args: Any) -> bool:
-        self.scene.service(ScriptList).start(scripts)  # if another script made them in this very tick
+        self.world.service(ScriptList).start(scripts)  # if another script made them in this very tick
         methods = [method for script in scripts.objects if (method := method_of(script, name))]
         for method in methods:
             if scripts._is_alive:
-                self.scene.call(method, *args)
+                self.world.call(method, *args)
         return bool(methods)
 
     def _deliver_change(self, change: StateChange, scripts: Scripts) -> None:
@@ -96,7 +96,7 @@ class Mailroom(Service):
         for handler in animator._listeners.of(event.name) if animator._listeners else ():
             is_heard = True
             if esper.entity_exists(event.entity) and esper.try_component(event.entity, Animator) is animator:
-                self.scene.call(handler, event)
+                self.world.call(handler, event)
         if not is_heard and event.name not in self._unheard:
             self._unheard.add(event.name)
             log.warning(

@@ -1,21 +1,21 @@
 """The step that animates properties."""
 
-from ..components.properties.director import Director
-from ..components.properties.projector import Projector
-from ..components.scene import Scene
+from ..components.properties.director import TweenScheduler
+from ..components.properties.projector import CurveMixer
+from ..components.scene import WorldState
 from .step import Step
 
 
 class PropertySystem(Step):
     """Plays curves, and then timelines, springs and tweens, which therefore win on a property that both drive."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self._projector, self._director = scene.service(Projector), scene.service(Director)
-        self._playing, self._live = self._projector.moving.owners, self._director.live
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self._mixer, self._scheduler = world.service(CurveMixer), world.service(TweenScheduler)
+        self._playing, self._live = self._mixer.moving.owners, self._scheduler.live
 
     def run(self) -> None:
-        if self._playing or self._projector.stale:
-            self._projector.tick()
+        if self._playing or self._mixer.stale:
+            self._mixer.tick()
         if self._live:
-            self._director.tick()
+            self._scheduler.tick()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..assets.library import newest
 from ..components.animator import Animator
 from ..components.loading import load_model
-from ..components.scene import Scene
+from ..components.scene import WorldState
 from ..engine.control.actor import FROM_STATE
 from ..engine.control.building import Plan, plan_for
 from ..engine.errors import AssetError, GambolError, log
@@ -20,8 +20,8 @@ class Reloaded(NamedTuple):
 
 
 class Reloader:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, world: WorldState) -> None:
+        self._world = world
         self._reported: set[str] = set()
 
     def reload(self) -> Reloaded:
@@ -36,7 +36,7 @@ class Reloader:
                 return None
 
         entities = []
-        for entity, animator in sorted(self._scene.members[Animator].items()):
+        for entity, animator in sorted(self._world.members[Animator].items()):
             before = animator._mind.plan
             controller = before.controller and (attempt(newest, before.controller) or before.controller)
             catalogue = attempt(newest, before.catalogue) or before.catalogue

@@ -9,15 +9,15 @@ import esper
 from numpy.typing import ArrayLike
 
 from ..components.arguments import as_count, as_number
-from ..components.crowd import Crowd
-from ..components.scene import Scene, Service, current_scene
+from ..components.crowd import CharacterRegistry
+from ..components.scene import Service, WorldState, current_world
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
 from ..engine.model import Model
 from ..engine.native.compiler import warmup
-from ..engine.skin.instances import Instances, Troupe
+from ..engine.skin.instances import InstanceBatch, Instances
 from .characters import ControllerSystem, PoseSystem, RootMotionSystem, SkinningSystem
 from .crowd_parameters import set_parameter
-from .events import Event, Mailroom, StateChange
+from .events import Event, EventQueue, StateChange
 from .lifecycle import AdoptionSystem, CallbackSystem
 from .properties import PropertySystem
 from .reloading import Reloaded, Reloader
@@ -42,70 +42,70 @@ _SPACING = 1 / 16  # between the steps' priorities, which all lie between the on
 class Runtime:
     """Gambol in one esper world. `install` gives it."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, world: WorldState) -> None:
+        self._world = world
         self._steps: dict[str, Step] = {}
-        self._reloader = Reloader(scene)
+        self._reloader = Reloader(world)
 
     @property
     def time_scale(self) -> float:
         """Scales `dt`, for slow motion or a pause. Whatever has `unscaled=True` ignores it."""
-        return self._scene.time_scale
+        return self._world.time_scale
 
     @time_scale.setter
     def time_scale(self, scale: float) -> None:
-        self._scene.time_scale = as_number(scale, "time_scale", least=0)
+        self._world.time_scale = as_number(scale, "time_scale", least=0)
 
     @property
     def time(self) -> float:
         """Scaled seconds since the first tick."""
-        return self._scene.time
+        return self._world.time
 
     @property
     def ticks(self) -> int:
         """How many ticks have run."""
-        return self._scene.ticks
+        return self._world.ticks
 
     @property
     def threads(self) -> int:
         """The most threads that a large crowd is shared among. Results don't depend on it."""
-        return self._scene.service(Crowd).threads
+        return self._world.service(CharacterRegistry).threads
 
     @threads.setter
     def threads(self, threads: int | None) -> None:
-        self._scene.service(Crowd).threads = (
+        self._world.service(CharacterRegistry).threads = (
             default_threads() if threads is None else as_count(threads, "threads", least=1)
         )
 
     @property
     def asset_root(self) -> Path:
         """The folder that relative paths start from."""
-        return self._scene.asset_root or Path.cwd()
+        return self._world.asset_root or Path.cwd()
 
     @asset_root.setter
     def asset_root(self, folder: str | os.PathLike[str]) -> None:
-        self._scene.asset_root = None if folder == "." else Path(folder).resolve()
+        self._world.asset_root = None if folder == "." else Path(folder).resolve()
 
     @property
     def events(self) -> list[Event]:
         """The last tick's events, in time order."""
-        return self._scene.service(Mailroom).events
+        return self._world.service(EventQueue).events
 
     @property
     def state_changes(self) -> list[StateChange]:
         """The states entered in the last tick, or by `play` just before it, in time order."""
-        return self._scene.service(Mailroom).state_changes
+        return self._world.service(EventQueue).state_changes
 
     @property
     def models(self) -> list[Model]:
         """The models that some renderer shows."""
-        return list(self._settled().service(Crowd).troupes)
+        return list(self._settled().service(CharacterRegistry).batches)
 
     def instances(self, model: Model) -> Instances:
         """The world matrices and palettes of every enabled renderer of a model, for instanced GPU skinning."""
         if not isinstance(model, Model):
             raise ArgumentError(f"instances takes a Model, not {model!r:.80}")
-        return (self._settled().service(Crowd).troupes.get(model) or Troupe(model)).gather()
+        return (self._settled().service(CharacterRegistry).batches.get(model) or InstanceBatch(model)).gather()
 
     def set_parameter(self, entities: Sequence[int] | ArrayLike, name: str, values: ArrayLike) -> None:
         """Set a parameter for a whole crowd, from one value or from one for each entity."""
@@ -140,20 +140,20 @@ class Runtime:
             raise UnknownNameError(no_such("step", step, self._steps))
         return self._steps[step].priority - _SPACING / 2
 
-    def _settled(self) -> Scene:
-        self._scene.sync()
-        return self._scene
+    def _settled(self) -> WorldState:
+        self._world.sync()
+        return self._world
 
-    def _current(self) -> Scene:
-        if not self._scene.is_current:
+    def _current(self) -> WorldState:
+        if not self._world.is_current:
             raise ArgumentError("this runtime's world is not the current one: call esper.switch_world first")
         return self._settled()
 
 
 class _Installation(Service):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.runtime = Runtime(scene)
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self.runtime = Runtime(world)
 
 
 def install(*, threads: int | None = None, priority: int = 0, asset_root: str | os.PathLike[str] = ".") -> Runtime:
@@ -162,7 +162,7 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
     A game's processors of `priority` or more run before ours, and those of `priority - 1` or less after them.
     The first call on a machine compiles the kernels; once it has returned, no tick compiles.
     """
-    runtime = current_scene().service(_Installation).runtime
+    runtime = current_world().service(_Installation).runtime
     if runtime._steps:
         if threads not in (None, runtime.threads) or (
             asset_root != "." and Path(asset_root).resolve() != runtime.asset_root
@@ -174,6 +174,6 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
     runtime.threads, runtime.asset_root, first = threads, asset_root, as_number(priority, "priority")
     warmup()
     for number, (name, step) in enumerate(_STEPS.items(), 1):
-        runtime._steps[name] = step(runtime._scene)
+        runtime._steps[name] = step(runtime._world)
         esper.add_processor(runtime._steps[name], first - number * _SPACING)  # pyright: ignore[reportArgumentType]
     return runtime

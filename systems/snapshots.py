@@ -9,10 +9,10 @@ import esper
 import numpy as np
 
 from ..components.attachment import Attachment
-from ..components.crowd import Crowd
+from ..components.crowd import CharacterRegistry
 from ..components.ik import IK
 from ..components.renderer import SkinnedMeshRenderer
-from ..components.scene import Scene
+from ..components.scene import WorldState
 from ..components.transform import NO_SOCKET, Places, Transform
 from ..engine.errors import ArgumentError
 from ..engine.rewind import RowsCopy, digest_rows
@@ -34,72 +34,72 @@ class EntityChanges(frozenset[int]):
 class Snapshot:
     """Everything that Gambol changes in one world, at one moment. It lives in this process's memory alone."""
 
-    def __init__(self, scene: Scene) -> None:
-        crowd, places = scene.service(Crowd), scene.service(Places).roster
-        self._scene, self._clock = scene, (scene.time, scene.ticks, scene.time_scale)
-        self._entities, self._generation = _living_entities(), scene.generation
+    def __init__(self, world: WorldState) -> None:
+        characters, places = world.service(CharacterRegistry), world.service(Places).row_set
+        self._world, self._clock = world, (world.time, world.ticks, world.time_scale)
+        self._entities, self._generation = _living_entities(), world.generation
         # The copy points into these, so holding them keeps a dead entity's rows from being reused.
         self._transforms: list[Transform] = places.owners.copy()
-        self._animators = crowd.actors.owners.copy()
+        self._animators = characters.actors.owners.copy()
         self._minds = [animator._mind for animator in self._animators]
-        self._rows = RowsCopy(crowd.stage, places.span)
+        self._rows = RowsCopy(characters.stage, places.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
-        self._attachments = {n: (each, each.entity, each.node) for n, each in scene.members[Attachment].items()}
-        self._constraints = {each: each._capture() for ik in scene.members[IK].values() for each in ik.constraints}
-        self._services = {kind: service.capture() for kind, service in list(scene.services.items())}
+        self._attachments = {n: (each, each.entity, each.node) for n, each in world.members[Attachment].items()}
+        self._constraints = {each: each._capture() for ik in world.members[IK].values() for each in ik.constraints}
+        self._services = {kind: service.capture() for kind, service in list(world.services.items())}
 
-    def _restore(self, scene: Scene) -> EntityChanges:
-        if scene is not self._scene:
+    def _restore(self, world: WorldState) -> EntityChanges:
+        if world is not self._world:
             raise ArgumentError("this snapshot was taken in another world")
-        scene.time, scene.ticks, scene.time_scale = self._clock
-        scene.deferred.clear()  # the rest of a tick that no longer happened
+        world.time, world.ticks, world.time_scale = self._clock
+        world.deferred.clear()  # the rest of a tick that no longer happened
         for animator, mind in zip(self._animators, self._minds, strict=True):
             if animator._mind is not mind:
-                renderer = scene.member(animator._entity, SkinnedMeshRenderer) if animator._scene is scene else None
+                renderer = world.member(animator._entity, SkinnedMeshRenderer) if animator._world is world else None
                 if renderer and renderer.model is animator.model is not mind.plan.model:
                     renderer.model = mind.plan.model
                 animator._change_mind(mind)
             if mind.driven.length:  # it may have had no such buffer then
                 mind.driven.array[:] = np.nan
-        is_same_world = scene.generation == self._generation
+        is_same_world = world.generation == self._generation
         if is_same_world:
-            self._restore_attachments(scene)
-        self._rows.restore(scene.service(Crowd).stage)
-        self._restore_links(scene)
+            self._restore_attachments(world)
+        self._rows.restore(world.service(CharacterRegistry).stage)
+        self._restore_links(world)
         for constraint, captured in self._constraints.items():
             constraint._restore(captured)
-        for kind, service in list(scene.services.items()):
+        for kind, service in list(world.services.items()):
             service.restore(self._services.get(kind))
         living = _living_entities()
         kept = living & self._entities if is_same_world else frozenset()
         return EntityChanges._of(living - kept, self._entities - kept)
 
-    def _restore_attachments(self, scene: Scene) -> None:
+    def _restore_attachments(self, world: WorldState) -> None:
         """What was picked up or dropped since goes back, component and all: a prop's values mean nothing without it."""
-        now = {entity: (each, each.entity, each.node) for entity, each in scene.members[Attachment].items()}
+        now = {entity: (each, each.entity, each.node) for entity, each in world.members[Attachment].items()}
         changed = [n for n in sorted({*now, *self._attachments}) if now.get(n) != self._attachments.get(n)]
         changed = [entity for entity in changed if entity in self._entities and esper.entity_exists(entity)]
         if not changed:
             return
         for entity in changed:
             esper.try_remove_component(entity, Attachment)
-        scene.sync()
+        world.sync()
         for transform in self._transforms:  # a parent taken since could make a cycle with an old attachment
             if transform._parent and transform._parent is not self._links.get(transform, (None,))[0]:
                 transform._follow(None, transform._anchor, transform._row.socket)
         for entity in changed:
-            if entity in self._attachments and (kept := self._attachments[entity])[0]._scene is None:
+            if entity in self._attachments and (kept := self._attachments[entity])[0]._world is None:
                 kept[0]._point_at(*kept[1:])
                 esper.add_component(entity, kept[0])
-        scene.sync()
+        world.sync()
 
-    def _restore_links(self, scene: Scene) -> None:
+    def _restore_links(self, world: WorldState) -> None:
         """Parents go back to what they were. One that has died since leaves its child where the snapshot had it."""
         unlinked = (None, None, NO_SOCKET)
         linked = [t for t in self._transforms if t._parent or t._anchor or t in self._links]
-        moved = [t for t in linked if t._scene is None]  # the dead too, since the living are placed through them
-        moved += [t for t in linked if t._scene is scene and (t._parent, t._anchor) != self._links.get(t, unlinked)[:2]]
-        anchors = {t: (t._anchor, t._row.socket) for t in moved if t._anchor and t._scene is scene}  # by Attachments
+        moved = [t for t in linked if t._world is None]  # the dead too, since the living are placed through them
+        moved += [t for t in linked if t._world is world and (t._parent, t._anchor) != self._links.get(t, unlinked)[:2]]
+        anchors = {t: (t._anchor, t._row.socket) for t in moved if t._anchor and t._world is world}  # by Attachments
         for transform in moved:
             transform._follow(*unlinked)
         for transform in moved:
@@ -109,7 +109,7 @@ class Snapshot:
                 transform._follow(parent, anchor, socket)
         for transform in moved:
             parent = transform._parent
-            living = parent if parent and parent._scene is scene else None
+            living = parent if parent and parent._world is world else None
             if transform in anchors:
                 transform._follow(living, transform._anchor, transform._row.socket)
             elif transform._anchor or living is not parent:
@@ -120,8 +120,8 @@ def _living_entities() -> frozenset[int]:
     return frozenset(filter(esper.entity_exists, esper.get_entities()))
 
 
-def checksum(scene: Scene) -> int:
-    rows = digest_rows(scene.service(Crowd).stage, scene.service(Places).roster.span)
-    services: Iterable[Any] = sorted(scene.services.values(), key=lambda service: type(service).__name__)
-    state = struct.pack("<qd", rows, scene.time_scale) + b"".join(service.digest() for service in services)
+def checksum(world: WorldState) -> int:
+    rows = digest_rows(world.service(CharacterRegistry).stage, world.service(Places).row_set.span)
+    services: Iterable[Any] = sorted(world.services.values(), key=lambda service: type(service).__name__)
+    state = struct.pack("<qd", rows, world.time_scale) + b"".join(service.digest() for service in services)
     return int.from_bytes(hashlib.blake2b(state, digest_size=8).digest())

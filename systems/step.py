@@ -5,14 +5,14 @@ from typing import Any
 
 import esper
 
-from ..components.scene import Scene
+from ..components.scene import WorldState
 
 
 class Step(esper.Processor):
     """One step of the tick. It takes its time from the scene, where the first step has put it."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, world: WorldState) -> None:
+        self.world = world
         self.seconds = 0.0  # that its last run took
 
     def process(self, *_: Any, **__: Any) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ...engine.clip import Clip
-from ...engine.control.definition import Amount, ClipUse, Condition, Op
+from ...engine.control.definition import ClipUse, Condition, FloatSource, Op
 from ...engine.errors import GambolError
 from ...engine.limits import limits
 from ..json_text import Fields
@@ -67,12 +67,12 @@ class Scope:
             fields.refuse(key, self.mistakes.no_such("parameter", name, self.parameters))
         return int(index)
 
-    def amount(self, fields: Fields, key: str, *, least: float = -math.inf, most: float = math.inf) -> Amount:
+    def amount(self, fields: Fields, key: str, *, least: float = -math.inf, most: float = math.inf) -> FloatSource:
         """A number or a parameter, by default 1."""
         value = fields.get(key)
         if isinstance(value, str) and (value in self._names or not re.fullmatch(r"[-+0-9.,]+", value)):
-            return Amount(parameter=self.parameter(fields, key))
-        return Amount(fields.number(key, 1.0, least=least, most=most))
+            return FloatSource(parameter=self.parameter(fields, key))
+        return FloatSource(fields.number(key, 1.0, least=least, most=most))
 
     def condition(self, fields: Fields, key: str) -> Condition:
         """A compiled condition, by default one that always holds."""

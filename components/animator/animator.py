@@ -17,13 +17,13 @@ from ...engine.model import Model
 from ...engine.native.structs import Float32, Span
 from ...engine.pose.baking import ANY_ROOT
 from ...engine.pose.layout import MATRIX
-from ...engine.pose.rig import rig_of
+from ...engine.pose.rig import skeleton_of
 from ...engine.pose.root_motion import find_root
 from ...engine.posing import pose_now
 from ..arguments import as_count
 from ..loading import ControllerSource, as_controller, as_model
 from ..node_handle import NodeHandle
-from ..scene import current_scene
+from ..scene import current_world
 from ..transform import Transform
 from .explaining import explain
 from .parameters import Parameters
@@ -141,11 +141,11 @@ class Animator(Playback, Parameters):
         return RootDelta(glm.vec3(x, 0, z), glm.angleAxis(yaw, glm.vec3(0, 1, 0)), glm.degrees(yaw))
 
     def _socket(self, node: str | int) -> Span[Float32]:
-        return self._mind.result.part(rig_of(self.model).slots[self.model.node(node).index] * MATRIX, MATRIX)
+        return self._mind.result.part(skeleton_of(self.model).slots[self.model.node(node).index] * MATRIX, MATRIX)
 
     @property
     def _scalars(self) -> Floats:
-        return self._mind.result.array[rig_of(self.model).slot_count * MATRIX :]
+        return self._mind.result.array[skeleton_of(self.model).slot_count * MATRIX :]
 
     def node_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
         """A node's matrix in model space, as last posed. A node is given by name or by glTF index.
@@ -153,7 +153,7 @@ class Animator(Playback, Parameters):
         With `before_ik` it is worked out afresh from where playback now stands, and without any IK.
         """
         model, matrices = self._mind.plan.model, self._mind.result
-        at = rig_of(model).slots[model.node(node).index] * MATRIX
+        at = skeleton_of(model).slots[model.node(node).index] * MATRIX
         if before_ik:
             pose_now(self._row, PREVIEW)
             matrices = self._row.layout.work.switch
@@ -161,21 +161,21 @@ class Animator(Playback, Parameters):
 
     def node_world_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
         """`node_matrix` in the world, through its entity's Transform as that now stands."""
-        current_scene()  # before `install`, there may be none to adopt it
-        scene, matrix = self._settled(), self.node_matrix(node, before_ik=before_ik)
-        transform = scene and scene.member(self._entity, Transform)
+        current_world()  # before `install`, there may be none to adopt it
+        world, matrix = self._settled(), self.node_matrix(node, before_ik=before_ik)
+        transform = world and world.member(self._entity, Transform)
         return transform.world_matrix * matrix if transform else matrix  # pyright: ignore[reportReturnType]
 
     def morph_weights(self, node: str | int) -> Floats:
         """A copy of the present weights of a node's morph targets."""
-        index, starts = self.model.node(node).index, rig_of(self.model).morph_starts
+        index, starts = self.model.node(node).index, skeleton_of(self.model).morph_starts
         return self._scalars[starts[index] : starts[index + 1]].copy()
 
     def pointer_value(self, pointer: str) -> float | tuple[float, ...]:
         """The present value of a KHR_animation_pointer target, such as "/cameras/0/perspective/yfov"."""
         if pointer not in self.model.pointers:
             raise UnknownNameError(f"{self.model.name}: {no_such('animated pointer', pointer, self.model.pointers)}")
-        values = self._scalars[rig_of(self.model).pointer_starts[pointer] :][
+        values = self._scalars[skeleton_of(self.model).pointer_starts[pointer] :][
             : len(self.model.pointers[pointer])
         ].tolist()
         return values[0] if len(values) == 1 else tuple(values)

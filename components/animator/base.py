@@ -14,11 +14,11 @@ from ...engine.control.tables import Mark
 from ...engine.native.pool import Pool
 from ...engine.native.structs import Span, dtype_of
 from ...engine.pose.ik import Chain
-from ...engine.pose.rig import rig_of
+from ...engine.pose.rig import skeleton_of
 from ...engine.posing import pose_now
-from ..crowd import Crowd
+from ..crowd import CharacterRegistry
 from ..listeners import Listeners
-from ..scene import Component, Scene
+from ..scene import Component, WorldState
 from ..transform import Transform
 from .clip_lookup import borrowed_clips, find_saved, successor
 
@@ -45,17 +45,17 @@ class AnimatorBase(Component, abstract=True):
 
     def _change_mind(self, mind: Mind) -> None:
         """Take on another mind, and tell all that follows this animator."""
-        scene, before = self._scene, self._mind.plan
-        if scene:
-            self._leave(scene)
+        world, before = self._world, self._mind.plan
+        if world:
+            self._on_removed(world)
         mind.inhabit(self._row)
         self._use(mind)
         if mind.plan.model is not before.model:
             self._handles = None
         self._set_added_events(tuple((successor(clip, before, mind), key) for clip, key in self._added_events))
-        if scene:
-            self._join(scene)
-            scene.relink([self._entity])
+        if world:
+            self._on_added(world)
+            world.relink([self._entity])
 
     def _follow_plan(
         self, plan: Plan, saved: SavedMind | None = None, *, whole: bool = False, reloading: bool = False
@@ -87,38 +87,38 @@ class AnimatorBase(Component, abstract=True):
     def _pose(self) -> None:
         pose_now(self._row)
 
-    def _join(self, scene: Scene) -> None:
-        crowd, rig = scene.service(Crowd), rig_of(self._mind.plan.model)
+    def _on_added(self, world: WorldState) -> None:
+        characters, rig = world.service(CharacterRegistry), skeleton_of(self._mind.plan.model)
         self._row.entity = self._entity
-        crowd.actors.add(self._row, self)
-        crowd.largest_pose = max(crowd.largest_pose, rig.pose_size)
-        crowd.slots += rig.slot_count
-        crowd.parameter_cells.clear()
-        crowd.touch_attached(self._entity)
+        characters.actors.add(self._row, self)
+        characters.largest_pose = max(characters.largest_pose, rig.pose_size)
+        characters.slots += rig.slot_count
+        characters.parameter_cells.clear()
+        characters.touch_attached(self._entity)
 
-    def _leave(self, scene: Scene) -> None:
-        crowd, row = scene.service(Crowd), self._row
-        crowd.actors.discard(row)
-        crowd.movers.discard(row)
-        crowd.slots -= rig_of(self._mind.plan.model).slot_count
-        crowd.parameter_cells.clear()
-        crowd.touch_attached(self._entity)
-        row.placement = row.skin = None
+    def _on_removed(self, world: WorldState) -> None:
+        characters, row = world.service(CharacterRegistry), self._row
+        characters.actors.discard(row)
+        characters.movers.discard(row)
+        characters.slots -= skeleton_of(self._mind.plan.model).slot_count
+        characters.parameter_cells.clear()
+        characters.touch_attached(self._entity)
+        row.transform = row.skin = None
         self._set_chains()
 
-    def _link(self, scene: Scene) -> None:
-        transform = scene.member(self._entity, Transform)
-        self._row.placement = transform and transform._row
-        self._list_as_mover(scene)
+    def _on_siblings_changed(self, world: WorldState) -> None:
+        transform = world.member(self._entity, Transform)
+        self._row.transform = transform and transform._row
+        self._list_as_mover(world)
 
     def _set_chains(self, chains: Span[Chain] = _NO_CHAINS) -> None:
         self._row.chains = chains
-        if self._scene:
-            self._list_as_mover(self._scene)
+        if self._world:
+            self._list_as_mover(self._world)
 
-    def _list_as_mover(self, scene: Scene) -> None:
-        crowd, row = scene.service(Crowd), self._row
-        if row in crowd.actors and (row.has_root_motion or len(row.chains)):
-            crowd.movers.add(row)
+    def _list_as_mover(self, world: WorldState) -> None:
+        characters, row = world.service(CharacterRegistry), self._row
+        if row in characters.actors and (row.has_root_motion or len(row.chains)):
+            characters.movers.add(row)
         else:
-            crowd.movers.discard(row)
+            characters.movers.discard(row)

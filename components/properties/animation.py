@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import esper
 
-from ...engine.properties.strand import Strand, TrackPlayback
+from ...engine.properties.strand import TrackInstance, TrackPlayback
 from ..arguments import as_number
 from ..esper_tables import components_of
-from ..scene import Component, Scene, current_scene
+from ..scene import Component, WorldState, current_world
 from .binding import is_many, slot_on
-from .director import Director
+from .director import TweenScheduler
 from .lookup import is_entity
-from .slots import Slot, Transient
-from .world import Life
+from .slots import Accessor, Transient
+from .world import EntityRef
 
 FASTEST = 1e30
 
@@ -21,8 +21,8 @@ FASTEST = 1e30
 class Write(NamedTuple):
     """A strand whose slot no kernel can reach."""
 
-    slot: Slot
-    strand: Strand
+    slot: Accessor
+    strand: TrackInstance
     batched: bool
 
 
@@ -32,13 +32,13 @@ class Animation(Transient):
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
         self._playback = TrackPlayback()
         self._playback.head.unscaled = bool(unscaled)
-        self._director: Any = None
+        self._scheduler: Any = None
         self._target: Any = None
-        self._slots: tuple[Slot, ...] = ()
-        self._leaves: tuple[Slot, ...] = ()  # what it has claimed
+        self._slots: tuple[Accessor, ...] = ()
+        self._leaves: tuple[Accessor, ...] = ()  # what it has claimed
         self._writes: tuple[Write, ...] = ()
-        self._owner = () if owner is None else (Life(owner, "owner"),)
-        self._lives: tuple[Life, ...] = self._owner
+        self._owner = () if owner is None else (EntityRef(owner, "owner"),)
+        self._lives: tuple[EntityRef, ...] = self._owner
         self._placed = False  # its target is known to be on an entity
         self._moving = False
         self._serial = 0
@@ -68,15 +68,15 @@ class Animation(Transient):
         """The entity or object that it animates."""
         return self._target
 
-    def _bind(self, scene: Scene, target: Any, slots: Sequence[Slot]) -> None:
-        lives = [life for slot in slots for life in slot.lives] or ([Life(target)] if is_entity(target) else [])
-        self._director, self._target, self._slots = scene.service(Director), target, tuple(slots)
+    def _bind(self, world: WorldState, target: Any, slots: Sequence[Accessor]) -> None:
+        lives = [life for slot in slots for life in slot.lives] or ([EntityRef(target)] if is_entity(target) else [])
+        self._scheduler, self._target, self._slots = world.service(TweenScheduler), target, tuple(slots)
         self._lives, self._placed = (*self._owner, *lives), bool(lives)
 
-    def _carry(self, strands: Sequence[Strand], *, waiting: Sequence[Strand] = ()) -> None:
+    def _carry(self, strands: Sequence[TrackInstance], *, waiting: Sequence[TrackInstance] = ()) -> None:
         """Take a strand for each slot, or none."""
         moving = self._moving
-        self._director.rest(self)
+        self._scheduler.rest(self)
         self._playback.carry(strands)
         self._writes = tuple(
             Write(slot, strand, slot.cell is not None and strand.form.is_simple and strand not in waiting)
@@ -84,7 +84,7 @@ class Animation(Transient):
             if not slot.aim(strand.cursors, strand.form)
         )
         if moving:
-            self._director.wake(self)
+            self._scheduler.wake(self)
 
     def _write(self) -> None:
         """Give Python's slots the values that have been worked out since it last did."""
@@ -123,8 +123,8 @@ class Animation(Transient):
 
     def _cancel(self) -> None:
         self._era += 1
-        if self._director is not None:
-            self._director.leave(self)
+        if self._scheduler is not None:
+            self._scheduler.leave(self)
 
     def _vanish(self) -> None:
         """A snapshot from before it began has been restored."""
@@ -137,27 +137,27 @@ class Animation(Transient):
         return b"".join(self._playback.state()) + repr((self._moving, [slot.name for slot in self._slots])).encode()
 
 
-def scene_for(target: Any) -> Scene:
+def world_for(target: Any) -> WorldState:
     """The current scene, once a Tween just added to the target has started, so that the last call wins."""
-    scene = current_scene()
+    world = current_world()
     if type(target) is int:
         for component in components_of(target).values():
-            if isinstance(component, Animation) and isinstance(component, Component) and component._scene is None:
-                scene.sync_entity(target)
+            if isinstance(component, Animation) and isinstance(component, Component) and component._world is None:
+                world.sync_entity(target)
                 break
-    return scene
+    return world
 
 
 def cancel_animations(target: Any, name: str | None = None) -> None:
     """Stop the tweens, springs and timelines of a target, or those that drive one property. None completes."""
     target = int(target) if is_entity(target) else target
-    director = scene_for(target).service(Director)
+    scheduler = world_for(target).service(TweenScheduler)
     if name is None:
-        found = director.concerning(target)
+        found = scheduler.concerning(target)
         for each in target if is_many(target) else ():
             cancel_animations(each)
     else:
         gone = type(target) is int and not esper.entity_exists(target)
-        found = [] if gone else director.claimants(slot_on(target, name))
+        found = [] if gone else scheduler.claimants(slot_on(target, name))
     for animation in found:
         animation._cancel()

@@ -10,8 +10,8 @@ import numpy as np
 from ...engine.errors import ArgumentError
 from ...engine.properties.paths import split_path
 from .lookup import find_slot, is_entity
-from .slots import Several, Slot
-from .world import Life
+from .slots import Accessor, Several
+from .world import EntityRef
 
 _INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # makes a list a container, not a list of roots
 
@@ -20,7 +20,7 @@ class Group:
     """Roots that are animated as one. Bindings and curve players follow it as members come and go."""
 
     def __init__(self, *members: Any) -> None:
-        self._members: dict[Hashable, Any] = {}  # an entity is held as its Life
+        self._members: dict[Hashable, Any] = {}  # an entity is held as its EntityRef
         self._bound: WeakSet[_Across] = WeakSet()
         self._version = self._room = 0
         self.add(*members)
@@ -30,7 +30,7 @@ class Group:
         if len(self._members) > self._room:  # seldom, so that adding one by one takes constant time
             self._forget_dead()
         for given in _flattened(members):
-            key, member = _key(given), Life(given, "a group's member") if is_entity(given) else given
+            key, member = _key(given), EntityRef(given, "a group's member") if is_entity(given) else given
             if given not in self:
                 self.remove(given)  # a dead entity may have had its number
                 for across, slot in [(across, find_slot(member, across.name)) for across in self._bound]:
@@ -47,12 +47,12 @@ class Group:
                     across.slots.pop(_key(member), None)
 
     def _forget_dead(self) -> None:
-        self.remove([each.entity for each in self._members.values() if isinstance(each, Life) and not each])
+        self.remove([each.entity for each in self._members.values() if isinstance(each, EntityRef) and not each])
         self._room = 2 * len(self._members)
 
     def __iter__(self) -> Iterator[Any]:
         self._forget_dead()
-        return iter([each.entity if isinstance(each, Life) else each for each in self._members.values()])
+        return iter([each.entity if isinstance(each, EntityRef) else each for each in self._members.values()])
 
     def __len__(self) -> int:
         self._forget_dead()
@@ -60,7 +60,7 @@ class Group:
 
     def __contains__(self, member: object) -> bool:
         found = self._members.get(_key(member))
-        return bool(found) if isinstance(found, Life) else found is not None
+        return bool(found) if isinstance(found, EntityRef) else found is not None
 
     def __repr__(self) -> str:
         return f"Group({', '.join(map(repr, self))})"
@@ -88,7 +88,7 @@ class _Across(Several):
         group._bound.add(self)
 
 
-def slot_on(target: Any, path: str) -> Slot:
+def slot_on(target: Any, path: str) -> Accessor:
     """The slot that a path names on one target, a list or a Group."""
     if isinstance(target, list | np.ndarray) and (index := _INDEX.fullmatch(str(path))):
         return find_slot(target, index[1] or index[2])
@@ -102,7 +102,7 @@ class Binding:
 
     def __init__(self, root: Any, path: str) -> None:
         self._root, self._path = root, path
-        self._found: Slot | None = slot_on(root, path)
+        self._found: Accessor | None = slot_on(root, path)
 
     @property
     def root(self) -> Any:
@@ -131,7 +131,7 @@ class Binding:
         self._found = slot_on(self._root, self._path)
 
     @property
-    def _slot(self) -> Slot:
+    def _slot(self) -> Accessor:
         if self._found is None:
             raise ArgumentError(f'"{self._path}" was unbound; call .bind() to use it again')
         return self._found

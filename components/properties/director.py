@@ -6,36 +6,36 @@ from operator import is_, itemgetter
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
-from ...engine.properties.forms import Form
+from ...engine.properties.forms import ValueCodec
 from ..esper_tables import components_of
-from ..scene import Scene, Service
+from ..scene import Service, WorldState
 from .crews import Batch, Moving, in_order
 from .history import History
-from .slots import Slot
-from .world import Obituary, lives_of
+from .slots import Accessor
+from .world import Obituary, entity_refs_of
 
 if TYPE_CHECKING:
     from .animation import Animation
 
 
-class Director(Service):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+class TweenScheduler(Service):
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self.live: dict[Animation, None] = {}  # paused ones too
         self.replayable: WeakSet[Animation] = WeakSet()  # those whose state matters while they are not live
         self.moving: Moving[Animation] = Moving()
         self.serial = 0
-        self.history = scene.service(History)
+        self.history = world.service(History)
         self._claims: dict[Hashable, dict[int | None, Animation]] = {}
         self._about: dict[int, dict[Animation, None]] = {}  # by the id of a target or a holder
-        self._obituary: Obituary[Animation] = Obituary(scene.journal)
+        self._obituary: Obituary[Animation] = Obituary(world.journal)
         self._unplaced: dict[Animation, None] = {}  # their target may be on an entity by the next tick
         self._batches: dict[Hashable, Batch] = {}
         self._by_hand: dict[Animation, None] = {}
         self._calls: list[tuple[float, Callable[[], None]]] = []
         self._restores = 0
 
-    def claimants(self, slot: Slot) -> list["Animation"]:
+    def claimants(self, slot: Accessor) -> list["Animation"]:
         found: list[Animation] = []
         for leaf, key in _claimed(slot.leaves):
             claims = self._claims.get(key)
@@ -112,7 +112,7 @@ class Director(Service):
             if batched and slot.cell:
                 self._batch(slot.cell[0], strand.form).discard(strand.cursors[0])
 
-    def _batch(self, setter: Callable[[Any, Any, Any], None], form: Form) -> Batch:
+    def _batch(self, setter: Callable[[Any, Any, Any], None], form: ValueCodec) -> Batch:
         key = (setter, form.width, form.decode)
         if key not in self._batches:
             self._batches[key] = Batch(setter, form)
@@ -136,9 +136,9 @@ class Director(Service):
             animation._survives()
 
     def tick(self) -> None:
-        scene = self.scene
+        world = self.world
         self._notice_deaths()
-        for animation in sorted(self.moving.advance(scene.dt, scene.unscaled_dt), key=in_order):
+        for animation in sorted(self.moving.advance(world.dt, world.unscaled_dt), key=in_order):
             self._guard(animation, animation._catch_up)
         for animation in sorted(self.moving.consulting, key=in_order) if self.moving.consulting else ():
             self._guard(animation, animation._playback.consult)
@@ -148,19 +148,19 @@ class Director(Service):
         for animation in sorted(self._by_hand, key=in_order) if self._by_hand else ():
             self._guard(animation, animation._write)
         if self._calls:
-            scene.deferred += [call for _, call in sorted(self._calls, key=itemgetter(0))]
+            world.deferred += [call for _, call in sorted(self._calls, key=itemgetter(0))]
             self._calls = []
 
     def _notice_deaths(self) -> None:
         """An earlier step of this tick may have deleted an entity, or given one a target as a component."""
-        self.scene.sync()
+        self.world.sync()
         for entity in self._obituary.doomed:
             for animation in self._obituary.watchers_of(entity):
                 animation._cancel()
         if self._unplaced:
             unplaced, self._unplaced = self._unplaced, {}
             for animation in unplaced:
-                for life in lives_of(animation._target):
+                for life in entity_refs_of(animation._target):
                     animation._lives, animation._placed = (*animation._lives, life), True
                     self._obituary.watch(life, animation)
 
@@ -171,7 +171,7 @@ class Director(Service):
                 work()
         except Exception as error:
             animation._cancel()
-            self.scene.errors.append(error)
+            self.world.errors.append(error)
 
     def capture(self) -> Any:
         live = {each: (vars(each).copy(), each._playback.capture()) for each in self.live}
@@ -217,7 +217,7 @@ def _unchanged(animation: "Animation", fields: dict[str, Any]) -> bool:
     return all(map(is_, vars(animation).values(), fields.values()))
 
 
-def _claimed(leaves: Iterable[Slot]) -> list[tuple[Slot, Hashable]]:
+def _claimed(leaves: Iterable[Accessor]) -> list[tuple[Accessor, Hashable]]:
     return [(leaf, key) for leaf in leaves for key in leaf.keys]
 
 

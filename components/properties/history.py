@@ -5,18 +5,18 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
 
-from ..scene import Scene, Service
-from .slots import Slot
+from ..scene import Service, WorldState
+from .slots import Accessor
 
 
 class _Records:
     """The earliest known value of each slot."""
 
     def __init__(self) -> None:
-        self.entries: dict[Hashable, tuple[Slot, Any]] = {}
+        self.entries: dict[Hashable, tuple[Accessor, Any]] = {}
         self._room = 64
 
-    def note(self, slot: Slot) -> None:
+    def note(self, slot: Accessor) -> None:
         key = (slot.key, slot.elements, slot.name)
         if key not in self.entries:
             with suppress(Exception):  # a getter that fails will be reported by the animation that uses it
@@ -37,18 +37,18 @@ class _Records:
 class History(Service):
     """A snapshot holds the values being driven, and while it lives gains the prior value of any that starts to be."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self._driven: dict[Slot, None] = {}
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self._driven: dict[Accessor, None] = {}
         self._snapshots: WeakSet[_Records] = WeakSet()
         self._recent = _Records()  # since the last snapshot or restore
 
-    def begin(self, slot: Slot) -> None:
+    def begin(self, slot: Accessor) -> None:
         if not slot.in_snapshots:
             self._driven[slot] = None
             self.remember(_own_leaves(slot))
 
-    def remember(self, slots: list[Slot]) -> None:
+    def remember(self, slots: list[Accessor]) -> None:
         """They are about to change."""
         if self._snapshots:
             for slot in slots:
@@ -56,7 +56,7 @@ class History(Service):
         elif self._recent.entries:
             self._recent = _Records()
 
-    def end(self, slot: Slot) -> None:
+    def end(self, slot: Accessor) -> None:
         self._driven.pop(slot, None)
 
     def capture(self) -> _Records:
@@ -74,7 +74,7 @@ class History(Service):
         for slot, _ in living:  # for a later snapshot, which may yet be restored
             self._recent.note(slot)
         for slot, saved in reversed(living):
-            self.scene.call(slot.load, saved)
+            self.world.call(slot.load, saved)
 
     def _share(self) -> None:
         if self._recent.entries:
@@ -83,5 +83,5 @@ class History(Service):
             self._recent = _Records()
 
 
-def _own_leaves(slot: Slot) -> list[Slot]:
+def _own_leaves(slot: Accessor) -> list[Accessor]:
     return [leaf for leaf in slot.leaves if not leaf.in_snapshots]

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...engine.errors import ArgumentError
-from ..scene import Component, Scene, Service
+from ..scene import Component, Service, WorldState
 
 
 class Directory(Service):
     """Entities by name and by class."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self.named: dict[str, set[int]] = {}
         self.classed: dict[str, set[int]] = {}
 
@@ -62,18 +62,18 @@ class Identity(Component):
 
     def _become(self, name: str, classes: tuple[str, ...]) -> None:
         if (name, classes) != (self._name, self._classes):
-            if self._scene is not None:
-                self._leave(self._scene)
+            if self._world is not None:
+                self._on_removed(self._world)
             self._name, self._classes = name, classes
-            if self._scene is not None:
-                self._join(self._scene)
-                self._scene.announce({self._entity})
+            if self._world is not None:
+                self._on_added(self._world)
+                self._world.announce({self._entity})
 
-    def _join(self, scene: Scene) -> None:
-        scene.service(Directory).file(self, present=True)
+    def _on_added(self, world: WorldState) -> None:
+        world.service(Directory).file(self, present=True)
 
-    def _leave(self, scene: Scene) -> None:
-        scene.service(Directory).file(self, present=False)
+    def _on_removed(self, world: WorldState) -> None:
+        world.service(Directory).file(self, present=False)
 
     def __repr__(self) -> str:
         return f"Identity({self._name!r}, classes={self._classes})"

@@ -6,11 +6,11 @@ from typing import Any
 
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ...engine.properties import sink
-from ...engine.properties.forms import NUMBER, Form
+from ...engine.properties.forms import NUMBER, ValueCodec
 from ..animator import Animator
 from ..node_handle import NodeHandle
 from .placed import PLACED, Spatial, folded, index_in
-from .slots import Attribute, Several, Slot
+from .slots import Accessor, Attribute, Several
 
 NODE_PROPERTIES = (*PLACED, "weights")
 
@@ -28,7 +28,7 @@ def _degrees_apart(a: float, b: float) -> float:
     return abs((a - b + 180) % 360 - 180)
 
 
-class _OfNode(Slot):
+class _OfNode(Accessor):
     """Its holder is a NodeHandle, of which a node may have had several."""
 
     def _key_for(self, field: str) -> Hashable:
@@ -48,7 +48,7 @@ class Joint(Spatial, _OfNode):
         super().__init__(holder, name, axis)
         self.key = self._key_for(self.field)
 
-    def aim(self, rows: Sequence[Any], form: Form) -> bool:
+    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         if self.field != "rotation":
             return _aim_at_cells(rows, self.holder, self.field, self.axis, sink.CELLS)
         kind = sink.CELLS if form.width == 4 else sink.EULER_CELLS
@@ -78,7 +78,7 @@ class Morphs(_OfNode):
         if not len(holder.weights):
             raise UnknownNameError(f'node "{holder.name or holder.index}" has no morph targets, so it has no weights')
 
-    def element(self, name: str) -> Slot:
+    def element(self, name: str) -> Accessor:
         names = self.holder.weights.names if self.index is None else ()
         index = _morph_index(names, name)
         if index is None:
@@ -94,10 +94,10 @@ class Morphs(_OfNode):
         else:
             self.holder.weights[self.index] = value
 
-    def form(self, values: Sequence[Any]) -> Form:
+    def form(self, values: Sequence[Any]) -> ValueCodec:
         return super().form(()) if self.index is None else NUMBER
 
-    def aim(self, rows: Sequence[Any], form: Form) -> bool:
+    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         return _aim_at_cells(rows, self.holder, "weights", self.index, sink.CELLS)
 
 
@@ -119,7 +119,7 @@ def _morph_index(names: Sequence[str], name: str) -> int | None:
     return next(alike, index_in(name, len(names)))
 
 
-def node_slot(handle: NodeHandle, name: str) -> Slot:
+def node_slot(handle: NodeHandle, name: str) -> Accessor:
     if folded(name) in ("material", "materials"):
         raise ArgumentError("a model's materials are shared and immutable; animate a colour on a component of your own")
     if folded(name) not in NODE_PROPERTIES:
@@ -127,13 +127,13 @@ def node_slot(handle: NodeHandle, name: str) -> Slot:
     return Morphs(handle) if folded(name) == "weights" else Joint(handle, folded(name))
 
 
-def morphs_of(animator: Animator, name: str | None) -> Slot:
+def morphs_of(animator: Animator, name: str | None) -> Accessor:
     """A morph target on every node that has it, since a face is often several meshes. With no name, all of them."""
     nodes = [node for node in animator.model.nodes if node.morph_names]
     having = [node for node in nodes if name is None or _morph_index(node.morph_names, name) is not None]
     if not having:
         known = [each for node in nodes for each in node.morph_names]
         raise UnknownNameError(f"{animator.model.name} has {no_such('morph target', name or 'weights', known)}")
-    slots: list[Slot] = [Morphs(animator.node(node.index)) for node in having]
+    slots: list[Accessor] = [Morphs(animator.node(node.index)) for node in having]
     slots = [each for slot in slots if (each := slot if name is None else slot.element(name))]
     return slots[0] if len(slots) == 1 else Several(animator, f"weights[{name or ''}]", lambda: slots)

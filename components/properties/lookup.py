@@ -16,15 +16,15 @@ from .identity import Identity, Properties
 from .joints import morphs_of, node_slot
 from .members import follow, member, names_in, spelling
 from .placed import AXES, PLACED, Placed, folded, index_in
-from .slots import Root, Slot, Transient
+from .slots import Accessor, Root, Transient
 from .values import Values
-from .world import Life, lives_of
+from .world import EntityRef, entity_refs_of
 
 _PARENTS_COMPARED = 32
 
 
 class _Node(NamedTuple):
-    life: Life
+    life: EntityRef
     names: tuple[str, ...]  # its own, and then its parents'
     joint: int | None = None  # a node of its entity's model, or None for the entity itself
 
@@ -33,18 +33,18 @@ def is_entity(target: object) -> bool:
     return type(target) is int or (isinstance(target, Integral) and not isinstance(target, bool))
 
 
-def find_slot(target: Any, path: Any) -> Slot:
-    """`target` is an entity, its Life, or an object."""
+def find_slot(target: Any, path: Any) -> Accessor:
+    """`target` is an entity, its EntityRef, or an object."""
     if not isinstance(path, str) and not (isinstance(target, Mapping) and path in [*target]):
         raise ArgumentError(f"a property's name is text, not {path!r}")
-    if isinstance(target, Life) or is_entity(target):
-        slot = _on_entity(target if isinstance(target, Life) else Life(target), path)
+    if isinstance(target, EntityRef) or is_entity(target):
+        slot = _on_entity(target if isinstance(target, EntityRef) else EntityRef(target), path)
     else:
         slot = _on_object(target, path)
     return writable(slot, path)
 
 
-def writable(slot: Slot, path: str) -> Slot:
+def writable(slot: Accessor, path: str) -> Accessor:
     if not slot.writable:
         raise ArgumentError(f'"{path}" is read-only on this {type(slot.holder).__name__}')
     return slot
@@ -54,7 +54,7 @@ def steps_of(parts: Sequence[Part]) -> list[str]:
     return [step for part in parts for step in (part.name, *part.indices) if step]
 
 
-def _on_object(target: Any, path: str) -> Slot:
+def _on_object(target: Any, path: str) -> Accessor:
     if target is None or isinstance(target, str | bytes | bool) or is_number(target):
         raise ArgumentError(f"a target is an entity, a component, an object or a mapping, not {target!r}")
     if isinstance(target, LiveVector):
@@ -70,11 +70,11 @@ def _on_object(target: Any, path: str) -> Slot:
             del steps[0]
         slot = follow(Root(target), steps)
     holder = slot.holder._animator if isinstance(slot.holder, NodeHandle) else slot.holder
-    slot.lives = lives_of(target) or (() if holder is target else lives_of(holder))
+    slot.lives = entity_refs_of(target) or (() if holder is target else entity_refs_of(holder))
     return slot
 
 
-def match_slot(life: Life, path: str) -> Slot | None:
+def match_slot(life: EntityRef, path: str) -> Accessor | None:
     """A property of a selector's match, or None. It costs no wording of an error, since many matches may lack it."""
     try:
         return _on_entity(life, path, brief=True)
@@ -82,7 +82,7 @@ def match_slot(life: Life, path: str) -> Slot | None:
         return None
 
 
-def _on_entity(life: Life, path: str, *, brief: bool = False) -> Slot:
+def _on_entity(life: EntityRef, path: str, *, brief: bool = False) -> Accessor:
     transform, (name, _, axis) = life.components.get(Transform), path.partition(".")
     if transform is not None and name in PLACED and (path == name or axis in AXES):
         slot, lives = Placed(transform, name, AXES.get(axis)), (life,)
@@ -92,7 +92,7 @@ def _on_entity(life: Life, path: str, *, brief: bool = False) -> Slot:
     return slot
 
 
-def _by_path(life: Life, path: str, brief: bool) -> tuple[Slot, tuple[Life, ...]]:
+def _by_path(life: EntityRef, path: str, brief: bool) -> tuple[Accessor, tuple[EntityRef, ...]]:
     """Any leading parts may be a node's name, so each reading is tried, the longest name first."""
     parts, failures = split_path(path), []
     nodes = [*_nodes_under(life)] if len(parts) > 1 and parts[0].name else []
@@ -113,7 +113,7 @@ def _by_path(life: Life, path: str, brief: bool) -> tuple[Slot, tuple[Life, ...]
     return member(loose, name), (life,)
 
 
-def _nodes_under(root: Life) -> Iterator[_Node]:
+def _nodes_under(root: EntityRef) -> Iterator[_Node]:
     """The root and the entities below it, nearest first."""
     level = [(root, ())]
     while level:
@@ -124,7 +124,7 @@ def _nodes_under(root: Life) -> Iterator[_Node]:
             yield node
             followers = () if transform is None else transform._followers or ()
             for child in [each for each in followers if type(each) is Transform]:
-                below += [(found, node.names) for found in lives_of(child, thorough=not child._entity)]
+                below += [(found, node.names) for found in entity_refs_of(child, thorough=not child._entity)]
         level = sorted(below, key=lambda pair: pair[0].entity)
 
 
@@ -172,7 +172,7 @@ def _choose(entities: Sequence[_Node], text: str, *, joints_only: bool = False) 
     return max(found, key=parents_met, default=None)
 
 
-def _among_components(life: Life, steps: Sequence[str], nodes: Sequence[_Node] | None = ()) -> Slot:
+def _among_components(life: EntityRef, steps: Sequence[str], nodes: Sequence[_Node] | None = ()) -> Accessor:
     """`nodes` are offered in place of a wrong name. None is for a selector's match, which needs no advice."""
     first, rest = steps[0], steps[1:]
     components = [*life.components.values()]
@@ -204,7 +204,7 @@ def _among_components(life: Life, steps: Sequence[str], nodes: Sequence[_Node] |
     raise UnknownNameError(f"entity {life.entity} has {no_such(kind, first, known)}")
 
 
-def _the_one(life: Life, components: Sequence[Any], name: str, exact: bool) -> Slot | None:
+def _the_one(life: EntityRef, components: Sequence[Any], name: str, exact: bool) -> Accessor | None:
     found = [(each, spelt) for each in components if (spelt := spelling(each, name, exact=exact)) is not None]
     if len(found) > 1:
         choices = " or ".join(f'"{type(each).__name__}.{spelt}"' for each, spelt in found)
@@ -212,13 +212,13 @@ def _the_one(life: Life, components: Sequence[Any], name: str, exact: bool) -> S
     return member(*found[0]) if found else None
 
 
-def _on_node(node: _Node, steps: Sequence[str]) -> Slot:
+def _on_node(node: _Node, steps: Sequence[str]) -> Accessor:
     if node.joint is None:
         return _among_components(node.life, steps)
     return follow(node_slot(node.life.components[Animator].node(node.joint), steps[0]), steps[1:])
 
 
-def _in_model(life: Life, animator: Animator, steps: Sequence[str]) -> Slot | None:
+def _in_model(life: EntityRef, animator: Animator, steps: Sequence[str]) -> Accessor | None:
     """`bone[Hips].position` and `weights[Smile]`."""
     first = folded(steps[0])
     if first == "weights":

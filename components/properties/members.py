@@ -15,7 +15,7 @@ from ..node_handle import MorphWeights, NodeHandle
 from ..transform import Transform
 from .joints import Goal, Morphs, node_slot
 from .placed import PLACED, Placed, folded, index_in
-from .slots import ABSENT, Attribute, Element, Item, Slot, Watched, is_frozen
+from .slots import ABSENT, Accessor, Attribute, Element, Item, Watched, is_frozen
 from .values import Values
 
 _LETTERS = {letter: index for letters in ("xyzw", "rgba") for index, letter in enumerate(letters)}
@@ -62,7 +62,7 @@ def spelling(holder: Any, name: str, *, exact: bool = False) -> str | None:
     return alike[0] if alike else None
 
 
-def member(holder: Any, name: Any) -> Slot:
+def member(holder: Any, name: Any) -> Accessor:
     """The slot of an attribute or a key, spelt exactly."""
     if isinstance(holder, Transform) and name in PLACED:
         return Placed(holder, name)
@@ -75,13 +75,13 @@ def member(holder: Any, name: Any) -> Slot:
     return Item(holder, name) if isinstance(holder, Mapping) else Attribute(holder, name)
 
 
-def follow(slot: Slot, steps: Iterable[str]) -> Slot:
+def follow(slot: Accessor, steps: Iterable[str]) -> Accessor:
     for step in steps:
         slot = slot.element(step) or _inside(slot, step)
     return slot
 
 
-def _inside(slot: Slot, step: str) -> Slot:
+def _inside(slot: Accessor, step: str) -> Accessor:
     container = slot.get()
     if isinstance(container, MorphWeights):
         return Morphs(container._node).element(step)
@@ -107,7 +107,7 @@ def _inside(slot: Slot, step: str) -> Slot:
     return member(container, name)
 
 
-def _vector_element(slot: Slot, vector: Any, step: str) -> Slot:
+def _vector_element(slot: Accessor, vector: Any, step: str) -> Accessor:
     count = len(vector) if getattr(vector, "ndim", 1) else 0
     index = index_in(step, count)
     if index is None and not isinstance(vector, list | np.ndarray):

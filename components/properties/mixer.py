@@ -8,15 +8,15 @@ import numpy as np
 from pyglm import glm
 
 from ...engine.errors import ArgumentError
-from ...engine.native.pool import Roster
+from ...engine.native.pool import RowSet
 from ...engine.native.structs import Span
 from ...engine.properties.cursor import STEPPING, TURNING, WHOLE
-from ...engine.properties.forms import ANGLES, NUMBER, Form, same
+from ...engine.properties.forms import ANGLES, NUMBER, ValueCodec, same
 from ...engine.properties.mixing import ORIGINAL, Mixes, mix_all, mixes
-from ...engine.properties.strand import Strand, in_fours, joined
+from ...engine.properties.strand import TrackInstance, in_fours, joined
 from ..arguments import as_number
 from .binding import Binding
-from .slots import ABSENT, Slot, kept
+from .slots import ABSENT, Accessor, kept
 
 HEAVIEST_WEIGHT = 1e30
 
@@ -24,10 +24,10 @@ HEAVIEST_WEIGHT = 1e30
 class Blend:
     """The mixes of one slot."""
 
-    def __init__(self, slot: Slot, form: Form) -> None:
+    def __init__(self, slot: Accessor, form: ValueCodec) -> None:
         self.slot, self.form = slot, form
         self.rows: list[Any] = [mixes.take() for _ in range(0, form.width, 4)]
-        self.strands: Sequence[Strand] = ()
+        self.strands: Sequence[TrackInstance] = ()
         self.original: Any = ABSENT
         self._rounds = False
         for row in self.rows:
@@ -42,7 +42,7 @@ class Blend:
         for row, four in zip(self.rows, in_fours(numbers), strict=True):
             row.original, row.has_original, row.written = four, self.original is not ABSENT, False
 
-    def listen_to(self, strands: Sequence[Strand]) -> None:
+    def listen_to(self, strands: Sequence[TrackInstance]) -> None:
         self.strands = strands
         self._rounds = all(strand.form.blend == WHOLE for strand in strands)
         for lane, row in enumerate(self.rows):
@@ -64,29 +64,29 @@ class Blends:
     def __init__(self) -> None:
         self.table: Any = Mixes()
         self.table.ranks = 1
-        self._roster: Roster[Any] = Roster(self.table, "rows")
+        self._row_set: RowSet[Any] = RowSet(self.table, "rows")
 
     def add(self, blend: Blend) -> None:
         for row in blend.rows:
-            self._roster.add(row, blend)
-        if len(self.table.changed) < len(self._roster):
-            self.table.changed = Span(np.zeros(2 * len(self._roster), np.int64))
+            self._row_set.add(row, blend)
+        if len(self.table.changed) < len(self._row_set):
+            self.table.changed = Span(np.zeros(2 * len(self._row_set), np.int64))
 
     def discard(self, blend: Blend) -> None:
         for row in blend.rows:
-            self._roster.discard(row)
+            self._row_set.discard(row)
 
     def resolve(self) -> list[Any]:
         """Fill the sinks, and return the blends without one whose value has changed."""
         count = mix_all(self.table)
         places = self.table.changed.array[:count].tolist() if count else ()
-        return [*dict.fromkeys(map(self._roster.owners.__getitem__, places))]
+        return [*dict.fromkeys(map(self._row_set.owners.__getitem__, places))]
 
 
 class _Saved:
     """One member's original, and what was last written over it."""
 
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: Accessor) -> None:
         self.slot, self.form = slot, slot.form(())
         if self.form.wanted == ANGLES.wanted:
             self.form = slot.form([glm.quat()])
@@ -148,14 +148,14 @@ class Mixer:
         return [*self._saved.values()]
 
 
-def _form(saved: _Saved, values: Sequence[Any]) -> Form:
+def _form(saved: _Saved, values: Sequence[Any]) -> ValueCodec:
     """A rotation mixes the short way, however it is given."""
     return saved.form if saved.form.blend == TURNING else saved.slot.form(values)
 
 
 def _mean(saved: _Saved, shares: Sequence[tuple[Any, float]]) -> Any:
     form = _form(saved, [value for value, _ in shares])
-    blend, strands, alone = saved.blend, [Strand(form) for _ in shares], Blends()
+    blend, strands, alone = saved.blend, [TrackInstance(form) for _ in shares], Blends()
     if form.width != blend.form.width or form.blend != blend.form.blend:  # the property was None
         blend = Blend(saved.slot, form)
     for strand, (value, weight) in zip(strands, shares, strict=True):

@@ -8,8 +8,8 @@ from pyglm import glm
 from ...engine.errors import UnknownNameError, no_such
 from ...engine.placement import euler_of
 from ...engine.properties import sink
-from ...engine.properties.forms import ANGLES, NUMBER, SCALE, VECTOR, Form, Numbers, is_rotation, rotation_form
-from .slots import Slot
+from ...engine.properties.forms import ANGLES, NUMBER, SCALE, VECTOR, Numbers, ValueCodec, is_rotation, rotation_form
+from .slots import Accessor
 
 PLACED = ("position", "rotation", "scale", "euler")
 AXES = {"x": 0, "y": 1, "z": 2, "0": 0, "1": 1, "2": 2}
@@ -27,7 +27,7 @@ def index_in(text: str, count: int) -> int | None:
     return int(text) % count if spelt and -count <= int(text) < count else None
 
 
-class Spatial(Slot):
+class Spatial(Accessor):
     """The position, rotation or scale of a Transform or a joint, or one element. A rotation's are its Euler angles."""
 
     def __init__(self, holder: Any, name: str, axis: int | None = None) -> None:
@@ -40,7 +40,7 @@ class Spatial(Slot):
     def unset(self) -> bool:
         return False
 
-    def element(self, name: str) -> Slot:
+    def element(self, name: str) -> Accessor:
         if name.lower() not in AXES or self.axis is not None:
             raise UnknownNameError(f"{self.label} has {no_such('element', name, 'xyz' if self.axis is None else ())}")
         return type(self)(self.holder, self.name, AXES[name.lower()])
@@ -60,7 +60,7 @@ class Spatial(Slot):
         self.form((value,)).encode(value, self.label)
         self.set(value)
 
-    def form(self, values: Sequence[Any]) -> Form:
+    def form(self, values: Sequence[Any]) -> ValueCodec:
         if self.axis is not None:
             return NUMBER
         if self.field != "rotation":
@@ -68,7 +68,7 @@ class Spatial(Slot):
         by_angle = not any(map(is_rotation, values)) if values else self.name == "euler"
         return ANGLES if by_angle else rotation_form(glm.quat, False)
 
-    def numbers(self, form: Form) -> Numbers:
+    def numbers(self, form: ValueCodec) -> Numbers:
         if form.width == 4:
             return self._quaternion()
         return self._whole() if self.axis is None else (self._whole()[self.axis],)
@@ -100,10 +100,10 @@ class Placed(Spatial):
         for field, numbers in saved.items():
             setattr(self.holder._row, field, numbers)
 
-    def aim(self, rows: Sequence[Any], form: Form) -> bool:
+    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         outlet = rows[0].sink
         outlet.kind = sink.ROTATION if form.width == 4 else _SINKS[self.field]
-        outlet.element, outlet.placement = sink.WHOLE_VECTOR if self.axis is None else self.axis, self.holder._row
+        outlet.element, outlet.transform = sink.WHOLE_VECTOR if self.axis is None else self.axis, self.holder._row
         return True
 
     def ready(self) -> None:

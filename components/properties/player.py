@@ -9,15 +9,15 @@ from ...engine.properties.mixing import RUNNING
 from ...engine.properties.paths import Selector, parse_selector
 from ...engine.properties.track import LATEST
 from ..arguments import as_count, as_number
-from ..scene import Component, Scene, current_scene
+from ..scene import Component, WorldState, current_world
 from .animation import FASTEST
 from .binding import Group
 from .mixer import HEAVIEST_WEIGHT
 from .projection import Projection
-from .projector import Projector
-from .reel import Reel
+from .projector import CurveMixer
+from .reel import CurvePlayback
 from .slots import Transient
-from .world import lives_of
+from .world import entity_refs_of
 
 
 class CurvePlayer(Component, Transient):
@@ -39,7 +39,7 @@ class CurvePlayer(Component, Transient):
         unscaled: bool = False,
     ) -> None:
         super().__init__()
-        self._curve, self._reel = _checked(curve), Reel(curve)
+        self._curve, self._reel = _checked(curve), CurvePlayback(curve)
         self._selector: str | None = None
         self._parsed: Selector | None = None
         self._target, self._targets = None, Group()
@@ -95,7 +95,7 @@ class CurvePlayer(Component, Transient):
     @curve.setter
     def curve(self, curve: Curve) -> None:
         if curve is not self._curve:
-            self._change(_curve=_checked(curve), _reel=Reel(curve))
+            self._change(_curve=_checked(curve), _reel=CurvePlayback(curve))
 
     @property
     def selector(self) -> str | None:
@@ -190,8 +190,8 @@ class CurvePlayer(Component, Transient):
         except Exception:
             vars(self).update(before)
             raise
-        if self._scene is not None:
-            self._scene.service(Projector).moving.discard(reel.playback, self)
+        if self._world is not None:
+            self._world.service(CurveMixer).moving.discard(reel.playback, self)
         self._running = False
         self._close()
         if running:
@@ -199,19 +199,19 @@ class CurvePlayer(Component, Transient):
             self._engage()
 
     def _new_projection(self) -> Projection:
-        return Projection(self, (self._scene or current_scene()).service(Projector))
+        return Projection(self, (self._world or current_world()).service(CurveMixer))
 
     def _go(self, steps: int | None) -> None:
-        if self._scene:  # an unseen move to another entity would stop it afterwards
-            self._scene.sync()
+        if self._world:  # an unseen move to another entity would stop it afterwards
+            self._world.sync()
         if self._reel.tracks is not self._curve._by_name():  # the curve has been edited
             time, begun = self.time, self._begun
-            self._change(_reel=Reel(self._curve))
+            self._change(_reel=CurvePlayback(self._curve))
             if begun:
                 self.time = time
-        if self._scene is None:
-            for life in lives_of(self):
-                current_scene().sync_entity(life.entity)
+        if self._world is None:
+            for life in entity_refs_of(self):
+                current_world().sync_entity(life.entity)
         if self._projection is None:
             self._new_projection().check()
         self._reel.halt_after(steps)
@@ -224,11 +224,11 @@ class CurvePlayer(Component, Transient):
         self._running = True
         self._reel.weigh(self._weight, RUNNING)
         self._reel.notice()
-        if self._scene is not None:
-            projector = self._scene.service(Projector)
-            projector.moving.add(self._reel.playback, self)
+        if self._world is not None:
+            mixer = self._world.service(CurveMixer)
+            mixer.moving.add(self._reel.playback, self)
             if self._projection is None:
-                self._serial = projector.serial = projector.serial + 1
+                self._serial = mixer.serial = mixer.serial + 1
                 self._open()
             else:
                 self._projection.unsettle()
@@ -240,23 +240,23 @@ class CurvePlayer(Component, Transient):
     def _halt(self) -> None:
         self._running = False
         self._reel.weigh(self._weight, math.inf)
-        if self._scene is not None:
-            self._scene.service(Projector).moving.discard(self._reel.playback, self)
+        if self._world is not None:
+            self._world.service(CurveMixer).moving.discard(self._reel.playback, self)
 
     def _close(self) -> None:
         projection, self._projection = self._projection, None
         if projection is not None:
             projection.close()
 
-    def _join(self, scene: Scene) -> None:
-        scene.service(Projector).players[self] = None
+    def _on_added(self, world: WorldState) -> None:
+        world.service(CurveMixer).players[self] = None
         if self._running:
             self._engage()
 
-    def _leave(self, scene: Scene) -> None:
-        projector = scene.service(Projector)
-        del projector.players[self]
-        projector.moving.discard(self._reel.playback, self)
+    def _on_removed(self, world: WorldState) -> None:
+        mixer = world.service(CurveMixer)
+        del mixer.players[self]
+        mixer.moving.discard(self._reel.playback, self)
         self.stop()
 
     def _capture(self) -> tuple[dict[str, Any], Any, Any]:
@@ -272,9 +272,9 @@ class CurvePlayer(Component, Transient):
         reopens = self._projection is None and fields["_projection"] is not None
         vars(self).update(fields)
         self._reel.restore(reel)
-        assert self._scene is not None
+        assert self._world is not None
         if self._running:
-            self._scene.service(Projector).moving.add(self._reel.playback, self)
+            self._world.service(CurveMixer).moving.add(self._reel.playback, self)
         if reopens:
             self._open()
         if self._projection is not None:

@@ -6,39 +6,39 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import esper
 
 from ...engine.errors import UnknownNameError
-from ...engine.properties.forms import Form, natural_form
-from ...engine.properties.strand import Strand
+from ...engine.properties.forms import ValueCodec, natural_form
+from ...engine.properties.strand import TrackInstance
 from .binding import Group
 from .identity import Properties
 from .lookup import find_slot, match_slot, writable
-from .projector import Landing, Projector
+from .projector import CurveMixer, MixTarget
 from .selection import Selection
-from .slots import Item, Slot
-from .world import Life
+from .slots import Accessor, Item
+from .world import EntityRef
 
 if TYPE_CHECKING:
     from .player import CurvePlayer
 
 
 class _Route(NamedTuple):
-    slot: Slot | None  # None for a key that the match's Properties will gain
-    form: Form
+    slot: Accessor | None  # None for a key that the match's Properties will gain
+    form: ValueCodec
     name: str
-    strand: Strand
+    strand: TrackInstance
 
 
 class _Match(NamedTuple):
-    subject: Any  # a Life or an object
-    landed: list[tuple[Landing, tuple["CurvePlayer", str, Strand]]]
+    subject: Any  # a EntityRef or an object
+    landed: list[tuple[MixTarget, tuple["CurvePlayer", str, TrackInstance]]]
     entities: set[int]
 
 
 class Projection:
     """A selector's matches go by entity number, and a target's members by a tuple."""
 
-    def __init__(self, player: "CurvePlayer", projector: Projector) -> None:
-        self._player, self._reel, self._projector, self._group = player, player._reel, projector, player._targets
-        self._selection = player._parsed and Selection(player._parsed, projector.directory)
+    def __init__(self, player: "CurvePlayer", mixer: CurveMixer) -> None:
+        self._player, self._reel, self._mixer, self._group = player, player._reel, mixer, player._targets
+        self._selection = player._parsed and Selection(player._parsed, mixer.directory)
         self._matches: dict[Hashable, _Match] = {}
         self.selected: set[int] = set()
         self._members: dict[Hashable, Any] = {}
@@ -47,27 +47,27 @@ class Projection:
     def check(self) -> None:
         """Raise what is wrong with any present match or target."""
         if self._selection:
-            self._projector.scene.sync()
+            self._mixer.world.sync()
             self._selection.update()
             for entity in sorted(self._selection.matches):
-                self._routes(Life(entity), loosely=True)
+                self._routes(EntityRef(entity), loosely=True)
         for member in self._group._members.values():
-            if not isinstance(member, Life) or member:
+            if not isinstance(member, EntityRef) or member:
                 self._routes(member, loosely=False)
 
     def open(self) -> None:
         if self._selection or self._group._members or isinstance(self._player.target, Group):
-            self._projector.scene.journal.follow_all()  # any component may hold a property
+            self._mixer.world.journal.follow_all()  # any component may hold a property
         if self._selection:
-            self._projector.selecting[self] = None
+            self._mixer.selecting[self] = None
         if (self._selection and self._selection.selector.tests) or isinstance(self._player.target, Group):
-            self._projector.polling[self] = None
+            self._mixer.polling[self] = None
         self._regroup()
-        self._projector.world_changed()
+        self._mixer.world_changed()
 
     def close(self) -> None:
-        self._projector.selecting.pop(self, None)
-        self._projector.polling.pop(self, None)
+        self._mixer.selecting.pop(self, None)
+        self._mixer.polling.pop(self, None)
         for key in [*self._matches]:
             self._drop(key)
 
@@ -108,40 +108,40 @@ class Projection:
         """Land anew before lifting off, so that a property that stays keeps its original."""
         old = self._matches.pop(key, None)
         if old is not None:
-            self._projector.unwatch(old.entities, (self, key))
+            self._mixer.unwatch(old.entities, (self, key))
         if isinstance(key, int):
-            subject = Life(key) if key in self.selected and esper.entity_exists(key) else None
+            subject = EntityRef(key) if key in self.selected and esper.entity_exists(key) else None
         else:
             subject = self._members.get(key)
-        if isinstance(subject, Life):
+        if isinstance(subject, EntityRef):
             alive = bool(subject)
         else:  # a component dies with its entity, and a joint with its model
             slots = [landing.slot for landing, _ in old.landed] if old else []
             alive = subject is not None and all(all(slot.lives) and not slot.lost for slot in slots)
         if alive:
-            self._projector.scene.call(self._add, key, subject)
+            self._mixer.world.call(self._add, key, subject)
         for landing, feed in old.landed if old else ():
-            self._projector.lift(landing, feed)
-        if not (self._matches or self in self._projector.polling or self._selection) and self._members:
+            self._mixer.lift(landing, feed)
+        if not (self._matches or self in self._mixer.polling or self._selection) and self._members:
             self._player.stop()
 
     def _add(self, key: Hashable, subject: Any) -> None:
-        match = self._matches[key] = _Match(subject, [], {subject.entity} if isinstance(subject, Life) else set())
+        match = self._matches[key] = _Match(subject, [], {subject.entity} if isinstance(subject, EntityRef) else set())
         try:
             for slot, form, name, strand in self._routes(subject, loosely=isinstance(key, int)):
                 slot, feed = slot or _loose_slot(subject, name), (self._player, name, strand)
-                match.landed.append((self._projector.land(slot, form, feed), feed))
+                match.landed.append((self._mixer.land(slot, form, feed), feed))
                 match.entities.update(life.entity for life in slot.lives)
         except UnknownNameError:
             pass  # a target has lost the component, and is taken up again if it regains one
         finally:
-            self._projector.watch(match.entities, (self, key))
+            self._mixer.watch(match.entities, (self, key))
 
     def _drop(self, key: Hashable) -> None:
         match = self._matches.pop(key)
-        self._projector.unwatch(match.entities, (self, key))
+        self._mixer.unwatch(match.entities, (self, key))
         for landing, feed in match.landed:
-            self._projector.lift(landing, feed)
+            self._mixer.lift(landing, feed)
 
     def _routes(self, subject: Any, *, loosely: bool) -> list[_Route]:
         routes = []
@@ -157,7 +157,7 @@ class Projection:
         return routes
 
 
-def _loose_slot(life: Life, name: str) -> Slot:
+def _loose_slot(life: EntityRef, name: str) -> Accessor:
     if Properties not in life.components:
         esper.add_component(life.entity, Properties())
     slot = Item(life.components[Properties], name)

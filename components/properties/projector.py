@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from ...engine.geometry import Quat, Vec3, from_euler, to_euler
 from ...engine.properties.cursor import PLAIN, TURNING
-from ...engine.properties.forms import ANGLES, Form
+from ...engine.properties.forms import ANGLES, ValueCodec
 from ...engine.properties.mixing import MIX_STATE_BYTES
-from ...engine.properties.strand import Strand, read_state, write_state
-from ..scene import Scene, Service
+from ...engine.properties.strand import TrackInstance, read_state, write_state
+from ..scene import Service, WorldState
 from .crews import Moving, in_order
 from .history import History
 from .identity import Directory
 from .mixer import Blend, Blends
-from .slots import Slot
+from .slots import Accessor
 from .world import Census
 
 if TYPE_CHECKING:
@@ -23,16 +23,16 @@ if TYPE_CHECKING:
     from .projection import Projection
 
 
-class Landing(Blend):
+class MixTarget(Blend):
     """A property with the players that land on it."""
 
-    def __init__(self, slot: Slot, form: Form) -> None:
+    def __init__(self, slot: Accessor, form: ValueCodec) -> None:
         super().__init__(slot, form)
         self.is_rotation = form.blend == TURNING or form.wanted == ANGLES.wanted
         wanted = "a rotation" if self.is_rotation else form.wanted
         self.aspect = (slot.elements or (), str(slot.name) if slot.elements else "", wanted)
-        self.forms: dict[int, Form] = {}  # those that its players have asked for, by how they blend
-        self.feeds: list[tuple[CurvePlayer, str, Strand]] = []
+        self.forms: dict[int, ValueCodec] = {}  # those that its players have asked for, by how they blend
+        self.feeds: list[tuple[CurvePlayer, str, TrackInstance]] = []
         self.alone = True  # no other landing overlaps it
         self.native = slot.aim(self.rows, form)
 
@@ -43,7 +43,7 @@ class Landing(Blend):
             self.mix_in(self.forms[TURNING if any(each.form.blend == TURNING for each in self.strands) else PLAIN])
         self.unsettle()
 
-    def mix_in(self, form: Form) -> None:
+    def mix_in(self, form: ValueCodec) -> None:
         """Change a rotation between Euler angles and quaternions, keeping its original."""
         if form.blend != self.form.blend:
             (row,) = self.rows
@@ -52,7 +52,7 @@ class Landing(Blend):
             self.form, row.blend, row.written = form, form.blend, False
             self.slot.aim(self.rows, form)
 
-    def restore(self, form: Form, original: Any, states: list[bytes]) -> None:
+    def restore(self, form: ValueCodec, original: Any, states: list[bytes]) -> None:
         present, self.original = self.form, original
         if self.is_rotation:  # a player that chose the form of then may have been deleted
             self.mix_in(form)
@@ -67,26 +67,26 @@ class Landing(Blend):
             row.written = False
 
 
-class Projector(Service):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+class CurveMixer(Service):
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self.players: dict[CurvePlayer, None] = {}  # those on entities
         self.moving: Moving[CurvePlayer] = Moving()
         self.selecting: dict[Projection, None] = {}
         self.polling: dict[Projection, None] = {}
-        self.directory = scene.service(Directory)
+        self.directory = world.service(Directory)
         self.serial = 0
-        self._history = scene.service(History)
+        self._history = world.service(History)
         self._blends = Blends()
-        self._landings: dict[Hashable, dict[Any, Landing]] = {}  # by slot key, then aspect
+        self._landings: dict[Hashable, dict[Any, MixTarget]] = {}  # by slot key, then aspect
         self._census = Census()
         self._watchers: dict[int, dict[tuple[Projection, Hashable], None]] = {}
         self._suspects: set[int] = set()  # the entities that may have changed since the last tick
         self.stale = False
 
-    def land(self, slot: Slot, form: Form, feed: tuple["CurvePlayer", str, Strand]) -> Landing:
+    def land(self, slot: Accessor, form: ValueCodec, feed: tuple["CurvePlayer", str, TrackInstance]) -> MixTarget:
         siblings = self._landings.setdefault(slot.key, {})
-        landing = Landing(slot, form)
+        landing = MixTarget(slot, form)
         if landing.aspect in siblings:
             landing = siblings[landing.aspect]
             slot.aim(landing.rows, landing.form)  # a joint's cells move when its model is swapped and swapped back
@@ -102,7 +102,7 @@ class Projector(Service):
         landing.rewire()
         return landing
 
-    def lift(self, landing: Landing, feed: tuple["CurvePlayer", str, Strand]) -> None:
+    def lift(self, landing: MixTarget, feed: tuple["CurvePlayer", str, TrackInstance]) -> None:
         landing.feeds.remove(feed)
         if landing.feeds:
             return landing.rewire()
@@ -115,7 +115,7 @@ class Projector(Service):
         else:
             del self._landings[landing.slot.key]
 
-    def _rank(self, siblings: dict[Any, Landing]) -> None:
+    def _rank(self, siblings: dict[Any, MixTarget]) -> None:
         """A whole property is written before its elements."""
         self._blends.table.ranks = max(self._blends.table.ranks, len(siblings))
         for rank, aspect in enumerate(sorted(siblings)):
@@ -145,15 +145,15 @@ class Projector(Service):
             self._suspects.update(entities)
 
     def tick(self) -> None:
-        scene = self.scene
+        world = self.world
         self._follow_world()
-        halted = self.moving.advance(scene.dt, scene.unscaled_dt)
+        halted = self.moving.advance(world.dt, world.unscaled_dt)
         for player in sorted(self.moving.consulting, key=in_order) if self.moving.consulting else ():
             try:
                 player._reel.playback.consult()
             except Exception as error:
                 player.stop()
-                scene.errors.append(error)
+                world.errors.append(error)
         for player in halted:
             head = player._reel.head
             player._reel.weigh(player._weight, max(head.spare, 0.0) / (head.speed or 1.0))
@@ -164,7 +164,7 @@ class Projector(Service):
                 player._halt()
 
     def _follow_world(self) -> None:
-        self.scene.sync()
+        self.world.sync()
         if self.stale:
             suspects, self._suspects, self.stale = self._suspects, set(), False
             changed = self._census.changed(suspects)
@@ -181,7 +181,7 @@ class Projector(Service):
                 for projection, key in [*self._watchers[entity]]:
                     projection.rebind(key)
 
-    def _write(self, changed: list[Landing]) -> None:
+    def _write(self, changed: list[MixTarget]) -> None:
         overlapping: dict[Hashable, None] = {}
         for landing in changed:
             if not landing.alone:
@@ -195,15 +195,15 @@ class Projector(Service):
                 if landing.feeds and not landing.native and (landing.rows[0].written or landing in due):
                     self._write_one(landing)
 
-    def _write_one(self, landing: Landing) -> None:
+    def _write_one(self, landing: MixTarget) -> None:
         try:
             landing.slot.set(landing.value)
         except Exception as error:
-            self.scene.errors.append(error)
+            self.world.errors.append(error)
             for player, _, _ in [*landing.feeds]:
                 player.stop()
 
-    def _all_landings(self) -> dict[Hashable, Landing]:
+    def _all_landings(self) -> dict[Hashable, MixTarget]:
         return {(key, each.aspect): each for key, siblings in self._landings.items() for each in siblings.values()}
 
     def capture(self) -> Any:

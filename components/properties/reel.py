@@ -7,12 +7,12 @@ from typing import Any
 from ...assets.curve import Curve
 from ...engine.crossing import TOLERANCE
 from ...engine.properties.cursor import PLAIN, WHOLE
-from ...engine.properties.forms import Form
+from ...engine.properties.forms import ValueCodec
 from ...engine.properties.playhead import CLAMP, MIRROR, WRAP, WRAPS
-from ...engine.properties.strand import Strand, TrackPlayback, write_state
+from ...engine.properties.strand import TrackInstance, TrackPlayback, write_state
 
 
-class Reel:
+class CurvePlayback:
     """It has a strand for each value of the curve, and another for each further form that a target wants it in."""
 
     def __init__(self, curve: Curve) -> None:
@@ -20,8 +20,8 @@ class Reel:
         self._marks = sorted({keyframe.time for keyframe in curve.keyframes}) or [0.0]
         self.playback = TrackPlayback()
         self.head = self.playback.head
-        self.own: dict[str, Strand] = {}
-        self._strands: dict[tuple[str, str], Strand] = {}
+        self.own: dict[str, TrackInstance] = {}
+        self._strands: dict[tuple[str, str], TrackInstance] = {}
         self._share = (1.0, math.inf)
         self._loop = False
         self._halt: int | None = None  # the count of the keyframe that a step is bound for
@@ -30,7 +30,7 @@ class Reel:
         self.playback.carry(self._strands.values())
         self.steer(loop=False, backwards=False)
 
-    def strand(self, name: str, form: Form) -> Strand:
+    def strand(self, name: str, form: ValueCodec) -> TrackInstance:
         if (name, form.wanted) not in self._strands:
             for cursor in self._build(name, form).cursors:
                 cursor.active = self.own[name].cursors[0].active
@@ -38,10 +38,10 @@ class Reel:
             self.weigh(*self._share)
         return self._strands[name, form.wanted]
 
-    def _build(self, name: str, form: Form) -> Strand:
+    def _build(self, name: str, form: ValueCodec) -> TrackInstance:
         track = self.tracks[name]
         rounds = track.is_integer and form.width == 1 and form.blend == PLAIN
-        strand = Strand(form._replace(blend=WHOLE) if rounds else form)
+        strand = TrackInstance(form._replace(blend=WHOLE) if rounds else form)
         leaving = [entry.easing for entry in track.entries]
         strand.set_keys(track.times, track.values, [leaving[-1], *leaving[:-1]], f'"{name}" on this target')
         strand.rewind(waiting=True)

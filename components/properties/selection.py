@@ -14,11 +14,11 @@ from ...engine.properties.color import Color, is_hex_color
 from ...engine.properties.forms import is_color, is_number
 from ...engine.properties.paths import Selector, parse_selector
 from ..esper_tables import components_of, entities_by_type
-from ..scene import current_scene
+from ..scene import current_world
 from .identity import Directory, Properties
 from .lookup import match_slot
 from .slots import Attribute
-from .world import Life
+from .world import EntityRef
 
 
 class Selection:
@@ -60,7 +60,7 @@ class Selection:
 
     def _holds(self, entity: int, index: int, name: str, text: str) -> bool:
         try:
-            slot = match_slot(Life(entity), name)
+            slot = match_slot(EntityRef(entity), name)
         except GambolError:
             slot = None
         if slot is not None:
@@ -122,8 +122,8 @@ def _equals(value: Any, text: str) -> bool:
 
 def select(selector: str) -> list[int]:
     """The entities that match a selector such as `PointLight.stage[color='red']` or `#door`, in order."""
-    parsed, scene = parse_selector(selector), current_scene()
-    scene.sync()
-    selection = Selection(parsed, scene.service(Directory))
+    parsed, world = parse_selector(selector), current_world()
+    world.sync()
+    selection = Selection(parsed, world.service(Directory))
     selection.update()
     return sorted(selection.matches)

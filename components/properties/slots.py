@@ -15,8 +15,8 @@ from ...engine.properties.forms import (
     ANGLES,
     CHANNEL,
     NUMBER,
-    Form,
     Numbers,
+    ValueCodec,
     form_of,
     is_color,
     is_number,
@@ -28,7 +28,7 @@ from ..animator import Animator, AnimatorLayer
 from ..ik import Constraint
 from ..scene import Service
 from .values import Values
-from .world import Life
+from .world import EntityRef
 
 ABSENT: Any = object()
 Cell = tuple[Callable[[Any, Any, Any], None], Any, Any]  # a setter, with the holder and the name to pass it
@@ -51,11 +51,11 @@ def kept(value: Any) -> Any:
     return value if type(value) in (float, int, tuple, str) or not is_vector(value) else copy.copy(value)
 
 
-class Slot:
+class Accessor:
     """Two slots overlap if they have one `key`, and `elements` in common or None for all."""
 
     elements: tuple[int, ...] | None = None
-    lives: tuple[Life, ...] = ()  # the entities whose death ends it
+    lives: tuple[EntityRef, ...] = ()  # the entities whose death ends it
     writable = True
     cell: Cell | None = None  # set if a write can run none of the game's code, so that many can go at once
 
@@ -68,7 +68,7 @@ class Slot:
         return f'"{self.name}"'
 
     @property
-    def leaves(self) -> Sequence["Slot"]:
+    def leaves(self) -> Sequence["Accessor"]:
         return (self,)
 
     @property
@@ -108,30 +108,30 @@ class Slot:
         """Put back what `save` gave, telling no watcher."""
         self.set(kept(saved))
 
-    def form(self, values: Sequence[Any]) -> Form:
+    def form(self, values: Sequence[Any]) -> ValueCodec:
         found = self.get()
         return form_of(None if found is ABSENT else found, values)
 
-    def numbers(self, form: Form) -> Numbers:
+    def numbers(self, form: ValueCodec) -> Numbers:
         """The present value."""
         found = self.get()
         if form.wanted == ANGLES.wanted and is_rotation(found):
             return to_euler(Quat(found.x, found.y, found.z, found.w))
         return form.encode(found, f"{self.label} cannot start from its present value: it")
 
-    def aim(self, rows: Sequence[Any], form: Form) -> bool:
+    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         """Point the sinks of some cursors or mixes at it, if a kernel can write it."""
         return False
 
     def ready(self) -> None:
         """A kernel is about to start writing it."""
 
-    def element(self, name: str) -> "Slot | None":
+    def element(self, name: str) -> "Accessor | None":
         """One of its elements, if it knows them better than their container does."""
         return None
 
 
-class Root(Slot):
+class Root(Accessor):
     """A target itself, which can be changed but not replaced."""
 
     writable = False
@@ -143,7 +143,7 @@ class Root(Slot):
         return self.holder
 
 
-class Attribute(Slot):
+class Attribute(Accessor):
     def __init__(self, holder: Any, name: str) -> None:
         super().__init__(holder, name)
         kind = type(holder)
@@ -165,7 +165,7 @@ class Attribute(Slot):
         setattr(self.holder, self.name, value)
 
 
-class Item(Slot):
+class Item(Accessor):
     def __init__(self, holder: Any, name: Any) -> None:
         super().__init__(holder, name)
         self.writable = isinstance(holder, MutableMapping | MutableSequence | np.ndarray)
@@ -197,10 +197,10 @@ class Watched(Item):
         self.holder._write(self.name, kept(saved))
 
 
-class Element(Slot):
+class Element(Accessor):
     """Part of a vector or of an immutable record. The whole is read afresh and written back each time."""
 
-    def __init__(self, whole: Slot, name: int | str, elements: tuple[int, ...] | None) -> None:
+    def __init__(self, whole: Accessor, name: int | str, elements: tuple[int, ...] | None) -> None:
         self.whole, self.holder, self.name, self.key = whole, whole.holder, name, whole.key
         self.elements = whole.elements or elements
         container = whole.get()
@@ -248,7 +248,7 @@ class Element(Slot):
         (setitem if isinstance(name, int) else setattr)(container, name, value)  # pyright: ignore[reportCallIssue, reportArgumentType]
         return container
 
-    def form(self, values: Sequence[Any]) -> Form:
+    def form(self, values: Sequence[Any]) -> ValueCodec:
         container, found = self.whole.get(), self.get()
         form = form_of(found, values)
         if is_number(found) and is_color(container):
@@ -269,15 +269,15 @@ def is_frozen(value: Any) -> bool:
     return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False)
 
 
-class Several(Slot):
+class Several(Accessor):
     """The same property of several targets. It reads the first and writes them all."""
 
-    def __init__(self, holder: Any, name: str, members: Callable[[], Sequence[Slot]]) -> None:
+    def __init__(self, holder: Any, name: str, members: Callable[[], Sequence[Accessor]]) -> None:
         super().__init__(holder, name)
         self._members = members
 
     @property
-    def leaves(self) -> Sequence[Slot]:
+    def leaves(self) -> Sequence[Accessor]:
         return [leaf for member in self._members() for leaf in member.leaves]
 
     @property
@@ -291,12 +291,12 @@ class Several(Slot):
         for leaf in self.leaves:
             leaf.assign(value)
 
-    def form(self, values: Sequence[Any]) -> Form:
+    def form(self, values: Sequence[Any]) -> ValueCodec:
         forms = [leaf.form(values) for leaf in self.leaves]
         for form, leaf in zip(forms[1:], self.leaves[1:], strict=True):
             for value in values:
                 form.encode(value, leaf.label)
         return forms[0] if forms else form_of(None, values)
 
-    def numbers(self, form: Form) -> Numbers:
+    def numbers(self, form: ValueCodec) -> Numbers:
         return next((leaf.numbers(form) for leaf in self.leaves), None) or super().numbers(form)

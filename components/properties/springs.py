@@ -3,13 +3,13 @@
 from typing import Any
 
 from ...engine.properties.easing import Spring
-from ...engine.properties.strand import Strand
-from .animation import Animation, scene_for
+from ...engine.properties.strand import TrackInstance
+from .animation import Animation, world_for
 from .binding import slot_on
-from .director import Director
-from .slots import Slot, kept
+from .director import TweenScheduler
+from .slots import Accessor, kept
 from .tween import course
-from .world import Life
+from .world import EntityRef
 
 
 class SpringMotion(Animation):
@@ -34,14 +34,14 @@ class SpringMotion(Animation):
         """Stop where it is."""
         self._cancel()
 
-    def _continues(self, slot: Slot, wanted: str) -> bool:
+    def _continues(self, slot: Accessor, wanted: str) -> bool:
         """Whether a new call is for the very same property."""
         mine, theirs = ([(each.key, each.elements, each.name) for each in of] for of in (self._leaves, slot.leaves))
         return mine == theirs and self._playback.strands[0].form.wanted == wanted and self._survives()
 
     def _reach(self) -> bool:
         self._write()
-        self._director.leave(self)
+        self._scheduler.leave(self)
         return False
 
     def __repr__(self) -> str:
@@ -63,25 +63,25 @@ def spring(
     `damping` 1 arrives soonest without overshooting, and less bounces. `period` is the seconds of one undamped swing.
     """
     easing = Spring(damping, 0.3 if period is None else period)
-    scene = scene_for(target)
-    director, slot = scene.service(Director), slot_on(target, name)
+    world = world_for(target)
+    scheduler, slot = world.service(TweenScheduler), slot_on(target, name)
     form, numbers = course(slot, goal, easing)
-    motion = next(iter(director.claimants(slot)), None)
+    motion = next(iter(scheduler.claimants(slot)), None)
     if isinstance(motion, SpringMotion) and motion._continues(slot, form.wanted):
         if owner is not None and all(life.entity != owner for life in motion._owner):
-            motion._owner = (Life(owner, "owner"),)
-            director.leave(motion)
+            motion._owner = (EntityRef(owner, "owner"),)
+            scheduler.leave(motion)
         motion.unscaled = unscaled
     else:
-        motion, strand = SpringMotion(unscaled=unscaled, owner=owner), Strand(form)
+        motion, strand = SpringMotion(unscaled=unscaled, owner=owner), TrackInstance(form)
         strand.hold(slot.numbers(form))
-        motion._bind(scene, target, (slot,))
+        motion._bind(world, target, (slot,))
         motion._carry([strand])
         slot.ready()
     if not motion._moving:
-        motion._bind(scene, motion._target, motion._slots)
-        director.enter(motion)
-        director.wake(motion)
+        motion._bind(world, motion._target, motion._slots)
+        scheduler.enter(motion)
+        scheduler.wake(motion)
     aim, head = (*numbers, easing), motion._playback.head
     if aim != motion._aim:  # so that a spring that is given its goal every frame still settles
         head.alarm = motion._playback.strands[0].set_out(head.time, numbers, 0.0, easing)

@@ -12,15 +12,15 @@ from ...engine.limits import limits
 from ...engine.properties.easing import Easing
 from ...engine.properties.forms import Numbers
 from ...engine.properties.playhead import CLAMP, WRAP
-from ...engine.properties.strand import Strand
+from ...engine.properties.strand import TrackInstance
 from ...engine.properties.track import LATEST, refuse_stepping_springs
 from ..arguments import as_number
 from ..listeners import Connection, Listeners
-from ..scene import current_scene
-from .animation import Animation, scene_for
+from ..scene import current_world
+from .animation import Animation, world_for
 from .binding import slot_on
 from .keyframe import Keyframe
-from .slots import Attribute, Slot
+from .slots import Accessor, Attribute
 
 
 class _Event(NamedTuple):
@@ -52,11 +52,11 @@ class Timeline(Animation):
         self._loop, self._smooth_loop, self._restage_time = False, False, 0.25
         self._restaging = self._jumped = self._destroyed = False
         self._lay_tracks(target, frames)
-        self._director.replayable.add(self)
+        self._scheduler.replayable.add(self)
 
     def _lay_tracks(self, target: Any, frames: list[Keyframe]) -> None:
         slots = {name: slot_on(target, name) for name in dict.fromkeys(name for each in frames for name in each.values)}
-        tracks: dict[Hashable, tuple[Slot, list[tuple[float, Any, Easing]]]] = {}
+        tracks: dict[Hashable, tuple[Accessor, list[tuple[float, Any, Easing]]]] = {}
         for frame in frames:
             for name, value in frame.values.items():
                 slot = slots[name]
@@ -65,14 +65,14 @@ class Timeline(Animation):
         strands, waiting, returns = [], [], []
         for slot, keys in tracks.values():
             times, values, easings = zip(*keys, strict=True)
-            strand = Strand(slot.form(values))
+            strand = TrackInstance(slot.form(values))
             refuse_stepping_springs(strand.form, easings[1:] or easings, slot.label)
             first = strand.set_keys(times, values, easings, slot.label)
             strands.append(strand)
             waiting += [strand] if len(keys) == 1 else []
             returns.append(_Return(first, easings[-1]))
         self._waiting, self._returns = tuple(waiting), tuple(returns)
-        self._bind(current_scene(), target, [slot for slot, _ in tracks.values()])
+        self._bind(current_world(), target, [slot for slot, _ in tracks.values()])
         self._carry(strands, waiting=waiting)
         self._rewind(0.0)
 
@@ -136,15 +136,15 @@ class Timeline(Animation):
         """Go on from the playhead, apply the pose at once, and cancel what else drives its properties."""
         if self._moving or self._destroyed or not self._intact:
             return
-        if self._director.scene.is_current:
-            scene_for(self._target)
-        self._director.enter(self)
-        self._director.wake(self)
+        if self._scheduler.world.is_current:
+            world_for(self._target)
+        self._scheduler.enter(self)
+        self._scheduler.wake(self)
         self._apply()
 
     def stop(self) -> None:
         """Freeze where it is, and let go of its properties. `play` resumes."""
-        self._director.leave(self)
+        self._scheduler.leave(self)
 
     def jump(self, time: float) -> None:
         """Move the playhead, firing nothing. The pose follows at once if it is playing, or else at the next `play`."""
@@ -158,7 +158,7 @@ class Timeline(Animation):
     def destroy(self) -> None:
         """Stop for good, and drop the listeners."""
         self._cancel()
-        self._director.history.remember([Attribute(self, "_listeners")])
+        self._scheduler.history.remember([Attribute(self, "_listeners")])
         self._destroyed, self._listeners = True, Listeners()
 
     def _rewind(self, time: float) -> None:
@@ -212,7 +212,7 @@ class Timeline(Animation):
         if self._restaging:
             self._rewind(0.0)
         elif self._next_event < len(self._events):
-            self._director.call_later(self, partial(self._fire, self._events[self._next_event]))
+            self._scheduler.call_later(self, partial(self._fire, self._events[self._next_event]))
             self._next_event += 1
         elif self._loop:
             if not self._cross_seam():
@@ -221,7 +221,7 @@ class Timeline(Animation):
             self._playback.consult()
             self._write()
             if head.time == head.alarm:  # unless a setter has jumped it
-                self._director.leave(self)
+                self._scheduler.leave(self)
             return False
         self._plan()
         return True
@@ -251,7 +251,7 @@ class Timeline(Animation):
         listeners = self._listeners
         for handler in listeners.of(event.name):
             if listeners is self._listeners:
-                self._director.scene.call(handler, self._target, *event.args)
+                self._scheduler.world.call(handler, self._target, *event.args)
 
     def _vanish(self) -> None:
         super()._vanish()

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, Self
 from ...engine.errors import ArgumentError
 from ...engine.properties.cursor import STEPPING
 from ...engine.properties.easing import Easing, Spring, checked_easing
-from ...engine.properties.forms import Form, Numbers, natural_form
+from ...engine.properties.forms import Numbers, ValueCodec, natural_form
 from ...engine.properties.playhead import CLAMP, MIRROR, WRAP
-from ...engine.properties.strand import Strand
+from ...engine.properties.strand import TrackInstance
 from ...engine.properties.track import LATEST, refuse_stepping_springs
 from ..arguments import as_count, as_number
-from ..scene import Component, Scene
-from .animation import Animation, scene_for
+from ..scene import Component, WorldState
+from .animation import Animation, world_for
 from .binding import slot_on
-from .slots import Slot, kept
+from .slots import Accessor, kept
 
 _UNSTARTED, _RUNNING, _LANDED, _COMPLETED, _CANCELLED = range(5)
 _DELAY = -1  # the link before the first
@@ -40,7 +40,7 @@ def _link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: 
     return _Link(kept(goal), duration, checked_easing(easing), on_complete, repeat, bool(yoyo))
 
 
-def course(slot: Slot, goal: Any, easing: Easing) -> tuple[Form, Numbers]:
+def course(slot: Accessor, goal: Any, easing: Easing) -> tuple[ValueCodec, Numbers]:
     """The form and numbers for taking a slot from its present value to a goal."""
     form = natural_form([None]) if slot.unset else slot.form((goal,))
     if isinstance(easing, Spring):
@@ -105,7 +105,7 @@ class Tween(Component, Animation):
             name, goal, duration, easing, on_complete,
             delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner,
         )  # fmt: skip
-        tween._start(scene_for(target), target)
+        tween._start(world_for(target), target)
         return tween
 
     def then(
@@ -137,13 +137,13 @@ class Tween(Component, Animation):
         """Stop the clock. It keeps its claim on the property."""
         self._paused = True
         if self._phase == _RUNNING:
-            self._director.rest(self)
+            self._scheduler.rest(self)
 
     def resume(self) -> None:
         """Go on after `pause`."""
         self._paused = False
         if self._phase == _RUNNING:
-            self._director.wake(self)
+            self._scheduler.wake(self)
 
     @property
     def paused(self) -> bool:
@@ -160,28 +160,28 @@ class Tween(Component, Animation):
         """Whether it was stopped before its end: by hand, by a later claim, or by a deletion."""
         return self.done and self._phase != _COMPLETED
 
-    def _start(self, scene: Scene, target: Any) -> None:
+    def _start(self, world: WorldState, target: Any) -> None:
         slot = slot_on(target, self._name)
         for link in self._links[0 if self._delay else 1 :]:
             course(slot, link.goal, link.easing)
-        self._bind(scene, target, (slot,))
+        self._bind(world, target, (slot,))
         self._run()
 
     def _run(self) -> None:
         self._begin(_DELAY if self._delay else 0, None)
         self._phase = _RUNNING
-        self._director.enter(self)
+        self._scheduler.enter(self)
         if not self._paused:
-            self._director.wake(self)
+            self._scheduler.wake(self)
 
-    def _begin(self, at: int, previous: Strand | None) -> None:
+    def _begin(self, at: int, previous: TrackInstance | None) -> None:
         strands, length, wrap, repeat = [], self._delay, CLAMP, 0.0
         if at != _DELAY:
             (slot,), link = self._slots, self._links[at]
             form, goal = course(slot, link.goal, link.easing)
             # Going on from the last goal keeps what the property cannot hold, such as whole turns.
             goes_on = previous is not None and previous.form.wanted == form.wanted and form.blend != STEPPING
-            strands = [Strand(form)]
+            strands = [TrackInstance(form)]
             strands[0].hold(previous.numbers if previous and goes_on else slot.numbers(form))
             length = max(link.duration, strands[0].set_out(0.0, goal, link.duration, link.easing))
             if link.repeat and length < math.inf:
@@ -202,20 +202,20 @@ class Tween(Component, Animation):
         callback = None if self._at == _DELAY else self._links[self._at].on_complete
         if self._at + 1 < len(self._links):
             if callback is not None:
-                self._director.call_later(self, callback)
+                self._scheduler.call_later(self, callback)
             self._begin(self._at + 1, next(iter(self._playback.strands), None))
             return True
         if callback is None:
             self._finish()
         else:  # it is not done until its callback runs, so that an earlier callback can still cancel it
             self._phase = _LANDED
-            self._director.rest(self)
-            self._director.call_later(self, self._complete)
+            self._scheduler.rest(self)
+            self._scheduler.call_later(self, self._complete)
         return False
 
     def _finish(self) -> None:
         self._phase = _COMPLETED
-        self._director.leave(self)
+        self._scheduler.leave(self)
 
     def _complete(self) -> None:
         callback = self._links[self._at].on_complete
@@ -223,7 +223,7 @@ class Tween(Component, Animation):
             self._phase = _RUNNING
             self._begin(self._at + 1, self._playback.strands[0])
             if not self._paused:
-                self._director.wake(self)
+                self._scheduler.wake(self)
         else:
             self._finish()
         assert callback is not None
@@ -237,14 +237,14 @@ class Tween(Component, Animation):
     def _revive(self) -> None:
         if self._phase == _LANDED:  # the snapshot was taken among the callbacks, before its own
             self._phase = _RUNNING
-            self._director.wake(self)
+            self._scheduler.wake(self)
 
-    def _join(self, scene: Scene) -> None:
+    def _on_added(self, world: WorldState) -> None:
         if (self._phase == _UNSTARTED or self._removed) and all(self._owner):
             self._phase, self._removed = _CANCELLED, False  # unless the start succeeds
-            self._start(scene, self._entity)
+            self._start(world, self._entity)
 
-    def _leave(self, scene: Scene) -> None:
+    def _on_removed(self, world: WorldState) -> None:
         self._cancel()
         self._removed = True
 

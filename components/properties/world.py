@@ -10,33 +10,33 @@ import esper
 from ..animator import Animator
 from ..arguments import as_entity
 from ..esper_tables import Components, Journal, components_of, entities_by_type, entity_tables
-from ..scene import Component, Scene, Service, current_scene
+from ..scene import Component, Service, WorldState, current_world
 
 _Watcher = TypeVar("_Watcher", bound=Hashable)
 _NEWEST = 4  # entities searched before the index, since a tween often follows its entity's creation
 
 
-class Life:
+class EntityRef:
     """One entity, in one world, until it is deleted."""
 
-    __slots__ = ("_doomed", "_world", "components", "entity")
+    __slots__ = ("_doomed", "_entities", "components", "entity")
 
     def __init__(self, entity: Any, what: str = "the target") -> None:
-        self._world, self._doomed = entity_tables()
-        if type(entity) is not int or entity not in self._world or entity in self._doomed:
+        self._entities, self._doomed = entity_tables()
+        if type(entity) is not int or entity not in self._entities or entity in self._doomed:
             entity = as_entity(entity, what)
         self.entity: int = entity
-        self.components = self._world[entity]
+        self.components = self._entities[entity]
 
     def __bool__(self) -> bool:
-        return self._world.get(self.entity) is self.components and self.entity not in self._doomed
+        return self._entities.get(self.entity) is self.components and self.entity not in self._doomed
 
 
 class _Carriers(Service):
     """Finds a component's entity. An index is rebuilt only when misses or a new tick have paid for it."""
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
         self._indices: dict[type, dict[int, int]] = {}
         self._built: dict[type, int] = {}  # on which tick
         self._misses = 0
@@ -49,14 +49,14 @@ class _Carriers(Service):
                 return entity
         self._misses += 1
         carriers = entities_by_type()[kind]
-        if not thorough and self._built.get(kind) == self.scene.ticks and self._misses * 64 < len(carriers):
+        if not thorough and self._built.get(kind) == self.world.ticks and self._misses * 64 < len(carriers):
             return None
-        self._built[kind], self._misses = self.scene.ticks, 0
+        self._built[kind], self._misses = self.world.ticks, 0
         self._indices[kind] = {id(world[entity][kind]): entity for entity in carriers}
         return self._indices[kind].get(id(component))
 
 
-def lives_of(thing: object, *, thorough: bool = False) -> tuple[Life, ...]:
+def entity_refs_of(thing: object, *, thorough: bool = False) -> tuple[EntityRef, ...]:
     """The entity that carries a component. To stay constant in time, it may miss one until the next tick."""
     kind = type(thing)
     if len(entities_by_type().get(kind, ())) == 0:  # a set that takes notes is true even when empty
@@ -64,8 +64,8 @@ def lives_of(thing: object, *, thorough: bool = False) -> tuple[Life, ...]:
     if isinstance(thing, Component) and components_of(thing._entity).get(kind) is thing:
         entity = thing._entity
     else:
-        entity = current_scene().service(_Carriers).find(thing, thorough)
-    return (Life(entity),) if entity is not None and esper.entity_exists(entity) else ()
+        entity = current_world().service(_Carriers).find(thing, thorough)
+    return (EntityRef(entity),) if entity is not None and esper.entity_exists(entity) else ()
 
 
 class Obituary(Generic[_Watcher]):
@@ -73,16 +73,16 @@ class Obituary(Generic[_Watcher]):
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._world, self.doomed = entity_tables()
+        self._entities, self.doomed = entity_tables()
         self._watchers: dict[int, dict[_Watcher, None]] = {}
         self._unnoted: dict[int, Components] = {}  # those whose death the journal would miss
 
-    def watch(self, life: Life, watcher: _Watcher) -> None:
+    def watch(self, life: EntityRef, watcher: _Watcher) -> None:
         self._watchers.setdefault(life.entity, {})[watcher] = None
         if not self._journal.would_note(life.components):
             self._unnoted.setdefault(life.entity, life.components)
 
-    def unwatch(self, life: Life, watcher: _Watcher) -> None:
+    def unwatch(self, life: EntityRef, watcher: _Watcher) -> None:
         watchers = self._watchers.get(life.entity, {})
         if watchers.pop(watcher, True) is None and not watchers:
             del self._watchers[life.entity]
@@ -93,15 +93,15 @@ class Obituary(Generic[_Watcher]):
 
     def missed(self) -> list[int]:
         """The watched entities that have died without the journal's notice."""
-        return [*compress(self._unnoted, map(is_not, map(self._world.get, self._unnoted), self._unnoted.values()))]
+        return [*compress(self._unnoted, map(is_not, map(self._entities.get, self._unnoted), self._unnoted.values()))]
 
     def concerned(self, changed: Iterable[int]) -> list[_Watcher]:
         """The watchers of entities that have changed."""
         unnoted, entities = self._unnoted, sorted(filter(self._watchers.__contains__, changed))
         for entity in entities:
             unnoted.pop(entity, None)
-            if entity in self._world and not self._journal.would_note(self._world[entity]):
-                unnoted[entity] = self._world[entity]
+            if entity in self._entities and not self._journal.would_note(self._entities[entity]):
+                unnoted[entity] = self._entities[entity]
         return [watcher for entity in entities for watcher in self._watchers[entity]]
 
 
@@ -109,7 +109,7 @@ class Census:
     """Tells whether an entity is still made of what it was, down to its animator's model."""
 
     def __init__(self) -> None:
-        self._world, _ = entity_tables()
+        self._entities, _ = entity_tables()
         self._makeups: dict[int, tuple[Any, ...]] = {}
 
     def note(self, entity: int) -> None:
@@ -124,7 +124,7 @@ class Census:
         return [entity for entity in noted if not _identical(self._makeup(entity), self._makeups[entity])]
 
     def _makeup(self, entity: int) -> tuple[Any, ...]:
-        components = self._world.get(entity)
+        components = self._entities.get(entity)
         if components is None:
             return ()
         animator = components.get(Animator)

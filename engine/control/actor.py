@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..native.counter import Counter
 from ..native.structs import Float32, Ref, Span, Struct, struct
-from ..placement import Placement
+from ..placement import TransformData
 from ..pose.ik import Chain
 from ..pose.layout import Layout, Pose
 from ..skin.skins import Skin
@@ -130,7 +130,7 @@ class Actor(Struct):
     driven: Pose  # values that replace the clip's, where not NaN; empty until one is set
     result: Span[Float32]  # a model-space matrix for each slot, then the pose's scalars
     chains: Span[Chain]
-    placement: Placement | None
+    transform: TransformData | None
     skin: Skin | None
 
 

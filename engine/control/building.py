@@ -14,10 +14,10 @@ from ..model import Model
 from ..native.pool import Pool, aligned_copy
 from ..native.structs import Span, addressless_mask, dtype_of
 from ..pose.baking import fitted, frames_of
-from ..pose.rig import rig_of
+from ..pose.rig import skeleton_of
 from ..sampling import sample_channel
 from .actor import Ease, LayerState, Trigger
-from .definition import Amount, BlendClip, ClipUse, Condition, Controller, EventKey, Layer, Op, State
+from .definition import BlendClip, ClipUse, Condition, Controller, EventKey, FloatSource, Layer, Op, State
 from .guards import guards_of
 from .resolve import resolve
 from .tables import Dial, Exit, Guard, Instruction, Machine, Mark, Motion, Take
@@ -45,7 +45,7 @@ class Plan:
         self.exits: list[Span[Exit]] = []  # each layer's transitions, of which its states hold copies
         self._lone_motions: WeakKeyDictionary[Clip, Motion] = WeakKeyDictionary()
         self._references: dict[Clip, Span[float]] = {}
-        _set_dial(self.machines[0].weight, Amount())
+        _set_dial(self.machines[0].weight, FloatSource())
         self.machines[0].root_weight = 1
         if controller:
             self.clips, masks = resolve(controller, replace(model, clips=catalogue.clips))
@@ -82,7 +82,7 @@ class Plan:
         if clip not in self._lone_motions:
             motion = Motion()
             motion.index, motion.stamp = -1, _stamp(f"{clip.label} {clip.duration!r}")
-            _set_dial(motion.speed, Amount())
+            _set_dial(motion.speed, FloatSource())
             motion.takes = Span.of(Take, 1)
             motion.takes[0].frames = frames_of(clip, self.model, self.root)
             self._lone_motions[clip] = motion
@@ -90,7 +90,7 @@ class Plan:
 
     def _fill_machine(self, index: int, mask: np.ndarray) -> None:
         layer, machine = self.layers[index], self.machines[index]
-        machine.mask, machine.additive = Span(rig_of(self.model).mask(mask)), layer.additive
+        machine.mask, machine.additive = Span(skeleton_of(self.model).mask(mask)), layer.additive
         machine.root_weight = mask[self.root] if self.root is not None and self.root >= 0 else mask.min(initial=1)
         _set_dial(machine.weight, layer.weight)
         machine.stack = Span(np.zeros(max((len(way.when.program) for way in layer.transitions), default=0)))
@@ -134,8 +134,8 @@ class Plan:
             self.events += point.events
             if self.layers[layer].additive:
                 take.reference = self._first_frame(self.clips[state.reference] if state.reference else clip)
-        _set_dial(motion.x, Amount(0.0, state.x_parameter))
-        _set_dial(motion.y, Amount(0.0, state.y_parameter))
+        _set_dial(motion.x, FloatSource(0.0, state.x_parameter))
+        _set_dial(motion.y, FloatSource(0.0, state.y_parameter))
         if len(points) > 1:
             # Sorted corners blend in the same order on both sides of an edge, which keeps rotations continuous.
             shapes = triangulate([(point.x, point.y) for point in points])
@@ -143,7 +143,7 @@ class Plan:
 
     def _first_frame(self, clip: Clip) -> Span[float]:
         if clip not in self._references:
-            rig = rig_of(self.model)
+            rig = skeleton_of(self.model)
             pose = aligned_copy(rig.layout.rest.array)
             for channel in fitted(clip, self.model).channels:
                 cells = rig.cells(channel)
@@ -176,7 +176,7 @@ def marks_in(clip: Clip, events: Sequence[tuple[float, int]], identity: int = 0)
     return Span(np.array(rows, dtype_of(Mark)))
 
 
-def _set_dial(dial: Dial, amount: Amount) -> None:
+def _set_dial(dial: Dial, amount: FloatSource) -> None:
     dial.constant, dial.parameter = amount
 
 

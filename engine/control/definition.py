@@ -40,7 +40,7 @@ class Condition(NamedTuple):
     program: tuple[tuple[Op, float], ...] = ()
 
 
-class Amount(NamedTuple):
+class FloatSource(NamedTuple):
     """A number, or the parameter that gives it."""
 
     constant: float = 1.0
@@ -80,7 +80,7 @@ class State:
     name: str
     clips: tuple[BlendClip, ...]  # none for an empty state, one for a plain state
     loop: bool = True
-    speed: Amount = field(default_factory=Amount)
+    speed: FloatSource = field(default_factory=FloatSource)
     x_parameter: int = -1  # of a blend space
     y_parameter: int = -1  # of a 2D blend space
     reference: ClipUse | None = None  # on an additive layer: the state's own, else the layer's
@@ -111,7 +111,7 @@ class Layer:
     transitions: tuple[Transition, ...]
     start: int = 0
     additive: bool = False
-    weight: Amount = field(default_factory=Amount)
+    weight: FloatSource = field(default_factory=FloatSource)
     mask: Mapping[str, float] | None = None  # node name to weight, each with all below it; None for every node
 
 

@@ -9,7 +9,7 @@ from ..clip import Clip
 from ..geometry import clamp
 from ..native.pool import aligned_floats
 from ..native.structs import Span, address_in, aim_span, span_over
-from ..pose.rig import rig_of
+from ..pose.rig import skeleton_of
 from .actor import NONE, SETTLED, Actor, LayerState, Playhead
 from .building import Plan, points_of
 from .switching import play
@@ -32,7 +32,7 @@ class Mind:
         ]
         self.held = self.held_velocity = _NO_POSE
         self._played: dict[int, tuple[Clip | None, Motion]] = {}  # by address; keeps alive what snapshots point at
-        self.result: Span[float] = rig_of(plan.model).results.take()
+        self.result: Span[float] = skeleton_of(plan.model).results.take()
         self.driven = _NO_POSE
         self.state.array[:] = _first_state(plan)
         if plan.fades:
@@ -42,7 +42,7 @@ class Mind:
         self.inhabit(actor)
 
     def inhabit(self, actor: Actor) -> None:
-        actor.layout, actor.portable = rig_of(self.plan.model).layout, self.plan.portable
+        actor.layout, actor.portable = skeleton_of(self.plan.model).layout, self.plan.portable
         # Bare addresses, to save each character the references: whoever holds the actor holds its mind.
         for name in "state", "held", "held_velocity", "result", "driven":
             aim_span(actor, name, getattr(self, name).address, getattr(self, name).length)
@@ -81,12 +81,12 @@ class Mind:
 
     def held_poses(self, actor: Actor, layer: int, inertial: bool) -> list[Floats]:
         """A layer's held pose, or its offset and that offset's velocity. Room for them is made on first use."""
-        size, spans = rig_of(self.plan.model).pose_size, self._make_room_to_hold(inertial)
+        size, spans = skeleton_of(self.plan.model).pose_size, self._make_room_to_hold(inertial)
         self.inhabit(actor)
         return [span.array[layer * size :][:size] for span in spans]
 
     def _make_room_to_hold(self, inertial: bool) -> list[Span[float]]:
-        size = len(self.layers) * rig_of(self.plan.model).pose_size
+        size = len(self.layers) * skeleton_of(self.plan.model).pose_size
         self.held = self.held or Span(aligned_floats(size))
         if inertial:
             self.held_velocity = self.held_velocity or Span(aligned_floats(size))
@@ -94,7 +94,7 @@ class Mind:
 
     def driven_pose(self, actor: Actor) -> Span[float]:
         if not len(self.driven):
-            self.driven = Span(aligned_floats(rig_of(self.plan.model).pose_size))
+            self.driven = Span(aligned_floats(skeleton_of(self.plan.model).pose_size))
             self.driven.array[:] = np.nan
             self.inhabit(actor)
         return self.driven

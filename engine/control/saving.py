@@ -15,7 +15,7 @@ from ..arrays import Floats
 from ..clip import Clip
 from ..crossing import TOLERANCE
 from ..errors import UnknownNameError, no_such
-from ..pose.rig import Rig, rig_of
+from ..pose.rig import RuntimeSkeleton, skeleton_of
 from .actor import FROM_HELD, FROM_OFFSET, FROM_STATE, NONE, Actor, Playhead
 from .definition import BASE_LAYER
 from .mind import Mind
@@ -100,7 +100,7 @@ def save_mind(mind: Mind, actor: Actor) -> SavedMind:
             saved.triggers[name] = waiting, float(trigger["hold"])
     saved.layers = {name: _save_layer(mind, actor, index) for index, name in enumerate(names)}
     if not np.isnan(mind.driven.array).all():
-        driven = mind.driven.array[_file_order(rig_of(plan.model))].tolist()
+        driven = mind.driven.array[_file_order(skeleton_of(plan.model))].tolist()
         saved.driven = [None if math.isnan(value) else value for value in driven]
     return saved
 
@@ -109,7 +109,7 @@ def _layer_names(mind: Mind) -> list[str]:
     return [layer.name for layer in mind.plan.layers] or [BASE_LAYER]
 
 
-def _file_order(rig: Rig) -> list[int]:
+def _file_order(rig: RuntimeSkeleton) -> list[int]:
     cells: list[int] = []
     for node in range(len(rig.slots)):
         at, stride, _ = rig.place(node, "translation")
@@ -124,7 +124,7 @@ def _save_layer(mind: Mind, actor: Actor, index: int) -> SavedLayer:
         if layer.fade == kind:
             previous = _save_playhead(mind, index, layer.previous) if kind == FROM_STATE else None
             held = [] if previous else mind.held_poses(actor, index, kind == FROM_OFFSET)
-            poses = [pose[_file_order(rig_of(mind.plan.model))].tolist() for pose in held]
+            poses = [pose[_file_order(skeleton_of(mind.plan.model))].tolist() for pose in held]
             x, z, yaw = layer.drift
             cover = layer.held_cover, layer.held_cover_rate
             fade = SavedFade(source, layer.fade_time, layer.fade_length, previous, poses, *cover, (x, z, yaw))
@@ -175,7 +175,7 @@ class _Loader:
             self.load_pose(saved.driven, mind.driven_pose(self.actor).array)
 
     def load_pose(self, values: list[Any], out: Floats) -> bool:
-        cells = _file_order(rig_of(self.mind.plan.model))
+        cells = _file_order(skeleton_of(self.mind.plan.model))
         if len(values) != len(cells):
             self.lost.append(f"it holds a pose of another model than {self.mind.plan.model.name}")
             return False
@@ -197,7 +197,7 @@ class _Loader:
             )
 
     def load_fade_source(self, index: int, fade: SavedFade, current: SavedPlayhead) -> bool:
-        layer, layout = self.mind.layers[index], rig_of(self.mind.plan.model).layout
+        layer, layout = self.mind.layers[index], skeleton_of(self.mind.plan.model).layout
         if fade.source == "state":
             if not (fade.previous and self.load_playhead(index, fade.previous)):
                 return False

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..geometry import Vec3, about, add, clamp, compose, map_vector, multiply, unit
+from ..geometry import Vec3, about, add, clamp, compose, map_vector, multiply, normalize
 from ..native.compiler import inline, routine
-from ..placement import Placement
+from ..placement import TransformData
 from ..pose.frames import find_key, share_at
 from .actor import FROM_OFFSET, FROM_STATE, SETTLED, Ground, LayerState, Playhead
 from .layer_pose import decay
@@ -92,10 +92,10 @@ def layer_travel(layer: LayerState, seconds: float) -> Ground:
 
 
 @routine
-def carry(placement: Placement, travel: Ground) -> None:
+def carry(transform: TransformData, travel: Ground) -> None:
     """Apply a move made in model space, so that it follows the entity's own rotation and scale."""
-    local = compose(placement.position, placement.rotation, placement.scale)
-    placement.position = add(placement.position, map_vector(local, Vec3(travel.x, 0.0, travel.z)))
+    local = compose(transform.position, transform.rotation, transform.scale)
+    transform.position = add(transform.position, map_vector(local, Vec3(travel.x, 0.0, travel.z)))
     if travel.yaw != 0.0:
-        yaw = -travel.yaw if placement.scale.x * placement.scale.z < 0.0 else travel.yaw
-        placement.rotation = unit(multiply(placement.rotation, about(Vec3(0.0, 1.0, 0.0), yaw)))
+        yaw = -travel.yaw if transform.scale.x * transform.scale.z < 0.0 else travel.yaw
+        transform.rotation = normalize(multiply(transform.rotation, about(Vec3(0.0, 1.0, 0.0), yaw)))

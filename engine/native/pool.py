@@ -77,7 +77,7 @@ class FloatPool:
         return span_over(self._pool.take(), np.float32)
 
 
-class Roster(Generic[_S]):
+class RowSet(Generic[_S]):
     """A set of rows, each with its owner. Adding and removing take constant time, and change the order.
 
     Given a `holder`, it keeps that row's field `name`, a `Span[Ref[...]]`, up to date for kernels.

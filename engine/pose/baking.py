@@ -20,7 +20,7 @@ from ..sampling import sample_channel
 from .frames import CUBICSPLINE, LINEAR, STEP, Frames, LooseTrack, Run
 from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
 from .matching import match_nodes
-from .rig import Rig, rig_of
+from .rig import RuntimeSkeleton, skeleton_of
 from .root_motion import ground_path, in_place, topmost_traveller
 
 ANY_ROOT = -1  # in place of a root node: whichever travels in each clip
@@ -41,7 +41,7 @@ def frames_of(clip: Clip, model: Model, root: int | None = None) -> Frames:
 def _frames(clip: Clip, model: Model, root: int | None) -> Frames:
     own = fitted(clip, model)
     traveller = topmost_traveller(model.nodes, [own]) if root == ANY_ROOT else root
-    frames = bake(rig_of(model), (own if traveller is None else in_place(own, traveller)).channels)
+    frames = bake(skeleton_of(model), (own if traveller is None else in_place(own, traveller)).channels)
     frames.duration, frames.identity = clip.duration, id(clip)
     if traveller is not None:
         times, path = ground_path(own, traveller)
@@ -71,7 +71,7 @@ def fitted(clip: Clip, model: Model) -> Clip:
     return replace(clip, nodes=model.nodes, _read_channels=lambda: channels)
 
 
-def bake(rig: Rig, channels: Sequence[Channel]) -> Frames:
+def bake(rig: RuntimeSkeleton, channels: Sequence[Channel]) -> Frames:
     still = rig.layout.rest.array.copy()
     even: list[Channel] = []
     loose: list[Channel] = []
@@ -117,7 +117,9 @@ def _suits_frames(channel: Channel) -> bool:
     return bool(np.abs((keys[1:] * keys[:-1]).sum(axis=1)).min() >= _WIDEST_STEP)
 
 
-def _lay_out(rig: Rig, still: Floats, channels: Sequence[Channel], times: Floats) -> tuple[Span[float], Span[Run]]:
+def _lay_out(
+    rig: RuntimeSkeleton, still: Floats, channels: Sequence[Channel], times: Floats
+) -> tuple[Span[float], Span[Run]]:
     """The still pose, and after it a frame for each time, holding only the runs in which something moves."""
     in_blocks = np.arange(0, rig.scalars_at, BLOCK)[:, None] + (TRANSLATION, ROTATION, SCALE)
     starts = np.concatenate([in_blocks.ravel(), np.arange(rig.scalars_at, rig.pose_size, WIDTH)]).astype(np.intp)

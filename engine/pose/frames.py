@@ -5,7 +5,7 @@ accuracy or memory that way are loose tracks, each with its own keys.
 """
 
 from ..crossing import TOLERANCE
-from ..geometry import Quat, slerp, unit
+from ..geometry import Quat, normalize, slerp
 from ..native.compiler import inline, routine
 from ..native.lanes import WIDTH, load, store
 from ..native.structs import Float32, Int32, Span, Struct, struct
@@ -144,6 +144,6 @@ def _sample_loose(track: LooseTrack, time: float, nudge: float, out: Pose) -> No
         if track.interpolation == LINEAR:
             q = slerp(_rotation(values, 4 * key, 1), _rotation(values, 4 * key + 4, 1), u)
         else:
-            q = unit(_rotation(out, track.cell, WIDTH))
+            q = normalize(_rotation(out, track.cell, WIDTH))
         at = track.cell
         out[at], out[at + WIDTH], out[at + 2 * WIDTH], out[at + 3 * WIDTH] = q

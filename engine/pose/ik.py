@@ -18,7 +18,7 @@ from ..geometry import (
 )
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
-from ..placement import Placement, read_matrix, world_of, write_matrix
+from ..placement import TransformData, read_matrix, world_of, write_matrix
 from .matrices import Matrices, matrix_at, multiply_matrices
 
 _FAR = 1e15  # beyond this, a target is only a direction
@@ -36,7 +36,7 @@ class Goal(Struct):
     """A point in the world, or an entity to follow."""
 
     point: Vec3
-    placement: Placement | None
+    transform: TransformData | None
 
 
 @struct
@@ -69,8 +69,8 @@ class Chain(Struct):
 
 @routine
 def locate(goal: Goal, character: Affine) -> Vec3:
-    placement = goal.placement
-    point = unmap_point(character, world_of(placement).origin if placement else goal.point)
+    transform = goal.transform
+    point = unmap_point(character, world_of(transform).origin if transform else goal.point)
     farthest = max(abs(point.x), abs(point.y), abs(point.z))
     return scaled(point, _FAR / farthest) if farthest > _FAR else point
 

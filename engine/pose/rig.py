@@ -18,8 +18,8 @@ from .layout import BLOCK, MATRIX, ROTATION, SCALE, TRANSLATION, Layout, workspa
 _STARTS = {"translation": TRANSLATION, "rotation": ROTATION, "scale": SCALE}
 
 
-class Rig:
-    """Where each node, morph weight and pointer of a model lies in a pose. Get one with `rig_of`."""
+class RuntimeSkeleton:
+    """Where each node, morph weight and pointer of a model lies in a pose. Get one with `skeleton_of`."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -86,8 +86,8 @@ class Rig:
         return self._subtrees[node]
 
 
-def rig_of(model: Model) -> Rig:
-    return model._prepared(Rig)
+def skeleton_of(model: Model) -> RuntimeSkeleton:
+    return model._prepared(RuntimeSkeleton)
 
 
 def _arrange(model: Model) -> tuple[list[int], list[int], Doubles]:

@@ -4,7 +4,7 @@ import math
 from typing import TypeAlias
 
 from ..crossing import TOLERANCE
-from ..geometry import Quat, multiply, slerp, unit
+from ..geometry import Quat, multiply, normalize, slerp
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.structs import Span, Struct, struct
@@ -25,7 +25,7 @@ class Key(Struct):
 
 
 @struct
-class Cursor(Struct):
+class TrackSampler(Struct):
     """It holds its present leg, so a tween needs no keys and a track is searched only when the leg changes."""
 
     index: int  # of the key that the leg arrives at
@@ -47,15 +47,15 @@ class Cursor(Struct):
     # The rest is wiring, which a snapshot leaves alone.
     sprung: bool  # some key has a spring
     blend: int
-    next: "Cursor | None"
+    next: "TrackSampler | None"
     sink: Sink
     keys: Span[Key]
     weight: float  # in a mix
     age: float  # seconds since its player halted, by which a mix leaves it out
 
 
-CURSOR_STATE_BYTES = Cursor.offsets["sprung"]
-cursors = Pool(Cursor)
+CURSOR_STATE_BYTES = TrackSampler.offsets["sprung"]
+cursors = Pool(TrackSampler)
 
 
 @inline
@@ -79,7 +79,7 @@ def inverse(q: Quat) -> Quat:
 
 
 @routine
-def _swing(cursor: Cursor, time: float) -> tuple[Four, Four]:
+def _swing(cursor: TrackSampler, time: float) -> tuple[Four, Four]:
     """A spring leg's value and velocity, in closed form."""
     if time >= cursor.end - TOLERANCE:
         return cursor.goal, Quat(0.0, 0.0, 0.0, 0.0)
@@ -92,7 +92,7 @@ def _swing(cursor: Cursor, time: float) -> tuple[Four, Four]:
 
 
 @routine
-def _open_leg(cursor: Cursor, start: float, length: float, easing: int, damping: float, period: float) -> None:
+def _open_leg(cursor: TrackSampler, start: float, length: float, easing: int, damping: float, period: float) -> None:
     """Time and shape the leg between the cursor's `origin` and `goal`."""
     if easing == SPRING:
         period = period if period > 0.0 else length
@@ -108,7 +108,7 @@ def _open_leg(cursor: Cursor, start: float, length: float, easing: int, damping:
 
 
 @routine
-def _load_leg(cursor: Cursor, index: int, seam: float, carried: bool) -> None:
+def _load_leg(cursor: TrackSampler, index: int, seam: float, carried: bool) -> None:
     """Load the leg that arrives at a key. Those before the first and after the last hold, unless a seam joins them."""
     keys = cursor.keys
     count = len(keys)
@@ -132,7 +132,7 @@ def _load_leg(cursor: Cursor, index: int, seam: float, carried: bool) -> None:
 
 
 @routine
-def _find_leg(cursor: Cursor, time: float, seam: float) -> None:
+def _find_leg(cursor: TrackSampler, time: float, seam: float) -> None:
     reached, beyond = 0, len(cursor.keys)
     while reached < beyond:
         middle = (reached + beyond) >> 1
@@ -152,7 +152,7 @@ def _find_leg(cursor: Cursor, time: float, seam: float) -> None:
 
 
 @inline
-def evaluate(cursor: Cursor, time: float, seam: float) -> bool:
+def evaluate(cursor: TrackSampler, time: float, seam: float) -> bool:
     """Work out `value`, unless a callable easing must be asked first. `seam` is the length of a joined loop, or 0."""
     if not cursor.since <= time + TOLERANCE < cursor.until:
         _find_leg(cursor, time, seam)
@@ -161,7 +161,7 @@ def evaluate(cursor: Cursor, time: float, seam: float) -> bool:
         cursor.value = cursor.goal
     elif cursor.easing == SPRING:
         swung = _swing(cursor, time)[0]
-        cursor.value = unit(swung) if cursor.blend == TURNING else swung
+        cursor.value = normalize(swung) if cursor.blend == TURNING else swung
     elif time <= cursor.start:
         cursor.value = cursor.origin
     else:
@@ -180,7 +180,7 @@ def evaluate(cursor: Cursor, time: float, seam: float) -> bool:
 
 
 @routine
-def append_passes(cursor: Cursor, passes: float) -> None:
+def append_passes(cursor: TrackSampler, passes: float) -> None:
     """Add what whole passes of the track come to."""
     first, last = cursor.keys[0].value, cursor.keys[len(cursor.keys) - 1].value
     if cursor.blend == TURNING:
@@ -192,7 +192,7 @@ def append_passes(cursor: Cursor, passes: float) -> None:
 
 @kernel
 def set_out(
-    cursor: Cursor, now: float, x: float, y: float, z: float, w: float,
+    cursor: TrackSampler, now: float, x: float, y: float, z: float, w: float,
     length: float, easing: int, damping: float, period: float,
 ) -> float:  # fmt: skip
     """Leave the keys for one leg, from the value at `now` to a goal, on a clock that starts anew. Returns its end."""

@@ -13,7 +13,7 @@ import numpy as np
 from pyglm import glm
 
 from ..errors import ArgumentError
-from ..geometry import Quat, Vec3, from_euler, unit
+from ..geometry import Quat, Vec3, from_euler, normalize
 from .color import Color, is_hex_color, to_channel
 from .cursor import PLAIN, STEPPING, TURNING, WHOLE
 
@@ -23,7 +23,7 @@ _QUATERNIONS = (glm.quat, glm.dquat)
 _EPOCH = datetime(2000, 1, 1)
 
 
-class Form(NamedTuple):
+class ValueCodec(NamedTuple):
     wanted: str  # for errors. Forms that want the same hold the same numbers for a value, so they can be mixed
     width: int
     blend: int
@@ -99,15 +99,15 @@ def _quaternion(value: Any) -> Numbers:
         return from_euler(Vec3(*_several(value)))
     if not math.hypot(value.x, value.y, value.z, value.w) > 1e-30:
         raise ValueError
-    return unit(Quat(value.x, value.y, value.z, value.w))
+    return normalize(Quat(value.x, value.y, value.z, value.w))
 
 
-def _vector(width: int, decode: Callable[[Numbers], Any]) -> Form:
-    return Form(f"{width} finite numbers", width, PLAIN, _several, decode)
+def _vector(width: int, decode: Callable[[Numbers], Any]) -> ValueCodec:
+    return ValueCodec(f"{width} finite numbers", width, PLAIN, _several, decode)
 
 
-def _colour(width: int, build: Callable[[list[int]], Any]) -> Form:
-    return Form(
+def _colour(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
+    return ValueCodec(
         "a colour" if width == 4 else "a colour without alpha",
         width,
         PLAIN,
@@ -116,18 +116,18 @@ def _colour(width: int, build: Callable[[list[int]], Any]) -> Form:
     )
 
 
-NUMBER = Form("a finite number", 1, PLAIN, _one, lambda numbers: numbers[0])
+NUMBER = ValueCodec("a finite number", 1, PLAIN, _one, lambda numbers: numbers[0])
 INTEGER = NUMBER._replace(blend=WHOLE, decode=lambda numbers: round(numbers[0]))
 CHANNEL = NUMBER._replace(decode=lambda numbers: to_channel(numbers[0]))
 VECTOR = _vector(3, lambda numbers: glm.vec3(*numbers))
-SCALE = Form(
+SCALE = ValueCodec(
     "one or three finite numbers", 3, PLAIN, lambda v: _several((v,) * 3 if is_number(v) else v), VECTOR.decode
 )
 ANGLES = VECTOR._replace(wanted="three Euler degrees or a glm.quat")
 
 
 @lru_cache
-def rotation_form(kind: type, by_angle: bool) -> Form:
+def rotation_form(kind: type, by_angle: bool) -> ValueCodec:
     """For a property that holds a quaternion: turning by Euler angles, or else the short way."""
 
     def decode(numbers: Numbers) -> Any:
@@ -136,10 +136,10 @@ def rotation_form(kind: type, by_angle: bool) -> Form:
 
     if by_angle:
         return ANGLES._replace(decode=decode)
-    return Form("a glm.quat or three Euler degrees", 4, TURNING, _quaternion, decode)
+    return ValueCodec("a glm.quat or three Euler degrees", 4, TURNING, _quaternion, decode)
 
 
-def _moment_form(found: datetime) -> Form:
+def _moment_form(found: datetime) -> ValueCodec:
     """Days and seconds apart, because one double cannot hold every microsecond."""
     zoned = found.utcoffset() is not None
     epoch = _EPOCH.replace(tzinfo=UTC) if zoned else _EPOCH
@@ -155,10 +155,10 @@ def _moment_form(found: datetime) -> Form:
         except OverflowError:
             return (datetime.max if numbers[0] > 0 else datetime.min).replace(tzinfo=found.tzinfo)
 
-    return Form(f"a datetime {'with' if zoned else 'without'} a time zone", 2, PLAIN, numbers, decode)
+    return ValueCodec(f"a datetime {'with' if zoned else 'without'} a time zone", 2, PLAIN, numbers, decode)
 
 
-def _stepping_form(found: Any) -> Form:
+def _stepping_form(found: Any) -> ValueCodec:
     """Each value that it encodes joins its list, so one such form serves one track."""
     objects: list[Any] = []
     flag, text = isinstance(found, bool | np.bool_), isinstance(found, str)
@@ -172,10 +172,10 @@ def _stepping_form(found: Any) -> Form:
         return (len(objects) - 1,)
 
     wanted = "True or False" if flag else "text" if text else "anything"
-    return Form(wanted, 1, STEPPING, numbers, lambda numbers: objects[int(numbers[0])])
+    return ValueCodec(wanted, 1, STEPPING, numbers, lambda numbers: objects[int(numbers[0])])
 
 
-def _array_form(found: np.ndarray) -> Form:
+def _array_form(found: np.ndarray) -> ValueCodec:
     """One number stands for every element, as it does in numpy."""
     shape, dtype, size = found.shape, found.dtype, found.size
 
@@ -205,7 +205,7 @@ def _builder(found: Any) -> Callable[[Numbers], Any] | None:
     return None
 
 
-def form_of(found: Any, values: Sequence[Any] = ()) -> Form:
+def form_of(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
     """The form for taking a property that holds `found` through some values."""
     if is_number(found):
         return NUMBER._replace(decode=lambda n: type(found)(n[0])) if isinstance(found, np.floating) else NUMBER
@@ -233,7 +233,7 @@ def form_of(found: Any, values: Sequence[Any] = ()) -> Form:
     return _stepping_form(found)
 
 
-def natural_form(values: Sequence[Any]) -> Form:
+def natural_form(values: Sequence[Any]) -> ValueCodec:
     """The form of values that have no property to go by."""
     if any(value is None for value in values):
         return _stepping_form(None)

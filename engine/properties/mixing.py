@@ -3,11 +3,11 @@
 import math
 
 from ..crossing import TOLERANCE
-from ..geometry import Quat, Vec3, from_euler, multiply, unit
+from ..geometry import Quat, Vec3, from_euler, multiply, normalize
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.structs import Ref, Span, Struct, struct
-from .cursor import STEPPING, TURNING, Cursor, Four, difference, inverse, overlap, weighted
+from .cursor import STEPPING, TURNING, Four, TrackSampler, difference, inverse, overlap, weighted
 from .sink import NOWHERE, Sink, deliver
 
 ORIGINAL = -1
@@ -24,7 +24,7 @@ class Mix(Struct):
     # The rest is wiring, which a snapshot leaves alone.
     rank: int  # of those that overlap, the higher rank is written later
     blend: int
-    inputs: Span[Ref[Cursor]]  # the later one wins a tie
+    inputs: Span[Ref[TrackSampler]]  # the later one wins a tie
     sink: Sink
 
 
@@ -40,12 +40,12 @@ mixes = Pool(Mix)
 
 
 @inline
-def _weight(source: Cursor, oldest: float) -> float:
+def _weight(source: TrackSampler, oldest: float) -> float:
     return source.weight if source.active and source.age <= oldest else 0.0
 
 
 @routine
-def _as_rotation(source: Cursor) -> Quat:
+def _as_rotation(source: TrackSampler) -> Quat:
     """Euler angles travel by angle, and become a quaternion only to meet one in a mix."""
     value = source.value
     return value if source.blend == TURNING else from_euler(Vec3(value.x, value.y, value.z))
@@ -70,7 +70,9 @@ def _mean_rotation(mix: Mix, mean: Quat, oldest: float, rest: float, total: floa
         angle = math.sqrt(overlap(pull, pull))
         if angle < 1e-9:
             break
-        mean = unit(multiply(mean, weighted(pull, math.sin(angle) / angle, Quat(0.0, 0.0, 0.0, 1.0), math.cos(angle))))
+        mean = normalize(
+            multiply(mean, weighted(pull, math.sin(angle) / angle, Quat(0.0, 0.0, 0.0, 1.0), math.cos(angle)))
+        )
     return mean
 
 

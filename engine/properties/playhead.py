@@ -9,7 +9,7 @@ from ..geometry import Quat, clamp
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.structs import Ref, Span, Struct, struct
-from .cursor import WHOLE, Cursor, append_passes, evaluate
+from .cursor import WHOLE, TrackSampler, append_passes, evaluate
 from .sink import deliver
 
 WRAPS = ("clamp", "wrap", "mirror", "append")
@@ -34,7 +34,7 @@ class TrackHead(Struct):
     spare: float  # of the step that rang the alarm, in the playhead's own seconds
     rang: bool
     unscaled: bool
-    cursors: Cursor | None
+    cursors: TrackSampler | None
 
 
 @struct
@@ -139,7 +139,7 @@ def play_one(head: TrackHead, step: float, times: Span[float], out: Span[float])
 
 
 @kernel
-def gather(sources: Span[Ref[Cursor]], out: Span[float], width: int) -> None:
+def gather(sources: Span[Ref[TrackSampler]], out: Span[float], width: int) -> None:
     """List the first `width` numbers of each cursor."""
     for index in range(len(sources)):
         value = sources[index].value

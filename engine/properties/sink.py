@@ -3,7 +3,7 @@
 from ..geometry import Quat, Vec3, from_euler
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..placement import Placement
+from ..placement import TransformData
 
 NOWHERE, POSITION, SCALE, ROTATION, EULER, CELLS, EULER_CELLS = range(7)
 WHOLE_VECTOR = -1
@@ -13,7 +13,7 @@ WHOLE_VECTOR = -1
 class Sink(Struct):
     kind: Int32
     element: Int32  # of a placement's vector, or WHOLE_VECTOR
-    placement: Placement | None
+    transform: TransformData | None
     cells: Span[Float32]  # up to four of a node's overrides, `stride` apart
     stride: int
 
@@ -31,19 +31,19 @@ def _merged(present: Vec3, element: int, value: Quat) -> Vec3:
 
 @inline
 def deliver(sink: Sink, value: Quat) -> None:
-    placement = sink.placement
-    if not placement:
+    transform = sink.transform
+    if not transform:
         if sink.kind != NOWHERE:
             _fill_cells(sink, value)
     elif sink.kind == POSITION:
-        placement.position = _merged(placement.position, sink.element, value)
+        transform.position = _merged(transform.position, sink.element, value)
     elif sink.kind == SCALE:
-        placement.scale = _merged(placement.scale, sink.element, value)
+        transform.scale = _merged(transform.scale, sink.element, value)
     elif sink.kind == ROTATION:
-        placement.rotation = value
+        transform.rotation = value
     else:
-        placement.euler = _merged(placement.euler, sink.element, value)
-        placement.rotation = from_euler(placement.euler)
+        transform.euler = _merged(transform.euler, sink.element, value)
+        transform.rotation = from_euler(transform.euler)
 
 
 @routine

@@ -12,7 +12,7 @@ from ..native.structs import Span, Struct, dtype_of
 from . import shapes
 from .cursor import CURSOR_STATE_BYTES, STEPPING, Key, cursors, set_out
 from .easing import CODES, Easing, Spring, ask
-from .forms import Form, Numbers
+from .forms import Numbers, ValueCodec
 from .playhead import CLAMP, PLAYHEAD_STATE_BYTES, place, play_one, playheads
 
 _NONE: Span[float] = Span(np.zeros(0))
@@ -36,12 +36,12 @@ def write_state(row: Struct, state: bytes) -> None:
     ctypes.memmove(ctypes.addressof(row), state, len(state))
 
 
-class Strand:
+class TrackInstance:
     """One property's cursors."""
 
     __slots__ = ("callables", "cursors", "form")
 
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: ValueCodec) -> None:
         self.form = form
         self.callables: list[Callable[[float], float]] = []
         self.cursors: list[Any] = [cursors.take() for _ in range(0, form.width, 4)]
@@ -117,9 +117,9 @@ class TrackPlayback:
     def __init__(self) -> None:
         self.head: Any = playheads.take()
         self.head.speed, self.head.direction, self.head.alarm = 1.0, 1.0, math.inf
-        self.strands: tuple[Strand, ...] = ()
+        self.strands: tuple[TrackInstance, ...] = ()
 
-    def carry(self, strands: Iterable[Strand]) -> None:
+    def carry(self, strands: Iterable[TrackInstance]) -> None:
         self.strands = tuple(strands)
         following = None
         for strand in reversed(self.strands):

@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import ArgumentError, UnknownNameError, no_such
 from .cursor import PLAIN, STEPPING
 from .easing import Easing, Spring, checked_easing
-from .forms import Form, is_color, is_number, is_vector, natural_form
+from .forms import ValueCodec, is_color, is_number, is_vector, natural_form
 from .playhead import WRAPS
-from .strand import Strand, TrackPlayback
+from .strand import TrackInstance, TrackPlayback
 
 LATEST = 1e15  # seconds
 
@@ -59,7 +59,7 @@ class Track:
         legs = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
         if len(legs) != count:
             raise ArgumentError(f"this track has {count} legs, so it takes one easing or {count}, not {len(legs)}")
-        strand = Strand(natural_form(self._values))
+        strand = TrackInstance(natural_form(self._values))
         refuse_stepping_springs(strand.form, legs, "this track")
         strand.set_keys(self._times, self._values, ["Linear", *legs], "this track")
         self._playback.carry([strand])
@@ -102,7 +102,7 @@ def checked_wrap(wrap: object) -> str:
     return wrap.lower()
 
 
-def refuse_stepping_springs(form: Form, easings: Iterable[Easing], what: str) -> None:
+def refuse_stepping_springs(form: ValueCodec, easings: Iterable[Easing], what: str) -> None:
     if form.blend == STEPPING and any(isinstance(easing, Spring) for easing in easings):
         raise ArgumentError(f"{what} holds values that step, which a spring cannot move; give it another easing")
 

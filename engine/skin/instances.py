@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..model import Model
 from ..native.compiler import kernel
-from ..native.pool import Roster, aligned_floats
+from ..native.pool import RowSet, aligned_floats
 from ..native.structs import Float32, Ref, Span, Struct, struct
 from ..placement import world_or_identity, write_matrix
 from ..pose.blending import copy
 from ..pose.layout import MATRIX
 from ..pose.matrices import matrix_at
-from ..pose.rig import rig_of
+from ..pose.rig import skeleton_of
 from .skins import Skin
 
 
@@ -46,7 +46,7 @@ def _gather(into: _Gathering) -> int:
     for skin in into.skins:
         if skin.enabled:
             into.entities[count] = skin.entity
-            write_matrix(world_or_identity(skin.placement), matrix_at(into.world_matrices, count))
+            write_matrix(world_or_identity(skin.transform), matrix_at(into.world_matrices, count))
             copy(skin.palette, into.palettes.part(count * len(skin.palette), len(skin.palette)))
             for index in range(into.morph_count):
                 into.morph_weights[count * into.morph_count + index] = skin.scalars[index]
@@ -56,14 +56,14 @@ def _gather(into: _Gathering) -> int:
     return count
 
 
-class Troupe:
+class InstanceBatch:
     """The skins of one model in one world."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._gathering = _Gathering(morph_count=rig_of(model).morph_starts[-1])
+        self._gathering = _Gathering(morph_count=skeleton_of(model).morph_starts[-1])
         self._room: Instances | None = None
-        self.skins: Roster[Skin] = Roster(self._gathering, "skins")
+        self.skins: RowSet[Skin] = RowSet(self._gathering, "skins")
 
     def gather(self) -> Instances:
         if self._room is None or len(self._room.entities) < len(self.skins):

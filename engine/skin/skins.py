@@ -6,10 +6,10 @@ from ..model import Model
 from ..native.compiler import kernel, routine
 from ..native.pool import FloatPool, Pool, aligned_copy, aligned_floats
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..placement import Placement
+from ..placement import TransformData
 from ..pose.layout import MATRIX
 from ..pose.matrices import Matrices, matrix_at, multiply_matrices
-from ..pose.rig import rig_of
+from ..pose.rig import skeleton_of
 from .surface import Surface, fill_surface
 from .vertices import skin_surface
 
@@ -20,7 +20,7 @@ class Skin(Struct):
 
     enabled: bool
     entity: int
-    placement: Placement | None
+    transform: TransformData | None
     version: int  # counts the palettes written
     palette: Matrices
     slots: Span[Int32]  # for each row of the palette, shared by the model's characters
@@ -37,7 +37,7 @@ _skins = Pool(Skin)
 
 class _Palettes:
     def __init__(self, model: Model) -> None:
-        self.slots: Span[int] = Span(np.array(rig_of(model).slots, np.int32)[model.palette_nodes])
+        self.slots: Span[int] = Span(np.array(skeleton_of(model).slots, np.int32)[model.palette_nodes])
         self.binds: Span[float] = Span(aligned_copy(model.palette_binds))
         self.pool = FloatPool(len(model.palette_nodes) * MATRIX)
 
@@ -47,7 +47,7 @@ class _Surfaces:
         self.table = Span.of(Surface, len(model.meshes))
         self.floats = 0
         for surface, mesh in zip(self.table, model.meshes, strict=True):
-            self.floats = fill_surface(surface, mesh, rig_of(model).morph_starts[mesh.node], self.floats)
+            self.floats = fill_surface(surface, mesh, skeleton_of(model).morph_starts[mesh.node], self.floats)
 
 
 def new_skin(model: Model) -> Skin:

@@ -8,7 +8,7 @@ import pytest
 from support.rigs import make_channel, make_clip, make_model, make_nodes
 
 from gambol.assets.controller import keys, read_controller
-from gambol.engine.control.definition import Amount, EventKey
+from gambol.engine.control.definition import EventKey, FloatSource
 from gambol.engine.control.resolve import resolve
 from gambol.engine.errors import AssetError
 from gambol.engine.pose.matching import match_nodes
@@ -106,7 +106,7 @@ def test_every_part_of_a_file_reaches_the_controller():
         ((0, 1), 0, 0, 0.7, False, False, False),
         ((0, 1), 1, 0, 0, True, True, False),
     ]
-    assert (upper.additive, upper.weight.parameter, lower.additive, lower.weight) == (True, 1, False, Amount(0.5))
+    assert (upper.additive, upper.weight.parameter, lower.additive, lower.weight) == (True, 1, False, FloatSource(0.5))
     assert [state.reference.text for state in upper.states] == ["Idle", "#Animation/Walk"]
     assert upper.states[0].clips == ()
 

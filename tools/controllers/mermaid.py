@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...engine.control.definition import Amount, Controller, Layer, State, Transition
+from ...engine.control.definition import Controller, FloatSource, Layer, State, Transition
 
 # Mermaid reads these as syntax when they start a line, in any letter case.
 _KEYWORD = re.compile(r"(?:state|note|class|style|scale|default|direction|click|href|hide|acc|any|root|end$|as$)", re.I)
@@ -56,7 +56,7 @@ def _machine(layer: Layer, ids: Sequence[str], any_id: str, parameters: Sequence
             yield f"{source} --> {ids[transition.destination]} : {label}"
 
 
-def _amount(word: str, amount: Amount, parameters: Sequence[str]) -> str:
+def _amount(word: str, amount: FloatSource, parameters: Sequence[str]) -> str:
     if amount.parameter >= 0:
         return f"{word} {parameters[amount.parameter]}"
     return "" if amount.constant == 1 else f"{word} {amount.constant:g}"
