@@ -1,52 +1,43 @@
 """Gambol: skeletal and property animation for Python games, in an esper world."""
 
+from .assets.curve import Curve, CurveKeyframe
+from .components.animation import cancel_animations
 from .components.animator import Animator, AnimatorLayer
 from .components.animator.animator import RootDelta
 from .components.attachment import Attachment
+from .components.binding.binding import Binding, Group, bind
+from .components.binding.selection import select
+from .components.curve_player import CurvePlayer
+from .components.identity import Identity, Properties
 from .components.ik import IK, LookAt, TwoBone
+from .components.keyframe import Keyframe
 from .components.listeners import Connection
 from .components.loading import load, load_model, sample_controller, sample_model, unload
+from .components.mixer import Mixer
 from .components.node_handle import NodeHandle
 from .components.primitive import Primitive
-from .components.properties import (
-    Binding,
-    Color,
-    Curve,
-    CurveKeyframe,
-    CurvePlayer,
-    Group,
-    Identity,
-    Keyframe,
-    Mixer,
-    Properties,
-    PropertyPath,
-    Spring,
-    SpringMotion,
-    Timeline,
-    Track,
-    Tween,
-    Values,
-    animate,
-    bind,
-    cancel_animations,
-    parse_path,
-    select,
-    spring,
-)
-from .components.renderer import Bounds, SkinnedMeshRenderer
 from .components.scripts import Scripts
+from .components.skinned_mesh_renderer import Bounds, SkinnedMeshRenderer
 from .components.spawning import spawn
+from .components.spring import SpringMotion, spring
+from .components.timeline import Timeline, animate
 from .components.transform import Transform
-from .engine.clip import Clip
-from .engine.control.definition import Controller
+from .components.tween import Tween
+from .components.values import Values
+from .engine.data.clip import Clip
+from .engine.data.controller import Controller
+from .engine.data.mesh import Material, Mesh
+from .engine.data.model import Model
+from .engine.data.skeleton import Node, Skeleton
 from .engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError
 from .engine.limits import limits
-from .engine.mesh import Material, Mesh
-from .engine.model import Model
 from .engine.native.compiler import warmup
-from .engine.nodes import Node, Skeleton
 from .engine.retarget import RetargetedClip, retarget
 from .engine.skin.instances import Instances
+from .engine.tracks.color import Color
+from .engine.tracks.easing import Spring
+from .engine.tracks.paths import PropertyPath, parse_path
+from .engine.tracks.track import Track
 from .systems.events import Event, StateChange
 from .systems.reloading import Reloaded
 from .systems.runtime import Runtime, install

@@ -8,9 +8,9 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
-from ..engine.properties.easing import Easing, Spring, checked_easing
-from ..engine.properties.forms import INTEGER, ValueCodec, is_number, is_vector, natural_form
-from ..engine.properties.track import LATEST, Track, checked_wrap
+from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector, natural_form
+from ..engine.tracks.easing import Easing, Spring, checked_easing
+from ..engine.tracks.track import LATEST, Track, checked_wrap
 
 
 class CurveValue(NamedTuple):

@@ -10,13 +10,13 @@ import numpy as np
 from pyglm import glm
 
 from ..engine.errors import ArgumentError, AssetError, GambolError
-from ..engine.geometry import Vec3
 from ..engine.limits import limits
-from ..engine.properties.color import Color
-from ..engine.properties.easing import checked_easing
-from ..engine.properties.forms import is_color, is_number, is_rotation, is_vector
-from ..engine.properties.playhead import WRAPS
-from ..engine.properties.track import LATEST
+from ..engine.math.geometry import Vec3
+from ..engine.tracks.codecs import is_color, is_number, is_rotation, is_vector
+from ..engine.tracks.color import Color
+from ..engine.tracks.easing import checked_easing
+from ..engine.tracks.playhead import WRAPS
+from ..engine.tracks.track import LATEST
 from .curve import Curve, CurveValue
 from .files import decode_text
 from .json_text import Fields, Mistakes, describe, parse_json

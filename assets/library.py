@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from ..engine.clip import Clip
-from ..engine.control.definition import Controller
+from ..engine.data.clip import Clip
+from ..engine.data.controller import Controller
+from ..engine.data.model import Model, index_or_name
 from ..engine.errors import AssetError, UnknownNameError
-from ..engine.model import Model, index_or_name
 from .controller import read_controller
 from .files import read_bytes, read_text
 from .gltf import read_model

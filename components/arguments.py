@@ -8,7 +8,7 @@ import esper
 from pyglm import glm
 
 from ..engine.errors import ArgumentError
-from ..engine.geometry import Quat, Vec3, from_euler, normalize
+from ..engine.math.geometry import Quat, Vec3, from_euler, normalize
 
 LARGEST_FLOAT32 = 3.4028234e38
 

@@ -4,9 +4,9 @@ import esper
 
 from ..engine.errors import ArgumentError, GambolError
 from .animator import Animator
-from .crowd import CharacterRegistry
-from .scene import Component, WorldState
 from .transform import NO_SOCKET, Transform, transform_of
+from .world.characters import CharacterRegistry
+from .world.state import Component, WorldState
 
 
 class Attachment(Component):

@@ -10,17 +10,17 @@ from typing import Any
 
 from pyglm import glm
 
+from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
-from ..engine.model import Model
 from ..engine.native.pool import Pool
 from ..engine.native.structs import Span
 from ..engine.pose import ik
-from ..engine.pose.rig import skeleton_of
+from ..engine.pose.skeleton import skeleton_of
 from .animator import Animator
 from .arguments import as_number, as_vector
 from .live_vector import live_vector
-from .scene import Component, WorldState
 from .transform import Transform, transform_of
+from .world.state import Component, WorldState
 
 _constraints = Pool(ik.Constraint)
 NodeKey = str | int

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..assets import library
 from ..assets.gltf import read_model
-from ..engine.control.definition import Controller
+from ..engine.data.controller import Controller
+from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
-from ..engine.model import Model
-from .scene import asset_root
+from .world.state import asset_root
 
 PathLike = str | os.PathLike[str]
 ControllerSource = Controller | Mapping[str, Any] | PathLike

@@ -8,9 +8,9 @@ from pyglm import glm
 
 from ..engine.control.actor import PREVIEW
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
-from ..engine.geometry import Quat, to_euler
+from ..engine.math.geometry import Quat, to_euler
 from ..engine.native.structs import Float32, Span
-from ..engine.pose.rig import skeleton_of
+from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import pose_now
 from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
 from .live_vector import live_vector

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from pyglm import glm
 
 from ..engine.arrays import Floats, Indices
-from ..engine.mesh import Material, Mesh
-from ..engine.model import Model
-from ..engine.pose.rig import skeleton_of
+from ..engine.data.mesh import Material, Mesh
+from ..engine.data.model import Model
+from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import skin_now
 
 if TYPE_CHECKING:

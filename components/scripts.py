@@ -7,7 +7,7 @@ from typing import Any
 
 import esper
 
-from .scene import Component, Service, WorldState
+from .world.state import Component, Service, WorldState
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 

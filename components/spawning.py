@@ -4,13 +4,13 @@ from typing import Any
 
 import esper
 
-from ..engine.model import Model
+from ..engine.data.model import Model
 from .animator import Animator
 from .animator.playback import ClipSource
 from .loading import ControllerSource
-from .renderer import SkinnedMeshRenderer, Skinning
-from .scene import current_world
+from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
 from .transform import Transform
+from .world.state import current_world
 
 
 def spawn(

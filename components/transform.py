@@ -10,10 +10,10 @@ from pyglm import glm
 from ..engine.errors import ArgumentError
 from ..engine.native.pool import RowSet
 from ..engine.native.structs import Float32, Span
-from ..engine.placement import TransformData, euler_of, move_to, transforms, world_array, world_matrix
+from ..engine.transform import TransformData, euler_of, move_to, transforms, world_array, world_matrix
 from .arguments import as_entity, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
-from .scene import Component, Service, WorldState, current_world
+from .world.state import Component, Service, WorldState, current_world
 
 NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
 

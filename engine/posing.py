@@ -9,14 +9,14 @@ from .control.layer_pose import layer_cover, layer_pose
 from .control.travel import carry
 from .native.compiler import inline, kernel, threaded_kernel
 from .native.counter import claim
-from .native.lanes import WIDTH, if_above, load, store
 from .native.structs import Span
-from .placement import world_or_identity
+from .native.vectors import WIDTH, if_above, load, store
 from .pose.blending import add_difference, blend, copy
 from .pose.ik import locate, solve
 from .pose.layout import MATRIX, Workspace
 from .pose.matrices import Matrices, local_to_model
 from .skin.skins import Skin, update_vertices, write_palette
+from .transform import world_or_identity
 
 _ACTORS_A_CLAIM = 32
 

@@ -7,10 +7,10 @@ from .control.layer_pose import held_pose
 from .native.compiler import inline, kernel
 from .native.memory import copy_words, digest, stir, words_of
 from .native.structs import Ref, Span, Struct, dtype_of, struct
-from .placement import TransformData
 from .pose.ik import Constraint
 from .posing import matrices_of
 from .skin.skins import write_palette
+from .transform import TransformData
 
 _PLACEMENT_WORDS, _ACTOR_WORDS = TransformData.offsets["entity"] // 8, Actor.offsets["entity"] // 8
 _CONSTRAINT_WORDS = Constraint.offsets["target"] // 8

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..components.crowd import CharacterRegistry
-from ..components.scene import WorldState
+from ..components.world.characters import CharacterRegistry
+from ..components.world.state import WorldState
 from ..engine.control.actor import Notice
 from ..engine.control.stepping import step_actors
 from ..engine.errors import GambolError

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..components.animator import Animator
-from ..components.crowd import CharacterRegistry
-from ..components.scene import WorldState
+from ..components.world.characters import CharacterRegistry
+from ..components.world.state import WorldState
 from ..engine.control.parameters import write_cells
 from ..engine.errors import ArgumentError
 from ..engine.native.structs import Span

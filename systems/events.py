@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from ..components.animator import Animator
-from ..components.scene import Service, WorldState
 from ..components.scripts import ScriptList, Scripts, method_of
+from ..components.world.state import Service, WorldState
 from ..engine.control.actor import NONE
-from ..engine.control.definition import BASE_LAYER
+from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import log
 
 

@@ -1,8 +1,8 @@
 """The step that animates properties."""
 
-from ..components.properties.director import TweenScheduler
-from ..components.properties.projector import CurveMixer
-from ..components.scene import WorldState
+from ..components.world.curves import CurveMixer
+from ..components.world.state import WorldState
+from ..components.world.tweens import TweenScheduler
 from .step import Step
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..assets.library import newest
 from ..components.animator import Animator
 from ..components.loading import load_model
-from ..components.scene import WorldState
+from ..components.world.state import WorldState
 from ..engine.control.actor import FROM_STATE
 from ..engine.control.building import Plan, plan_for
 from ..engine.errors import AssetError, GambolError, log

@@ -9,10 +9,10 @@ import esper
 from numpy.typing import ArrayLike
 
 from ..components.arguments import as_count, as_number
-from ..components.crowd import CharacterRegistry
-from ..components.scene import Service, WorldState, current_world
+from ..components.world.characters import CharacterRegistry
+from ..components.world.state import Service, WorldState, current_world
+from ..engine.data.model import Model
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
-from ..engine.model import Model
 from ..engine.native.compiler import warmup
 from ..engine.skin.instances import InstanceBatch, Instances
 from .characters import ControllerSystem, PoseSystem, RootMotionSystem, SkinningSystem

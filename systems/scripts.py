@@ -1,7 +1,7 @@
 """The step that starts and updates scripts."""
 
-from ..components.scene import WorldState
 from ..components.scripts import ScriptList
+from ..components.world.state import WorldState
 from .step import Step
 
 

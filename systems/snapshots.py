@@ -9,11 +9,11 @@ import esper
 import numpy as np
 
 from ..components.attachment import Attachment
-from ..components.crowd import CharacterRegistry
 from ..components.ik import IK
-from ..components.renderer import SkinnedMeshRenderer
-from ..components.scene import WorldState
+from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
 from ..components.transform import NO_SOCKET, Places, Transform
+from ..components.world.characters import CharacterRegistry
+from ..components.world.state import WorldState
 from ..engine.errors import ArgumentError
 from ..engine.rewind import RowsCopy, digest_rows
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import esper
 
-from ..components.scene import WorldState
+from ..components.world.state import WorldState
 
 
 class Step(esper.Processor):

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import esper
 
-from ..engine.control.definition import BASE_LAYER
+from ..engine.data.controller import BASE_LAYER
 from .runtime import Runtime
 
 

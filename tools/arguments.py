@@ -9,9 +9,9 @@ import typer
 
 from ..assets.files import read_text
 from ..assets.library import load_asset, model_at
-from ..engine.clip import Clip
+from ..engine.data.clip import Clip
+from ..engine.data.model import Model, index_or_name
 from ..engine.errors import ArgumentError, AssetError
-from ..engine.model import Model, index_or_name
 
 MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", ".vrma")
 _CLIP_REFERENCE = re.compile(r"(?:(.*?)#|)animation/(.*)", re.IGNORECASE | re.DOTALL)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..engine.arrays import Doubles
-from ..engine.mesh import Mesh
-from ..engine.model import Model
-from ..engine.sampling import model_matrices
+from ..engine.data.mesh import Mesh
+from ..engine.data.model import Model
+from ..engine.data.sampling import model_matrices
 
 _DIP = 0.06  # of its height, that a standing character's lowest point may lie from y = 0
 

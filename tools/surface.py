@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
+from ..engine.data.mesh import Material
+from ..engine.data.model import Model
 from ..engine.errors import warn_once
-from ..engine.mesh import Material
-from ..engine.model import Model
 
 _IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF")  # those that glTF and its extensions allow
 _MOST_PIXELS = 8192 * 8192

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, NoReturn
 
-from ...engine.control.definition import Condition, Op
+from ...engine.data.controller import Condition, Op
 from ...engine.errors import no_such
 from ...engine.limits import limits
 from ..json_text import describe

@@ -5,8 +5,8 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
-from ...engine.clip import Clip
-from ...engine.control.definition import BASE_LAYER, MAX_LAYERS, ClipUse, Controller, Layer, State, Transition
+from ...engine.data.clip import Clip
+from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, ClipUse, Controller, Layer, State, Transition
 from ..json_text import Fields, Mistakes, parse_json
 from . import keys
 from .scope import Scope

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...engine.clip import Clip
-from ...engine.control.definition import ClipUse, Condition, FloatSource, Op
+from ...engine.data.clip import Clip
+from ...engine.data.controller import ClipUse, Condition, FloatSource, Op
 from ...engine.errors import GambolError
 from ...engine.limits import limits
 from ..json_text import Fields

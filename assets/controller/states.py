@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from ...engine.control.definition import BlendClip, ClipUse, EventKey, State
+from ...engine.data.controller import BlendClip, ClipUse, EventKey, State
 from ...engine.limits import limits
 from ..json_text import Fields
 from . import keys

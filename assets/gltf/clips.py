@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from ...engine.arrays import Floats, frozen
-from ...engine.clip import Channel, ChannelPath, Clip, key_values
-from ...engine.nodes import Node
+from ...engine.data.clip import Channel, ChannelPath, Clip, key_values
+from ...engine.data.skeleton import Node
 from . import schema
 from .accessors import WIDTHS, Accessors
 from .hierarchy import UNIT_TOLERANCE

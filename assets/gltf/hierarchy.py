@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from pyglm import glm
 
+from ...engine.data.skeleton import Node
 from ...engine.limits import limits
-from ...engine.nodes import Node
 from . import schema
 from .decompose import decompose
 from .document import Document

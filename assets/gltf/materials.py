@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import msgspec
 from pyglm import glm
 
+from ...engine.data.mesh import Material
 from ...engine.errors import AssetError, warn_once
-from ...engine.mesh import Material
 from . import schema
 from .storage import Storage
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...engine.arrays import Indices, frozen
-from ...engine.mesh import Mesh
+from ...engine.data.mesh import Mesh
 from . import schema
 from .accessors import Accessors
 from .hierarchy import Hierarchy

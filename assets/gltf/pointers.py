@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any, NamedTuple, cast
 
-from ...engine.clip import ChannelPath
+from ...engine.data.clip import ChannelPath
 from .document import Document
 from .hierarchy import LARGEST_FLOAT
 

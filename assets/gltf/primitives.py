@@ -7,7 +7,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from ...engine.arrays import Floats, Indices, frozen
-from ...engine.mesh import MorphTarget
+from ...engine.data.mesh import MorphTarget
 from . import schema
 from .accessors import FLOAT, Accessors, normalized
 from .materials import Surface

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.model import Model
+from ...engine.data.model import Model
 from .accessors import Accessors
 from .clips import read_clips
 from .container import open_container

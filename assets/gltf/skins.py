@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from ...engine.arrays import Floats, Ints, frozen
-from ...engine.nodes import Skeleton
+from ...engine.data.skeleton import Skeleton
 from . import schema
 from .accessors import Accessors
 

@@ -10,21 +10,21 @@ from pyglm import glm
 from ...engine.arrays import Floats
 from ...engine.control.actor import PREVIEW
 from ...engine.control.building import plan_for
-from ...engine.control.definition import Controller
 from ...engine.control.saving import VERSION, Number, SavedMind, save_mind
+from ...engine.data.controller import Controller
+from ...engine.data.model import Model
 from ...engine.errors import AssetError, GambolError, UnknownNameError, no_such
-from ...engine.model import Model
 from ...engine.native.structs import Float32, Span
 from ...engine.pose.baking import ANY_ROOT
 from ...engine.pose.layout import MATRIX
-from ...engine.pose.rig import skeleton_of
 from ...engine.pose.root_motion import find_root
+from ...engine.pose.skeleton import skeleton_of
 from ...engine.posing import pose_now
 from ..arguments import as_count
 from ..loading import ControllerSource, as_controller, as_model
 from ..node_handle import NodeHandle
-from ..scene import current_world
 from ..transform import Transform
+from ..world.state import current_world
 from .explaining import explain
 from .parameters import Parameters
 from .playback import ClipSource, Playback

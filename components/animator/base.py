@@ -4,22 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.clip import Clip
 from ...engine.control.actor import Actor
 from ...engine.control.building import Plan, marks_in
-from ...engine.control.definition import EventKey
 from ...engine.control.mind import Mind
 from ...engine.control.saving import SavedClip, SavedMind, load_mind, save_mind
 from ...engine.control.tables import Mark
+from ...engine.data.clip import Clip
+from ...engine.data.controller import EventKey
 from ...engine.native.pool import Pool
 from ...engine.native.structs import Span, dtype_of
 from ...engine.pose.ik import Chain
-from ...engine.pose.rig import skeleton_of
+from ...engine.pose.skeleton import skeleton_of
 from ...engine.posing import pose_now
-from ..crowd import CharacterRegistry
 from ..listeners import Listeners
-from ..scene import Component, WorldState
 from ..transform import Transform
+from ..world.characters import CharacterRegistry
+from ..world.state import Component, WorldState
 from .clip_lookup import borrowed_clips, find_saved, successor
 
 _actors = Pool(Actor)

@@ -1,10 +1,10 @@
 """Finds the clip that another stood for, after a load, a reload or a change of model."""
 
-from ...engine.clip import Clip
 from ...engine.control.building import Plan
 from ...engine.control.mind import Mind
 from ...engine.control.saving import SavedClip, SavedMind
-from ...engine.model import Model
+from ...engine.data.clip import Clip
+from ...engine.data.model import Model
 from ..loading import load_model
 
 

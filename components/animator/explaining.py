@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ...engine.control.actor import NONE
-from ...engine.control.definition import Op, Transition
 from ...engine.control.mind import Mind
 from ...engine.control.parameters import condition_holds
 from ...engine.control.playhead import is_finished, played_after
+from ...engine.data.controller import Op, Transition
 from ...engine.native.structs import Span
 
 

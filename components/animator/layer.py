@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from ...engine.clip import Clip
 from ...engine.control.actor import SETTLED, LayerState
 from ...engine.control.building import points_of
-from ...engine.control.definition import BASE_LAYER
 from ...engine.control.playhead import is_finished
-from ...engine.crossing import TOLERANCE
+from ...engine.data.clip import Clip
+from ...engine.data.controller import BASE_LAYER
 from ...engine.errors import UnknownNameError, no_such
+from ...engine.math.crossing import TOLERANCE
 from ..arguments import as_number
 
 if TYPE_CHECKING:

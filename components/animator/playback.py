@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ...engine.clip import Clip
-from ...engine.control.definition import BASE_LAYER, EventKey
 from ...engine.control.playhead import aim_layers
-from ...engine.crossing import TOLERANCE
+from ...engine.data.clip import Clip
+from ...engine.data.controller import BASE_LAYER, EventKey
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
+from ...engine.math.crossing import TOLERANCE
 from ..arguments import as_number
 from ..listeners import Connection, Handler, Listeners
 from ..loading import load

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from ..native.counter import Counter
 from ..native.structs import Float32, Ref, Span, Struct, struct
-from ..placement import TransformData
 from ..pose.ik import Chain
 from ..pose.layout import Layout, Pose
 from ..skin.skins import Skin
+from ..transform import TransformData
 from .tables import Machine, Mark, Motion
 
 # What a layer is fading from: nothing, a state that plays on, a held pose, or an offset that decays.

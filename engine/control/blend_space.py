@@ -2,8 +2,8 @@
 
 import math
 
-from ..crossing import TOLERANCE
-from ..geometry import clamp
+from ..math.crossing import TOLERANCE
+from ..math.geometry import clamp
 from ..native.compiler import inline, routine
 from .actor import Actor, Playhead, Term
 from .parameters import read_dial

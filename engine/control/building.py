@@ -8,20 +8,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..clip import Clip
-from ..crossing import TOLERANCE
-from ..model import Model
+from ..data.clip import Clip
+from ..data.controller import BlendClip, ClipUse, Condition, Controller, EventKey, FloatSource, Layer, Op, State
+from ..data.model import Model
+from ..data.sampling import sample_channel
+from ..graph.guards import guards_of
+from ..graph.resolve import resolve
+from ..math.crossing import TOLERANCE
+from ..math.triangulation import triangulate
 from ..native.pool import Pool, aligned_copy
 from ..native.structs import Span, addressless_mask, dtype_of
 from ..pose.baking import fitted, frames_of
-from ..pose.rig import skeleton_of
-from ..sampling import sample_channel
+from ..pose.skeleton import skeleton_of
 from .actor import Ease, LayerState, Trigger
-from .definition import BlendClip, ClipUse, Condition, Controller, EventKey, FloatSource, Layer, Op, State
-from .guards import guards_of
-from .resolve import resolve
 from .tables import Dial, Exit, Guard, Instruction, Machine, Mark, Motion, Take
-from .triangulation import triangulate
 
 _PLANS_KEPT = 32  # for each model, beside those that animators are using
 _REST = Clip("", 0.0, None, (), tuple)

@@ -3,7 +3,7 @@
 A layer yields a pose and a cover, the share of the layers below that it hides. A state with no clip has a cover of 0.
 """
 
-from ..geometry import clamp
+from ..math.geometry import clamp
 from ..native.compiler import inline, routine
 from ..pose.blending import add_difference, blend, copy, take_difference, weighted_sum
 from ..pose.frames import sample

@@ -5,11 +5,11 @@ import ctypes
 import numpy as np
 
 from ..arrays import Floats
-from ..clip import Clip
-from ..geometry import clamp
+from ..data.clip import Clip
+from ..math.geometry import clamp
 from ..native.pool import aligned_floats
-from ..native.structs import Span, address_in, aim_span, span_over
-from ..pose.rig import skeleton_of
+from ..native.structs import Span, address_in, point_span, span_over
+from ..pose.skeleton import skeleton_of
 from .actor import NONE, SETTLED, Actor, LayerState, Playhead
 from .building import Plan, points_of
 from .switching import play
@@ -45,7 +45,7 @@ class Mind:
         actor.layout, actor.portable = skeleton_of(self.plan.model).layout, self.plan.portable
         # Bare addresses, to save each character the references: whoever holds the actor holds its mind.
         for name in "state", "held", "held_velocity", "result", "driven":
-            aim_span(actor, name, getattr(self, name).address, getattr(self, name).length)
+            point_span(actor, name, getattr(self, name).address, getattr(self, name).length)
         actor.has_root_motion = self.plan.root is not None
         _aim_sections(actor, self.plan, self.state)
 
@@ -113,7 +113,7 @@ class Mind:
 
 def _aim_sections(actor: Actor, plan: Plan, state: Span[int]) -> None:
     for name, (_, count, offset) in plan.sections.items():
-        aim_span(actor, name, state.address + offset, count)
+        point_span(actor, name, state.address + offset, count)
 
 
 def _first_state(plan: Plan) -> np.ndarray:

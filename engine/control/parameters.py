@@ -2,12 +2,12 @@
 
 import math
 
-from ..crossing import TOLERANCE
-from ..geometry import clamp
+from ..data.controller import Op
+from ..math.crossing import TOLERANCE
+from ..math.geometry import clamp
 from ..native.compiler import inline, kernel, routine
 from ..native.structs import Ref, Span, Struct, struct
 from .actor import Actor
-from .definition import Op
 from .tables import Dial, Exit, Instruction
 
 _NUMBER, _TRIGGER, _NEGATE, _NOT = map(int, (Op.NUMBER, Op.TRIGGER, Op.NEGATE, Op.NOT))

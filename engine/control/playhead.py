@@ -5,8 +5,8 @@ Seconds here are the animator's own, after its speed and the time scale. A playh
 
 from typing import NamedTuple
 
-from ..crossing import TOLERANCE, crosses
-from ..geometry import clamp
+from ..math.crossing import TOLERANCE, crosses
+from ..math.geometry import clamp
 from ..native.compiler import inline, kernel, routine
 from .actor import Actor, Playhead, Stage
 from .blend_space import weigh

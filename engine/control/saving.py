@@ -12,12 +12,12 @@ import msgspec
 import numpy as np
 
 from ..arrays import Floats
-from ..clip import Clip
-from ..crossing import TOLERANCE
+from ..data.clip import Clip
+from ..data.controller import BASE_LAYER
 from ..errors import UnknownNameError, no_such
-from ..pose.rig import RuntimeSkeleton, skeleton_of
+from ..math.crossing import TOLERANCE
+from ..pose.skeleton import RuntimeSkeleton, skeleton_of
 from .actor import FROM_HELD, FROM_OFFSET, FROM_STATE, NONE, Actor, Playhead
-from .definition import BASE_LAYER
 from .mind import Mind
 
 VERSION = 1

@@ -1,7 +1,7 @@
 """One tick of every state machine: transitions, clocks, weights and events."""
 
-from ..crossing import TOLERANCE
-from ..geometry import clamp
+from ..math.crossing import TOLERANCE
+from ..math.geometry import clamp
 from ..native.compiler import inline, kernel, routine
 from .actor import FROM_STATE, NONE, SETTLED, Actor, Ground, LayerState, Stage
 from .layer_pose import layer_cover

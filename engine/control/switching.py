@@ -4,7 +4,7 @@ This is the one place where a controller touches joints. An interruption holds t
 number of them take constant memory, whether or not the character is being posed.
 """
 
-from ..crossing import TOLERANCE
+from ..math.crossing import TOLERANCE
 from ..native.compiler import inline, kernel, routine
 from ..native.memory import digest
 from ..pose.blending import copy, take_difference, weighted_sum

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..geometry import Vec3, about, add, clamp, compose, map_vector, multiply, normalize
+from ..math.geometry import Vec3, about, add, clamp, compose, map_vector, multiply, normalize
 from ..native.compiler import inline, routine
-from ..placement import TransformData
 from ..pose.frames import find_key, share_at
+from ..transform import TransformData
 from .actor import FROM_OFFSET, FROM_STATE, SETTLED, Ground, LayerState, Playhead
 from .layer_pose import decay
 from .playhead import is_cyclic

@@ -17,8 +17,9 @@ from pathlib import Path
 
 from ..errors import warn_once
 
-_RELATIVE_IMPORT = re.compile(r"^from (\.[\w.]*) import (\([^)]*|[\w, *]*)", re.MULTILINE)
-_IMPORTED_NAME = re.compile(r"(\w+|\*)(?: as \w+)?")
+# Wherever it stands in a line: a match in a comment or a string only makes the key stricter.
+_IMPORT = re.compile(r"(?:from +([\w.]+) +)?import +(\([^)]*|(?:[\w., *]|\\\n)*)")
+_IMPORTED_NAME = re.compile(r"([\w.]+)(?: as \w+)?")
 _VERSIONS_KEPT = 8  # of each kernel, for the installs and processors that share a home folder
 _DIGEST_BYTES = 32
 
@@ -34,19 +35,45 @@ def folder() -> Path:
 
 @cache
 def source_digest(module_name: str) -> str:
-    """A digest of a module and of every module of ours that it imports, however indirectly."""
-    module = sys.modules[module_name]
-    # By its file, because not every loader gives source: pytest's, which imports its plugins' packages, does not.
-    source = "".join(linecache.getlines(getattr(module, "__file__", None) or "", vars(module)))
-    if not source:  # a frozen program ships no source, and changes only as a whole
+    """A digest of a module and of every module of its package that it imports, however indirectly."""
+    file = getattr(sys.modules[module_name], "__file__", None) or ""
+    if not linecache.getlines(file):  # a frozen program ships no source, and changes only as a whole
         return str(Path(sys.executable).stat().st_mtime_ns)
-    parts = [source]
-    for relative, names in _RELATIVE_IMPORT.findall(source):
-        imported = resolve_name(relative, module.__package__)
-        members = [f"{imported}.{name}" for name in _IMPORTED_NAME.findall(names)]
-        modules = dict.fromkeys(member if member in sys.modules else imported for member in members)
-        parts += [source_digest(name) for name in modules if name in sys.modules]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+    files = {module_name: file}
+    waiting = [module_name]
+    sources = []
+    for name in waiting:
+        # By its file, because not every loader gives source: pytest's, which imports its plugins' packages, does not.
+        sources.append("".join(linecache.getlines(files[name])))
+        imported = _imports(name, files[name], sources[-1])
+        waiting += [each for each in imported if each not in files]
+        files |= imported
+    return hashlib.sha256("\n".join(sources).encode()).hexdigest()
+
+
+@cache
+def _imports(module_name: str, file: str, source: str) -> dict[str, str]:
+    """The file of each module of the same top package that a source names in an import, loaded yet or not."""
+    package = module_name if Path(file).stem == "__init__" else module_name.rpartition(".")[0]
+    found = {}
+    for origin, names in _IMPORT.findall(source):
+        with suppress(ImportError):  # text that only looks like a relative import
+            parent = origin and resolve_name(origin, package)
+            for name in _IMPORTED_NAME.findall(names) or [""]:
+                member = f"{parent}.{name}".strip(".")
+                module = member if _file_of(member, package) else parent
+                if path := _file_of(module, package):
+                    found[module] = path
+    return found
+
+
+@cache
+def _file_of(module_name: str, package: str) -> str | None:
+    top, *below = module_name.split(".")
+    if not package or top != package.partition(".")[0]:
+        return None
+    path = os.path.join(next(iter(sys.modules[top].__path__)), *below)
+    return next(filter(os.path.isfile, (os.path.join(path, "__init__.py"), f"{path}.py")), None)
 
 
 def holds(kernel: str, key: str) -> bool:

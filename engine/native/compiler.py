@@ -5,81 +5,62 @@ again. `@routine` and `@inline` functions are called from kernels, with position
 """
 
 import hashlib
-import pickle
-import sys
-from collections.abc import Callable
-from functools import cache, update_wrapper
+from collections.abc import Callable, Mapping
+from functools import update_wrapper
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
-import llvmlite
-import numba
-from numba.core import codegen, compiler, serialize
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import signature
+from numba import types
 
 from ..errors import warn_once
 from . import cache as disk
-from .lowering import BOUNDS_CHECKED, numba_type, primitive
+from . import numba_internals
+from .lowering import numba_type
+from .numba_internals import emit_call, global_compiler_lock, kernel_only, link_into_kernels, signature
 from .structs import kind_of
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_numba: Any = cpu_target
 _kernels: list["Kernel[..., Any]"] = []
-
-
-class _LinkOnlyLibrary(codegen.JITCodeLibrary):
-    """Holds a routine's code for kernels to link. Optimising it only there saves compile time."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-def _compile(function: Callable[..., Any], args: tuple[Any, ...], library: Any, **options: bool) -> Any:
-    flags = compiler.Flags()
-    options |= {"no_cfunc_wrapper": True, "no_rewrites": True}
-    for name, value in options.items():
-        setattr(flags, name, value)
-    flags.error_model = "numpy"  # pyright: ignore[reportAttributeAccessIssue]
-    typing, target = _numba.typing_context, _numba.target_context
-    return compiler.compile_extra(typing, target, function, args, None, flags, {}, library)
-
-
-def _link_into_kernels(function: _Function, *, always_inline: bool) -> _Function:
-    @cache
-    def compiled(args: tuple[Any, ...]) -> Any:
-        library = _LinkOnlyLibrary(_numba.target_context.codegen(), function.__qualname__)
-        return _compile(function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=always_inline)
-
-    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        result = compiled(sig.args)
-        context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, sig, args)
-
-    primitive(function, lambda *args: signature(compiled(args).signature.return_type, *args), emit)
-    return function
 
 
 def routine(function: _Function) -> _Function:
     """Let kernels call a function. It stays an ordinary function to Python."""
-    return _link_into_kernels(function, always_inline=False)
+    link_into_kernels(function, always_inline=False)
+    return function
 
 
 def inline(function: _Function) -> _Function:
     """A routine that is copied into each caller: for small ones, and any that take or return vectors."""
-    return _link_into_kernels(function, always_inline=True)
+    link_into_kernels(function, always_inline=True)
+    return function
 
 
-@cache
-def _platform() -> str:
-    processor = _numba.target_context.codegen().magic_tuple()
-    return repr((sys.version, numba.__version__, llvmlite.__version__, processor, BOUNDS_CHECKED))
+def _argument_types(function: Callable[..., Any]) -> tuple[Any, ...]:
+    hints = get_type_hints(function, include_extras=True)
+    return tuple(numba_type(kind_of(hint)) for name, hint in hints.items() if name != "return")
+
+
+def dispatcher(routines: Mapping[int, Callable[..., None]]) -> Callable[..., None]:
+    """Make `call(kind, *args)`, with which a kernel runs the routine of that number: a virtual call.
+
+    Each routine sees a row argument as the struct that its own annotation names. The mapping is read when the kernel
+    compiles.
+    """
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        done = builder.append_basic_block()
+        switch = builder.switch(args[0], done)
+        for kind, function in routines.items():
+            builder.position_at_end(builder.append_basic_block())
+            switch.add_case(kind, builder.block)
+            emit_call(context, builder, function, _argument_types(function), args[1:])
+            builder.branch(done)
+        builder.position_at_end(done)
+        return context.get_dummy_value()
+
+    return kernel_only(lambda *args: signature(types.none, *args), emit)
 
 
 class Kernel(Generic[_P, _R]):
@@ -103,24 +84,19 @@ class Kernel(Generic[_P, _R]):
         with global_compiler_lock:
             if self._entry is None:
                 stored = disk.read(self._name, self._key())
-                if stored is None:
-                    result = self._build()
-                else:
-                    result = compiler.CompileResult._rebuild(_numba.target_context, *pickle.loads(stored))
-                self._entry = result.entry_point
+                self._entry = self._compile() if stored is None else numba_internals.load_kernel(stored)
         assert self._entry is not None
         return self._entry
 
     def _key(self) -> str:
-        return hashlib.sha256((self._source + _platform()).encode()).hexdigest()[:32]
+        return hashlib.sha256((self._source + numba_internals.toolchain()).encode()).hexdigest()[:32]
 
-    def _build(self) -> Any:
+    def _compile(self) -> Callable[..., _R]:
         warn_once("Gambol is compiling its kernels for this machine. That takes a while, and happens once.")
-        hints = get_type_hints(self._function, include_extras=True)
-        args = tuple(numba_type(kind_of(hint)) for name, hint in hints.items() if name != "return")
-        result = _compile(self._function, args, None, release_gil=self._releases_gil)
-        disk.write(self._name, self._key(), serialize.dumps(result._reduce()))
-        return result
+        args = _argument_types(self._function)
+        entry, stored = numba_internals.compile_kernel(self._function, args, releases_gil=self._releases_gil)
+        disk.write(self._name, self._key(), stored)
+        return entry
 
 
 def kernel(function: Callable[_P, _R]) -> Kernel[_P, _R]:

@@ -6,14 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, config, imputils, types
-from numba.core.typing import templates
-from numba.core.typing.templates import signature
+from numba import types
 from numba.extending import NativeValue, models, register_model, unbox
 
+from .numba_internals import BOUNDS_CHECKED, cgutils, imputils, primitive, signature, templates
 from .structs import Kind, kind_of, memory_type
 
-BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
 _BYTES, _INT64 = ir.IntType(8).as_pointer(), ir.IntType(64)
 _NUMBER_TYPES = {
     ctypes.c_int64: types.int64,
@@ -73,19 +71,6 @@ _SPAN = ir.LiteralStructType([_BYTES, _INT64])
 _model(RowType, _BYTES)
 _model(SpanType, _SPAN)
 _model(_SpanIterator, _SPAN.as_pointer())
-
-
-def primitive(function: Any, typer: Callable[..., Any], emit: Callable[..., Any], *matches: Any) -> None:
-    """Let kernels call `function`. `typer` maps argument types to a signature or None; `emit` writes the code."""
-
-    class Template(templates.AbstractTemplate):
-        key = staticmethod(function)
-
-        def generic(self, args: Any, kws: Any) -> Any:
-            return None if kws else typer(*map(types.unliteral, args))
-
-    templates.infer_global(function, types.Function(Template))
-    imputils.lower_builtin(function, *(matches or [types.VarArg(types.Any)]))(emit)
 
 
 def _require(context: Any, builder: Any, holds: Any, problem: str) -> None:

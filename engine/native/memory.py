@@ -1,28 +1,20 @@
 """Rows and spans as plain memory, so that copying and digesting state needs no code for each field."""
 
 import ctypes
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.typing.templates import signature
+from numba import types
 
 from .compiler import routine
-from .lowering import RowType, SpanType, element_address, pack_span, primitive
+from .lowering import RowType, SpanType, element_address, pack_span
+from .numba_internals import cgutils, kernel_only, signature
 from .structs import Span, Struct, kind_of, memory_type
 
+_S = TypeVar("_S", bound=Struct)
 _WORDS = SpanType(kind_of(int))
 _INT64 = ir.IntType(64)
-
-
-def words_of(memory: Struct | Span[Any]) -> Span[int]:
-    """A row or a span as 64-bit words. For kernels alone."""
-    raise TypeError("only kernels see memory as words")
-
-
-def copy_words(source: Span[int], out: Span[int]) -> None:
-    """Copy all of `source` to the start of `out`. For kernels alone."""
-    raise TypeError("only kernels see memory as words")
 
 
 def _emit_words_of(_: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -40,8 +32,23 @@ def _emit_copy_words(context: Any, builder: Any, _: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-primitive(words_of, lambda memory: signature(_WORDS, memory), _emit_words_of)
-primitive(copy_words, lambda *_: signature(types.none, _WORDS, _WORDS), _emit_copy_words)
+# A row or a span as 64-bit words.
+words_of: Callable[[Struct | Span[Any]], Span[int]] = kernel_only(
+    lambda memory: signature(_WORDS, memory), _emit_words_of
+)
+# Copies all of the first span to the start of the second.
+copy_words: Callable[[Span[int], Span[int]], None] = kernel_only(
+    lambda *_: signature(types.none, _WORDS, _WORDS), _emit_copy_words
+)
+
+
+def row_reader(row_type: type[_S]) -> Callable[[Span[int], int], _S]:
+    """Make a function with which a kernel sees the words from an offset on as a row."""
+    size = _INT64(ctypes.sizeof(row_type) // 8)
+    return kernel_only(
+        lambda *_: signature(RowType(row_type), _WORDS, types.int64),
+        lambda context, builder, _, args: element_address(context, builder, _WORDS, args[0], args[1], size),
+    )
 
 
 @routine

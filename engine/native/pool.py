@@ -1,4 +1,4 @@
-"""Pools, which hand out rows that never move, and rosters, which list the rows that a kernel visits."""
+"""Pools, which hand out rows that never move, and row sets, which list the rows that a kernel visits."""
 
 import ctypes
 from types import SimpleNamespace
@@ -98,7 +98,7 @@ class RowSet(Generic[_S]):
 
     @property
     def span(self) -> Span[Ref[_S]]:
-        """The rows' addresses, until the roster next changes."""
+        """The rows' addresses, until the set next changes."""
         return Span(self._addresses[: len(self.rows)])
 
     def add(self, row: _S, owner: Any = None) -> None:

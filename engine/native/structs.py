@@ -10,7 +10,8 @@ A class under `@struct` is a C struct. Its annotations give the fields:
 | `Ref[Other]`, `Other | None` | an address | a reference, false when None |
 | `Span[Element]` | an address and a length | indexable and iterable, with `len` and `.part` |
 
-Whatever Python assigns to a reference or a span is kept alive by the row that holds it.
+Whatever Python assigns to a reference or a span is kept alive by the row that holds it. Reading the field gives what
+it points at now, also after a kernel has changed it.
 """
 
 import ctypes
@@ -55,6 +56,7 @@ class Kind(NamedTuple):
 class Struct(ctypes.Structure):
     """The base of every row type. Its fields start as zeros."""
 
+    hints: ClassVar[dict[str, Any]]
     kinds: ClassVar[dict[str, Kind]]
     offsets: ClassVar[dict[str, int]]
 
@@ -92,6 +94,15 @@ class Span(Generic[_T]):
         span._rows = [row_type.from_buffer(memory, index * ctypes.sizeof(row_type)) for index in range(count)]
         return span
 
+    @staticmethod
+    def at(element: Any, address: int, count: int) -> "Span[Any]":
+        """A view of memory that something else keeps alive."""
+        memory = (ctypes.c_byte * (count * ctypes.sizeof(element))).from_address(address)
+        span: Span[Any] = Span(np.ndarray(count, dtype_of(element), memory if count else None), address)
+        if issubclass(element, Struct):
+            span._rows = [element.from_address(address + index * ctypes.sizeof(element)) for index in range(count)]
+        return span
+
     def part(self, start: int, count: int) -> "Span[_T]":
         """`count` elements from `start`."""
         return Span(self.array.reshape(-1)[start : start + count], self.address + start * self.array.itemsize)
@@ -118,6 +129,8 @@ def kind_of(annotation: Any) -> Kind:
         return Kind("number", _NUMBERS[annotation])
     if origin is Span:
         return Kind("span", kind_of(arguments[0]))
+    if origin is Annotated and "reference" not in arguments:
+        return kind_of(arguments[0])
     if origin in (Annotated, Union, types.UnionType):
         return Kind("reference", arguments[0])
     return Kind("tuple" if issubclass(annotation, tuple) else "struct", annotation)
@@ -140,12 +153,14 @@ def dtype_of(row_type: Any) -> np.dtype:
     return np.dtype(row_type)
 
 
-def struct(cls: type[_S]) -> type[_S]:
+def struct(cls: type[_S], *, whole_words: bool = False) -> type[_S]:
     """Give a subclass of `Struct` the fields that its annotations describe."""
     hints = get_type_hints(cls, vars(sys.modules[cls.__module__]), {cls.__name__: cls}, include_extras=True)
-    cls.kinds = {name: kind_of(hint) for name, hint in hints.items() if name not in Struct.__annotations__}
+    cls.hints = {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
+    cls.kinds = {name: kind_of(hint) for name, hint in cls.hints.items()}
     stored = {name: name if kind.form in ("number", "tuple") else f"_{name}" for name, kind in cls.kinds.items()}
-    cls._fields_ = [(stored[name], memory_type(kind)) for name, kind in cls.kinds.items()]
+    fields = [(stored[name], memory_type(kind)) for name, kind in cls.kinds.items()]
+    cls._fields_ = [*fields, ("_padding", ctypes.c_int64 * 0)] if whole_words else fields
     cls.offsets = {name: getattr(cls, stored[name]).offset for name in cls.kinds}
     for name, kind in cls.kinds.items():
         if kind.form in _ACCESSORS:
@@ -160,20 +175,33 @@ def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
         setattr(row, stored, 0 if target is None else ctypes.addressof(target))
         row.__dict__[name] = target
 
-    return property(lambda row: row.__dict__.get(name), assign)
+    def read(row: Any) -> Struct | None:
+        address = getattr(row, stored)
+        assigned = row.__dict__.get(name)
+        if assigned is not None and ctypes.addressof(assigned) == address:
+            return assigned
+        return kind.of.from_address(address) if address else None
+
+    return property(read, assign)
 
 
-def _span_accessor(name: str, _: str, kind: Kind) -> property:
+def _span_accessor(name: str, stored: str, kind: Kind) -> property:
     element = memory_type(kind.of)
 
     def assign(row: Any, span: Span[Any]) -> None:
         if span.array.dtype != dtype_of(element):
             raise TypeError(f"{name} holds {dtype_of(element)}, not {span.array.dtype}")
-        aim_span(row, name, span.address, span.length)
+        point_span(row, name, span.address, span.length)
         row.__dict__[name] = span
 
-    empty = cache(lambda: Span(np.zeros(0, dtype_of(element))))  # not yet: the element may be the struct being defined
-    return property(lambda row: row.__dict__[name] if name in row.__dict__ else empty(), assign)
+    def read(row: Any) -> Span[Any]:
+        field = getattr(row, stored)
+        assigned = row.__dict__.get(name)
+        if assigned is not None and (assigned.address, assigned.length) == (field.address, field.length):
+            return assigned
+        return Span.at(element, field.address, field.length)
+
+    return property(read, assign)
 
 
 def _struct_accessor(name: str, _: str, kind: Kind) -> property:
@@ -204,7 +232,7 @@ def span_over(row: Any, dtype: Any) -> Span[Any]:
     return Span(view_of(row, dtype), ctypes.addressof(row))
 
 
-def aim_span(row: Struct, name: str, address: int, length: int) -> None:
+def point_span(row: Struct, name: str, address: int, length: int) -> None:
     """Point a span at memory that the caller keeps alive."""
     field = getattr(row, f"_{name}")  # assigned whole, ctypes would keep a record of it in the row
     field.address, field.length = address, length

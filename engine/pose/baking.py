@@ -9,19 +9,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..arrays import Floats
-from ..clip import Channel, Clip
+from ..data.clip import Channel, Clip
+from ..data.matching import match_nodes
+from ..data.model import Model
+from ..data.sampling import sample_channel
 from ..errors import ArgumentError
-from ..model import Model
-from ..native.lanes import WIDTH
+from ..math.quaternions import align_signs, normalize
 from ..native.pool import aligned_copy
 from ..native.structs import Span, dtype_of
-from ..quaternions import align_signs, normalize
-from ..sampling import sample_channel
+from ..native.vectors import WIDTH
 from .frames import CUBICSPLINE, LINEAR, STEP, Frames, LooseTrack, Run
 from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
-from .matching import match_nodes
-from .rig import RuntimeSkeleton, skeleton_of
 from .root_motion import ground_path, in_place, topmost_traveller
+from .skeleton import RuntimeSkeleton, skeleton_of
 
 ANY_ROOT = -1  # in place of a root node: whichever travels in each clip
 _WIDEST_STEP = math.cos(math.radians(90 / 2))  # between rotation keys, for `turn_between_keys` to be accurate

@@ -1,9 +1,9 @@
 """Arithmetic on whole poses. The output may be one of the inputs."""
 
-from ..geometry import Quat, Vec3, add, multiply, scaled, subtract
+from ..math.geometry import Quat, Vec3, add, multiply, scaled, subtract
 from ..native.compiler import inline, routine
-from ..native.lanes import WIDTH, copysign, load, sqrt, store
 from ..native.structs import Float32, Span
+from ..native.vectors import WIDTH, copysign, load, sqrt, store
 from .layout import (
     BLOCK,
     ROTATION,

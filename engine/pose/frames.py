@@ -4,11 +4,11 @@ LINEAR channels share one list of times and lie frame by frame, a vector of node
 accuracy or memory that way are loose tracks, each with its own keys.
 """
 
-from ..crossing import TOLERANCE
-from ..geometry import Quat, normalize, slerp
+from ..math.crossing import TOLERANCE
+from ..math.geometry import Quat, normalize, slerp
 from ..native.compiler import inline, routine
-from ..native.lanes import WIDTH, load, store
 from ..native.structs import Float32, Int32, Span, Struct, struct
+from ..native.vectors import WIDTH, load, store
 from .blending import slerp_series, slide, turn_between_keys
 from .layout import (
     BLOCK,

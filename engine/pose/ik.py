@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ..geometry import (
+from ..math.geometry import (
     Affine,
     Vec3,
     add,
@@ -18,7 +18,7 @@ from ..geometry import (
 )
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
-from ..placement import TransformData, read_matrix, world_of, write_matrix
+from ..transform import TransformData, read_matrix, world_of, write_matrix
 from .matrices import Matrices, matrix_at, multiply_matrices
 
 _FAR = 1e15  # beyond this, a target is only a direction

@@ -6,11 +6,11 @@ lane. After the blocks come the scalars: morph weights, and the values of KHR_an
 
 from functools import cache
 
-from ..geometry import Quat, Vec3
+from ..math.geometry import Quat, Vec3
 from ..native.compiler import inline
-from ..native.lanes import WIDTH, load, store
 from ..native.pool import aligned_floats
 from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
+from ..native.vectors import WIDTH, load, store
 
 TRANSLATION, ROTATION, SCALE, BLOCK = 0, 3 * WIDTH, 7 * WIDTH, 10 * WIDTH
 MATRIX = 16  # floats, column by column

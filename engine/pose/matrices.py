@@ -1,9 +1,9 @@
 """From a pose to model-space matrices, which are column-major float32."""
 
-from ..geometry import compose
+from ..math.geometry import compose
 from ..native.compiler import inline, routine
-from ..native.lanes import WIDTH, load, load4, shuffle, store
 from ..native.structs import Float32, Span
+from ..native.vectors import WIDTH, load, load4, shuffle, store
 from .layout import (
     BLOCK,
     MATRIX,

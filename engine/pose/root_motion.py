@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import quaternions
 from ..arrays import Doubles
-from ..clip import Channel, Clip, key_values
+from ..data.clip import Channel, Clip, key_values
+from ..data.model import Model
+from ..data.sampling import model_matrices, parents_first, sample_channel
+from ..data.skeleton import Node
 from ..errors import AssetError
-from ..model import Model
-from ..nodes import Node
-from ..sampling import model_matrices, parents_first, sample_channel
+from ..math import quaternions
 
 _NOISE = 1e-5  # of a translation, relative to its size
 _CUTS = 8  # into which a curved or turning interval is cut

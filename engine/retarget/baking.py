@@ -6,15 +6,15 @@ from types import MappingProxyType
 
 import numpy as np
 
-from .. import quaternions
 from ..arrays import Doubles, frozen
-from ..clip import Channel, ChannelPath, Clip, key_values
+from ..data.clip import Channel, ChannelPath, Clip, key_values
+from ..data.matching import match_nodes
+from ..data.model import Model
+from ..data.sampling import parents_first
+from ..data.skeleton import Node
 from ..errors import ArgumentError, warn_once
-from ..model import Model
-from ..nodes import Node
-from ..pose.matching import match_nodes
+from ..math import quaternions
 from ..pose.root_motion import find_root
-from ..sampling import parents_first
 from .humanoid import ancestors
 from .pairing import NodeMapping, Pairing, pair_bones
 from .rest import RestPoses

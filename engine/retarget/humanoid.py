@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from pyglm import glm
 
-from ..nodes import Node
-from ..pose.matching import without_prefix
-from ..sampling import parents_first
+from ..data.matching import without_prefix
+from ..data.sampling import parents_first
+from ..data.skeleton import Node
 
 Roles = dict[str, int]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
 
+from ..data.matching import match_nodes, without_prefix
+from ..data.skeleton import Node
 from ..errors import ArgumentError, UnknownNameError, no_such
-from ..nodes import Node
-from ..pose.matching import match_nodes, without_prefix
 from .humanoid import Roles, ancestors, chain, find_roles, role_above, role_pointed_at
 
 NodeMapping = Mapping[str, str | int | None] | Mapping[int, str | int | None] | Mapping[str | int, str | int | None]

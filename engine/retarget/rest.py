@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from .. import quaternions
 from ..arrays import Doubles
+from ..data.sampling import model_matrices, parents_first
 from ..errors import ArgumentError
-from ..sampling import model_matrices, parents_first
+from ..math import quaternions
 from .humanoid import SIDES, Roles
 from .pairing import Pair, Pairing
 

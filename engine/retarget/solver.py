@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .. import quaternions
 from ..arrays import Doubles
-from ..clip import Channel
-from ..sampling import model_matrices
+from ..data.clip import Channel
+from ..data.sampling import model_matrices
+from ..math import quaternions
 from .pairing import Bone
 from .rest import RestPoses
 

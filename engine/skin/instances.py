@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
-from ..model import Model
+from ..data.model import Model
 from ..native.compiler import kernel
 from ..native.pool import RowSet, aligned_floats
 from ..native.structs import Float32, Ref, Span, Struct, struct
-from ..placement import world_or_identity, write_matrix
 from ..pose.blending import copy
 from ..pose.layout import MATRIX
 from ..pose.matrices import matrix_at
-from ..pose.rig import skeleton_of
+from ..pose.skeleton import skeleton_of
+from ..transform import world_or_identity, write_matrix
 from .skins import Skin
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..model import Model
+from ..data.model import Model
 from ..native.compiler import kernel, routine
 from ..native.pool import FloatPool, Pool, aligned_copy, aligned_floats
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..placement import TransformData
 from ..pose.layout import MATRIX
 from ..pose.matrices import Matrices, matrix_at, multiply_matrices
-from ..pose.rig import skeleton_of
+from ..pose.skeleton import skeleton_of
+from ..transform import TransformData
 from .surface import Surface, fill_surface
 from .vertices import skin_surface
 

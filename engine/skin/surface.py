@@ -7,10 +7,10 @@ of weights, so the kernel never gathers, and serves any number of weights a vert
 import numpy as np
 
 from ..arrays import Floats
-from ..mesh import Mesh
-from ..native.lanes import WIDTH
+from ..data.mesh import Mesh
 from ..native.pool import aligned_copy
 from ..native.structs import Float32, Int32, Span, Struct, dtype_of, struct
+from ..native.vectors import WIDTH
 
 POSITIONS, NORMALS, TANGENTS = 0, 3 * WIDTH, 6 * WIDTH  # in a block of rest vertices or of morph offsets
 

@@ -1,9 +1,9 @@
 """Morphs and skins a surface, a vector of vertices at a time."""
 
-from ..geometry import Affine, Vec3, add, cross, dot, map_point, map_vector, scaled, subtract
+from ..math.geometry import Affine, Vec3, add, cross, dot, map_point, map_vector, scaled, subtract
 from ..native.compiler import inline, routine
-from ..native.lanes import WIDTH, if_above, load, shuffle, splat, sqrt, stack_floats, store
 from ..native.structs import Float32, Span
+from ..native.vectors import WIDTH, if_above, load, shuffle, splat, sqrt, stack_floats, store
 from ..pose.blending import copy, weighted_sum
 from ..pose.layout import load_vectors, store_vectors
 from ..pose.matrices import Matrices, matrix_at

@@ -111,7 +111,7 @@ def test_repeated_inertial_interruptions_keep_position_and_velocity_continuous_o
     esper.clear_database()
     states = [*(state(f"Clip{n}") for n in range(3)), {"Name": "Clip3"}]
     layers = [{"Name": mode, "Mode": mode, "Mask": ["B"], "States": states[::-1]} for mode in ("Override", "Additive")]
-    animator, step = animator_of(smooth_clips(), controller={"States": states, "Layers": layers}), 5e-4
+    animator, step = animator_of(smooth_clips(), controller={"States": states, "Layers": layers}), 2.5e-4
     palette = components(1)[2].palette
 
     def velocity():

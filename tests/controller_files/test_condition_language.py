@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gambol.assets.controller.conditions import compile_condition
-from gambol.engine.control.definition import Op
+from gambol.engine.data.controller import Op
 
 NAMES = {"A": (Op.PARAMETER, 0.0), "B": (Op.PARAMETER, 1.0), "Höhe": (Op.PARAMETER, 2.0), "Hurt": (Op.TRIGGER, 0.0)}
 BINARY = {

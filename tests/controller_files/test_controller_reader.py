@@ -8,10 +8,10 @@ import pytest
 from support.rigs import make_channel, make_clip, make_model, make_nodes
 
 from gambol.assets.controller import keys, read_controller
-from gambol.engine.control.definition import EventKey, FloatSource
-from gambol.engine.control.resolve import resolve
+from gambol.engine.data.controller import EventKey, FloatSource
+from gambol.engine.data.matching import match_nodes
 from gambol.engine.errors import AssetError
-from gambol.engine.pose.matching import match_nodes
+from gambol.engine.graph.resolve import resolve
 from gambol.tools.controllers.review import review
 
 SCHEMA = json.loads(files("gambol.assets.controller").joinpath("cairnanimator.schema.json").read_text())

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gambol.engine.control.triangulation import triangulate
+from gambol.engine.math.triangulation import triangulate
 
 
 def cross(a, b):

@@ -13,7 +13,7 @@ SCRIPT = TESTS / "reliability" / "mutate.py"
 REACHES = """
 import numpy as np
 from gambol.engine.native.compiler import kernel
-from gambol.engine.native.lanes import load, load4, splat, store
+from gambol.engine.native.vectors import load, load4, splat, store
 from gambol.engine.native.structs import Float32, Span
 
 @kernel

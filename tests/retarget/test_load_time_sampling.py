@@ -3,8 +3,8 @@ import pytest
 from pyglm import glm
 from support.rigs import make_channel, make_nodes
 
-from gambol.engine import quaternions
-from gambol.engine.sampling import model_matrices, sample_channel
+from gambol.engine.data.sampling import model_matrices, sample_channel
+from gambol.engine.math import quaternions
 
 
 def test_keys_are_held_outside_and_the_later_key_wins_a_cut():

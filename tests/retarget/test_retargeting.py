@@ -11,7 +11,7 @@ import gambol
 from gambol import ArgumentError, UnknownNameError, retarget
 from gambol import load_model as load
 from gambol.assets.sample import sample_glb
-from gambol.engine.sampling import model_matrices
+from gambol.engine.data.sampling import model_matrices
 
 ARM, LEG = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
 LIMBS = [(side + a, side + b) for side in ("Left", "Right") for limb in (ARM, LEG) for a, b in (limb[:2], limb[1:])]

@@ -3,9 +3,9 @@
 import numpy as np
 from pyglm import glm
 
-from gambol.engine.clip import Channel, Clip
-from gambol.engine.model import Model
-from gambol.engine.nodes import Node
+from gambol.engine.data.clip import Channel, Clip
+from gambol.engine.data.model import Model
+from gambol.engine.data.skeleton import Node
 
 
 def make_nodes(*rows):

@@ -25,7 +25,7 @@ from ... import (
 from ...assets.files import write_atomically
 from ...assets.json_text import Fields, describe
 from ...assets.library import clip_finder
-from ...engine.control.definition import BASE_LAYER
+from ...engine.data.controller import BASE_LAYER
 from ...engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
 from ...engine.limits import limits
 from ...systems.trace import Trace, steps

@@ -17,7 +17,7 @@ def command(file: Annotated[Path, typer.Argument(help="A .cairnanimator file.", 
       gambol graph Hero.cairnanimator > Hero.mmd
     """
     from ...assets.controller import read_controller
-    from ...engine.clip import Clip
+    from ...engine.data.clip import Clip
     from ..controllers.mermaid import diagram
 
     def unloaded(reference: str) -> Clip:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...engine.control.definition import Controller, FloatSource, Layer, State, Transition
+from ...engine.data.controller import Controller, FloatSource, Layer, State, Transition
 
 # Mermaid reads these as syntax when they start a line, in any letter case.
 _KEYWORD = re.compile(r"(?:state|note|class|style|scale|default|direction|click|href|hide|acc|any|root|end$|as$)", re.I)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from ...assets.controller import read_draft
 from ...assets.json_text import Mistakes
-from ...engine.clip import Clip
-from ...engine.control.definition import ClipUse, Controller, Layer, State
-from ...engine.control.resolve import clip_uses, own_clip, resolve
+from ...engine.data.clip import Clip
+from ...engine.data.controller import ClipUse, Controller, Layer, State
+from ...engine.data.model import Model
 from ...engine.errors import AssetError, UnknownNameError
-from ...engine.model import Model
+from ...engine.graph.resolve import clip_uses, own_clip, resolve
 from ..terminal import first_few
 
 _MOST_LISTED_APART = 5  # unreachable states; a starter controller has dozens, which would bury a mistake

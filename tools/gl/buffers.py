@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import moderngl
 import numpy as np
 
+from ...engine.data.mesh import Material, Mesh
 from ...engine.errors import GambolError
-from ...engine.mesh import Material, Mesh
 from ..surface import texture_of
 from .shaders import SURFACE_FRAGMENT, TABLE_WIDTH
 

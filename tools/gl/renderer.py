@@ -12,9 +12,9 @@ from pyglm import glm
 
 from ... import Instances, Runtime, SkinnedMeshRenderer, Transform
 from ...components.arguments import as_vector
+from ...engine.data.mesh import Material
+from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
-from ...engine.mesh import Material
-from ...engine.model import Model
 from ..surface import surface_of
 from . import shaders
 from .buffers import Store

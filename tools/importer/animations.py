@@ -7,8 +7,8 @@ import numpy as np
 
 from ...assets.gltf.accessors import normalized
 from ...assets.gltf.schema import POINTER, Object
-from ...engine.clip import Channel, Clip
-from ...engine.model import Model
+from ...engine.data.clip import Channel, Clip
+from ...engine.data.model import Model
 from .binary import Binary
 from .trimming import trim_channel, with_unit_keys
 

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 
 from ...engine.arrays import Doubles
-from ...engine.clip import Channel
-from ...engine.model import Model
-from ...engine.nodes import Node
-from ...engine.sampling import model_matrices, parents_first
+from ...engine.data.clip import Channel
+from ...engine.data.model import Model
+from ...engine.data.sampling import model_matrices, parents_first
+from ...engine.data.skeleton import Node
 
 _SMALLEST_BOX = 0.02  # half its side, as a share of the model's diagonal
 _MATRICES_AT_ONCE = 200_000

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...assets.gltf.schema import Object
-from ...engine.clip import Clip
+from ...engine.data.clip import Clip
+from ...engine.data.model import Model, index_or_name
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
-from ...engine.model import Model, index_or_name
 from ...engine.pose.root_motion import ground_path, in_place, topmost_traveller
 from .merging import Donor, matched, offered, retargeted
 from .trimming import trim, with_channels

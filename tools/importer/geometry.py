@@ -9,7 +9,7 @@ from ...assets.gltf.accessors import Accessors, normalized
 from ...assets.gltf.materials import default_surface
 from ...assets.gltf.meshes import checked_size
 from ...assets.gltf.primitives import STRIP, TRIANGLES, Primitive
-from ...engine.model import Model
+from ...engine.data.model import Model
 from .binary import Binary, Use
 
 _UNIT_TOLERANCE = 0.005  # of a normal's length; what rounding to a signed byte leaves

@@ -4,9 +4,9 @@ import math
 
 from ...assets.gltf import schema
 from ...assets.gltf.primitives import influence_sets
-from ...engine.model import Model
-from ...engine.nodes import Node
-from ...engine.sampling import parents_first
+from ...engine.data.model import Model
+from ...engine.data.sampling import parents_first
+from ...engine.data.skeleton import Node
 
 _UNIT_TOLERANCE = 1e-6
 

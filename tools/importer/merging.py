@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
-from ...engine.clip import Channel, Clip
+from ...engine.data.clip import Channel, Clip
+from ...engine.data.matching import match_nodes
+from ...engine.data.model import Model
 from ...engine.errors import ArgumentError, AssetError, warn_once
-from ...engine.model import Model
-from ...engine.pose.matching import match_nodes
 from ...engine.retarget.baking import retarget_quietly
 from ..arguments import MODEL_SUFFIXES
 from ..terminal import first_few

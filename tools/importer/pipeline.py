@@ -9,9 +9,9 @@ import numpy as np
 
 from ...assets.files import write_atomically
 from ...assets.gltf.reader import build_model, open_gltf, read_model
-from ...engine.clip import Clip
+from ...engine.data.clip import Clip
+from ...engine.data.model import Model
 from ...engine.errors import AssetError
-from ...engine.model import Model
 from .deviation import Gauge
 from .editing import Edits, edited_takes
 from .reduction import Reducer

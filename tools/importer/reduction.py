@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ...assets.gltf.accessors import normalized
-from ...engine import quaternions
 from ...engine.arrays import Doubles
-from ...engine.clip import Channel, Clip, key_values
-from ...engine.nodes import Node
+from ...engine.data.clip import Channel, Clip, key_values
+from ...engine.data.skeleton import Node
+from ...engine.math import quaternions
 from .animations import as_shorts
 from .deviation import Gauge
 from .trimming import with_channels

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...engine.clip import Clip, key_values
-from ...engine.model import Model
+from ...engine.data.clip import Clip, key_values
+from ...engine.data.model import Model
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _STANDING, _WALKING, _RUNNING = {"idle", "survey"}, {"walk", "walking"}, {"run", "running", "jog", "sprint"}

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.clip import Clip
-from ...engine.mesh import Mesh
-from ...engine.model import Model
+from ...engine.data.clip import Clip
+from ...engine.data.mesh import Mesh
+from ...engine.data.model import Model
 from ...engine.pose.root_motion import find_root, ground_path
 from ..extent import rest_bounds
 from ..terminal import plain

@@ -8,8 +8,8 @@ import msgspec
 from ...assets.gltf import schema
 from ...assets.gltf.accessors import Accessors
 from ...assets.gltf.document import extension_names, objects
-from ...engine.clip import Clip
-from ...engine.model import Model
+from ...engine.data.clip import Clip
+from ...engine.data.model import Model
 from .animations import write_animation
 from .binary import Binary
 from .geometry import copy_accessor, write_meshes

@@ -10,13 +10,13 @@ import numpy as np
 
 from ...assets.curve import Curve
 from ...assets.library import load_asset
-from ...engine.clip import Channel, Clip
+from ...engine.data.clip import Channel, Clip
+from ...engine.data.model import Model
+from ...engine.data.sampling import sample_channel
 from ...engine.errors import ArgumentError, AssetError, UnknownNameError, log, no_such
-from ...engine.model import Model
-from ...engine.properties.easing import Easing, Spring, checked_easing
-from ...engine.properties.forms import is_color
-from ...engine.properties.track import Track
-from ...engine.sampling import sample_channel
+from ...engine.tracks.codecs import is_color
+from ...engine.tracks.easing import Easing, Spring, checked_easing
+from ...engine.tracks.track import Track
 from ..arguments import find_clip
 
 MOST_PANELS = 24

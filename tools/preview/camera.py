@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...engine.arrays import Doubles
-from ...engine.model import Model
+from ...engine.data.model import Model
 from ..extent import ground_height
 
 _MARGIN = 0.09  # of the picture, on each side

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.progress import track
 
 from ... import install, spawn
-from ...engine.clip import Clip
+from ...engine.data.clip import Clip
+from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
-from ...engine.model import Model
 from ...systems.worlds import scratch_world
 from ..arguments import find_clip, require_suffix
 from ..terminal import counted, plain

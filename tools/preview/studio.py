@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from ... import Animator, SkinnedMeshRenderer
 from ...engine.arrays import Floats
-from ...engine.mesh import Material, Mesh
+from ...engine.data.mesh import Material, Mesh
 from ..surface import Surface, bones_of, surface_of, texture_of
 from .camera import Camera
 from .raster import Canvas

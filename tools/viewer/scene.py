@@ -10,10 +10,10 @@ import numpy as np
 from pyglm import glm
 
 from ... import Animator, Runtime, SkinnedMeshRenderer, Transform, spawn
-from ...components.renderer import Skinning
-from ...engine.clip import Clip
-from ...engine.control.definition import BASE_LAYER, Controller
-from ...engine.model import Model
+from ...components.skinned_mesh_renderer import Skinning
+from ...engine.data.clip import Clip
+from ...engine.data.controller import BASE_LAYER, Controller
+from ...engine.data.model import Model
 from ..extent import ground_height
 from ..surface import bones_of
 from ..terminal import plain

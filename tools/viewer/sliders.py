@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from ...engine.control.definition import Condition, Controller, Op
+from ...engine.data.controller import Condition, Controller, Op
 
 
 def slider_range(controller: Controller, name: str) -> tuple[float, float]:

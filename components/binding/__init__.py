@@ -1,0 +1,1 @@
+"""From property paths to accessors, and selectors."""

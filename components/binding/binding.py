@@ -1,0 +1,145 @@
+"""Properties by path, on one root or on a group."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+
+from ...engine.errors import ArgumentError
+from ...engine.tracks.paths import split_path
+from ..world.entities import EntityRef
+from .accessors import Accessor, Several
+from .lookup import find_slot, is_entity
+
+_INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # makes a list a container, not a list of roots
+
+
+class Group:
+    """Roots that are animated as one. Bindings and curve players follow it as members come and go."""
+
+    def __init__(self, *members: Any) -> None:
+        self._members: dict[Hashable, Any] = {}  # an entity is held as its EntityRef
+        self._bound: WeakSet[_Across] = WeakSet()
+        self._version = self._room = 0
+        self.add(*members)
+
+    def add(self, *members: Any) -> None:
+        """Add entities or objects, or lists of them. One that lacks a bound property is refused."""
+        if len(self._members) > self._room:  # seldom, so that adding one by one takes constant time
+            self._forget_dead()
+        for given in _flattened(members):
+            key, member = _key(given), EntityRef(given, "a group's member") if is_entity(given) else given
+            if given not in self:
+                self.remove(given)  # a dead entity may have had its number
+                for across, slot in [(across, find_slot(member, across.name)) for across in self._bound]:
+                    across.slots[key] = slot
+                self._members[key] = member
+                self._version += 1
+
+    def remove(self, *members: Any) -> None:
+        """Take members out, if they are in. They keep the values that they have."""
+        for member in _flattened(members):
+            if self._members.pop(_key(member), None) is not None:
+                self._version += 1
+                for across in self._bound:
+                    across.slots.pop(_key(member), None)
+
+    def _forget_dead(self) -> None:
+        self.remove([each.entity for each in self._members.values() if isinstance(each, EntityRef) and not each])
+        self._room = 2 * len(self._members)
+
+    def __iter__(self) -> Iterator[Any]:
+        self._forget_dead()
+        return iter([each.entity if isinstance(each, EntityRef) else each for each in self._members.values()])
+
+    def __len__(self) -> int:
+        self._forget_dead()
+        return len(self._members)
+
+    def __contains__(self, member: object) -> bool:
+        found = self._members.get(_key(member))
+        return bool(found) if isinstance(found, EntityRef) else found is not None
+
+    def __repr__(self) -> str:
+        return f"Group({', '.join(map(repr, self))})"
+
+
+def _key(member: Any) -> Hashable:
+    return int(member) if is_entity(member) else (id(member),)
+
+
+def _flattened(members: Sequence[Any]) -> list[Any]:
+    return [each for member in members for each in (member if is_many(member) else [member])]
+
+
+def is_many(target: object) -> bool:
+    return type(target) in (list, tuple, Group)
+
+
+class _Across(Several):
+    def __init__(self, group: Group, path: str) -> None:
+        group._forget_dead()
+        if not group._members:
+            split_path(str(path))
+        slots = self.slots = {key: find_slot(member, path) for key, member in group._members.items()}
+        super().__init__(group, path, lambda: [slot for slot in slots.values() if all(slot.lives) and not slot.lost])
+        group._bound.add(self)
+
+
+def slot_on(target: Any, path: str) -> Accessor:
+    """The slot that a path names on one target, a list or a Group."""
+    if isinstance(target, list | np.ndarray) and (index := _INDEX.fullmatch(str(path))):
+        return find_slot(target, index[1] or index[2])
+    if is_many(target):
+        return _Across(target if isinstance(target, Group) else Group(target), path)
+    return find_slot(target, path)
+
+
+class Binding:
+    """A property that has been found, made by `bind`."""
+
+    def __init__(self, root: Any, path: str) -> None:
+        self._root, self._path = root, path
+        self._found: Accessor | None = slot_on(root, path)
+
+    @property
+    def root(self) -> Any:
+        """The entity, object, list or Group that the path starts from."""
+        return self._root
+
+    @property
+    def path(self) -> str:
+        """The path as it was given."""
+        return self._path
+
+    def get(self) -> Any:
+        """The value; of a group, the first member's."""
+        return self._slot.get()
+
+    def set(self, value: Any) -> None:
+        """Write a value in the type that the property has; of a group, to every member."""
+        self._slot.assign(value)
+
+    def unbind(self) -> None:
+        """Let go of the property. Reading or writing it is an error until `bind` is called."""
+        self._found = None
+
+    def bind(self) -> None:
+        """Look for the property again, after `unbind` or after the objects on its path were replaced."""
+        self._found = slot_on(self._root, self._path)
+
+    @property
+    def _slot(self) -> Accessor:
+        if self._found is None:
+            raise ArgumentError(f'"{self._path}" was unbound; call .bind() to use it again')
+        return self._found
+
+    def __repr__(self) -> str:
+        return f"Binding({self._root!r}, {self._path!r})"
+
+
+def bind(root: Any, path: str) -> Binding:
+    """Find a property on an entity, a component, an object or a mapping, or on each of a list or a Group of them."""
+    return Binding(root, path)

@@ -1,0 +1,201 @@
+"""The SkinnedMeshRenderer component."""
+
+from typing import Literal, NamedTuple
+
+from pyglm import glm
+
+from ..engine.arrays import Floats
+from ..engine.data.model import Model
+from ..engine.errors import ArgumentError
+from ..engine.native.structs import Span
+from ..engine.pose.layout import MATRIX
+from ..engine.pose.skeleton import skeleton_of
+from ..engine.skin.instances import InstanceBatch
+from ..engine.skin.skins import Skin, box_around, drop_vertices, follow_pose, give_vertices, new_skin
+from .animator import Animator
+from .loading import as_model
+from .primitive import Primitive
+from .transform import Transform
+from .world.characters import CharacterRegistry
+from .world.state import Component, WorldState
+
+Skinning = Literal["cpu", "palette"]
+
+
+class Bounds(NamedTuple):
+    """A box along the axes of model space."""
+
+    minimum: glm.vec3
+    maximum: glm.vec3
+
+
+class SkinnedMeshRenderer(Component):
+    """A model's meshes in the pose of the entity's Animator, or at rest without one.
+
+    With `skinning="palette"` it stops at the skinning matrices, for a GPU or a server, and has no vertices.
+    """
+
+    __slots__ = ("_model", "_pose", "_primitives", "_row", "_skinning")
+
+    def __init__(self, model: Model, *, skinning: Skinning = "cpu", enabled: bool = True) -> None:
+        super().__init__()
+        self._skinning: Skinning = "palette"
+        self._show(as_model(model))
+        self.skinning = skinning
+        self._row.enabled = bool(enabled)
+
+    def _show(self, model: Model) -> None:
+        self._model, self._row = model, new_skin(model)
+        self._primitives: list[Primitive] | None = None
+        self._follow(model._prepared(_rest_pose))
+        if self._skinning == "cpu":
+            give_vertices(self._row, model)
+
+    def _follow(self, pose: Span[float]) -> None:
+        at = skeleton_of(self._model).slot_count * MATRIX
+        self._pose, self._row.scalars = pose, pose.part(at, len(pose) - at)
+        follow_pose(self._row, pose)
+
+    @property
+    def model(self) -> Model:
+        """The model that it shows. Setting it makes new `primitives`."""
+        return self._model
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        model, world, enabled = as_model(model), self._world, self.enabled
+        if world:
+            self._on_removed(world)
+        self._show(model)
+        self._row.enabled = enabled
+        if world:
+            self._on_added(world)
+            self._on_siblings_changed(world)
+
+    @property
+    def skinning(self) -> Skinning:
+        """Either "cpu" or "palette"."""
+        return self._skinning
+
+    @skinning.setter
+    def skinning(self, skinning: Skinning) -> None:
+        if skinning not in ("cpu", "palette"):
+            raise ArgumentError(f'skinning must be "cpu" or "palette", not {skinning!r}')
+        if skinning != self._skinning:
+            self._skinning = skinning
+            give_vertices(self._row, self._model) if skinning == "cpu" else drop_vertices(self._row)
+            if self._world:
+                self._list_for_skinning(self._world, skinning == "cpu")
+
+    @property
+    def enabled(self) -> bool:
+        """False skips all its work, and leaves the palette and the vertices as they are."""
+        return self._row.enabled
+
+    @enabled.setter
+    def enabled(self, enabled: bool) -> None:
+        if enabled and not self._row.enabled:
+            follow_pose(self._row, self._pose)
+        self._row.enabled = bool(enabled)
+
+    @property
+    def primitives(self) -> list[Primitive]:
+        """One for every primitive of every node in the scene, rigid ones too."""
+        if self._primitives is None:
+            self._primitives = [Primitive(self._row, self._model, number) for number in range(len(self._model.meshes))]
+        return self._primitives
+
+    @property
+    def palette(self) -> Floats:
+        """The skinning matrices as (rows, 4, 4), each column-major. A mesh's `joints` are rows of it."""
+        return self._row.palette.array.reshape(-1, 4, 4)
+
+    @property
+    def bounds(self) -> Bounds:
+        """The tightest box round the visible primitives in their present pose. It is worked out on each read."""
+        skin = self._row
+        if self._skinning == "palette":
+            skin = self._model._prepared(_scratch_skin)
+            skin.palette, skin.scalars, skin.version = self._row.palette, self._row.scalars, skin.version + 1
+        shown = [Primitive(skin, self._model, part._number).positions for part in self.primitives if part.visible]
+        boxes = [box_around(Span(points)) for points in shown if points is not None and len(points)]
+        ends = list(zip(*boxes or [(0.0,) * 6], strict=True))
+        return Bounds(glm.vec3(*map(min, ends[:3])), glm.vec3(*map(max, ends[3:])))
+
+    def set_visible(self, node: str | int, shown: bool) -> None:
+        """Show or hide the primitives of a node and of all below it, such as one of a character's props."""
+        rig = skeleton_of(self._model)
+        slots = set(rig.subtree(self._model.node(node).index).tolist())
+        for part in self.primitives:
+            if rig.slots[part.node] in slots:
+                part.visible = shown
+
+    def _list_for_skinning(self, world: WorldState, listed: bool) -> None:
+        characters = world.service(CharacterRegistry)
+        if listed != (self._row in characters.skins):
+            characters.skins.add(self._row) if listed else characters.skins.discard(self._row)
+            characters.vertices += (1 if listed else -1) * sum(len(mesh.positions) for mesh in self._model.meshes)
+
+    def _on_added(self, world: WorldState) -> None:
+        batches = world.service(CharacterRegistry).batches
+        if self._model not in batches:
+            batches[self._model] = InstanceBatch(self._model)
+        self._row.entity = self._entity
+        batches[self._model].skins.add(self._row)
+        self._list_for_skinning(world, self._skinning == "cpu")
+
+    def _on_removed(self, world: WorldState) -> None:
+        batches, animator = world.service(CharacterRegistry).batches, world.member(self._entity, Animator)
+        batches[self._model].skins.discard(self._row)
+        if not batches[self._model].skins:
+            del batches[self._model]
+        self._list_for_skinning(world, False)
+        if animator:
+            animator._row.skin = None
+
+    def _on_siblings_changed(self, world: WorldState) -> None:
+        transform, animator = world.member(self._entity, Transform), world.member(self._entity, Animator)
+        self._row.transform = transform and transform._row
+        fits = animator is not None and _same_rig(animator.model, self._model)
+        pose = animator._mind.result if animator and fits else self._model._prepared(_rest_pose)
+        if pose is not self._pose:
+            self._follow(pose)
+        if animator:
+            animator._row.skin = self._row if fits else None
+            if not fits:
+                world.deferred.append(self._refuse_misfit)
+
+    def _refuse_misfit(self) -> None:
+        # At the end of the tick, so that a game can change the two models one after the other.
+        animator = self._world and self._world.member(self._entity, Animator)
+        if animator and not _same_rig(animator.model, self._model):
+            raise ArgumentError(
+                f"entity {self._entity} has an Animator of {animator.model.name} and a SkinnedMeshRenderer of "
+                f"{self._model.name}, whose nodes differ; give both one model, and play the other's clips on it"
+            )
+
+    def __repr__(self) -> str:
+        return f"SkinnedMeshRenderer({self._model.name!r}, skinning={self._skinning!r})"
+
+
+def _rest_pose(model: Model) -> Span[float]:
+    return Animator(model)._mind.result
+
+
+def _scratch_skin(model: Model) -> Skin:
+    skin = new_skin(model)
+    give_vertices(skin, model)
+    return skin
+
+
+def _same_rig(one: Model, other: Model) -> bool:
+    """Two loads of one file are as good as one."""
+    if one is other:
+        return True
+    shapes = [(rig.slots, rig.morph_starts, dict(rig.model.pointers).keys()) for rig in map(skeleton_of, (one, other))]
+    hierarchies = [[(node.name, node.parent) for node in model.nodes] for model in (one, other)]
+    return (
+        shapes[0] == shapes[1]
+        and hierarchies[0] == hierarchies[1]
+        and skeleton_of(one).pose_size == skeleton_of(other).pose_size
+    )

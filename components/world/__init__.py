@@ -1,0 +1,1 @@
+"""Each world's state and registries."""

@@ -1,0 +1,245 @@
+"""What Gambol keeps for each esper world, and how components enter and leave it."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Set
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import esper
+
+from ...engine.errors import ArgumentError
+from .change_tracker import Journal, components_of
+
+_C = TypeVar("_C", bound="Component")
+_Service = TypeVar("_Service", bound="Service")
+
+
+class Component:
+    """The base of the components that systems work on.
+
+    A component owns its state from construction on, so it can be read and set before its first tick and after its
+    entity's death. Joining a scene only puts it on the lists that the systems visit.
+    """
+
+    __slots__ = ("__weakref__", "_entity", "_world")
+    _kinds: ClassVar[list[type["Component"]]] = []
+
+    def __init_subclass__(cls, *, abstract: bool = False) -> None:
+        if not abstract:
+            Component._kinds.append(cls)
+
+    def __init__(self) -> None:
+        self._world: WorldState | None = None
+        self._entity = 0
+
+    def _on_added(self, world: "WorldState") -> None:
+        """It is now on `self._entity`."""
+
+    def _on_removed(self, world: "WorldState") -> None:
+        """It was removed or replaced, or its entity died."""
+
+    def _on_siblings_changed(self, world: "WorldState") -> None:
+        """Components of its entity, perhaps itself, have joined or left."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(f"a {type(self).__name__} can be neither copied nor pickled: construct another")
+
+    def _settled(self) -> "WorldState | None":
+        """Its scene, without waiting for the tick that would adopt it."""
+        if world := self._world or existing_world():
+            world.sync()
+        return self._world
+
+
+class Service:
+    """One subject's share of a scene, made on first use by `scene.service(its class)`."""
+
+    def __init__(self, world: "WorldState") -> None:
+        self.world = world
+
+    def world_changed(self) -> None:
+        """Entities or components, of any type, were created or deleted."""
+
+    def entities_changed(self, entities: Set[int]) -> None:
+        """These may have been created or deleted, or changed in a component that `scene.journal` follows."""
+
+    def capture(self) -> Any:
+        """Everything that this service changes, for a snapshot, which may be restored any number of times."""
+
+    def restore(self, captured: Any) -> None:
+        """Rewind to `captured`, firing nothing. It is None if the service did not exist yet."""
+
+    def digest(self) -> bytes:
+        """The state for a checksum: the same in every process that made the same calls, and empty when idle."""
+        return b""
+
+
+class _Unused:
+    """No entity has one. Esper has no hooks, but answers a query with the same list until its world changes."""
+
+
+class WorldState(esper.Processor):
+    """A world's components, services and clock. It is a processor because esper keeps those for each world."""
+
+    def __init__(self) -> None:
+        self.asset_root: Path | None = None
+        self.time_scale = 1.0
+        self.time = 0.0  # scaled seconds since the first tick
+        self.ticks = 0
+        self.dt = 0.0  # of the present tick, scaled
+        self.unscaled_dt = 0.0
+        self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)
+        self.services: dict[type[Service], Any] = {}
+        self.deferred: deque[Callable[[], object]] = deque()  # called in order in the tick's last step
+        self.errors: list[Exception] = []  # raised when the tick has completed
+        self.next_world: str | None = None  # that a callback switched to, which waits for the tick's end
+        self.generation = 0  # counts each `clear_database`, after which entity numbers mean other entities
+        self.journal = Journal()
+        self._applying = self._clearing = False
+        self._unchanged: object = None
+        self._touched: dict[int, None] = {}
+
+    def process(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    @property
+    def is_current(self) -> bool:
+        return esper.get_processor(WorldState) is self
+
+    def service(self, kind: type[_Service]) -> _Service:
+        if kind not in self.services:
+            self.services[kind] = kind(self)
+        return self.services[kind]
+
+    def member(self, entity: int, kind: type[_C]) -> _C | None:
+        """The entity's component of a kind, if it has joined."""
+        component = self.members[kind].get(entity)
+        return component if component is not None and component._world is self else None
+
+    def call(self, callback: Callable[..., object], *args: Any) -> None:
+        """Run a user's callback, keeping its error for the end of the tick."""
+        name = esper.current_world
+        try:
+            callback(*args)
+        except Exception as error:
+            self.errors.append(error)
+        if esper.current_world != name and name in esper.list_worlds():
+            self.next_world = esper.current_world
+            esper.switch_world(name)
+
+    def replacement(self, component: _C, kind: type[_C]) -> _C | None:
+        """The component that takes the place of one that is leaving its entity."""
+        return esper.try_component(component._entity, kind) if self.is_current and not self._clearing else None
+
+    def sync(self) -> None:
+        """Adopt new components and release dead ones. Costs one lookup when nothing has changed."""
+        token = esper.get_component(_Unused)
+        if token is self._unchanged or self._applying or not self.is_current:
+            return
+        self._unchanged = token
+        self._follow()
+        changes = self.journal.collect()
+        self._apply([(kind, entity) for kind in Component._kinds for entity in sorted(changes.get(kind, ()))])
+        self.announce(set().union(*changes.values()))
+        for service in list(self.services.values()):
+            service.world_changed()
+
+    def sync_entity(self, entity: int) -> None:
+        """Adopt and release for one entity of the current world, in constant time."""
+        self._follow()
+        has, members = components_of(entity), self.members
+        self._apply([(kind, entity) for kind in Component._kinds if kind in has or entity in members[kind]])
+
+    def _follow(self) -> None:
+        if self.journal.was_cleared():
+            self.generation += 1
+            self._clearing = True
+            self._apply([(kind, entity) for kind, members in self.members.items() for entity in members])
+            self._clearing = False
+        self.journal.follow(Component._kinds)
+
+    def announce(self, entities: Set[int]) -> None:
+        """Tell the services that these entities have changed."""
+        for service in list(self.services.values()):
+            service.entities_changed(entities)
+
+    def _apply(self, suspects: list[tuple[type[Component], int]]) -> None:
+        changes = [
+            (kind, entity, present)
+            for kind, entity in suspects
+            if (present := esper.try_component(entity, kind)) is not self.members[kind].get(entity)
+        ]
+        was_applying, self._applying = self._applying, True
+        try:
+            self._make(changes)
+        finally:
+            self._applying = was_applying
+
+    def _make(self, changes: list[tuple[type[Component], int, Any]]) -> None:
+        leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
+        for component, entity in leaving:
+            if component is not None and component._world is self and component._entity == entity:
+                self.call(self._release, component)
+        for kind, entity, component in changes:
+            if component is not None:
+                self.call(self._adopt, kind, entity, component)
+        self._notify_siblings(entity for _, entity, _ in changes)
+
+    def touch(self, entity: int) -> None:
+        """Have an entity's components link again, once the changes at hand are made."""
+        self._touched[entity] = None
+
+    def relink(self, entities: Iterable[int]) -> None:
+        """Link and announce entities that have changed unknown to esper, as when an animator takes another model."""
+        changed = dict.fromkeys(entities)
+        self._notify_siblings(changed)
+        self.announce(changed.keys())
+
+    def _notify_siblings(self, entities: Iterable[int]) -> None:
+        """Link the components of these entities, and of all that were touched."""
+        touched, self._touched = dict.fromkeys(entities) | self._touched, {}
+        for entity in touched:
+            for members in tuple(self.members.values()):
+                component = members.get(entity)
+                if component is not None and component._world is self and component._entity == entity:
+                    self.call(component._on_siblings_changed, self)
+
+    def _release(self, component: Component) -> None:
+        component._world = None
+        component._on_removed(self)
+
+    def _adopt(self, kind: type[Component], entity: int, component: Component) -> None:
+        self.members[kind][entity] = component
+        for base in kind.__mro__[1:]:
+            if base in Component._kinds:
+                raise ArgumentError(
+                    f"entity {entity} has a {kind.__name__}, but esper matches types exactly: "
+                    f"add it with esper.add_component(entity, component, type_alias=gambol.{base.__name__})"
+                )
+        if component._world is self and esper.try_component(component._entity, kind) is component:
+            raise ArgumentError(
+                f"entities {component._entity} and {entity} were given the same {kind.__name__}; each needs its own"
+            )
+        if component._world is not None:
+            component._world._release(component)
+        component._world, component._entity = self, entity
+        component._on_added(self)
+
+
+def existing_world() -> WorldState | None:
+    return esper.get_processor(WorldState)  # pyright: ignore[reportReturnType]
+
+
+def current_world() -> WorldState:
+    """The scene of esper's current world, made on first use."""
+    world = existing_world()
+    if world is None:
+        world = WorldState()
+        esper.add_processor(world)
+    return world
+
+
+def asset_root() -> Path:
+    """The current world's asset root, else the working folder."""
+    world = existing_world()
+    return world.asset_root if world is not None and world.asset_root is not None else Path.cwd()

@@ -1,0 +1,1 @@
+"""Immutable assets: models, skeletons, clips, meshes and controllers."""

@@ -1,0 +1,56 @@
+"""A clip as it was authored: channels of keys, aimed at the nodes of its own model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple
+
+from ..arrays import Floats
+from .skeleton import Node
+
+Interpolation = Literal["STEP", "LINEAR", "CUBICSPLINE"]
+ChannelPath = Literal["translation", "rotation", "scale", "weights", "pointer"]
+
+
+class Channel(NamedTuple):
+    """The keys of one property. All numbers are finite."""
+
+    node: int  # an index into the clip's nodes; -1 for a pointer
+    path: ChannelPath
+    interpolation: Interpolation
+    times: Floats  # (keys,), at least one, never decreasing; two equal times make a cut
+    # (keys, width), or for CUBICSPLINE (keys, 3, width): in-tangent, value, out-tangent.
+    # Rotations are x, y, z, w, of either sign and not always unit.
+    values: Floats
+    first: int = 0  # the first morph weight, or element of a pointer's value, that the keys drive
+    pointer: str = ""  # a key of the model's `pointers`
+
+
+def key_values(channel: Channel) -> Floats:
+    """(keys, width), without any tangents."""
+    return channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """An animation, which runs from 0 to `duration` seconds."""
+
+    name: str  # "" when the file gives none
+    duration: float
+    index: int | None  # in its file; None for a clip made in code
+    nodes: Sequence[Node] = field(repr=False)  # of the model that it was made for
+    _read_channels: Callable[[], Sequence[Channel]] = field(repr=False)
+    source: str = field(default="", repr=False)  # the absolute path of its file, if it has one
+
+    @cached_property
+    def channels(self) -> Sequence[Channel]:
+        """The keys, at most one channel for each property."""
+        return self._read_channels()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_read_channels": partial(tuple, self.channels)}
+
+    @property
+    def label(self) -> str:
+        """The name, or for an unnamed clip its place in the file."""
+        return self.name or f"Animation/{self.index}"

@@ -1,0 +1,98 @@
+"""A loaded glTF file: immutable, and shared by any number of entities and worlds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Protocol, TypeVar
+
+from ..arrays import Floats, Ints
+from ..errors import UnknownNameError, no_such
+from .clip import Clip
+from .mesh import Material, Mesh
+from .skeleton import Node, Skeleton
+
+_Derived = TypeVar("_Derived")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Nodes, skeletons and clips in file order, and the meshes of the default scene in node order."""
+
+    name: str  # what errors call it: the path as given, or "<bytes>"
+    nodes: tuple[Node, ...]
+    skeletons: tuple[Skeleton, ...]
+    clips: tuple[Clip, ...]
+    meshes: tuple[Mesh, ...]
+    materials: tuple[Material, ...]
+    # Row i of a palette is the model-space matrix of node palette_nodes[i] times palette_binds[i]. The joints of
+    # every skeleton come first, in file order, and then a row with the identity for each node with a rigid primitive.
+    palette_nodes: Ints
+    palette_binds: Floats  # (rows, 4, 4), column-major
+    # The rest value of each KHR_animation_pointer target outside the nodes' transforms and morph weights.
+    pointers: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    repairs: tuple[str, ...] = ()  # the rules that the file broke, and what was done about each
+    source: str = ""  # the absolute path of its file, if it has one
+    _derived: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def _prepared(self, make: Callable[["Model"], _Derived]) -> _Derived:
+        """What `make` works out from this model: made once, and kept as long as the model."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_derived": {}}
+
+    def clip(self, name_or_index: str | int) -> Clip:
+        """The clip at an index, or the first with a name."""
+        return self._find("clip", name_or_index, self.clips, self._clips_by_name)
+
+    def node(self, name_or_index: str | int) -> Node:
+        """The node at a glTF index, or the first with a name."""
+        return self._find("node", name_or_index, self.nodes, self._nodes_by_name)
+
+    def skeleton(self, name_or_index: str | int) -> Skeleton:
+        """The skeleton at an index, or the first with a name."""
+        return self._find("skeleton", name_or_index, self.skeletons, _first_by_name(self.skeletons))
+
+    @cached_property
+    def _clips_by_name(self) -> dict[str, Clip]:
+        return _first_by_name(self.clips)
+
+    @cached_property
+    def _nodes_by_name(self) -> dict[str, Node]:
+        return _first_by_name(self.nodes)
+
+    def _find(self, kind: str, key: object, items: Sequence["_Item"], by_name: Mapping[str, "_Item"]) -> "_Item":
+        if isinstance(key, str) and key in by_name:
+            return by_name[key]
+        if isinstance(key, Integral) and not isinstance(key, bool):
+            if 0 <= int(key) < len(items):
+                return items[int(key)]
+            raise UnknownNameError(f"{self.name}: no {kind} {key}; it has {len(items)}, counted from 0")
+        raise UnknownNameError(f"{self.name}: {no_such(kind, key, by_name)}")
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r}, nodes={len(self.nodes)}, clips={len(self.clips)})"
+
+
+def index_or_name(key: str) -> int | str:
+    """What some text in a reference or an option means. A long run of digits is a name."""
+    return int(key) if key.isdecimal() and len(key) < 10 else key
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_Item = TypeVar("_Item", bound=_Named)
+
+
+def _first_by_name(items: Sequence[_Item]) -> dict[str, _Item]:
+    found: dict[str, _Item] = {}
+    for item in items:
+        if item.name:
+            found.setdefault(item.name, item)
+    return found

@@ -1,0 +1,34 @@
+"""A model's nodes and skeletons."""
+
+from dataclasses import dataclass, field
+
+from pyglm import glm
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    """A joint, a mesh holder or an empty, at rest and relative to its parent."""
+
+    index: int  # in the file
+    name: str  # "" when the file gives none
+    parent: int | None
+    children: tuple[int, ...] = field(repr=False)
+    position: glm.vec3 = field(repr=False)
+    rotation: glm.quat = field(repr=False)  # unit
+    scale: glm.vec3 = field(repr=False)
+    weights: tuple[float, ...] = field(default=(), repr=False)  # one for each morph target of its mesh
+    morph_names: tuple[str, ...] = field(default=(), repr=False)  # as many as `weights`; "" for an unnamed one
+    # Set only for a file's matrix with shear, which position, rotation and scale can merely approximate.
+    sheared_matrix: glm.mat4 | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Skeleton:
+    """A glTF skin: the nodes that move a mesh's vertices."""
+
+    index: int
+    name: str
+    joints: tuple[int, ...] = field(repr=False)  # node indices
+    inverse_binds: Floats = field(repr=False)  # (joints, 4, 4), column-major as in the file

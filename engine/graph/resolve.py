@@ -1,0 +1,109 @@
+"""Fit a controller to one model: find its clips, and turn its masks into a weight for each node."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, frozen
+from ..data.clip import Clip
+from ..data.controller import ClipUse, Controller
+from ..data.matching import match_nodes, without_prefix
+from ..data.model import Model, index_or_name
+from ..data.sampling import parents_first
+from ..errors import AssetError, UnknownNameError, no_such
+
+_MOST_MISTAKES = 200
+_MOST_COMPARISONS = 10_000  # of wrong names with right ones
+_OWN_REFERENCE = "#animation/"
+
+
+class Resolved(NamedTuple):
+    """What a controller's names mean in one model."""
+
+    clips: dict[ClipUse, Clip]
+    masks: tuple[Floats, ...]  # for each layer, a weight for each node in file order
+
+
+def resolve(controller: Controller, model: Model) -> Resolved:
+    """Look up every clip and mask, or raise one AssetError that lists all that the model lacks."""
+    mistakes: list[str] = []
+    clips: dict[ClipUse, Clip] = {}
+    fits: dict[Clip, bool] = {}
+    for use in clip_uses(controller):
+        if len(mistakes) >= _MOST_MISTAKES:
+            break
+        try:
+            clip = clips[use] = use.clip or own_clip(use.text, model)
+        except UnknownNameError as error:
+            mistakes.append(f"{use.place}: {error}")
+            continue
+        if clip not in fits:
+            fits[clip] = _moves_something(clip, model)
+        if not fits[clip]:
+            mistakes.append(
+                f'{use.place}: "{use.text}" animates no node that {model.name} has; '
+                "gambol.retarget carries a clip to a rig with other names"
+            )
+
+    masks = tuple(
+        frozen(_mask_weights(layer.mask, model, f"Layers[{number - 1}].Mask", mistakes))
+        for number, layer in enumerate(controller.layers)
+    )
+    if mistakes:
+        raise AssetError("\n".join(f"{controller.name}: {mistake}" for mistake in mistakes))
+    return Resolved(clips, masks)
+
+
+def clip_uses(controller: Controller) -> Iterator[ClipUse]:
+    """Every place where a controller names a clip, once each."""
+    uses = (
+        use
+        for layer in controller.layers
+        for state in layer.states
+        for use in (*(point.use for point in state.clips), state.reference)
+    )
+    return (use for use in dict.fromkeys(uses) if use is not None)
+
+
+def own_clip(text: str, model: Model) -> Clip:
+    """The model's clip for a bare name, `#Animation/1` or `#Animation/Walk`."""
+    if not text.lower().startswith(_OWN_REFERENCE):
+        return model.clip(text)
+    return model.clip(index_or_name(text[len(_OWN_REFERENCE) :]))
+
+
+def _moves_something(clip: Clip, model: Model) -> bool:
+    if clip.nodes is model.nodes or not clip.channels:
+        return True
+    pairs = match_nodes(clip.nodes, model.nodes)
+    return any(channel.node in pairs or channel.pointer in model.pointers for channel in clip.channels)
+
+
+def _mask_weights(mask: Mapping[str, float] | None, model: Model, place: str, mistakes: list[str]) -> Floats:
+    if mask is None:
+        return np.ones(len(model.nodes), np.float32)
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for node in model.nodes:
+        exact.setdefault(node.name, []).append(node.index)
+        loose.setdefault(without_prefix(node.name), []).append(node.index)
+
+    given: dict[int, float] = {}
+    all_found = True
+    for name, weight in mask.items():
+        found = exact.get(name) or loose.get(without_prefix(name), [])
+        given.update(dict.fromkeys(found, weight))
+        all_found = all_found and bool(found)
+        if not found and len(mistakes) < _MOST_MISTAKES:
+            suggests = len(mistakes) * len(exact) <= _MOST_COMPARISONS
+            cause = no_such("node", name, exact) if suggests else f'no node "{name}"'
+            mistakes.append(f"{place}: {model.name}: {cause}")
+
+    weights = np.zeros(len(model.nodes), np.float32)
+    for index in parents_first(model.nodes):
+        parent = model.nodes[index].parent
+        weights[index] = given.get(index, 0 if parent is None else weights[parent])
+    if all_found and not weights.any():
+        mistakes.append(f"{place}: matches nothing in {model.name}: it gives every node a weight of 0")
+    return weights

@@ -1,0 +1,123 @@
+"""A model's nodes, arranged for the pose kernels."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from ..arrays import Doubles, Floats, Ints
+from ..data.clip import Channel
+from ..data.model import Model
+from ..data.skeleton import Node
+from ..math.quaternions import from_matrices
+from ..native.pool import FloatPool, aligned_copy
+from ..native.structs import Span
+from ..native.vectors import WIDTH
+from .layout import BLOCK, MATRIX, ROTATION, SCALE, TRANSLATION, Layout, workspace
+
+_STARTS = {"translation": TRANSLATION, "rotation": ROTATION, "scale": SCALE}
+
+
+class RuntimeSkeleton:
+    """Where each node, morph weight and pointer of a model lies in a pose. Get one with `skeleton_of`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.slots, parents, rest_rows = _arrange(model)
+        self.slot_count = len(parents)
+        blocks = -(-self.slot_count // WIDTH)
+        self.scalars_at = blocks * BLOCK
+
+        values = [*(node.weights for node in model.nodes), *model.pointers.values()]
+        starts = list(accumulate(map(len, values), initial=0))
+        self.morph_starts = starts[: len(model.nodes) + 1]  # for each node, and then the total
+        self.pointer_starts = dict(zip(model.pointers, starts[len(model.nodes) :], strict=False))
+        self.scalar_count = -(-starts[-1] // WIDTH) * WIDTH
+        self.pose_size = self.scalars_at + self.scalar_count
+
+        self.layout = Layout()
+        self.layout.blocks = blocks
+        self.layout.parents = Span(np.array(parents, np.int32))
+        self.layout.rest = Span(self._pose(rest_rows, [number for value in values for number in value], scale=1))
+        self.layout.identity = Span(self._pose(np.zeros((0, 10)), [], scale=0))
+        self.layout.everywhere = Span(aligned_copy(np.ones(blocks * WIDTH + self.scalar_count)))
+        self.layout.unit_matrix = Span(aligned_copy(np.eye(4)))
+        self.layout.work = workspace(self.pose_size)
+        self.results = FloatPool(self.slot_count * MATRIX + self.scalar_count)
+        self._subtrees: dict[int, Ints] = {}
+
+    def _pose(self, rows: Doubles, scalars: Sequence[float], *, scale: float) -> Floats:
+        lanes = np.tile([0.0, 0, 0, 0, 0, 0, 1, scale, scale, scale], (self.layout.blocks * WIDTH, 1))
+        lanes[: len(rows)] = rows
+        padding = np.zeros(self.scalar_count - len(scalars))
+        return aligned_copy(np.concatenate([lanes.reshape(-1, WIDTH, 10).transpose(0, 2, 1).ravel(), scalars, padding]))
+
+    def place(self, node: int, path: str) -> tuple[int, int, int]:
+        """The first cell of a node's property in a pose, the stride between its elements, and their number."""
+        if path == "weights":
+            return self.scalars_at + self.morph_starts[node], 1, len(self.model.nodes[node].weights)
+        block, lane = divmod(self.slots[node], WIDTH)
+        return block * BLOCK + _STARTS[path] + lane, WIDTH, 4 if path == "rotation" else 3
+
+    def cells(self, channel: Channel) -> range:
+        """The cells of a pose that a channel of this model drives."""
+        if channel.path == "pointer":
+            at, stride = self.scalars_at + self.pointer_starts[channel.pointer], 1
+            count = len(self.model.pointers[channel.pointer])
+        else:
+            at, stride, count = self.place(channel.node, channel.path)
+        return range(at, at + count * stride, stride)[channel.first :][: channel.values.shape[-1]]
+
+    def mask(self, node_weights: Floats) -> Floats:
+        """A mask from a weight for each node. Pointers belong to no node, and take the least weight."""
+        lanes = np.zeros(self.layout.blocks * WIDTH)
+        lanes[self.slots] = node_weights
+        morphs = np.repeat(node_weights, np.diff(self.morph_starts))
+        pointers = np.full(self.scalar_count - len(morphs), node_weights.min(initial=1))
+        return aligned_copy(np.concatenate([lanes, morphs, pointers]))
+
+    def subtree(self, node: int) -> Ints:
+        """The slots of a node and of all below it, the node's first."""
+        if node not in self._subtrees:
+            found = [node]
+            for index in found:
+                found.extend(self.model.nodes[index].children)
+            self._subtrees[node] = np.array([self.slots[index] for index in found], np.int32)
+        return self._subtrees[node]
+
+
+def skeleton_of(model: Model) -> RuntimeSkeleton:
+    return model._prepared(RuntimeSkeleton)
+
+
+def _arrange(model: Model) -> tuple[list[int], list[int], Doubles]:
+    """Each node's slot, and each slot's parent and ten rest values.
+
+    Breadth first, so that neighbouring slots don't wait for each other's matrices.
+    """
+    order = [node for node in model.nodes if node.parent is None]
+    for node in order:
+        order.extend(model.nodes[child] for child in node.children)
+    sheared = {node.index for node in order if node.sheared_matrix is not None}
+    if sheared:
+        sheared -= {each.node for clip in model.clips for each in clip.channels if each.path != "weights"}
+    slots, parents, rows = [0] * len(order), [], []
+    for node in order:
+        parent, q = -1 if node.parent is None else slots[node.parent], node.rotation
+        for row in _unshear(node) if node.index in sheared else [(*node.position, q.x, q.y, q.z, q.w, *node.scale)]:
+            parents.append(parent)
+            rows.append(row)
+            parent = slots[node.index] = len(rows) - 1
+    return slots, parents, np.array(rows, np.float64).reshape(-1, 10)
+
+
+def _unshear(node: Node) -> list[tuple[float, ...]]:
+    """Any matrix is a turn followed by a scale, a turn and a move, so two slots hold a sheared one exactly."""
+    assert node.sheared_matrix is not None
+    matrix = np.array(node.sheared_matrix.to_list()).T
+    outer, scale, inner = np.linalg.svd(matrix[:3, :3])
+    outer_sign, inner_sign = np.sign(np.linalg.det(outer)), np.sign(np.linalg.det(inner))
+    return [
+        (*matrix[:3, 3], *from_matrices(outer * outer_sign), *scale * outer_sign * inner_sign),
+        (0, 0, 0, *from_matrices(inner * inner_sign), 1, 1, 1),
+    ]

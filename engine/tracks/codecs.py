@@ -1,0 +1,242 @@
+"""How each type of value turns into numbers, and back into the type that was found."""
+
+import math
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from enum import Enum
+from functools import lru_cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from pyglm import glm
+
+from ..errors import ArgumentError
+from ..math.geometry import Quat, Vec3, from_euler, normalize
+from .color import Color, is_hex_color, to_channel
+from .sampler import PLAIN, STEPPING, TURNING, WHOLE
+
+LARGEST = 1e100  # beyond it, differences and sums of passes could overflow
+Numbers = Sequence[float]
+_QUATERNIONS = (glm.quat, glm.dquat)
+_EPOCH = datetime(2000, 1, 1)
+
+
+class ValueCodec(NamedTuple):
+    wanted: str  # for errors. Forms that want the same hold the same numbers for a value, so they can be mixed
+    width: int
+    blend: int
+    numbers: Callable[[Any], Numbers]  # may raise anything for a wrong value
+    decode: Callable[[Numbers], Any]
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether decoding is at most one call of a library's type, which cannot fail or run the game's code."""
+        library = self.decode.__module__.partition(".")[0] if isinstance(self.decode, type) else ""
+        return self is NUMBER or (self.width <= 4 and library in ("builtins", "pyglm", "glm", "pygame"))
+
+    def encode(self, value: Any, what: str) -> Numbers:
+        try:
+            numbers = self.numbers(value)
+            if len(numbers) == self.width and math.hypot(*numbers) < LARGEST:
+                return numbers
+        except (TypeError, ValueError, ArithmeticError, AttributeError):
+            pass
+        raise ArgumentError(f"{what} takes {self.wanted}, not {reprlib.repr(value)}")
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (float, int) or (isinstance(value, Real) and not isinstance(value, bool | Enum))
+
+
+def is_pygame(value: object, *names: str) -> bool:
+    return any(kind.__name__ in names and kind.__module__.startswith("pygame") for kind in type(value).__mro__)
+
+
+def is_color(value: object) -> bool:
+    return isinstance(value, Color) or (type(value) not in (tuple, list, float, int) and is_pygame(value, "Color"))
+
+
+def is_rotation(value: object) -> bool:
+    return isinstance(value, _QUATERNIONS)
+
+
+def is_vector(value: Any) -> bool:
+    """Whether it is a run of numbers: a vector, a colour, a rectangle, a quaternion or an array."""
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "fiu" and value.size > 0
+    if isinstance(value, str | bytes | bytearray | range | Mapping | Enum) or not hasattr(type(value), "__getitem__"):
+        return False
+    try:
+        return len(value) > 0 and all(is_number(value[index]) for index in range(len(value)))
+    except (TypeError, LookupError):
+        return False
+
+
+def same(a: Any, b: Any) -> bool:
+    return bool(np.array_equal(a, b) if isinstance(a, np.ndarray) or isinstance(b, np.ndarray) else a == b)
+
+
+def _number(value: Any) -> float:
+    if not is_number(value):
+        raise TypeError
+    return float(value)
+
+
+def _one(value: Any) -> Numbers:
+    return (_number(value),)
+
+
+def _several(value: Any) -> Numbers:
+    if isinstance(value, str | bytes | Mapping | set | frozenset) or is_rotation(value):
+        raise TypeError
+    return [*map(_number, value.ravel().tolist() if isinstance(value, np.ndarray) else value)]
+
+
+def _quaternion(value: Any) -> Numbers:
+    if not is_rotation(value):
+        return from_euler(Vec3(*_several(value)))
+    if not math.hypot(value.x, value.y, value.z, value.w) > 1e-30:
+        raise ValueError
+    return normalize(Quat(value.x, value.y, value.z, value.w))
+
+
+def _vector(width: int, decode: Callable[[Numbers], Any]) -> ValueCodec:
+    return ValueCodec(f"{width} finite numbers", width, PLAIN, _several, decode)
+
+
+def _colour(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
+    return ValueCodec(
+        "a colour" if width == 4 else "a colour without alpha",
+        width,
+        PLAIN,
+        lambda value: Color(value)[:width],
+        lambda numbers: build([*map(to_channel, numbers)]),
+    )
+
+
+NUMBER = ValueCodec("a finite number", 1, PLAIN, _one, lambda numbers: numbers[0])
+INTEGER = NUMBER._replace(blend=WHOLE, decode=lambda numbers: round(numbers[0]))
+CHANNEL = NUMBER._replace(decode=lambda numbers: to_channel(numbers[0]))
+VECTOR = _vector(3, lambda numbers: glm.vec3(*numbers))
+SCALE = ValueCodec(
+    "one or three finite numbers", 3, PLAIN, lambda v: _several((v,) * 3 if is_number(v) else v), VECTOR.decode
+)
+ANGLES = VECTOR._replace(wanted="three Euler degrees or a glm.quat")
+
+
+@lru_cache
+def rotation_form(kind: type, by_angle: bool) -> ValueCodec:
+    """For a property that holds a quaternion: turning by Euler angles, or else the short way."""
+
+    def decode(numbers: Numbers) -> Any:
+        x, y, z, w = from_euler(Vec3(*numbers)) if by_angle else numbers
+        return kind(w, x, y, z)
+
+    if by_angle:
+        return ANGLES._replace(decode=decode)
+    return ValueCodec("a glm.quat or three Euler degrees", 4, TURNING, _quaternion, decode)
+
+
+def _moment_form(found: datetime) -> ValueCodec:
+    """Days and seconds apart, because one double cannot hold every microsecond."""
+    zoned = found.utcoffset() is not None
+    epoch = _EPOCH.replace(tzinfo=UTC) if zoned else _EPOCH
+
+    def numbers(value: datetime) -> Numbers:
+        since = value - epoch
+        return since.days, since.seconds + since.microseconds / 1e6
+
+    def decode(numbers: Numbers) -> datetime:
+        try:
+            moment = epoch + timedelta(days=numbers[0], seconds=numbers[1])
+            return moment.astimezone(found.tzinfo) if zoned else moment
+        except OverflowError:
+            return (datetime.max if numbers[0] > 0 else datetime.min).replace(tzinfo=found.tzinfo)
+
+    return ValueCodec(f"a datetime {'with' if zoned else 'without'} a time zone", 2, PLAIN, numbers, decode)
+
+
+def _stepping_form(found: Any) -> ValueCodec:
+    """Each value that it encodes joins its list, so one such form serves one track."""
+    objects: list[Any] = []
+    flag, text = isinstance(found, bool | np.bool_), isinstance(found, str)
+
+    def numbers(value: Any) -> Numbers:
+        if flag and value is not None:
+            value = type(found)((False, True).index(value))
+        elif text and not isinstance(value, str | None):
+            raise TypeError
+        objects.append(value)
+        return (len(objects) - 1,)
+
+    wanted = "True or False" if flag else "text" if text else "anything"
+    return ValueCodec(wanted, 1, STEPPING, numbers, lambda numbers: objects[int(numbers[0])])
+
+
+def _array_form(found: np.ndarray) -> ValueCodec:
+    """One number stands for every element, as it does in numpy."""
+    shape, dtype, size = found.shape, found.dtype, found.size
+
+    def decode(numbers: Numbers) -> np.ndarray:
+        fitted = numbers if dtype.kind == "f" else np.rint(numbers).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+        return np.array(fitted, dtype).reshape(shape)
+
+    return _vector(size, decode)._replace(numbers=lambda value: _several([value] * size if is_number(value) else value))
+
+
+def _builder(found: Any) -> Callable[[Numbers], Any] | None:
+    """What makes another vector like this one."""
+    kind = type(found)
+    if kind in (tuple, list):
+        return kind
+    whole = not isinstance(found, tuple | list) and isinstance(found[0], int)
+    if whole:
+        ways = [lambda numbers: kind(*map(round, numbers))]
+    else:
+        ways = [lambda numbers: kind(*numbers), kind] if hasattr(kind, "_fields") else [kind, lambda n: kind(*n)]
+    for build in ways:
+        try:
+            if len(build([*found])) == len(found):
+                return build
+        except (TypeError, ValueError):
+            continue
+    return None
+
+
+def form_of(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
+    """The form for taking a property that holds `found` through some values."""
+    if is_number(found):
+        return NUMBER._replace(decode=lambda n: type(found)(n[0])) if isinstance(found, np.floating) else NUMBER
+    if found is None:
+        return natural_form(values) if values else _stepping_form(None)
+    if is_rotation(found):
+        return rotation_form(type(found), bool(values) and not any(map(is_rotation, values)))
+    if isinstance(found, datetime):
+        return _moment_form(found)
+    if is_color(found):
+        return _colour(4, lambda channels: type(found)(*channels))
+    coloured = any(map(is_color, values))
+    if coloured and is_hex_color(found):
+        return _colour(4, lambda channels: Color(channels).hex)
+    if is_vector(found):
+        if isinstance(found, np.ndarray):
+            form = _array_form(found)
+        elif build := _builder(glm.vec3(found) if isinstance(found, glm.vec3) else found):
+            form = _vector(len(found), build)
+        else:
+            return _stepping_form(found)
+        if form.width in (3, 4) and (coloured or any(map(is_hex_color, values))):
+            return _colour(form.width, form.decode)
+        return form
+    return _stepping_form(found)
+
+
+def natural_form(values: Sequence[Any]) -> ValueCodec:
+    """The form of values that have no property to go by."""
+    if any(value is None for value in values):
+        return _stepping_form(None)
+    model = next((value for value in values if is_rotation(value) or is_color(value)), values[0])
+    is_whole_array = isinstance(model, np.ndarray) and model.dtype.kind in "iu"
+    return form_of(model.astype(np.float64) if is_whole_array else model, values)

@@ -1,0 +1,57 @@
+"""Where a kernel writes a value itself, so that Transforms and joints need no Python."""
+
+from ..math.geometry import Quat, Vec3, from_euler
+from ..native.compiler import inline, routine
+from ..native.structs import Float32, Int32, Span, Struct, struct
+from ..transform import TransformData
+
+NOWHERE, POSITION, SCALE, ROTATION, EULER, CELLS, EULER_CELLS = range(7)
+WHOLE_VECTOR = -1
+
+
+@struct
+class Sink(Struct):
+    kind: Int32
+    element: Int32  # of a placement's vector, or WHOLE_VECTOR
+    transform: TransformData | None
+    cells: Span[Float32]  # up to four of a node's overrides, `stride` apart
+    stride: int
+
+
+@inline
+def _merged(present: Vec3, element: int, value: Quat) -> Vec3:
+    if element == WHOLE_VECTOR:
+        return Vec3(value.x, value.y, value.z)
+    return Vec3(
+        value.x if element == 0 else present.x,
+        value.x if element == 1 else present.y,
+        value.x if element == 2 else present.z,
+    )
+
+
+@inline
+def deliver(sink: Sink, value: Quat) -> None:
+    transform = sink.transform
+    if not transform:
+        if sink.kind != NOWHERE:
+            _fill_cells(sink, value)
+    elif sink.kind == POSITION:
+        transform.position = _merged(transform.position, sink.element, value)
+    elif sink.kind == SCALE:
+        transform.scale = _merged(transform.scale, sink.element, value)
+    elif sink.kind == ROTATION:
+        transform.rotation = value
+    else:
+        transform.euler = _merged(transform.euler, sink.element, value)
+        transform.rotation = from_euler(transform.euler)
+
+
+@routine
+def _fill_cells(sink: Sink, value: Quat) -> None:
+    if sink.kind == EULER_CELLS:
+        value = from_euler(Vec3(value.x, value.y, value.z))
+    at = 0
+    for number in value:
+        if at < len(sink.cells):
+            sink.cells[at] = number
+        at += sink.stride
