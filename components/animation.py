@@ -7,8 +7,8 @@ import esper
 
 from ..engine.tracks.playback import TrackInstance, TrackPlayback
 from .arguments import as_number
-from .binding.accessors import Accessor, Transient
-from .binding.binding import is_many, slot_on
+from .binding.accessors import Accessor, AnimationHandle
+from .binding.binding import accessor_on, is_many
 from .binding.lookup import is_entity
 from .world.change_tracker import components_of
 from .world.entities import EntityRef
@@ -26,7 +26,7 @@ class Write(NamedTuple):
     batched: bool
 
 
-class Animation(Transient):
+class Animation(AnimationHandle):
     """A snapshot is a shallow copy of its fields, so they hold only what is replaced whole, never changed in place."""
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
@@ -69,7 +69,9 @@ class Animation(Transient):
         return self._target
 
     def _bind(self, world: WorldState, target: Any, slots: Sequence[Accessor]) -> None:
-        lives = [life for slot in slots for life in slot.lives] or ([EntityRef(target)] if is_entity(target) else [])
+        lives = [life for slot in slots for life in slot.entity_refs] or (
+            [EntityRef(target)] if is_entity(target) else []
+        )
         self._scheduler, self._target, self._slots = world.service(TweenScheduler), target, tuple(slots)
         self._lives, self._placed = (*self._owner, *lives), bool(lives)
 
@@ -79,9 +81,9 @@ class Animation(Transient):
         self._scheduler.rest(self)
         self._playback.carry(strands)
         self._writes = tuple(
-            Write(slot, strand, slot.cell is not None and strand.form.is_simple and strand not in waiting)
+            Write(slot, strand, slot.plain_setter is not None and strand.form.is_simple and strand not in waiting)
             for slot, strand in zip(self._slots, strands, strict=False)
-            if not slot.aim(strand.cursors, strand.form)
+            if not slot.connect_sinks(strand.cursors, strand.form)
         )
         if moving:
             self._scheduler.wake(self)
@@ -112,7 +114,7 @@ class Animation(Transient):
     @property
     def _intact(self) -> bool:
         """Whether its entities live, and its joints are still of their animator's model."""
-        return all(self._lives) and not any(slot.lost for slot in self._slots)
+        return all(self._lives) and not any(slot.stale for slot in self._slots)
 
     def _survives(self) -> bool:
         """Whether it is intact. If not, it is cancelled now and need not wait for the tick."""
@@ -158,6 +160,6 @@ def cancel_animations(target: Any, name: str | None = None) -> None:
             cancel_animations(each)
     else:
         gone = type(target) is int and not esper.entity_exists(target)
-        found = [] if gone else scheduler.claimants(slot_on(target, name))
+        found = [] if gone else scheduler.claimants(accessor_on(target, name))
     for animation in found:
         animation._cancel()

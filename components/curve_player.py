@@ -10,7 +10,7 @@ from ..engine.tracks.paths import Selector, parse_selector
 from ..engine.tracks.track import LATEST
 from .animation import FASTEST
 from .arguments import as_count, as_number
-from .binding.accessors import Transient
+from .binding.accessors import AnimationHandle
 from .binding.binding import Group
 from .curve_playback import CurvePlayback
 from .curve_targets import Projection
@@ -20,7 +20,7 @@ from .world.entities import entity_refs_of
 from .world.state import Component, WorldState, current_world
 
 
-class CurvePlayer(Component, Transient):
+class CurvePlayer(Component, AnimationHandle):
     """Plays a curve while it is on an entity, and projects the values onto a selector's matches or a target.
 
     `loop` returns to the first keyframe, or in `reverse` to the last. Players on one property mix by `weight`.

@@ -10,7 +10,7 @@ from ..engine.tracks.codecs import ValueCodec, natural_form
 from ..engine.tracks.playback import TrackInstance
 from .binding.accessors import Accessor, Item
 from .binding.binding import Group
-from .binding.lookup import find_slot, match_slot, writable
+from .binding.lookup import find_accessor, match_accessor, writable
 from .binding.selection import Selection
 from .identity import Properties
 from .world.curves import CurveMixer, MixTarget
@@ -117,7 +117,7 @@ class Projection:
             alive = bool(subject)
         else:  # a component dies with its entity, and a joint with its model
             slots = [landing.slot for landing, _ in old.landed] if old else []
-            alive = subject is not None and all(all(slot.lives) and not slot.lost for slot in slots)
+            alive = subject is not None and all(all(slot.entity_refs) and not slot.stale for slot in slots)
         if alive:
             self._mixer.world.call(self._add, key, subject)
         for landing, feed in old.landed if old else ():
@@ -131,7 +131,7 @@ class Projection:
             for slot, form, name, strand in self._routes(subject, loosely=isinstance(key, int)):
                 slot, feed = slot or _loose_slot(subject, name), (self._player, name, strand)
                 match.landed.append((self._mixer.land(slot, form, feed), feed))
-                match.entities.update(life.entity for life in slot.lives)
+                match.entities.update(life.entity for life in slot.entity_refs)
         except UnknownNameError:
             pass  # a target has lost the component, and is taken up again if it regains one
         finally:
@@ -146,13 +146,13 @@ class Projection:
     def _routes(self, subject: Any, *, loosely: bool) -> list[_Route]:
         routes = []
         for name, track in self._reel.tracks.items():
-            found = match_slot(subject, name) if loosely else find_slot(subject, name)
+            found = match_accessor(subject, name) if loosely else find_accessor(subject, name)
             if found is None:
                 form = natural_form(track.values)
                 routes.append(_Route(None, form, name, self._reel.strand(name, form)))
                 continue
             for slot in writable(found, name).leaves:
-                slot.lives, form = found.lives, slot.form(track.values)
+                slot.entity_refs, form = found.entity_refs, slot.codec(track.values)
                 routes.append(_Route(slot, form, name, self._reel.strand(name, form)))
         return routes
 
@@ -161,5 +161,5 @@ def _loose_slot(life: EntityRef, name: str) -> Accessor:
     if Properties not in life.components:
         esper.add_component(life.entity, Properties())
     slot = Item(life.components[Properties], name)
-    slot.lives = (life,)
+    slot.entity_refs = (life,)
     return slot

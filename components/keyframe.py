@@ -8,7 +8,7 @@ from ..engine.errors import ArgumentError
 from ..engine.tracks.easing import Easing, checked_easing
 from ..engine.tracks.track import LATEST
 from .arguments import as_number
-from .binding.accessors import kept
+from .binding.accessors import copy_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Keyframe:
             raise ArgumentError(f"a keyframe's events are a dict of arguments by name, not {events!r}")
         vars(self).update(
             time=as_number(self.time, "a keyframe's time", least=0, most=LATEST),
-            values={name: kept(value) for name, value in values.items()},
+            values={name: copy_value(value) for name, value in values.items()},
             easing=checked_easing(self.easing),
             events={name: _arguments(args) for name, args in events.items()},
         )

@@ -15,7 +15,7 @@ from ..engine.tracks.mixing import ORIGINAL, Mixes, mix_all, mixes
 from ..engine.tracks.playback import TrackInstance, in_fours, joined
 from ..engine.tracks.sampler import STEPPING, TURNING, WHOLE
 from .arguments import as_number
-from .binding.accessors import ABSENT, Accessor, kept
+from .binding.accessors import ABSENT, Accessor, copy_value
 from .binding.binding import Binding
 
 HEAVIEST_WEIGHT = 1e30
@@ -34,7 +34,7 @@ class Blend:
             row.blend = form.blend
 
     def save_original(self) -> None:
-        self.original = kept(self.slot.get())
+        self.original = copy_value(self.slot.get())
         try:
             numbers = [0.0] if self.form.blend == STEPPING else self.slot.numbers(self.form)
         except ArgumentError:  # it is unset, or not finite
@@ -87,9 +87,9 @@ class _Saved:
     """One member's original, and what was last written over it."""
 
     def __init__(self, slot: Accessor) -> None:
-        self.slot, self.form = slot, slot.form(())
+        self.slot, self.form = slot, slot.codec(())
         if self.form.wanted == ANGLES.wanted:
-            self.form = slot.form([glm.quat()])
+            self.form = slot.codec([glm.quat()])
         self.blend = Blend(slot, self.form)
         self.blend.save_original()
         self.last = self.blend.original
@@ -117,7 +117,7 @@ class Mixer:
         for saved in self._members():
             _form(saved, [value]).encode(value, saved.slot.label)
         if weight > 0:
-            self._shares.append((kept(value), weight))
+            self._shares.append((copy_value(value), weight))
 
     def apply(self) -> None:
         """Write the weighted mean, unless it is what was last written, and clear the sum."""
@@ -126,8 +126,8 @@ class Mixer:
         for saved in self._members():
             value = _mean(saved, shares) if shares else saved.blend.original
             if value is not ABSENT and not same(value, saved.last):
-                saved.last = kept(value)
-                saved.slot.set(kept(value))
+                saved.last = copy_value(value)
+                saved.slot.set(copy_value(value))
 
     def save(self) -> None:
         """Take the present value as the original."""
@@ -139,18 +139,18 @@ class Mixer:
         for saved in self._members():
             saved.last = saved.blend.original
             if saved.last is not ABSENT:
-                saved.slot.set(kept(saved.last))
+                saved.slot.set(copy_value(saved.last))
 
     def _members(self) -> list[_Saved]:
         """Each member of a group has its own original, from when it was first seen."""
-        slots = {(slot.key, slot.elements): slot for slot in self._binding._slot.leaves}
+        slots = {(slot.key, slot.elements): slot for slot in self._binding._accessor.leaves}
         self._saved = {key: self._saved.get(key) or _Saved(slot) for key, slot in slots.items()}
         return [*self._saved.values()]
 
 
 def _form(saved: _Saved, values: Sequence[Any]) -> ValueCodec:
     """A rotation mixes the short way, however it is given."""
-    return saved.form if saved.form.blend == TURNING else saved.slot.form(values)
+    return saved.form if saved.form.blend == TURNING else saved.slot.codec(values)
 
 
 def _mean(saved: _Saved, shares: Sequence[tuple[Any, float]]) -> Any:

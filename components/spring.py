@@ -5,8 +5,8 @@ from typing import Any
 from ..engine.tracks.easing import Spring
 from ..engine.tracks.playback import TrackInstance
 from .animation import Animation, world_for
-from .binding.accessors import Accessor, kept
-from .binding.binding import slot_on
+from .binding.accessors import Accessor, copy_value
+from .binding.binding import accessor_on
 from .tween import course
 from .world.entities import EntityRef
 from .world.tweens import TweenScheduler
@@ -64,7 +64,7 @@ def spring(
     """
     easing = Spring(damping, 0.3 if period is None else period)
     world = world_for(target)
-    scheduler, slot = world.service(TweenScheduler), slot_on(target, name)
+    scheduler, slot = world.service(TweenScheduler), accessor_on(target, name)
     form, numbers = course(slot, goal, easing)
     motion = next(iter(scheduler.claimants(slot)), None)
     if isinstance(motion, SpringMotion) and motion._continues(slot, form.wanted):
@@ -77,7 +77,7 @@ def spring(
         strand.hold(slot.numbers(form))
         motion._bind(world, target, (slot,))
         motion._carry([strand])
-        slot.ready()
+        slot.prepare()
     if not motion._moving:
         motion._bind(world, motion._target, motion._slots)
         scheduler.enter(motion)
@@ -85,5 +85,5 @@ def spring(
     aim, head = (*numbers, easing), motion._playback.head
     if aim != motion._aim:  # so that a spring that is given its goal every frame still settles
         head.alarm = motion._playback.strands[0].set_out(head.time, numbers, 0.0, easing)
-        motion._goal, motion._aim, head.time, head.rang = kept(goal), aim, 0.0, False
+        motion._goal, motion._aim, head.time, head.rang = copy_value(goal), aim, 0.0, False
     return motion

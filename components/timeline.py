@@ -17,7 +17,7 @@ from ..engine.tracks.track import LATEST, refuse_stepping_springs
 from .animation import Animation, world_for
 from .arguments import as_number
 from .binding.accessors import Accessor, Attribute
-from .binding.binding import slot_on
+from .binding.binding import accessor_on
 from .keyframe import Keyframe
 from .listeners import Connection, Listeners
 from .world.state import current_world
@@ -55,7 +55,9 @@ class Timeline(Animation):
         self._scheduler.replayable.add(self)
 
     def _lay_tracks(self, target: Any, frames: list[Keyframe]) -> None:
-        slots = {name: slot_on(target, name) for name in dict.fromkeys(name for each in frames for name in each.values)}
+        slots = {
+            name: accessor_on(target, name) for name in dict.fromkeys(name for each in frames for name in each.values)
+        }
         tracks: dict[Hashable, tuple[Accessor, list[tuple[float, Any, Easing]]]] = {}
         for frame in frames:
             for name, value in frame.values.items():
@@ -65,7 +67,7 @@ class Timeline(Animation):
         strands, waiting, returns = [], [], []
         for slot, keys in tracks.values():
             times, values, easings = zip(*keys, strict=True)
-            strand = TrackInstance(slot.form(values))
+            strand = TrackInstance(slot.codec(values))
             refuse_stepping_springs(strand.form, easings[1:] or easings, slot.label)
             first = strand.set_keys(times, values, easings, slot.label)
             strands.append(strand)
@@ -172,7 +174,7 @@ class Timeline(Animation):
     def _apply(self) -> None:
         try:
             for slot in self._slots:
-                slot.ready()
+                slot.prepare()
             self._playback.pose()
             if self._jumped:
                 self._jumped, now = False, self._playback.head.time

@@ -13,8 +13,8 @@ from ..engine.tracks.sampler import STEPPING
 from ..engine.tracks.track import LATEST, refuse_stepping_springs
 from .animation import Animation, world_for
 from .arguments import as_count, as_number
-from .binding.accessors import Accessor, kept
-from .binding.binding import slot_on
+from .binding.accessors import Accessor, copy_value
+from .binding.binding import accessor_on
 from .world.state import Component, WorldState
 
 _UNSTARTED, _RUNNING, _LANDED, _COMPLETED, _CANCELLED = range(5)
@@ -37,12 +37,12 @@ def _link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: 
     if type(repeat) is not int or repeat:
         endless = isinstance(repeat, int | float) and repeat in (-1, math.inf)
         repeat = math.inf if endless else as_count(repeat, "repeat (-1 for ever)")
-    return _Link(kept(goal), duration, checked_easing(easing), on_complete, repeat, bool(yoyo))
+    return _Link(copy_value(goal), duration, checked_easing(easing), on_complete, repeat, bool(yoyo))
 
 
 def course(slot: Accessor, goal: Any, easing: Easing) -> tuple[ValueCodec, Numbers]:
     """The form and numbers for taking a slot from its present value to a goal."""
-    form = natural_form([None]) if slot.unset else slot.form((goal,))
+    form = natural_form([None]) if slot.unset else slot.codec((goal,))
     if isinstance(easing, Spring):
         refuse_stepping_springs(form, [easing], slot.label)
     return form, form.encode(goal, slot.label)
@@ -161,7 +161,7 @@ class Tween(Component, Animation):
         return self.done and self._phase != _COMPLETED
 
     def _start(self, world: WorldState, target: Any) -> None:
-        slot = slot_on(target, self._name)
+        slot = accessor_on(target, self._name)
         for link in self._links[0 if self._delay else 1 :]:
             course(slot, link.goal, link.easing)
         self._bind(world, target, (slot,))
@@ -186,7 +186,7 @@ class Tween(Component, Animation):
             length = max(link.duration, strands[0].set_out(0.0, goal, link.duration, link.easing))
             if link.repeat and length < math.inf:
                 wrap, repeat = MIRROR if link.yoyo else WRAP, link.repeat
-            slot.ready()
+            slot.prepare()
         self._at = at
         self._carry(strands)
         head = self._playback.head

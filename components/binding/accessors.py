@@ -35,7 +35,7 @@ Cell = tuple[Callable[[Any, Any, Any], None], Any, Any]  # a setter, with the ho
 _ROUNDED = NUMBER._replace(decode=lambda numbers: round(numbers[0]))
 
 
-class Transient:
+class AnimationHandle:
     """Marks what animates, whose own `speed` or `weight` a bare name on an entity means only as a last resort."""
 
     def __copy__(self) -> Self:
@@ -46,7 +46,7 @@ class Transient:
         return self
 
 
-def kept(value: Any) -> Any:
+def copy_value(value: Any) -> Any:
     """A value that later writes to the original cannot change."""
     return value if type(value) in (float, int, tuple, str) or not is_vector(value) else copy.copy(value)
 
@@ -55,9 +55,9 @@ class Accessor:
     """Two slots overlap if they have one `key`, and `elements` in common or None for all."""
 
     elements: tuple[int, ...] | None = None
-    lives: tuple[EntityRef, ...] = ()  # the entities whose death ends it
+    entity_refs: tuple[EntityRef, ...] = ()  # the entities whose death ends it
     writable = True
-    cell: Cell | None = None  # set if a write can run none of the game's code, so that many can go at once
+    plain_setter: Cell | None = None  # set if a write can run none of the game's code, so that many can go at once
 
     def __init__(self, holder: Any, name: Any) -> None:
         self.holder, self.name = holder, name
@@ -79,10 +79,10 @@ class Accessor:
     @property
     def in_snapshots(self) -> bool:
         """Whether a snapshot holds its value anyway."""
-        return isinstance(self.holder, Animator | AnimatorLayer | Constraint | Service | Transient)
+        return isinstance(self.holder, Animator | AnimatorLayer | Constraint | Service | AnimationHandle)
 
     @property
-    def lost(self) -> bool:
+    def stale(self) -> bool:
         """Whether it is part of a model that its animator no longer has."""
         return False
 
@@ -98,17 +98,17 @@ class Accessor:
 
     def assign(self, value: Any) -> None:
         """Check a value, and write it in the type that is there."""
-        form = self.form((value,))
+        form = self.codec((value,))
         self.set(form.decode(form.encode(value, self.label)))
 
     def save(self) -> Any:
-        return kept(self.get())
+        return copy_value(self.get())
 
     def load(self, saved: Any) -> None:
         """Put back what `save` gave, telling no watcher."""
-        self.set(kept(saved))
+        self.set(copy_value(saved))
 
-    def form(self, values: Sequence[Any]) -> ValueCodec:
+    def codec(self, values: Sequence[Any]) -> ValueCodec:
         found = self.get()
         return form_of(None if found is ABSENT else found, values)
 
@@ -119,11 +119,11 @@ class Accessor:
             return to_euler(Quat(found.x, found.y, found.z, found.w))
         return form.encode(found, f"{self.label} cannot start from its present value: it")
 
-    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
+    def connect_sinks(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         """Point the sinks of some cursors or mixes at it, if a kernel can write it."""
         return False
 
-    def ready(self) -> None:
+    def prepare(self) -> None:
         """A kernel is about to start writing it."""
 
     def element(self, name: str) -> "Accessor | None":
@@ -156,7 +156,7 @@ class Attribute(Accessor):
         elif plain and not hasattr(holder, "__dict__") and not isinstance(declared, MemberDescriptorType):
             self.writable = kind.__setattr__ is not object.__setattr__
         elif plain and kind.__setattr__ in (object.__setattr__, SimpleNamespace.__setattr__):
-            self.cell = (setattr, holder, sys.intern(str(name)))
+            self.plain_setter = (setattr, holder, sys.intern(str(name)))
 
     def get(self) -> Any:
         return getattr(self.holder, self.name)
@@ -170,7 +170,7 @@ class Item(Accessor):
         super().__init__(holder, name)
         self.writable = isinstance(holder, MutableMapping | MutableSequence | np.ndarray)
         if isinstance(holder, dict) and type(holder).__setitem__ is dict.__setitem__:
-            self.cell = (setitem, holder, name)
+            self.plain_setter = (setitem, holder, name)
 
     def get(self) -> Any:
         try:
@@ -194,7 +194,7 @@ class Watched(Item):
         self.writable = name not in holder._formulas
 
     def load(self, saved: Any) -> None:
-        self.holder._write(self.name, kept(saved))
+        self.holder._write(self.name, copy_value(saved))
 
 
 class Element(Accessor):
@@ -233,7 +233,7 @@ class Element(Accessor):
             self.whole.set(container)
 
     def load(self, saved: Any) -> None:
-        container = self._changed(kept(saved))
+        container = self._changed(copy_value(saved))
         if self.whole.writable:
             (self.whole.load if self._copies else self.whole.set)(container)
 
@@ -248,7 +248,7 @@ class Element(Accessor):
         (setitem if isinstance(name, int) else setattr)(container, name, value)  # pyright: ignore[reportCallIssue, reportArgumentType]
         return container
 
-    def form(self, values: Sequence[Any]) -> ValueCodec:
+    def codec(self, values: Sequence[Any]) -> ValueCodec:
         container, found = self.whole.get(), self.get()
         form = form_of(found, values)
         if is_number(found) and is_color(container):
@@ -281,8 +281,8 @@ class Several(Accessor):
         return [leaf for member in self._members() for leaf in member.leaves]
 
     @property
-    def lost(self) -> bool:
-        return any(member.lost for member in self._members())
+    def stale(self) -> bool:
+        return any(member.stale for member in self._members())
 
     def get(self) -> Any:
         return next((leaf.get() for leaf in self.leaves), None)
@@ -291,8 +291,8 @@ class Several(Accessor):
         for leaf in self.leaves:
             leaf.assign(value)
 
-    def form(self, values: Sequence[Any]) -> ValueCodec:
-        forms = [leaf.form(values) for leaf in self.leaves]
+    def codec(self, values: Sequence[Any]) -> ValueCodec:
+        forms = [leaf.codec(values) for leaf in self.leaves]
         for form, leaf in zip(forms[1:], self.leaves[1:], strict=True):
             for value in values:
                 form.encode(value, leaf.label)

@@ -11,7 +11,7 @@ from ...engine.errors import ArgumentError
 from ...engine.tracks.paths import split_path
 from ..world.entities import EntityRef
 from .accessors import Accessor, Several
-from .lookup import find_slot, is_entity
+from .lookup import find_accessor, is_entity
 
 _INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # makes a list a container, not a list of roots
 
@@ -33,7 +33,7 @@ class Group:
             key, member = _key(given), EntityRef(given, "a group's member") if is_entity(given) else given
             if given not in self:
                 self.remove(given)  # a dead entity may have had its number
-                for across, slot in [(across, find_slot(member, across.name)) for across in self._bound]:
+                for across, slot in [(across, find_accessor(member, across.name)) for across in self._bound]:
                     across.slots[key] = slot
                 self._members[key] = member
                 self._version += 1
@@ -83,18 +83,20 @@ class _Across(Several):
         group._forget_dead()
         if not group._members:
             split_path(str(path))
-        slots = self.slots = {key: find_slot(member, path) for key, member in group._members.items()}
-        super().__init__(group, path, lambda: [slot for slot in slots.values() if all(slot.lives) and not slot.lost])
+        slots = self.slots = {key: find_accessor(member, path) for key, member in group._members.items()}
+        super().__init__(
+            group, path, lambda: [slot for slot in slots.values() if all(slot.entity_refs) and not slot.stale]
+        )
         group._bound.add(self)
 
 
-def slot_on(target: Any, path: str) -> Accessor:
+def accessor_on(target: Any, path: str) -> Accessor:
     """The slot that a path names on one target, a list or a Group."""
     if isinstance(target, list | np.ndarray) and (index := _INDEX.fullmatch(str(path))):
-        return find_slot(target, index[1] or index[2])
+        return find_accessor(target, index[1] or index[2])
     if is_many(target):
         return _Across(target if isinstance(target, Group) else Group(target), path)
-    return find_slot(target, path)
+    return find_accessor(target, path)
 
 
 class Binding:
@@ -102,7 +104,7 @@ class Binding:
 
     def __init__(self, root: Any, path: str) -> None:
         self._root, self._path = root, path
-        self._found: Accessor | None = slot_on(root, path)
+        self._found: Accessor | None = accessor_on(root, path)
 
     @property
     def root(self) -> Any:
@@ -116,11 +118,11 @@ class Binding:
 
     def get(self) -> Any:
         """The value; of a group, the first member's."""
-        return self._slot.get()
+        return self._accessor.get()
 
     def set(self, value: Any) -> None:
         """Write a value in the type that the property has; of a group, to every member."""
-        self._slot.assign(value)
+        self._accessor.assign(value)
 
     def unbind(self) -> None:
         """Let go of the property. Reading or writing it is an error until `bind` is called."""
@@ -128,10 +130,10 @@ class Binding:
 
     def bind(self) -> None:
         """Look for the property again, after `unbind` or after the objects on its path were replaced."""
-        self._found = slot_on(self._root, self._path)
+        self._found = accessor_on(self._root, self._path)
 
     @property
-    def _slot(self) -> Accessor:
+    def _accessor(self) -> Accessor:
         if self._found is None:
             raise ArgumentError(f'"{self._path}" was unbound; call .bind() to use it again')
         return self._found

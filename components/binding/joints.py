@@ -39,7 +39,7 @@ class _OfNode(Accessor):
         return True
 
     @property
-    def lost(self) -> bool:
+    def stale(self) -> bool:
         return self.holder._animator.model is not self.holder._model
 
 
@@ -48,7 +48,7 @@ class Joint(Spatial, _OfNode):
         super().__init__(holder, name, axis)
         self.key = self._key_for(self.field)
 
-    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
+    def connect_sinks(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         if self.field != "rotation":
             return _aim_at_cells(rows, self.holder, self.field, self.axis, sink.CELLS)
         kind = sink.CELLS if form.width == 4 else sink.EULER_CELLS
@@ -94,10 +94,10 @@ class Morphs(_OfNode):
         else:
             self.holder.weights[self.index] = value
 
-    def form(self, values: Sequence[Any]) -> ValueCodec:
-        return super().form(()) if self.index is None else NUMBER
+    def codec(self, values: Sequence[Any]) -> ValueCodec:
+        return super().codec(()) if self.index is None else NUMBER
 
-    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
+    def connect_sinks(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         return _aim_at_cells(rows, self.holder, "weights", self.index, sink.CELLS)
 
 

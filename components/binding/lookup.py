@@ -15,7 +15,7 @@ from ..node_handle import NodeHandle
 from ..transform import Transform
 from ..values import Values
 from ..world.entities import EntityRef, entity_refs_of
-from .accessors import Accessor, Root, Transient
+from .accessors import Accessor, AnimationHandle, Root
 from .joints import morphs_of, node_slot
 from .members import follow, member, names_in, spelling
 from .transforms import AXES, PLACED, Placed, folded, index_in
@@ -33,7 +33,7 @@ def is_entity(target: object) -> bool:
     return type(target) is int or (isinstance(target, Integral) and not isinstance(target, bool))
 
 
-def find_slot(target: Any, path: Any) -> Accessor:
+def find_accessor(target: Any, path: Any) -> Accessor:
     """`target` is an entity, its EntityRef, or an object."""
     if not isinstance(path, str) and not (isinstance(target, Mapping) and path in [*target]):
         raise ArgumentError(f"a property's name is text, not {path!r}")
@@ -70,11 +70,11 @@ def _on_object(target: Any, path: str) -> Accessor:
             del steps[0]
         slot = follow(Root(target), steps)
     holder = slot.holder._animator if isinstance(slot.holder, NodeHandle) else slot.holder
-    slot.lives = entity_refs_of(target) or (() if holder is target else entity_refs_of(holder))
+    slot.entity_refs = entity_refs_of(target) or (() if holder is target else entity_refs_of(holder))
     return slot
 
 
-def match_slot(life: EntityRef, path: str) -> Accessor | None:
+def match_accessor(life: EntityRef, path: str) -> Accessor | None:
     """A property of a selector's match, or None. It costs no wording of an error, since many matches may lack it."""
     try:
         return _on_entity(life, path, brief=True)
@@ -88,7 +88,7 @@ def _on_entity(life: EntityRef, path: str, *, brief: bool = False) -> Accessor:
         slot, lives = Placed(transform, name, AXES.get(axis)), (life,)
     else:
         slot, lives = _by_path(life, path, brief)
-    slot.lives = lives
+    slot.entity_refs = lives
     return slot
 
 
@@ -176,8 +176,8 @@ def _among_components(life: EntityRef, steps: Sequence[str], nodes: Sequence[_No
     """`nodes` are offered in place of a wrong name. None is for a selector's match, which needs no advice."""
     first, rest = steps[0], steps[1:]
     components = [*life.components.values()]
-    minor = [each for each in components if isinstance(each, Transient | Properties)]
-    major = [each for each in components if not isinstance(each, Transient | Properties)]
+    minor = [each for each in components if isinstance(each, AnimationHandle | Properties)]
+    major = [each for each in components if not isinstance(each, AnimationHandle | Properties)]
     for exact in (True, False):
         wanted = first if exact else folded(first)
         for component in components if rest else ():

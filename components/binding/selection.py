@@ -18,7 +18,7 @@ from ..world.change_tracker import components_of, entities_by_type
 from ..world.entities import EntityRef
 from ..world.state import current_world
 from .accessors import Attribute
-from .lookup import match_slot
+from .lookup import match_accessor
 
 
 class Selection:
@@ -60,7 +60,7 @@ class Selection:
 
     def _holds(self, entity: int, index: int, name: str, text: str) -> bool:
         try:
-            slot = match_slot(EntityRef(entity), name)
+            slot = match_accessor(EntityRef(entity), name)
         except GambolError:
             slot = None
         if slot is not None:

@@ -57,10 +57,10 @@ class Spatial(Accessor):
         setattr(self.holder, self.field, value)
 
     def assign(self, value: Any) -> None:
-        self.form((value,)).encode(value, self.label)
+        self.codec((value,)).encode(value, self.label)
         self.set(value)
 
-    def form(self, values: Sequence[Any]) -> ValueCodec:
+    def codec(self, values: Sequence[Any]) -> ValueCodec:
         if self.axis is not None:
             return NUMBER
         if self.field != "rotation":
@@ -90,7 +90,7 @@ class Placed(Spatial):
 
     @property
     def in_snapshots(self) -> bool:
-        return bool(self.lives)
+        return bool(self.entity_refs)
 
     def save(self) -> Any:
         row = self.holder._row
@@ -100,13 +100,13 @@ class Placed(Spatial):
         for field, numbers in saved.items():
             setattr(self.holder._row, field, numbers)
 
-    def aim(self, rows: Sequence[Any], form: ValueCodec) -> bool:
+    def connect_sinks(self, rows: Sequence[Any], form: ValueCodec) -> bool:
         outlet = rows[0].sink
         outlet.kind = sink.ROTATION if form.width == 4 else _SINKS[self.field]
         outlet.element, outlet.transform = sink.WHOLE_VECTOR if self.axis is None else self.axis, self.holder._row
         return True
 
-    def ready(self) -> None:
+    def prepare(self) -> None:
         if self.field == "rotation" and self.axis is not None:  # the kernel takes the other two angles from the row
             self.holder._row.euler = tuple(self._whole())
 

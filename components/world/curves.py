@@ -34,7 +34,7 @@ class MixTarget(Blend):
         self.forms: dict[int, ValueCodec] = {}  # those that its players have asked for, by how they blend
         self.feeds: list[tuple[CurvePlayer, str, TrackInstance]] = []
         self.alone = True  # no other landing overlaps it
-        self.native = slot.aim(self.rows, form)
+        self.native = slot.connect_sinks(self.rows, form)
 
     def rewire(self) -> None:
         self.feeds.sort(key=lambda feed: (feed[0]._serial, feed[1]))
@@ -50,7 +50,7 @@ class MixTarget(Blend):
             x, y, z, w = row.original
             row.original = tuple(from_euler(Vec3(x, y, z))) if form.width == 4 else (*to_euler(Quat(x, y, z, w)), 0.0)
             self.form, row.blend, row.written = form, form.blend, False
-            self.slot.aim(self.rows, form)
+            self.slot.connect_sinks(self.rows, form)
 
     def restore(self, form: ValueCodec, original: Any, states: list[bytes]) -> None:
         present, self.original = self.form, original
@@ -62,7 +62,7 @@ class MixTarget(Blend):
 
     def unsettle(self) -> None:
         """Write the next result even if it has not changed."""
-        self.slot.ready()
+        self.slot.prepare()
         for row in self.rows:
             row.written = False
 
@@ -89,7 +89,9 @@ class CurveMixer(Service):
         landing = MixTarget(slot, form)
         if landing.aspect in siblings:
             landing = siblings[landing.aspect]
-            slot.aim(landing.rows, landing.form)  # a joint's cells move when its model is swapped and swapped back
+            slot.connect_sinks(
+                landing.rows, landing.form
+            )  # a joint's cells move when its model is swapped and swapped back
         else:
             siblings[landing.aspect] = landing
             self._rank(siblings)

@@ -30,7 +30,7 @@ class _Records:
 
     def _prune(self) -> None:
         if len(self.entries) > self._room:
-            self.entries = {key: entry for key, entry in self.entries.items() if all(entry[0].lives)}
+            self.entries = {key: entry for key, entry in self.entries.items() if all(entry[0].entity_refs)}
             self._room = 2 * len(self.entries) + 64
 
 
@@ -70,7 +70,7 @@ class History(Service):
 
     def restore(self, captured: _Records | None) -> None:
         self._share()
-        living = [entry for entry in (captured.entries.values() if captured else ()) if all(entry[0].lives)]
+        living = [entry for entry in (captured.entries.values() if captured else ()) if all(entry[0].entity_refs)]
         for slot, _ in living:  # for a later snapshot, which may yet be restored
             self._recent.note(slot)
         for slot, saved in reversed(living):

@@ -97,8 +97,8 @@ class TweenScheduler(Service):
         animation._moving = True
         self.moving.add(animation._playback, animation)
         for slot, strand, batched in animation._writes:
-            if batched and slot.cell:
-                self._batch(slot.cell[0], strand.form).add(strand.cursors[0], *slot.cell[1:])
+            if batched and slot.plain_setter:
+                self._batch(slot.plain_setter[0], strand.form).add(strand.cursors[0], *slot.plain_setter[1:])
             else:
                 self._by_hand[animation] = None
 
@@ -109,8 +109,8 @@ class TweenScheduler(Service):
         self.moving.discard(animation._playback, animation)
         self._by_hand.pop(animation, None)
         for slot, strand, batched in animation._writes:
-            if batched and slot.cell:
-                self._batch(slot.cell[0], strand.form).discard(strand.cursors[0])
+            if batched and slot.plain_setter:
+                self._batch(slot.plain_setter[0], strand.form).discard(strand.cursors[0])
 
     def _batch(self, setter: Callable[[Any, Any, Any], None], form: ValueCodec) -> Batch:
         key = (setter, form.width, form.decode)
