@@ -8,7 +8,7 @@ from .components.attachment import Attachment
 from .components.binding.binding import Binding, Group, bind
 from .components.binding.selection import select
 from .components.curve_player import CurvePlayer
-from .components.identity import Identity, Properties
+from .components.identity import Identity
 from .components.ik import IK, LookAt, TwoBone
 from .components.keyframe import Keyframe
 from .components.listeners import Connection
@@ -16,6 +16,7 @@ from .components.loading import load, load_model, sample_controller, sample_mode
 from .components.mixer import Mixer
 from .components.node_handle import NodeHandle
 from .components.primitive import Primitive
+from .components.properties import Properties
 from .components.scripts import Scripts
 from .components.skinned_mesh_renderer import Bounds, SkinnedMeshRenderer
 from .components.spawning import spawn

@@ -2,23 +2,22 @@
 
 import bisect
 import copy
+import json
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
-from ..engine.errors import ArgumentError, UnknownNameError, no_such
-from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector, natural_form
+from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
+from ..engine.limits import limits
+from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector, natural_codec
 from ..engine.tracks.easing import Easing, Spring, checked_easing
+from ..engine.tracks.playhead import WRAPS
 from ..engine.tracks.track import LATEST, Track, checked_wrap
-
-
-class CurveValue(NamedTuple):
-    """One property's value at a keyframe."""
-
-    value: Any
-    easing: Easing  # of the leg that leaves it
-    field: str = ""  # "IntValue" or "ResourceValue", which the value's type does not show
+from .curve_json import VALUE_READERS, CurveValue, read_value, write_value
+from .files import decode_text
+from .json_text import Fields, Mistakes, describe, parse_json
 
 
 class CurveTrack(NamedTuple):
@@ -36,8 +35,8 @@ class CurveTrack(NamedTuple):
         return all(entry.field == "IntValue" for entry in self.entries)
 
     @property
-    def form(self) -> ValueCodec:
-        return INTEGER if self.is_integer else natural_form(self.values)
+    def codec(self) -> ValueCodec:
+        return INTEGER if self.is_integer else natural_codec(self.values)
 
 
 class CurveKeyframe:
@@ -46,7 +45,9 @@ class CurveKeyframe:
     __slots__ = ("_curve", "_entries", "_time", "title")
 
     def __init__(self, curve: "Curve", time: float, title: str) -> None:
-        self._curve, self._time, self.title = curve, time, title
+        self._curve = curve
+        self._time = time
+        self.title = title
         self._entries: dict[str, CurveValue] = {}
 
     @property
@@ -62,7 +63,8 @@ class CurveKeyframe:
     def value(self, name: str, value: Any, easing: Easing = "Linear", *, integer: bool = False) -> Self:
         """Set a property here, and return the keyframe.
 
-        `easing` shapes the leg that leaves the value. With `integer`, as with JSON's `IntValue`, results are rounded.
+        `easing` shapes the segment that leaves the value. With `integer`, as with JSON's `IntValue`, results are
+        rounded.
         """
         if not isinstance(name, str) or not name.strip():
             raise ArgumentError(f"a curve's value needs a name, not {name!r}")
@@ -81,8 +83,8 @@ class CurveKeyframe:
     def _put(self, name: str, entry: CurveValue) -> None:
         examples = self._curve._examples
         alike = [examples.get(name, entry.value), entry.value]
-        natural_form(alike).encode(entry.value, f'"{name}"')
-        natural_form(alike[::-1]).encode(alike[0], f'"{name}"')
+        natural_codec(alike).encode(entry.value, f'"{name}"')
+        natural_codec(alike[::-1]).encode(alike[0], f'"{name}"')
         if examples.get(name) is None or not isinstance(entry.value, str | None):
             examples[name] = entry.value
         self._entries[name] = entry
@@ -109,7 +111,8 @@ class Curve:
 
     @wrap.setter
     def wrap(self, wrap: str) -> None:
-        self._wrap, self._tracks = checked_wrap(wrap), None
+        self._wrap = checked_wrap(wrap)
+        self._tracks = None
 
     @property
     def keyframes(self) -> tuple[CurveKeyframe, ...]:
@@ -140,22 +143,25 @@ class Curve:
         keys = self._by_name().get(name)
         if keys is None:
             raise UnknownNameError(no_such("value", name, self.names))
-        times, entries = [self._keyframes[0].time, *keys.times, self.duration], keys.entries
+        times = [self._keyframes[0].time, *keys.times, self.duration]
+        entries = keys.entries
         easings = ["Step", *(entry.easing for entry in entries)]
         return Track(times, [entries[0].value, *keys.values, entries[-1].value], easing=easings, wrap=self._wrap)
 
     @staticmethod
     def from_json(text: str | bytes | Mapping[str, Any]) -> "Curve":
         """Read JSON text, or a dict of the same shape. An `AssetError` lists every mistake with its place."""
-        from .curve_json import read_curve
-
         return read_curve(text, "<curve>")
 
     def to_json(self) -> str:
         """The text that `from_json` reads."""
-        from .curve_json import write_curve
-
-        return write_curve(self)
+        line = partial(json.dumps, ensure_ascii=False)
+        frames = []
+        for keyframe in self._keyframes:
+            values = ",".join(f"\n      {line(write_value(*pair))}" for pair in keyframe._entries.items())
+            frames.append(f'\n    {{"Title": {line(keyframe.title)}, "Time": {keyframe.time!r}, "Values": [{values}]}}')
+        wrap = "" if self.wrap == "clamp" else f'\n  "Wrap": "{self.wrap}",'
+        return f'{{\n  "Title": {line(self.title)},{wrap}\n  "Keyframes": [{",".join(frames)}\n  ]\n}}\n'
 
     def _by_name(self) -> dict[str, CurveTrack]:
         if self._tracks is None:
@@ -169,6 +175,37 @@ class Curve:
 
     def __repr__(self) -> str:
         return f"Curve({self.title!r}, keyframes={len(self._keyframes)}, duration={self.duration:g})"
+
+
+def read_curve(text: str | bytes | Mapping[str, Any], name: str) -> Curve:
+    """Read a curve. Errors call it `name`, and list every mistake."""
+    if isinstance(text, str | bytes) and len(text) > limits.text_bytes:
+        raise AssetError(f"{name}: its {len(text):,} bytes exceed gambol.limits.text_bytes")
+    text = decode_text(text, name) if isinstance(text, bytes) else text
+    data = parse_json(text, name) if isinstance(text, str) else text
+    mistakes = Mistakes(name)
+    top = Fields(data, "", mistakes, ("Title", "Wrap", "Keyframes"), required=["Keyframes"])
+    curve = Curve(top.text("Title", "", empty=True), top.choice("Wrap", WRAPS, "clamp"))
+    frames = [
+        Fields(item, place, mistakes, ("Title", "Time", "Values"), required=["Time"])
+        for place, item in top.items("Keyframes")
+    ]
+    timed = [(frame.number("Time", 0.0, least=0, most=LATEST), frame) for frame in frames]
+    for time, frame in sorted(timed, key=lambda pair: pair[0]):
+        keyframe = curve.keyframe(time, frame.text("Title", "", empty=True))
+        for place, item in frame.items("Values"):
+            fields = Fields(item, place, mistakes, ("Name", "Easing", *VALUE_READERS), required=["Name"])
+            value_name = fields.text("Name", "").strip()  # a stray space would send the value to Properties unseen
+            entry = read_value(fields) if isinstance(item, Mapping) else None
+            if value_name in keyframe._entries:
+                fields.refuse("Name", f"{describe(value_name)} is given twice in this keyframe")
+            elif value_name and entry is not None:
+                try:
+                    keyframe._put(value_name, entry)
+                except ArgumentError as error:
+                    mistakes.add(place, f"{error}; every value of one name has one type")
+    mistakes.raise_if_any()
+    return curve
 
 
 def _checked_title(title: object) -> str:

@@ -1,67 +1,43 @@
-"""The JSON form of a curve."""
+"""A curve's values and easings, as JSON spells them."""
 
-import json
 import math
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyglm import glm
 
-from ..engine.errors import ArgumentError, AssetError, GambolError
-from ..engine.limits import limits
+from ..engine.errors import ArgumentError, GambolError
 from ..engine.math.geometry import Vec3
 from ..engine.tracks.codecs import is_color, is_number, is_rotation, is_vector
 from ..engine.tracks.color import Color
-from ..engine.tracks.easing import checked_easing
-from ..engine.tracks.playhead import WRAPS
-from ..engine.tracks.track import LATEST
-from .curve import Curve, CurveValue
-from .files import decode_text
-from .json_text import Fields, Mistakes, describe, parse_json
+from ..engine.tracks.easing import Easing, checked_easing
+from .json_text import Fields, Mistakes
 
 _NUMBERED_EASINGS = ("Linear", "EaseOut", "EaseIn", "Exponential", "Smooth", "Smoother")
 _LARGEST = 1e30
 
 
-def read_curve(text: str | bytes | Mapping[str, Any], name: str) -> Curve:
-    """Read a curve. Errors call it `name`, and list every mistake."""
-    if isinstance(text, str | bytes) and len(text) > limits.text_bytes:
-        raise AssetError(f"{name}: its {len(text):,} bytes exceed gambol.limits.text_bytes")
-    text = decode_text(text, name) if isinstance(text, bytes) else text
-    data, mistakes = parse_json(text, name) if isinstance(text, str) else text, Mistakes(name)
-    top = Fields(data, "", mistakes, ("Title", "Wrap", "Keyframes"), required=["Keyframes"])
-    curve = Curve(top.text("Title", "", empty=True), top.choice("Wrap", WRAPS, "clamp"))
-    frames = [
-        Fields(item, place, mistakes, ("Title", "Time", "Values"), required=["Time"])
-        for place, item in top.items("Keyframes")
-    ]
-    timed = [(frame.number("Time", 0.0, least=0, most=LATEST), frame) for frame in frames]
-    for time, frame in sorted(timed, key=lambda pair: pair[0]):
-        keyframe = curve.keyframe(time, frame.text("Title", "", empty=True))
-        for place, item in frame.items("Values"):
-            fields = Fields(item, place, mistakes, ("Name", "Easing", *_READERS), required=["Name"])
-            value_name = fields.text("Name", "").strip()  # a stray space would send the value to Properties unseen
-            entry = _entry(fields) if isinstance(item, Mapping) else None
-            if value_name in keyframe._entries:
-                fields.refuse("Name", f"{describe(value_name)} is given twice in this keyframe")
-            elif value_name and entry is not None:
-                try:
-                    keyframe._put(value_name, entry)
-                except ArgumentError as error:
-                    mistakes.add(place, f"{error}; every value of one name has one type")
-    mistakes.raise_if_any()
-    return curve
+class CurveValue(NamedTuple):
+    """One property's value at a keyframe."""
+
+    value: Any
+    easing: Easing  # of the segment that leaves it
+    field: str = ""  # "IntValue" or "ResourceValue", which the value's type does not show
 
 
-def _entry(fields: Fields) -> CurveValue | None:
-    given = [key for key in _READERS if key in fields]
+def read_value(fields: Fields) -> CurveValue | None:
+    """One item of a keyframe's `Values`, or None once its mistake is noted."""
+    given = [key for key in VALUE_READERS if key in fields]
     if len(given) != 1:
-        cause = f"has {' and '.join(given)}, but takes only one" if given else f"needs one of {', '.join(_READERS)}"
+        cause = (
+            f"has {' and '.join(given)}, but takes only one" if given else f"needs one of {', '.join(VALUE_READERS)}"
+        )
         return fields.mistakes.add(fields.place, cause)
     (key,) = given
-    easing, value = _easing(fields), _READERS[key](fields.mistakes, fields.at(key), fields.get(key))
+    easing = _easing(fields)
+    value = VALUE_READERS[key](fields.mistakes, fields.at(key), fields.get(key))
     return None if value is None else CurveValue(value, easing, key if key in ("IntValue", "ResourceValue") else "")
 
 
@@ -131,14 +107,14 @@ def _rotation(mistakes: Mistakes, place: str, value: Any) -> glm.quat | None:
     return None if numbers is None else glm.quat(numbers[3], *numbers[:3])
 
 
-def _moment(mistakes: Mistakes, place: str, value: Any) -> datetime | None:
+def _datetime(mistakes: Mistakes, place: str, value: Any) -> datetime | None:
     try:
         return datetime.fromisoformat(value)
     except (TypeError, ValueError):
         return mistakes.expected(place, 'an ISO 8601 date and time, such as "2030-01-31T18:00:00"', value)
 
 
-_READERS: dict[str, Callable[[Mistakes, str, Any], Any]] = {
+VALUE_READERS: dict[str, Callable[[Mistakes, str, Any], Any]] = {
     "IntValue": _int,
     "FloatValue": _float,
     "StringValue": _text,
@@ -147,25 +123,12 @@ _READERS: dict[str, Callable[[Mistakes, str, Any], Any]] = {
     "ColorValue": _color,
     "PointValue": _point,
     "RotationValue": _rotation,
-    "DateTimeValue": _moment,
+    "DateTimeValue": _datetime,
 }
 
 
-def write_curve(curve: Curve) -> str:
-    """JSON with a line for each value."""
-
-    def line(data: Any) -> str:
-        return json.dumps(data, ensure_ascii=False)
-
-    frames = []
-    for keyframe in curve.keyframes:
-        values = ",".join(f"\n      {line(_written(*pair))}" for pair in keyframe._entries.items())
-        frames.append(f'\n    {{"Title": {line(keyframe.title)}, "Time": {keyframe.time!r}, "Values": [{values}]}}')
-    wrap = "" if curve.wrap == "clamp" else f'\n  "Wrap": "{curve.wrap}",'
-    return f'{{\n  "Title": {line(curve.title)},{wrap}\n  "Keyframes": [{",".join(frames)}\n  ]\n}}\n'
-
-
-def _written(name: str, entry: CurveValue) -> dict[str, Any]:
+def write_value(name: str, entry: CurveValue) -> dict[str, Any]:
+    """What `read_value` reads."""
     value = entry.value
     if not isinstance(entry.easing, str):
         raise ArgumentError(f'"{name}" has a function for its easing, which JSON cannot hold')

@@ -17,6 +17,7 @@ from ..engine.data.controller import Controller
 from ..engine.data.model import Model, index_or_name
 from ..engine.errors import AssetError, UnknownNameError
 from .controller import read_controller
+from .curve import read_curve
 from .files import read_bytes, read_text
 from .gltf import read_model
 
@@ -183,8 +184,6 @@ def load_asset(reference: str | Path, root: Path) -> Any:
         return model_at(reference, root)
 
     def read(used: list[_Watch]) -> Any:
-        from .curve_json import read_curve
-
         used.append(_Watch(path))
         return read_curve(read_text(path, name=str(reference)), str(reference))
 

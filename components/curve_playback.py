@@ -26,7 +26,7 @@ class CurvePlayback:
         self._loop = False
         self._halt: int | None = None  # the count of the keyframe that a step is bound for
         for name, track in self.tracks.items():
-            self.own[name] = self._build(name, track.form)
+            self.own[name] = self._build(name, track.codec)
         self.playback.carry(self._strands.values())
         self.steer(loop=False, backwards=False)
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import esper
 
 from ..engine.errors import UnknownNameError
-from ..engine.tracks.codecs import ValueCodec, natural_form
+from ..engine.tracks.codecs import ValueCodec, natural_codec
 from ..engine.tracks.playback import TrackInstance
 from .binding.accessors import Accessor, Item
 from .binding.binding import Group
 from .binding.lookup import find_accessor, match_accessor, writable
 from .binding.selection import Selection
-from .identity import Properties
+from .properties import Properties
 from .world.curves import CurveMixer, MixTarget
 from .world.entities import EntityRef
 
@@ -148,7 +148,7 @@ class Projection:
         for name, track in self._reel.tracks.items():
             found = match_accessor(subject, name) if loosely else find_accessor(subject, name)
             if found is None:
-                form = natural_form(track.values)
+                form = natural_codec(track.values)
                 routes.append(_Route(None, form, name, self._reel.strand(name, form)))
                 continue
             for slot in writable(found, name).leaves:

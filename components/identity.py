@@ -1,27 +1,11 @@
-"""The components that selectors read and curve players fill."""
+"""The Identity component."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from ..engine.errors import ArgumentError
-from .world.state import Component, Service, WorldState
-
-
-class Directory(Service):
-    """Entities by name and by class."""
-
-    def __init__(self, world: WorldState) -> None:
-        super().__init__(world)
-        self.named: dict[str, set[int]] = {}
-        self.classed: dict[str, set[int]] = {}
-
-    def file(self, identity: "Identity", *, present: bool) -> None:
-        for index, keys in ((self.named, [identity.name]), (self.classed, identity.classes)):
-            for key in keys:
-                entities = index.setdefault(key, set())
-                (entities.add if present else entities.discard)(identity._entity)
-                if not entities:
-                    del index[key]
+from .world.directory import Directory
+from .world.state import Component, WorldState
 
 
 class Identity(Component):
@@ -31,7 +15,8 @@ class Identity(Component):
 
     def __init__(self, name: str = "", classes: str | Iterable[str] = ()) -> None:
         super().__init__()
-        self._name, self._classes = _checked_name(name), _checked_classes(classes)
+        self._name = _checked_name(name)
+        self._classes = _checked_classes(classes)
 
     @property
     def name(self) -> str:
@@ -40,7 +25,7 @@ class Identity(Component):
 
     @name.setter
     def name(self, name: str) -> None:
-        self._become(_checked_name(name), self._classes)
+        self._relabel(_checked_name(name), self._classes)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -49,7 +34,7 @@ class Identity(Component):
 
     @classes.setter
     def classes(self, classes: str | Iterable[str]) -> None:
-        self._become(self._name, _checked_classes(classes))
+        self._relabel(self._name, _checked_classes(classes))
 
     def add_class(self, name: str) -> None:
         """Join a class. Curve players follow by the next tick."""
@@ -60,7 +45,7 @@ class Identity(Component):
         leaving = _checked_classes(name)
         self.classes = [each for each in self._classes if each not in leaving]
 
-    def _become(self, name: str, classes: tuple[str, ...]) -> None:
+    def _relabel(self, name: str, classes: tuple[str, ...]) -> None:
         if (name, classes) != (self._name, self._classes):
             if self._world is not None:
                 self._on_removed(self._world)
@@ -70,19 +55,13 @@ class Identity(Component):
                 self._world.announce({self._entity})
 
     def _on_added(self, world: WorldState) -> None:
-        world.service(Directory).file(self, present=True)
+        world.service(Directory).update(self._entity, self._name, self._classes, present=True)
 
     def _on_removed(self, world: WorldState) -> None:
-        world.service(Directory).file(self, present=False)
+        world.service(Directory).update(self._entity, self._name, self._classes, present=False)
 
     def __repr__(self) -> str:
         return f"Identity({self._name!r}, classes={self._classes})"
-
-
-class Properties(dict[str, Any]):
-    """A component for loose values. A curve player adds one to a match that has no property of a value's name."""
-
-    __slots__ = ()
 
 
 def _checked_name(name: object) -> str:

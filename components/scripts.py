@@ -1,28 +1,11 @@
 """The Scripts component."""
 
-import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable
 
 import esper
 
-from .world.state import Component, Service, WorldState
-
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-
-
-@lru_cache(maxsize=4096)
-def snake_case(name: str) -> str:
-    return _WORD_START.sub("_", name).lower()
-
-
-def method_of(script: object, name: str) -> Callable[..., Any] | None:
-    """The script's method of a name such as `OnFootstep`, or of that name in snake case."""
-    for spelling in (name, snake_case(name)):
-        if callable(method := getattr(script, spelling, None)):
-            return method
-    return None
+from .world.scripts import ScriptRegistry
+from .world.state import Component, WorldState
 
 
 class Scripts(Component):
@@ -48,9 +31,9 @@ class Scripts(Component):
     @objects.setter
     def objects(self, objects: Iterable[object]) -> None:
         self._objects = tuple(objects)
-        self._started = [script for script in self._started if any(script is kept for kept in self._objects)]
+        self._started = [script for script in self._started if id(script) in map(id, self._objects)]
         if self._world:
-            self._world.service(ScriptList).unstarted[self] = None
+            self._world.service(ScriptRegistry).unstarted[self] = None
 
     @property
     def _is_alive(self) -> bool:
@@ -59,35 +42,11 @@ class Scripts(Component):
 
     def _on_added(self, world: WorldState) -> None:
         self._started = []
-        world.service(ScriptList).unstarted[self] = None
+        world.service(ScriptRegistry).unstarted[self] = None
 
     def _on_removed(self, world: WorldState) -> None:
-        world.service(ScriptList).unstarted.pop(self, None)
-        world.service(ScriptList).updates.pop(self, None)
+        world.service(ScriptRegistry).unstarted.pop(self, None)
+        world.service(ScriptRegistry).updates.pop(self, None)
 
     def __repr__(self) -> str:
         return f"Scripts({', '.join(map(repr, self._objects))})"
-
-
-class ScriptList(Service):
-    """A world's scripts, in the order in which they were added."""
-
-    def __init__(self, world: WorldState) -> None:
-        super().__init__(world)
-        self.unstarted: dict[Scripts, None] = {}
-        self.updates: dict[Scripts, list[Callable[..., Any]]] = {}
-
-    def start(self, scripts: Scripts) -> None:
-        """Start the new ones among an entity's scripts."""
-        if scripts not in self.unstarted or not scripts._is_alive:
-            return
-        del self.unstarted[scripts]
-        if updates := [method for script in scripts.objects if (method := method_of(script, "OnUpdate"))]:
-            self.updates[scripts] = updates
-        else:
-            self.updates.pop(scripts, None)
-        for script in scripts.objects:
-            if scripts._is_alive and not any(script is started for started in scripts._started):
-                scripts._started.append(script)
-                if start := method_of(script, "OnStart"):
-                    self.world.call(start, scripts._entity)

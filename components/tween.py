@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from ..engine.errors import ArgumentError
-from ..engine.tracks.codecs import Numbers, ValueCodec, natural_form
+from ..engine.tracks.codecs import Numbers, ValueCodec, natural_codec
 from ..engine.tracks.easing import Easing, Spring, checked_easing
 from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP
@@ -42,7 +42,7 @@ def _link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: 
 
 def course(slot: Accessor, goal: Any, easing: Easing) -> tuple[ValueCodec, Numbers]:
     """The form and numbers for taking a slot from its present value to a goal."""
-    form = natural_form([None]) if slot.unset else slot.codec((goal,))
+    form = natural_codec([None]) if slot.unset else slot.codec((goal,))
     if isinstance(easing, Spring):
         refuse_stepping_springs(form, [easing], slot.label)
     return form, form.encode(goal, slot.label)

@@ -8,11 +8,12 @@ import msgspec
 import numpy as np
 
 from ..components.animator import Animator
-from ..components.scripts import ScriptList, Scripts, method_of
+from ..components.scripts import Scripts
 from ..components.world.state import Service, WorldState
 from ..engine.control.actor import NONE
 from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import log
+from .scripts import method_of, start_scripts
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -78,7 +79,7 @@ class EventQueue(Service):
                 self.world.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
 
     def _call_scripts(self, scripts: Scripts, name: str, *args: Any) -> bool:
-        self.world.service(ScriptList).start(scripts)  # if another script made them in this very tick
+        start_scripts(self.world, scripts)  # if another script made them in this very tick
         methods = [method for script in scripts.objects if (method := method_of(script, name))]
         for method in methods:
             if scripts._is_alive:

@@ -1,8 +1,46 @@
 """The step that starts and updates scripts."""
 
-from ..components.scripts import ScriptList
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from ..components.scripts import Scripts
+from ..components.world.scripts import ScriptRegistry
 from ..components.world.state import WorldState
 from .step import Step
+
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+
+@lru_cache(maxsize=4096)
+def snake_case(name: str) -> str:
+    return _WORD_START.sub("_", name).lower()
+
+
+def method_of(script: object, name: str) -> Callable[..., Any] | None:
+    """The script's method of a name such as `OnFootstep`, or of that name in snake case."""
+    for spelling in (name, snake_case(name)):
+        if callable(method := getattr(script, spelling, None)):
+            return method
+    return None
+
+
+def start_scripts(world: WorldState, scripts: Scripts) -> None:
+    """Call `on_start` on those of an entity's scripts that are new, and list their `on_update` methods."""
+    registry = world.service(ScriptRegistry)
+    if scripts not in registry.unstarted or not scripts._is_alive:
+        return
+    del registry.unstarted[scripts]
+    if updates := [method for script in scripts.objects if (method := method_of(script, "OnUpdate"))]:
+        registry.updates[scripts] = updates
+    else:
+        registry.updates.pop(scripts, None)
+    for script in scripts.objects:
+        if scripts._is_alive and id(script) not in map(id, scripts._started):
+            scripts._started.append(script)
+            if start := method_of(script, "OnStart"):
+                world.call(start, scripts._entity)
 
 
 class ScriptSystem(Step):
@@ -10,16 +48,17 @@ class ScriptSystem(Step):
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
-        self._scripts = world.service(ScriptList)
+        self._registry = world.service(ScriptRegistry)
 
     def run(self) -> None:
-        world, listed = self.world, self._scripts
-        if not (listed.unstarted or listed.updates):
+        registry = self._registry
+        if not (registry.unstarted or registry.updates):
             return
+        world = self.world
         dt, unscaled_dt = world.dt, world.unscaled_dt
-        for scripts in list(listed.unstarted):
-            world.call(listed.start, scripts)
-        for scripts, updates in list(listed.updates.items()):
+        for scripts in list(registry.unstarted):
+            world.call(start_scripts, world, scripts)
+        for scripts, updates in list(registry.updates.items()):
             for update in updates:
                 if scripts._is_alive:
                     world.call(update, dt)

@@ -17,7 +17,7 @@ from ...engine.tracks.codecs import (
     NUMBER,
     Numbers,
     ValueCodec,
-    form_of,
+    codec_for,
     is_color,
     is_number,
     is_pygame,
@@ -110,7 +110,7 @@ class Accessor:
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
         found = self.get()
-        return form_of(None if found is ABSENT else found, values)
+        return codec_for(None if found is ABSENT else found, values)
 
     def numbers(self, form: ValueCodec) -> Numbers:
         """The present value."""
@@ -250,7 +250,7 @@ class Element(Accessor):
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
         container, found = self.whole.get(), self.get()
-        form = form_of(found, values)
+        form = codec_for(found, values)
         if is_number(found) and is_color(container):
             return CHANNEL
         if isinstance(found, int | np.integer) and not isinstance(container, list | tuple) and _holds_whole(container):
@@ -296,7 +296,7 @@ class Several(Accessor):
         for form, leaf in zip(forms[1:], self.leaves[1:], strict=True):
             for value in values:
                 form.encode(value, leaf.label)
-        return forms[0] if forms else form_of(None, values)
+        return forms[0] if forms else codec_for(None, values)
 
     def numbers(self, form: ValueCodec) -> Numbers:
         return next((leaf.numbers(form) for leaf in self.leaves), None) or super().numbers(form)

@@ -9,9 +9,10 @@ from ...engine.errors import ArgumentError, GambolError, UnknownNameError, no_su
 from ...engine.tracks.codecs import is_number
 from ...engine.tracks.paths import Part, split_node, split_path
 from ..animator import Animator
-from ..identity import Identity, Properties
+from ..identity import Identity
 from ..live_vector import LiveVector
 from ..node_handle import NodeHandle
+from ..properties import Properties
 from ..transform import Transform
 from ..values import Values
 from ..world.entities import EntityRef, entity_refs_of

@@ -13,8 +13,9 @@ from ...engine.errors import GambolError
 from ...engine.tracks.codecs import is_color, is_number
 from ...engine.tracks.color import Color, is_hex_color
 from ...engine.tracks.paths import Selector, parse_selector
-from ..identity import Directory, Properties
+from ..properties import Properties
 from ..world.change_tracker import components_of, entities_by_type
+from ..world.directory import Directory
 from ..world.entities import EntityRef
 from ..world.state import current_world
 from .accessors import Attribute

@@ -7,7 +7,7 @@ from pyglm import glm
 
 from ...engine.errors import UnknownNameError, no_such
 from ...engine.tracks import sink
-from ...engine.tracks.codecs import ANGLES, NUMBER, SCALE, VECTOR, Numbers, ValueCodec, is_rotation, rotation_form
+from ...engine.tracks.codecs import ANGLES, NUMBER, SCALE, VECTOR, Numbers, ValueCodec, is_rotation, rotation_codec
 from ...engine.transform import euler_of
 from .accessors import Accessor
 
@@ -66,7 +66,7 @@ class Spatial(Accessor):
         if self.field != "rotation":
             return VECTOR if self.field == "position" else SCALE
         by_angle = not any(map(is_rotation, values)) if values else self.name == "euler"
-        return ANGLES if by_angle else rotation_form(glm.quat, False)
+        return ANGLES if by_angle else rotation_codec(glm.quat, False)
 
     def numbers(self, form: ValueCodec) -> Numbers:
         if form.width == 4:

@@ -11,8 +11,8 @@ from ...engine.tracks.mixing import MIX_STATE_BYTES
 from ...engine.tracks.playback import TrackInstance, read_state, write_state
 from ...engine.tracks.sampler import PLAIN, TURNING
 from ..binding.accessors import Accessor
-from ..identity import Directory
 from ..mixer import Blend, Blends
+from ..world.directory import Directory
 from .entities import Census
 from .history import History
 from .playbacks import Moving, in_order

@@ -127,7 +127,7 @@ ANGLES = VECTOR._replace(wanted="three Euler degrees or a glm.quat")
 
 
 @lru_cache
-def rotation_form(kind: type, by_angle: bool) -> ValueCodec:
+def rotation_codec(kind: type, by_angle: bool) -> ValueCodec:
     """For a property that holds a quaternion: turning by Euler angles, or else the short way."""
 
     def decode(numbers: Numbers) -> Any:
@@ -205,14 +205,14 @@ def _builder(found: Any) -> Callable[[Numbers], Any] | None:
     return None
 
 
-def form_of(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
+def codec_for(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
     """The form for taking a property that holds `found` through some values."""
     if is_number(found):
         return NUMBER._replace(decode=lambda n: type(found)(n[0])) if isinstance(found, np.floating) else NUMBER
     if found is None:
-        return natural_form(values) if values else _stepping_form(None)
+        return natural_codec(values) if values else _stepping_form(None)
     if is_rotation(found):
-        return rotation_form(type(found), bool(values) and not any(map(is_rotation, values)))
+        return rotation_codec(type(found), bool(values) and not any(map(is_rotation, values)))
     if isinstance(found, datetime):
         return _moment_form(found)
     if is_color(found):
@@ -233,10 +233,10 @@ def form_of(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
     return _stepping_form(found)
 
 
-def natural_form(values: Sequence[Any]) -> ValueCodec:
+def natural_codec(values: Sequence[Any]) -> ValueCodec:
     """The form of values that have no property to go by."""
     if any(value is None for value in values):
         return _stepping_form(None)
     model = next((value for value in values if is_rotation(value) or is_color(value)), values[0])
     is_whole_array = isinstance(model, np.ndarray) and model.dtype.kind in "iu"
-    return form_of(model.astype(np.float64) if is_whole_array else model, values)
+    return codec_for(model.astype(np.float64) if is_whole_array else model, values)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ArgumentError, UnknownNameError, no_such
-from .codecs import ValueCodec, is_color, is_number, is_vector, natural_form
+from .codecs import ValueCodec, is_color, is_number, is_vector, natural_codec
 from .easing import Easing, Spring, checked_easing
 from .playback import TrackInstance, TrackPlayback
 from .playhead import WRAPS
@@ -59,7 +59,7 @@ class Track:
         legs = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
         if len(legs) != count:
             raise ArgumentError(f"this track has {count} legs, so it takes one easing or {count}, not {len(legs)}")
-        strand = TrackInstance(natural_form(self._values))
+        strand = TrackInstance(natural_codec(self._values))
         refuse_stepping_springs(strand.form, legs, "this track")
         strand.set_keys(self._times, self._values, ["Linear", *legs], "this track")
         self._playback.carry([strand])
