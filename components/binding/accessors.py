@@ -1,9 +1,9 @@
-"""A slot is one property of one object, found once: the binding layer under every front end."""
+"""An accessor reads and writes one property of one object. Tweens, springs, timelines and curves all use them."""
 
-import copy
 import dataclasses
 import sys
-from collections.abc import Callable, Hashable, MutableMapping, MutableSequence, Sequence
+from collections.abc import Callable, Collection, Hashable, MutableMapping, MutableSequence, Sequence
+from copy import copy
 from operator import setitem
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, Self
@@ -26,17 +26,18 @@ from ...engine.tracks.codecs import (
 )
 from ..animator import Animator, AnimatorLayer
 from ..ik import Constraint
-from ..values import Values
 from ..world.entities import EntityRef
 from ..world.state import Service
 
-ABSENT: Any = object()
-Cell = tuple[Callable[[Any, Any, Any], None], Any, Any]  # a setter, with the holder and the name to pass it
+ABSENT: Any = object()  # the value of a key that its mapping lacks
 _ROUNDED = NUMBER._replace(decode=lambda numbers: round(numbers[0]))
 
 
 class AnimationHandle:
-    """Marks what animates, whose own `speed` or `weight` a bare name on an entity means only as a last resort."""
+    """A running animation or a curve player.
+
+    On an entity, a bare name such as `speed` means a property of one of these only if nothing else has it.
+    """
 
     def __copy__(self) -> Self:
         return self
@@ -48,37 +49,49 @@ class AnimationHandle:
 
 def copy_value(value: Any) -> Any:
     """A value that later writes to the original cannot change."""
-    return value if type(value) in (float, int, tuple, str) or not is_vector(value) else copy.copy(value)
+    return value if type(value) in (float, int, tuple, str) or not is_vector(value) else copy(value)
+
+
+def is_frozen(value: Any) -> bool:
+    """Whether it is an instance of a frozen dataclass."""
+    return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False)
 
 
 class Accessor:
-    """Two slots overlap if they have one `key`, and `elements` in common or None for all."""
+    """The property `name` of `holder`: an attribute, unless a subclass reads and writes it another way.
 
-    elements: tuple[int, ...] | None = None
-    entity_refs: tuple[EntityRef, ...] = ()  # the entities whose death ends it
+    Two accessors overlap if they have the same `key` and some `elements` in common.
+    """
+
+    elements: tuple[int, ...] | None = None  # the indices that it covers in a vector; None for the whole value
+    entity_refs: tuple[EntityRef, ...] = ()  # deleting any of these entities ends the property
     writable = True
-    plain_setter: Cell | None = None  # set if a write can run none of the game's code, so that many can go at once
+    # (setter, holder, name), if a write runs none of the game's code, so that many writes can be made in one batch.
+    plain_setter: tuple[Callable[..., None], Any, Any] | None = None
 
     def __init__(self, holder: Any, name: Any) -> None:
-        self.holder, self.name = holder, name
+        self.holder = holder
+        self.name = name
         self.key: Hashable = (id(holder), name)
 
     @property
     def label(self) -> str:
+        """What an error calls it."""
         return f'"{self.name}"'
 
     @property
     def leaves(self) -> Sequence["Accessor"]:
+        """The accessors of single properties that it writes: itself, unless it has several targets."""
         return (self,)
 
     @property
     def keys(self) -> Sequence[Hashable]:
-        """Its key, and any other under which the same thing can be claimed."""
+        """Its key, and that of any other path to the same value."""
         return (self.key,)
 
     @property
     def in_snapshots(self) -> bool:
-        """Whether a snapshot holds its value anyway."""
+        """Whether a snapshot already holds its value, as part of Gambol's own state."""
         return isinstance(self.holder, Animator | AnimatorLayer | Constraint | Service | AnimationHandle)
 
     @property
@@ -88,51 +101,55 @@ class Accessor:
 
     @property
     def unset(self) -> bool:
+        """Whether its value is None."""
         return self.get() is None
 
     def get(self) -> Any:
-        raise NotImplementedError
+        return getattr(self.holder, self.name)
 
     def set(self, value: Any) -> None:
-        raise NotImplementedError
+        """Write a value as it is, with no check."""
+        setattr(self.holder, self.name, value)
 
     def assign(self, value: Any) -> None:
-        """Check a value, and write it in the type that is there."""
-        form = self.codec((value,))
-        self.set(form.decode(form.encode(value, self.label)))
+        """Check a value, and write it converted to the property's type."""
+        codec = self.codec((value,))
+        self.set(codec.decode(codec.encode(value, self.label)))
 
     def save(self) -> Any:
+        """The present value, for a snapshot."""
         return copy_value(self.get())
 
     def load(self, saved: Any) -> None:
-        """Put back what `save` gave, telling no watcher."""
+        """Put back what `save` gave, without calling change listeners."""
         self.set(copy_value(saved))
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
-        found = self.get()
-        return codec_for(None if found is ABSENT else found, values)
+        """The codec for animating this property through some values."""
+        present = self.get()
+        return codec_for(None if present is ABSENT else present, values)
 
-    def numbers(self, form: ValueCodec) -> Numbers:
-        """The present value."""
-        found = self.get()
-        if form.wanted == ANGLES.wanted and is_rotation(found):
-            return to_euler(Quat(found.x, found.y, found.z, found.w))
-        return form.encode(found, f"{self.label} cannot start from its present value: it")
+    def numbers(self, codec: ValueCodec) -> Numbers:
+        """The present value, encoded."""
+        present = self.get()
+        if codec.wanted == ANGLES.wanted and is_rotation(present):
+            return to_euler(Quat(present.x, present.y, present.z, present.w))
+        return codec.encode(present, f"{self.label} cannot start from its present value: it")
 
-    def connect_sinks(self, rows: Sequence[Any], form: ValueCodec) -> bool:
-        """Point the sinks of some cursors or mixes at it, if a kernel can write it."""
+    def connect_sinks(self, rows: Sequence[Any], codec: ValueCodec) -> bool:
+        """Point the `sink` of each row at the property, for a kernel to write. False if only Python can write it."""
         return False
 
     def prepare(self) -> None:
-        """A kernel is about to start writing it."""
+        """Called before a kernel starts to write it."""
 
     def element(self, name: str) -> "Accessor | None":
-        """One of its elements, if it knows them better than their container does."""
+        """The accessor of one of its elements, or None to have the element looked up in its value."""
         return None
 
 
 class Root(Accessor):
-    """A target itself, which can be changed but not replaced."""
+    """The object that a path starts from, which can be changed in place but not replaced."""
 
     writable = False
 
@@ -144,28 +161,27 @@ class Root(Accessor):
 
 
 class Attribute(Accessor):
+    """An attribute of any object."""
+
     def __init__(self, holder: Any, name: str) -> None:
         super().__init__(holder, name)
         kind = type(holder)
-        declared = getattr(kind, name, None)
-        plain = isinstance(declared, MemberDescriptorType) or not hasattr(type(declared), "__set__")
+        descriptor = getattr(kind, name, None)
+        in_slots = isinstance(descriptor, MemberDescriptorType)
         if isinstance(holder, tuple) or is_frozen(holder):
             self.writable = False
-        elif isinstance(declared, property):
-            self.writable = declared.fset is not None
-        elif plain and not hasattr(holder, "__dict__") and not isinstance(declared, MemberDescriptorType):
-            self.writable = kind.__setattr__ is not object.__setattr__
-        elif plain and kind.__setattr__ in (object.__setattr__, SimpleNamespace.__setattr__):
-            self.plain_setter = (setattr, holder, sys.intern(str(name)))
-
-    def get(self) -> Any:
-        return getattr(self.holder, self.name)
-
-    def set(self, value: Any) -> None:
-        setattr(self.holder, self.name, value)
+        elif isinstance(descriptor, property):
+            self.writable = descriptor.fset is not None
+        elif in_slots or not hasattr(type(descriptor), "__set__"):
+            if not (in_slots or hasattr(holder, "__dict__")):
+                self.writable = kind.__setattr__ is not object.__setattr__
+            elif kind.__setattr__ in (object.__setattr__, SimpleNamespace.__setattr__):
+                self.plain_setter = (setattr, holder, sys.intern(str(name)))
 
 
 class Item(Accessor):
+    """A key of a mapping, or an index of a list or an array."""
+
     def __init__(self, holder: Any, name: Any) -> None:
         super().__init__(holder, name)
         self.writable = isinstance(holder, MutableMapping | MutableSequence | np.ndarray)
@@ -188,8 +204,10 @@ class Item(Accessor):
             super().load(saved)
 
 
-class Watched(Item):
-    def __init__(self, holder: Values, name: str) -> None:
+class ValuesItem(Item):
+    """A key of a `Values`, which calls its listeners on a change. One that a formula computes is read-only."""
+
+    def __init__(self, holder: Any, name: str) -> None:
         super().__init__(holder, name)
         self.writable = name not in holder._formulas
 
@@ -198,26 +216,28 @@ class Watched(Item):
 
 
 class Element(Accessor):
-    """Part of a vector or of an immutable record. The whole is read afresh and written back each time."""
+    """Part of a vector, a tuple or a frozen dataclass. Each write reads the whole, changes it and writes it back."""
 
-    def __init__(self, whole: Accessor, name: int | str, elements: tuple[int, ...] | None) -> None:
-        self.whole, self.holder, self.name, self.key = whole, whole.holder, name, whole.key
+    def __init__(self, whole: Accessor, name: Any, elements: tuple[int, ...] | None) -> None:
+        super().__init__(whole.holder, name)
+        self.whole = whole
+        self.key = whole.key
         self.elements = whole.elements or elements
         container = whole.get()
-        self._rebuilds = isinstance(container, tuple) or is_frozen(container)
-        self._copies = isinstance(whole, Watched)
-        self._direct = None if self._rebuilds or isinstance(whole, Root | Element) else Root(container)
-        if self._rebuilds:
+        self._immutable = isinstance(container, tuple) or is_frozen(container)
+        self._has_listeners = isinstance(whole, ValuesItem)  # they hear only of a new value, so a copy is changed
+        self._alias = None if self._immutable or isinstance(whole, Root | Element) else Root(container)
+        if self._immutable:
             self.writable = whole.writable
         elif isinstance(container, np.ndarray):
-            self.writable = container.flags.writeable and isinstance(name, int)
+            self.writable = container.flags.writeable
         elif isinstance(name, str):
             self.writable = Attribute(container, name).writable
 
     @property
     def keys(self) -> Sequence[Hashable]:
         """`rect.x` of a sprite is also `x` of its rect."""
-        return (self.key, self._direct.key) if self._direct else (self.key,)
+        return (self.key, self._alias.key) if self._alias else (self.key,)
 
     @property
     def label(self) -> str:
@@ -228,51 +248,44 @@ class Element(Accessor):
         return container[self.name] if isinstance(self.name, int) else getattr(container, self.name)
 
     def set(self, value: Any) -> None:
-        container = self._changed(value)
-        if self.whole.writable:
-            self.whole.set(container)
+        self._write(value, self.whole.set)
 
     def load(self, saved: Any) -> None:
-        container = self._changed(copy_value(saved))
-        if self.whole.writable:
-            (self.whole.load if self._copies else self.whole.set)(container)
+        self._write(copy_value(saved), self.whole.load if self._has_listeners else self.whole.set)
 
-    def _changed(self, value: Any) -> Any:
-        container, name = self.whole.get(), self.name
-        if self._rebuilds:
-            if isinstance(name, str):
-                return dataclasses.replace(container, **{name: value})
-            items = [*container[:name], value, *container[name + 1 :]]
-            return getattr(container, "_make", type(container))(items)
-        container = copy.copy(container) if self._copies else container
-        (setitem if isinstance(name, int) else setattr)(container, name, value)  # pyright: ignore[reportCallIssue, reportArgumentType]
-        return container
+    def _write(self, value: Any, write_whole: Callable[[Any], None]) -> None:
+        container = self.whole.get()
+        name = self.name
+        if not self._immutable:
+            container = copy(container) if self._has_listeners else container
+            (setitem if isinstance(name, int) else setattr)(container, name, value)  # pyright: ignore[reportArgumentType]
+        elif isinstance(name, str):
+            container = dataclasses.replace(container, **{name: value})
+        else:
+            container = getattr(container, "_make", type(container))([*container[:name], value, *container[name + 1 :]])
+        if self.whole.writable:
+            write_whole(container)
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
-        container, found = self.whole.get(), self.get()
-        form = codec_for(found, values)
-        if is_number(found) and is_color(container):
+        container = self.whole.get()
+        present = self.get()
+        if is_number(present) and is_color(container):
             return CHANNEL
-        if isinstance(found, int | np.integer) and not isinstance(container, list | tuple) and _holds_whole(container):
+        # The integer types of these libraries would truncate a fraction.
+        is_rect = is_pygame(container, "Rect")
+        truncates = is_rect or type(container).__module__.partition(".")[0] in ("numpy", "pyglm", "glm")
+        if truncates and isinstance(present, int | np.integer):
             return _ROUNDED
-        if isinstance(found, tuple) and is_pygame(container, "Rect"):
-            return form._replace(decode=lambda numbers: tuple(map(round, numbers)))
-        return form
+        codec = codec_for(present, values)
+        if is_rect and isinstance(present, tuple):
+            return codec._replace(decode=lambda numbers: tuple(map(round, numbers)))
+        return codec
 
 
-def _holds_whole(container: Any) -> bool:
-    """Whether its type can hold only integers, and would cut a fraction off."""
-    return is_pygame(container, "Rect") or type(container).__module__.partition(".")[0] in ("numpy", "pyglm", "glm")
-
-
-def is_frozen(value: Any) -> bool:
-    return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False)
-
-
-class Several(Accessor):
+class MultiAccessor(Accessor):
     """The same property of several targets. It reads the first and writes them all."""
 
-    def __init__(self, holder: Any, name: str, members: Callable[[], Sequence[Accessor]]) -> None:
+    def __init__(self, holder: Any, name: str, members: Callable[[], Collection[Accessor]]) -> None:
         super().__init__(holder, name)
         self._members = members
 
@@ -292,11 +305,13 @@ class Several(Accessor):
             leaf.assign(value)
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
-        forms = [leaf.codec(values) for leaf in self.leaves]
-        for form, leaf in zip(forms[1:], self.leaves[1:], strict=True):
+        """The first target's codec, after checking that the others take the values too."""
+        first, *others = self.leaves or [Root(None)]
+        for leaf in others:
+            codec = leaf.codec(values)
             for value in values:
-                form.encode(value, leaf.label)
-        return forms[0] if forms else codec_for(None, values)
+                codec.encode(value, leaf.label)
+        return first.codec(values)
 
-    def numbers(self, form: ValueCodec) -> Numbers:
-        return next((leaf.numbers(form) for leaf in self.leaves), None) or super().numbers(form)
+    def numbers(self, codec: ValueCodec) -> Numbers:
+        return (self.leaves or [super()])[0].numbers(codec)

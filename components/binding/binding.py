@@ -10,10 +10,10 @@ import numpy as np
 from ...engine.errors import ArgumentError
 from ...engine.tracks.paths import split_path
 from ..world.entities import EntityRef
-from .accessors import Accessor, Several
+from .accessors import Accessor, MultiAccessor
 from .lookup import find_accessor, is_entity
 
-_INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # makes a list a container, not a list of roots
+_INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # with such a path, a list is the target itself, not a list of targets
 
 
 class Group:
@@ -21,21 +21,23 @@ class Group:
 
     def __init__(self, *members: Any) -> None:
         self._members: dict[Hashable, Any] = {}  # an entity is held as its EntityRef
-        self._bound: WeakSet[_Across] = WeakSet()
-        self._version = self._room = 0
+        self._accessors: WeakSet[_GroupAccessor] = WeakSet()
+        self._version = 0  # counts changes of membership
+        self._sweep_size = 0  # deleted entities are dropped when it grows beyond this
         self.add(*members)
 
     def add(self, *members: Any) -> None:
         """Add entities or objects, or lists of them. One that lacks a bound property is refused."""
-        if len(self._members) > self._room:  # seldom, so that adding one by one takes constant time
+        if len(self._members) > self._sweep_size:  # seldom, so that adding one by one takes constant time
             self._forget_dead()
         for given in _flattened(members):
-            key, member = _key(given), EntityRef(given, "a group's member") if is_entity(given) else given
             if given not in self:
-                self.remove(given)  # a dead entity may have had its number
-                for across, slot in [(across, find_accessor(member, across.name)) for across in self._bound]:
-                    across.slots[key] = slot
-                self._members[key] = member
+                member = EntityRef(given, "a group's member") if is_entity(given) else given
+                self.remove(given)  # a deleted entity may have had the same number
+                found = {each: find_accessor(member, each.name) for each in self._accessors}  # all, or an error
+                for group_accessor, accessor in found.items():
+                    group_accessor.members[_key(given)] = accessor
+                self._members[_key(given)] = member
                 self._version += 1
 
     def remove(self, *members: Any) -> None:
@@ -43,12 +45,12 @@ class Group:
         for member in _flattened(members):
             if self._members.pop(_key(member), None) is not None:
                 self._version += 1
-                for across in self._bound:
-                    across.slots.pop(_key(member), None)
+                for group_accessor in self._accessors:
+                    group_accessor.members.pop(_key(member), None)
 
     def _forget_dead(self) -> None:
         self.remove([each.entity for each in self._members.values() if isinstance(each, EntityRef) and not each])
-        self._room = 2 * len(self._members)
+        self._sweep_size = 2 * len(self._members)
 
     def __iter__(self) -> Iterator[Any]:
         self._forget_dead()
@@ -78,24 +80,25 @@ def is_many(target: object) -> bool:
     return type(target) in (list, tuple, Group)
 
 
-class _Across(Several):
+class _GroupAccessor(MultiAccessor):
+    """One property of each member of a group, which keeps `members` up to date."""
+
     def __init__(self, group: Group, path: str) -> None:
-        group._forget_dead()
-        if not group._members:
-            split_path(str(path))
-        slots = self.slots = {key: find_accessor(member, path) for key, member in group._members.items()}
+        if not group:
+            split_path(str(path))  # refuses a malformed path, though there is no member to try it on
+        members = self.members = {key: find_accessor(member, path) for key, member in group._members.items()}
         super().__init__(
-            group, path, lambda: [slot for slot in slots.values() if all(slot.entity_refs) and not slot.stale]
+            group, path, lambda: [each for each in members.values() if all(each.entity_refs) and not each.stale]
         )
-        group._bound.add(self)
+        group._accessors.add(self)
 
 
 def accessor_on(target: Any, path: str) -> Accessor:
-    """The slot that a path names on one target, a list or a Group."""
+    """The accessor of a property of one target, or of each of a list or a Group."""
     if isinstance(target, list | np.ndarray) and (index := _INDEX.fullmatch(str(path))):
         return find_accessor(target, index[1] or index[2])
     if is_many(target):
-        return _Across(target if isinstance(target, Group) else Group(target), path)
+        return _GroupAccessor(target if isinstance(target, Group) else Group(target), path)
     return find_accessor(target, path)
 
 
@@ -103,8 +106,9 @@ class Binding:
     """A property that has been found, made by `bind`."""
 
     def __init__(self, root: Any, path: str) -> None:
-        self._root, self._path = root, path
-        self._found: Accessor | None = accessor_on(root, path)
+        self._root = root
+        self._path = path
+        self.bind()
 
     @property
     def root(self) -> Any:

@@ -1,5 +1,6 @@
 """The entities that a selector matches, kept up to date from indices."""
 
+import re
 from collections.abc import Callable, Iterable, Set
 from enum import Enum
 from functools import partial
@@ -23,89 +24,91 @@ from .lookup import match_accessor
 
 
 class Selection:
-    """It searches once, and from then on judges only the entities that change.
+    """The matches of one selector. It searches once, and after that tests only the entities that change.
 
-    A property can change unseen, so a selector that tests one reads it on the entities that fit its other parts.
+    Nothing reports a change of a property, so a selector with `[name=value]` polls it on every entity that fits the
+    selector's other parts.
     """
 
     def __init__(self, selector: Selector, directory: Directory) -> None:
-        self.selector, self._directory = selector, directory
+        self.selector = selector
         self.matches: set[int] = set()
-        self.judged: set[int] = set()  # since whoever follows the matches last emptied it
+        self.judged: set[int] = set()  # the entities tested since the user of this selection last emptied the set
+        self._directory = directory
         self._searched = False
-        self._readers: dict[tuple[int, int], Callable[[], Any]] = {}  # by entity and test
-        self._seen: dict[tuple[int, int], Any] = {}  # what each last gave, in the same order
+        # `#12` selects by number. It is tested on every update, as nothing reports an entity that has no components.
+        self._numbered = [*map(int, re.findall("^[0-9]{1,18}", selector.id or ""))]
+        self._readers: dict[tuple[int, int], Callable[[], Any]] = {}  # by entity and index of the test
+        self._last_values: dict[tuple[int, int], Any] = {}  # of the readers, in the same order
 
     def update(self, changed: Iterable[int] = ()) -> None:
-        """Follow the entities whose components, names or classes have changed, and every tested property."""
+        """Test the entities whose components, names or classes have changed, and poll the tested properties."""
         if not self._searched:
-            changed, self._searched = self._narrow(), True
+            self._searched = True
+            changed = self._candidates()
         try:
-            unlike = map(is_not, map(call, self._readers.values()), self._seen.values())
-            reread = [*compress(self._readers, unlike)]
-        except Exception:  # a container on some path is no longer what it was
-            reread = [*self._readers]
-        # An entity without components comes and goes unnoted, and only its number can select it.
-        for entity in {*changed, *self._numbered(), *(entity for entity, _ in reread)}:
+            differs = map(is_not, map(call, self._readers.values()), self._last_values.values())
+            polled = [*compress(self._readers, differs)]
+        except Exception:  # an object along some path has been replaced by another kind
+            polled = self._readers
+        for entity in {*changed, *self._numbered, *(entity for entity, _ in polled)}:
             self.judged.add(entity)
-            (self.matches.add if self._judge(entity) else self.matches.discard)(entity)
+            (self.matches.add if self._matches(entity) else self.matches.discard)(entity)
 
-    def _judge(self, entity: int) -> bool:
-        tests = self.selector.tests
-        for index in range(len(tests)):
-            self._readers.pop((entity, index), None)
-            self._seen.pop((entity, index), None)
-        if not self._fits(entity):
-            return False
-        return sum(self._holds(entity, index, *test) for index, test in enumerate(tests)) == len(tests)
+    def _matches(self, entity: int) -> bool:
+        fits = passes = self._fits(entity)
+        for index, (path, text) in enumerate(self.selector.tests):
+            key = entity, index
+            self._readers.pop(key, None)
+            self._last_values.pop(key, None)
+            passes &= fits and self._test(key, EntityRef(entity), path, text)
+        return passes
 
-    def _holds(self, entity: int, index: int, name: str, text: str) -> bool:
+    def _test(self, key: tuple[int, int], ref: EntityRef, path: str, text: str) -> bool:
+        """Whether a property equals some text. It also starts to poll the property."""
         try:
-            slot = match_accessor(EntityRef(entity), name)
+            found = match_accessor(ref, path)
         except GambolError:
-            slot = None
-        if slot is not None:
-            reader = partial(getattr, slot.holder, slot.name, None) if type(slot) is Attribute else slot.get
-        elif Properties in components_of(entity):
-            reader = partial(len, components_of(entity)[Properties])
+            found = None
+        if found:  # getattr is polled with no Python call
+            reader = partial(getattr, found.holder, found.name, None) if type(found) is Attribute else found.get
+        elif Properties in ref.components:  # it may gain the key later
+            reader = partial(len, ref.components[Properties])
         else:
             return False
-        value = self._seen[entity, index] = reader()
-        self._readers[entity, index] = reader
-        return slot is not None and _equals(value, text)
+        value = self._last_values[key] = reader()
+        self._readers[key] = reader
+        return found is not None and _equals(value, text)
 
     def _fits(self, entity: int) -> bool:
-        """Whether it has the name, the type and the classes."""
+        """Whether it has the selector's id, type and classes."""
         name, kind, classes, _ = self.selector
-        if not esper.entity_exists(entity) or any(entity not in self._directory.classed.get(c, ()) for c in classes):
-            return False
-        kinds = [each.__name__ for each in components_of(entity)] if kind or name else []
-        if kind is not None and kind not in kinds:
-            return False
-        if name is None or self._is_called(entity, name):
-            return True
-        # Nothing parts the id from the type in `#lampPointLight`.
-        ids = [name.removesuffix(each) for each in kinds if name.endswith(each) and name != each]
-        return any(self._is_called(entity, each) for each in ids)
+        types = components_of(entity)
+        return (
+            esper.entity_exists(entity)
+            and all(entity in self._directory.classed.get(each, ()) for each in classes)
+            and (kind is None or any(each.__name__ == kind for each in types))
+            and (name is None or any(self._has_id(entity, each) for each in _ids(name, types)))
+        )
 
-    def _is_called(self, entity: int, name: str) -> bool:
+    def _has_id(self, entity: int, name: str) -> bool:
         return entity in self._directory.named.get(name, ()) or name.lstrip("0") == str(entity)
 
-    def _numbered(self) -> list[int]:
-        name = self.selector.id or ""
-        digits = name[: len(name) - len(name.lstrip("0123456789"))]
-        return [int(digits)] if 0 < len(digits) < 19 else []
-
-    def _narrow(self) -> Iterable[int]:
-        """From the smallest index, the entities that may fit."""
+    def _candidates(self) -> Iterable[int]:
+        """The entities that may fit, from the smallest index that applies."""
         name, kind, classes, _ = self.selector
+        by_type = entities_by_type()
         sets: list[Set[int]] = [self._directory.classed.get(each, set()) for each in classes]
         if kind is not None:
-            sets.append(set().union(*(found for each, found in entities_by_type().items() if each.__name__ == kind)))
+            sets.append(set().union(*(found for each, found in by_type.items() if each.__name__ == kind)))
         if name is not None:
-            ids = {name, *(name.removesuffix(each.__name__) for each in entities_by_type())} - {""}
-            sets.append(set().union(*(self._directory.named.get(each, ()) for each in ids)))
+            sets.append(set().union(*(self._directory.named.get(each, ()) for each in _ids(name, by_type))))
         return min(sets, key=len) if sets else esper.get_entities()
+
+
+def _ids(text: str, types: Iterable[type]) -> set[str]:
+    """The ids that the text after `#` may mean. Nothing separates the id from the type in `#lampPointLight`."""
+    return {text, *(text.removesuffix(each.__name__) for each in types)} - {""}
 
 
 def _equals(value: Any, text: str) -> bool:
@@ -123,7 +126,8 @@ def _equals(value: Any, text: str) -> bool:
 
 def select(selector: str) -> list[int]:
     """The entities that match a selector such as `PointLight.stage[color='red']` or `#door`, in order."""
-    parsed, world = parse_selector(selector), current_world()
+    parsed = parse_selector(selector)
+    world = current_world()
     world.sync()
     selection = Selection(parsed, world.service(Directory))
     selection.update()
