@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from .arrays import Doubles
+from .math.decomposition import decompose
 from .math.geometry import Affine, Quat, Vec3, combine, compose, from_euler, to_euler
-from .math.quaternions import from_matrices
 from .native.compiler import inline, kernel, routine
 from .native.pool import Pool
 from .native.structs import Float32, Span, Struct, struct
@@ -90,12 +90,7 @@ def move_to(transform: TransformData, world: Doubles) -> None:
     if not np.abs([above, world]).max() < 1e38:  # it has overflowed, and has no place to keep
         return
     local = np.linalg.pinv(above) @ world if transform.parent else world
-    basis = local[:3, :3]
-    scale = np.linalg.norm(basis, axis=0) * np.where(np.array(transform.scale[:]) < 0, -1, 1)
-    if np.linalg.det(basis) * scale.prod() < 0:
-        scale[0] *= -1
-    left, _, right = np.linalg.svd(basis / np.where(scale == 0, 1, scale))
-    left[:, 2] *= np.sign(np.linalg.det(left @ right))
-    row: dict[str, Doubles] = {"position": local[:3, 3], "rotation": from_matrices(left @ right), "scale": scale}
+    position, rotation, scale, _ = decompose(local, np.where(np.array(transform.scale[:]) < 0, -1, 1))
+    row = {"position": position, "rotation": rotation, "scale": scale}
     for name, values in row.items():
         setattr(transform, name, tuple(values))

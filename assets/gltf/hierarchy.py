@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 from pyglm import glm
 
 from ...engine.data.skeleton import Node
 from ...engine.limits import limits
+from ...engine.math.decomposition import decompose
 from . import schema
-from .decompose import decompose
 from .document import Document
 
 _Item = TypeVar("_Item")
@@ -152,11 +153,10 @@ def _transform(
     if node.matrix and node.matrix != _IDENTITY:
         matrix = glm.dmat4(*_numbers(document, node.matrix, 16, f"{place}.matrix"))
         matrix[0, 3], matrix[1, 3], matrix[2, 3], matrix[3, 3] = 0, 0, 0, 1
-        position, rotation, scale, sheared = decompose(matrix)
-        if not sheared:
-            return position, rotation, scale, None
-        document.repair(f"{place}.matrix", "has shear, which is kept only while no clip moves the node")
-        return position, rotation, scale, glm.mat4(matrix)
+        position, (x, y, z, w), scale, has_shear = decompose(np.array(matrix))
+        if has_shear:
+            document.repair(f"{place}.matrix", "has shear, which is kept only while no clip moves the node")
+        return glm.vec3(*position), glm.quat(w, x, y, z), glm.vec3(*scale), glm.mat4(matrix) if has_shear else None
     position = glm.vec3(*_numbers(document, node.translation or (0.0, 0.0, 0.0), 3, f"{place}.translation"))
     scale = glm.vec3(*_numbers(document, node.scale or (1.0, 1.0, 1.0), 3, f"{place}.scale"))
     x, y, z, w = _numbers(document, node.rotation or (0.0, 0.0, 0.0, 1.0), 4, f"{place}.rotation")
