@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any, NoReturn, TypeVar
 
@@ -15,88 +16,64 @@ from ..engine.limits import limits
 _MOST_MISTAKES = 200
 _MOST_COMPARISONS = 10_000  # of a wrong name with a right one, in one file
 _LONGEST_LINE = 1000
-_TOKEN = re.compile(
-    r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{}]|-?Infinity|NaN|-?[0-9]++(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?'
-)
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _Default = TypeVar("_Default")
 
 
-class _Refused(Exception):
-    """The text is JSON to Python, but not to us."""
+class _Refused(json.JSONDecodeError):
+    """JSON that Python accepts and Gambol does not."""
 
 
 def parse_json(text: str, name: str, *, first_line: int = 1) -> Any:
     """Parse JSON with no repeated key, no NaN or infinity and no deep nesting. Errors give the line and column."""
     text = text.removeprefix("\ufeff")
     try:
-        value = json.loads(
-            text, object_pairs_hook=_unique, parse_constant=_finite, parse_float=_finite, parse_int=_finite_integer
-        )
-        if _is_too_deep(value):
-            raise _Refused
-        fault = _first_refusal(text) if _SURROGATE.search(text) else None
+        return _STRICT.decode(text)
+    except RecursionError:
+        at, cause = 0, "is nested too deeply"
     except json.JSONDecodeError as error:
-        fault = error.pos, _syntax_cause(error)
-    except (_Refused, RecursionError):
-        value, fault = None, _first_refusal(text) or (0, "is nested too deeply")
-    else:
-        if fault is None:
-            return value
-    assert fault is not None
-    lines = re.split(r"\r\n?|\n", text[: fault[0]])
-    raise AssetError(f"{name}: line {first_line + len(lines) - 1}, column {len(lines[-1]) + 1}: {fault[1]}")
+        at, cause = error.pos, error.msg if isinstance(error, _Refused) else _syntax_cause(error)
+    lines = re.split(r"\r\n?|\n", text[:at])
+    raise AssetError(f"{name}: line {first_line + len(lines) - 1}, column {len(lines[-1]) + 1}: {cause}")
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise _Refused
-    return found
+def _scan(text: str, at: int, depth: int = 1) -> tuple[Any, int]:
+    """The value that starts at an index, and where it ends.
+
+    The parsers of `json` do the work, and call this for each value inside. Unlike a hook, it is told the position.
+    """
+    opener = text[at : at + 1]
+    if opener not in ("[", "{"):
+        value, end = _SCALARS.raw_decode(text, at)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise _Refused(f"{text[at:end][:20]} is not a finite number", text, at)
+        if isinstance(value, str) and _SURROGATE.search(value):
+            raise _Refused("this text has half of a \\u surrogate pair", text, at)
+        return value, end
+    if depth > limits.json_depth:
+        raise _Refused(f"is nested more than {limits.json_depth} deep (gambol.limits.json_depth)", text, at)
+    if opener == "[":
+        return _STRICT.parse_array((text, at + 1), partial(_scan, depth=depth + 1))
+    keys: set[str] = set()
+    previous_end = at
+
+    def scan_member(text: str, value_at: int) -> tuple[Any, int]:
+        nonlocal previous_end
+        key_at = text.index('"', previous_end)
+        key, _ = _scan(text, key_at)
+        if key in keys:
+            raise _Refused(f"the key {describe(key)} is given twice", text, key_at)
+        keys.add(key)
+        value, previous_end = _scan(text, value_at, depth + 1)
+        return value, previous_end
+
+    return _STRICT.parse_object((text, at + 1), True, scan_member, None, None)
 
 
-def _finite(literal: str) -> float:
-    if not math.isfinite(number := float(literal)):
-        raise _Refused
-    return number
-
-
-def _finite_integer(literal: str) -> int:
-    _finite(literal)
-    return int(literal)
-
-
-def _is_too_deep(value: object) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.json_depth):
-        if not level:
-            break
-        members = (member for item in level for member in (item.values() if isinstance(item, dict) else item))
-        level = [member for member in members if isinstance(member, dict | list)]
-    return bool(level)
-
-
-def _first_refusal(text: str) -> tuple[int, str] | None:
-    """Find the place of what the parser's hooks refused, since they are not told it."""
-    open_keys: list[set[str]] = []
-    for token in _TOKEN.finditer(text):
-        if token[0] in "[{":
-            open_keys.append(set())
-            if len(open_keys) > limits.json_depth:
-                return token.start(), f"is nested more than {limits.json_depth} deep (gambol.limits.json_depth)"
-        elif token[0] in "]}":
-            open_keys.pop()
-        elif token[1]:
-            string = json.loads(token[1])
-            if re.search("[\ud800-\udfff]", string):
-                return token.start(), "this text has half of a \\u surrogate pair"
-            if token[2] and string in open_keys[-1]:
-                return token.start(), f"the key {describe(string)} is given twice"
-            if token[2]:
-                open_keys[-1].add(string)
-        elif not math.isfinite(float(token[0])):
-            return token.start(), f"{token[0][:20]} is not a finite number"
-    return None
+# An integer too large for a float reads as infinity, and so is refused.
+_SCALARS = json.JSONDecoder(parse_int=lambda digits: int(digits) if math.isfinite(float(digits)) else math.inf)
+_STRICT: Any = json.JSONDecoder()
+_STRICT.scan_once = _scan
 
 
 def _syntax_cause(error: json.JSONDecodeError) -> str:
@@ -215,7 +192,8 @@ class Fields:
     def __init__(
         self, value: object, place: str, mistakes: Mistakes, keys: Sequence[str], *, required: Iterable[str] = ()
     ) -> None:
-        self.place, self.mistakes = place, mistakes
+        self.place = place
+        self.mistakes = mistakes
         self._values: dict[str, Any] = {}
         if not isinstance(value, Mapping):
             mistakes.expected(place, "an object in braces", value)
