@@ -19,11 +19,11 @@ from ..engine.errors import AssetError, UnknownNameError
 from .controller import read_controller
 from .curve import read_curve
 from .files import read_bytes, read_text
+from .formats import CONTROLLER_SUFFIX, CURVE_SUFFIXES, MODEL_SUFFIX_PATTERN, MODEL_SUFFIXES
 from .gltf import read_model
 
 _Asset = TypeVar("_Asset")
 _PART = re.compile(r"(.*?)#(animation|skeleton)/(.*)", re.IGNORECASE | re.DOTALL)
-_MODEL_SUFFIXES = (".gltf", ".glb", ".vrm")
 _CLOCK_GRAIN = 2.0  # seconds, on the coarsest file systems
 _DICT_CONTROLLERS_KEPT = 64
 
@@ -163,7 +163,7 @@ def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -
 
     def find(reference: str) -> Clip:
         file, kind, key = match.groups() if (match := _PART.fullmatch(reference)) else (reference, "animation", "0")
-        if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(_MODEL_SUFFIXES)):
+        if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(MODEL_SUFFIXES)):
             raise AssetError(f'"{reference}" is not a clip; write FILE#Animation/INDEX or FILE#Animation/NAME')
         return _part(model(file.replace("\\", "/")), kind, key)
 
@@ -176,11 +176,11 @@ def load_asset(reference: str | Path, root: Path) -> Any:
         return _part(model_at(match[1], root), match[2], match[3])
     path = _absolute(reference, root)
     suffix = path.suffix.lower()
-    if re.search(r"\.(gltf|glb|vrm)#", str(reference), re.IGNORECASE) and not os.path.exists(path):
+    if re.search(f"{MODEL_SUFFIX_PATTERN}#", str(reference), re.IGNORECASE) and not os.path.exists(path):
         raise AssetError(f"{reference}: no such file; a part of a model is FILE#Animation/KEY or FILE#Skeleton/KEY")
-    if suffix == ".cairnanimator":
+    if suffix == CONTROLLER_SUFFIX:
         return controller_at(reference, root)
-    if suffix not in (".json", ".curve"):
+    if suffix not in CURVE_SUFFIXES:
         return model_at(reference, root)
 
     def read(used: list[_Watch]) -> Any:

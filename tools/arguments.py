@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 
 from ..assets.files import read_text
+from ..assets.formats import GLTF_SUFFIXES, MODEL_SUFFIX_TEXT
 from ..assets.library import load_asset, model_at
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model, index_or_name
 from ..engine.errors import ArgumentError, AssetError
 
-MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", ".vrma")
 _CLIP_REFERENCE = re.compile(r"(?:(.*?)#|)animation/(.*)", re.IGNORECASE | re.DOTALL)
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A .glb, .gltf or .vrm file.")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help=f"A {MODEL_SUFFIX_TEXT} file.")]
 ClipName = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A clip's name, number or reference.  [default: the first that moves]"),
@@ -58,7 +58,7 @@ def find_clip(model: Model, wanted: str, root: Path) -> Clip:
 
 
 def controller_text(file: Path) -> str:
-    if file.suffix.lower() in MODEL_SUFFIXES:
+    if file.suffix.lower() in GLTF_SUFFIXES:
         raise AssetError(f"{file}: is a model, not a controller; `gambol import` writes a controller for it")
     return read_text(file)
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from ...engine.data.clip import Clip
 from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, ClipUse, Controller, Layer, State, Transition
-from ..json_text import Fields, Mistakes, parse_json
+from ..json_text import Mistakes, parse_json
 from . import keys
+from .keys import DeclaredFields
 from .scope import Scope
 from .states import read_reference, read_state
 
@@ -32,14 +33,14 @@ def read_draft(
     """As much of a controller as can be read. If `mistakes` gains any, it may be examined, but must not be run."""
     name = mistakes.name
     data = parse_json(source, name) if isinstance(source, str) else source
-    top = Fields(data, "", mistakes, keys.CONTROLLER, required=("States",))
+    top = DeclaredFields(data, "", mistakes, keys.CONTROLLER)
     top.text("$schema", empty=True)
     scope = Scope(top, find_clip)
-    layers = [_read_machine(top, scope, BASE_LAYER)]
+    layers = [_read_state_machine(top, scope, BASE_LAYER)]
     for place, item in top.items("Layers"):
         if len(layers) == MAX_LAYERS:
             mistakes.stop(place, f"a controller has at most {MAX_LAYERS} layers, the base layer included")
-        fields = Fields(item, place, mistakes, keys.LAYER, required=("Name", "States"))
+        fields = DeclaredFields(item, place, mistakes, keys.LAYER)
         layer = _read_layer(fields, scope)
         if layer.name and any(layer.name == other.name for other in layers):
             holder = "the base layer" if layer.name == BASE_LAYER else "an earlier layer"
@@ -48,98 +49,99 @@ def read_draft(
     return Controller(name, MappingProxyType(scope.parameters), tuple(scope.triggers), tuple(layers), path)
 
 
-def _read_layer(fields: Fields, scope: Scope) -> Layer:
-    name = fields.text("Name", "")
+def _read_layer(fields: DeclaredFields, scope: Scope) -> Layer:
+    name = fields["Name"] or ""
     mask = _read_mask(fields)
-    # After a misspelt mode, a Reference is not held against the layer too.
+    # A misspelt mode counts as additive, so that a Reference is not reported as a second mistake.
     additive = "Mode" in fields and fields.choice("Mode", keys.LAYER_MODES) != "Override"
-    weight = scope.amount(fields, "Weight", least=0, most=1)
+    weight = scope.float_source(fields, "Weight")
     reference = read_reference(fields, scope, additive=additive)
-    return replace(_read_machine(fields, scope, name, additive, reference), weight=weight, mask=mask)
+    return replace(_read_state_machine(fields, scope, name, additive, reference), weight=weight, mask=mask)
 
 
-def _read_mask(fields: Fields) -> Mapping[str, float] | None:
+def _read_mask(fields: DeclaredFields) -> Mapping[str, float] | None:
     if "Mask" not in fields:
         return None
-    value, place, mistakes = fields.get("Mask"), fields.at("Mask"), fields.mistakes
+    value = fields.get("Mask")
+    mistakes = fields.mistakes
     if isinstance(value, Mapping):
-        entries = [(f"{place}.{node}", node, weight) for node, weight in value.items()]
+        entries = [(fields.at(f"Mask.{node}"), node, weight) for node, weight in value.items()]
     else:
         entries = [(at, node, 1.0) for at, node in _one_or_more(fields, "Mask")]
     mask = {mistakes.text(at, node) or "": mistakes.number(at, weight, least=0, most=1) for at, node, weight in entries}
     if isinstance(value, Mapping | list | tuple) and all(weight == 0 for weight in mask.values()):
         fields.refuse("Mask", 'matches nothing; name a node with a weight above 0, or leave "Mask" out for all nodes')
-    sound = {node: weight for node, weight in mask.items() if node and weight is not None}
-    return MappingProxyType(sound) if any(sound.values()) else None
+    valid = {node: weight for node, weight in mask.items() if node and weight is not None}
+    return MappingProxyType(valid) if any(valid.values()) else None
 
 
-def _read_machine(
-    fields: Fields, scope: Scope, name: str, additive: bool = False, reference: ClipUse | None = None
+def _read_state_machine(
+    fields: DeclaredFields, scope: Scope, name: str, additive: bool = False, reference: ClipUse | None = None
 ) -> Layer:
     states: list[State] = []
-    numbers: dict[str, int] = {}
+    indices: dict[str, int] = {}
     for place, item in fields.items("States"):
-        state_fields = Fields(item, place, scope.mistakes, keys.STATE, required=("Name",))
+        state_fields = DeclaredFields(item, place, scope.mistakes, keys.STATE)
         state = read_state(state_fields, scope, additive=additive, reference=reference)
         if state.name == keys.ANY:
             state_fields.refuse("Name", '"Any" stands for every state in a transition; choose another name')
-        elif state.name in numbers:
-            state_fields.refuse("Name", f'States[{numbers[state.name]}] is already called "{state.name}"')
+        elif state.name in indices:
+            state_fields.refuse("Name", f'States[{indices[state.name]}] is already called "{state.name}"')
         elif state.name:
-            numbers[state.name] = len(states)
+            indices[state.name] = len(states)
         states.append(state)
     if isinstance(fields.get("States"), list | tuple) and not states:
         fields.refuse("States", "needs at least one state")
 
-    start = _find_state(fields, fields.at("Start"), fields.get("Start"), numbers)
+    start = _find_state(fields, fields.at("Start"), fields.get("Start"), indices)
     transitions = tuple(
-        _read_transition(Fields(item, place, scope.mistakes, keys.TRANSITION, required=("From", "To")), scope, numbers)
+        _read_transition(DeclaredFields(item, place, scope.mistakes, keys.TRANSITION), scope, indices)
         for place, item in fields.items("Transitions")
     )
     return Layer(name, tuple(states), transitions, start, additive)
 
 
-def _read_transition(fields: Fields, scope: Scope, numbers: Mapping[str, int]) -> Transition:
+def _read_transition(fields: DeclaredFields, scope: Scope, indices: Mapping[str, int]) -> Transition:
     from_any = False
     sources: dict[int, None] = {}
     for place, name in _one_or_more(fields, "From"):
-        if isinstance(name, str) and name not in numbers and name.casefold() == keys.ANY.casefold():
+        if isinstance(name, str) and name not in indices and name.casefold() == keys.ANY.casefold():
             from_any = True
         elif name is None:
             fields.mistakes.expected(place, "the name of a state", name)
         else:
-            sources[_find_state(fields, place, name, numbers)] = None
+            sources[_find_state(fields, place, name, indices)] = None
     if isinstance(fields.get("From"), list | tuple) and not fields.get("From"):
         fields.refuse("From", 'needs at least one state, or "Any"')
 
-    destination = _find_state(fields, fields.at("To"), fields.get("To"), numbers)
-    reenters = fields.flag("Self")
+    destination = _find_state(fields, fields.at("To"), fields.get("To"), indices)
+    reenters = fields["Self"]
     if from_any:
-        scope.count_rows(fields.place, len(numbers))
-        sources.update((state, None) for state in numbers.values() if reenters or state != destination)
+        scope.count_rows(fields.place, len(indices))
+        sources.update((state, None) for state in indices.values() if reenters or state != destination)
     return Transition(
         tuple(sorted(sources)),
         destination,
         fields.place,
         from_any=from_any,
         when=scope.condition(fields, "When"),
-        fade=fields.number("Fade", 0.0, least=0),
-        at_end=fields.flag("AtEnd"),
-        after=fields.number("After", 0.0, least=0),
-        sync=fields.flag("Sync"),
-        inertial=fields.choice("Mode", keys.TRANSITION_MODES) == "Inertial",
+        fade=fields["Fade"],
+        at_end=fields["AtEnd"],
+        after=fields["After"],
+        sync=fields["Sync"],
+        inertial=fields["Mode"] == "Inertial",
     )
 
 
-def _one_or_more(fields: Fields, key: str) -> list[tuple[str, Any]]:
+def _one_or_more(fields: DeclaredFields, key: str) -> list[tuple[str, Any]]:
     value = fields.get(key)
     return [(fields.at(key), value)] if isinstance(value, str) else fields.items(key)
 
 
-def _find_state(fields: Fields, place: str, written: object, numbers: Mapping[str, int]) -> int:
+def _find_state(fields: DeclaredFields, place: str, written: object, indices: Mapping[str, int]) -> int:
     """A state's index; 0 when none is named, or after noting the mistake."""
     if written is None or (name := fields.mistakes.text(place, written)) is None:
         return 0
-    if name not in numbers:
-        fields.mistakes.add(place, fields.mistakes.no_such("state", name, numbers))
-    return numbers.get(name, 0)
+    if name not in indices:
+        fields.mistakes.add(place, fields.mistakes.no_such("state", name, indices))
+    return indices.get(name, 0)

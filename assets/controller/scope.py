@@ -1,6 +1,5 @@
 """What every part of a controller may refer to: its parameters, its triggers and clips."""
 
-import math
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -11,18 +10,19 @@ from ...engine.data.clip import Clip
 from ...engine.data.controller import ClipUse, Condition, FloatSource, Op
 from ...engine.errors import GambolError
 from ...engine.limits import limits
-from ..json_text import Fields
+from ..formats import MODEL_SUFFIX_PATTERN
 from .conditions import KEYWORDS, Instruction, compile_condition
+from .keys import DeclaredFields
 
 # Anything else is a clip's own name, which may well hold a dot or a hash: "mixamo.com", "Take #2".
-_FILE_REFERENCE = re.compile(r".#(?:animation|skeleton)/|\.(?:gltf|glb|vrm)(?:#|$)", re.IGNORECASE)
+_FILE_REFERENCE = re.compile(rf".#(?:animation|skeleton)/|{MODEL_SUFFIX_PATTERN}(?:#|$)", re.IGNORECASE)
 _BYTES_A_ROW = 16
 
 
 class Scope:
     """Reads a controller's declarations, and then the values that name them."""
 
-    def __init__(self, top: Fields, find_clip: Callable[[str], Clip]) -> None:
+    def __init__(self, top: DeclaredFields, find_clip: Callable[[str], Clip]) -> None:
         self.mistakes = top.mistakes
         self.parameters: dict[str, float | bool] = {}
         self.triggers: list[str] = []
@@ -56,7 +56,7 @@ class Scope:
             return True
         return False
 
-    def parameter(self, fields: Fields, key: str) -> int:
+    def parameter(self, fields: DeclaredFields, key: str) -> int:
         """The index of the parameter that a key names, or -1."""
         if (name := fields.text(key)) is None:
             return -1
@@ -67,14 +67,14 @@ class Scope:
             fields.refuse(key, self.mistakes.no_such("parameter", name, self.parameters))
         return int(index)
 
-    def amount(self, fields: Fields, key: str, *, least: float = -math.inf, most: float = math.inf) -> FloatSource:
-        """A number or a parameter, by default 1."""
+    def float_source(self, fields: DeclaredFields, key: str) -> FloatSource:
+        """A number, or the parameter that gives it."""
         value = fields.get(key)
         if isinstance(value, str) and (value in self._names or not re.fullmatch(r"[-+0-9.,]+", value)):
             return FloatSource(parameter=self.parameter(fields, key))
-        return FloatSource(fields.number(key, 1.0, least=least, most=most))
+        return FloatSource(fields[key])
 
-    def condition(self, fields: Fields, key: str) -> Condition:
+    def condition(self, fields: DeclaredFields, key: str) -> Condition:
         """A compiled condition, by default one that always holds."""
         value = fields.get(key)
         text = str(value).lower() if isinstance(value, bool) else fields.text(key, "", empty=True)
@@ -84,9 +84,10 @@ class Scope:
             fields.refuse(key, cause)
         return condition
 
-    def clip(self, fields: Fields, key: str) -> ClipUse | None:
+    def clip(self, fields: DeclaredFields, key: str) -> ClipUse | None:
         """The clip that a key names. One in a file is loaded now, and one of the entity's model is left for later."""
-        value, place = fields.get(key), fields.at(key)
+        value = fields.get(key)
+        place = fields.at(key)
         if isinstance(value, Clip):
             return ClipUse(value.label, place, value)
         if type(value) is int:
@@ -104,7 +105,7 @@ class Scope:
         return ClipUse(text, place, found) if isinstance(found, Clip) else fields.refuse(key, str(found))
 
     def count_rows(self, place: str, rows: int) -> None:
-        """Stop a small file from unfolding into huge tables, as many `Any` transitions among many states would."""
+        """Stop a small file from expanding into huge tables, as many `Any` transitions among many states would."""
         self._rows += rows
         if self._rows * _BYTES_A_ROW > limits.text_bytes:
             self.mistakes.stop(place, "the controller unfolds to tables larger than gambol.limits.text_bytes")

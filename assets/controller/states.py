@@ -6,17 +6,16 @@ import numpy as np
 
 from ...engine.data.controller import BlendClip, ClipUse, EventKey, State
 from ...engine.limits import limits
-from ..json_text import Fields
 from . import keys
+from .keys import DeclaredFields
 from .scope import Scope
 
-_FARTHEST_POINT = 1e12  # squared distances in a blend space stay far from overflow
-_SAME_POINT = 1e-9  # as a share of the blend space's extent, or of 1
+_SAME_POINT = 1e-9  # as a fraction of the blend space's extent, or of 1
 
 
-def read_state(fields: Fields, scope: Scope, *, additive: bool, reference: ClipUse | None) -> State:
+def read_state(fields: DeclaredFields, scope: Scope, *, additive: bool, reference: ClipUse | None) -> State:
     """One of a layer's states. `reference` is the layer's."""
-    name = fields.text("Name", "")
+    name = fields["Name"] or ""
     use = scope.clip(fields, "Clip")
     events = _read_events(fields)
     clips = (BlendClip(use, events=_by_time(events)),) if use else ()
@@ -24,7 +23,7 @@ def read_state(fields: Fields, scope: Scope, *, additive: bool, reference: ClipU
     if "Blend" in fields:
         if "Clip" in fields:
             fields.refuse("Blend", 'a state has "Clip" or "Blend", not both')
-        blend = Fields(fields.get("Blend"), fields.at("Blend"), fields.mistakes, keys.BLEND, required=("X", "Clips"))
+        blend = DeclaredFields(fields.get("Blend"), fields.at("Blend"), fields.mistakes, keys.BLEND)
         x_parameter, y_parameter = scope.parameter(blend, "X"), scope.parameter(blend, "Y")
         clips = _read_points(blend, scope, events)
     elif events and "Clip" not in fields:
@@ -32,22 +31,22 @@ def read_state(fields: Fields, scope: Scope, *, additive: bool, reference: ClipU
     return State(
         name,
         clips,
-        loop=fields.flag("Loop", True),
-        speed=scope.amount(fields, "Speed"),
+        loop=fields["Loop"],
+        speed=scope.float_source(fields, "Speed"),
         x_parameter=x_parameter,
         y_parameter=y_parameter,
         reference=read_reference(fields, scope, additive=additive) or reference,
     )
 
 
-def read_reference(fields: Fields, scope: Scope, *, additive: bool) -> ClipUse | None:
+def read_reference(fields: DeclaredFields, scope: Scope, *, additive: bool) -> ClipUse | None:
     """The clip that a layer or a state measures its differences from."""
     if "Reference" in fields and not additive:
         return fields.refuse("Reference", 'has a meaning only on a layer with "Mode": "Additive"')
     return scope.clip(fields, "Reference")
 
 
-def _read_points(blend: Fields, scope: Scope, shared_events: list[EventKey]) -> tuple[BlendClip, ...]:
+def _read_points(blend: DeclaredFields, scope: Scope, shared_events: list[EventKey]) -> tuple[BlendClip, ...]:
     items = blend.items("Clips")
     if len(items) > limits.blend_clips:
         blend.refuse("Clips", f"its {len(items):,} clips exceed gambol.limits.blend_clips")
@@ -56,13 +55,14 @@ def _read_points(blend: Fields, scope: Scope, shared_events: list[EventKey]) -> 
         blend.refuse("Clips", "a blend space needs at least one clip")
     scope.count_rows(blend.place, len(items) * len(shared_events))
 
-    axes = ("X", "Y") if "Y" in blend else ("X",)
     clips: list[BlendClip] = []
     points: dict[str, tuple[float, float]] = {}
     for place, item in items:
-        fields = Fields(item, place, blend.mistakes, keys.BLEND_CLIP, required=("Clip", *axes))
+        fields = DeclaredFields(
+            item, place, blend.mistakes, keys.BLEND_CLIP, also_required=["Y"] if "Y" in blend else []
+        )
         use = scope.clip(fields, "Clip")
-        x, y = (fields.number(axis, least=-_FARTHEST_POINT, most=_FARTHEST_POINT) for axis in "XY")
+        x, y = fields["X"], fields["Y"]
         events = _by_time(shared_events + _read_events(fields))
         if "Y" not in blend:
             if "Y" in fields:
@@ -79,7 +79,8 @@ def _read_points(blend: Fields, scope: Scope, shared_events: list[EventKey]) -> 
 def _refuse_coincident(points: dict[str, tuple[float, float]], scope: Scope) -> None:
     if len(points) < 2:
         return
-    places, at = list(points), np.array(list(points.values()))
+    places = list(points)
+    at = np.array(list(points.values()))
     tolerance = _SAME_POINT * max(np.ptp(at, axis=0).max(), 1)
     for index in range(1, len(at)):
         same = np.flatnonzero(np.abs(at[:index] - at[index]).max(axis=1) <= tolerance)
@@ -88,11 +89,12 @@ def _refuse_coincident(points: dict[str, tuple[float, float]], scope: Scope) -> 
             scope.mistakes.add(places[index], f"coincides with {other}; each clip needs a point of its own")
 
 
-def _read_events(owner: Fields) -> list[EventKey]:
+def _read_events(owner: DeclaredFields) -> list[EventKey]:
     events = []
     for place, item in owner.items("Events"):
-        fields = Fields(item, place, owner.mistakes, keys.EVENT, required=("Time", "Function"))
-        time, function = fields.number("Time", 0.0, least=0), fields.text("Function", "").strip()
+        fields = DeclaredFields(item, place, owner.mistakes, keys.EVENT)
+        time = fields["Time"] or 0.0
+        function = (fields["Function"] or "").strip()
         if function.startswith("_"):
             fields.refuse("Function", f'"{function}" starts with "_", and a file may not call private methods')
         # Copied, so that a caller who goes on changing its dict does not change the controller.

@@ -6,14 +6,15 @@ from typing import Annotated
 
 import typer
 
+from ...assets.formats import GLTF_SUFFIXES, MODEL_SUFFIX_TEXT
 from ...engine.errors import ArgumentError
-from ..arguments import MODEL_SUFFIXES, AssetRoot
+from ..arguments import AssetRoot
 
 _Texts = list[str] | None
 
 
 def command(
-    models: Annotated[list[Path], typer.Argument(metavar="MODEL", help="The .glb, .gltf or .vrm files.")],
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL", help=f"The {MODEL_SUFFIX_TEXT} files.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
     clip: Annotated[_Texts, typer.Option(metavar="NAME", help="Keep only this clip, by name or number.")] = None,
     rename: Annotated[_Texts, typer.Option(metavar="OLD=NEW", help="Rename a clip.")] = None,
@@ -51,7 +52,7 @@ def command(
         raise ArgumentError(f"--tolerance is a distance in metres, 0 or more, not {tolerance:g}")
     if (retarget or map_) and not merge:
         raise ArgumentError("--retarget fits the clips of other files to the model; name those files with --merge")
-    if not output.is_dir() and (output.exists() or output.suffix.lower() in MODEL_SUFFIXES):
+    if not output.is_dir() and (output.exists() or output.suffix.lower() in GLTF_SUFFIXES):
         raise ArgumentError(f"{output}: names a file, and -o takes the folder to write to")
     edits = Edits(
         chosen=clip or (),

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ... import install, sample_controller, sample_model
+from ...assets.formats import MODEL_SUFFIX_TEXT
 from ...engine.errors import GambolError
 from ...systems.worlds import scratch_world
 from ..arguments import AssetRoot, ClipName, as_typed, open_model, require_suffix, split_reference
@@ -16,7 +17,7 @@ from ..preview.film import choose_clip
 
 def command(
     model: Annotated[
-        Path | None, typer.Argument(metavar="[MODEL]", help="A .glb, .gltf or .vrm file.  [default: the sample]")
+        Path | None, typer.Argument(metavar="[MODEL]", help=f"A {MODEL_SUFFIX_TEXT} file.  [default: the sample]")
     ] = None,
     controller: Annotated[Path | None, typer.Option(metavar="FILE", help="A .cairnanimator file to play.")] = None,
     clip: ClipName = None,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ...assets.formats import GLTF_SUFFIXES
 from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
 from ...engine.data.clip import Channel, Clip
@@ -13,7 +14,6 @@ from ...engine.data.matching import match_nodes
 from ...engine.data.model import Model
 from ...engine.errors import ArgumentError, AssetError, warn_once
 from ...engine.retarget.baking import retarget_quietly
-from ..arguments import MODEL_SUFFIXES
 from ..terminal import first_few
 from .starter import usable_stem
 from .trimming import with_channels
@@ -40,7 +40,7 @@ def read_donors(paths: Iterable[Path], root: Path) -> list[Donor]:
     for path in paths:
         files = [path]
         if path.is_dir():
-            files = sorted(file for file in path.iterdir() if file.suffix.lower() in MODEL_SUFFIXES)
+            files = sorted(file for file in path.iterdir() if file.suffix.lower() in GLTF_SUFFIXES)
             files = [file for file in files if not file.name.startswith(".")]
             if not files:
                 raise AssetError(f"{path}: has no .glb or .gltf file to merge")
