@@ -1,7 +1,6 @@
 """Gambol: skeletal and property animation for Python games, in an esper world."""
 
 from .assets.curve import Curve, CurveKeyframe
-from .components.animation import cancel_animations
 from .components.animator import Animator, AnimatorLayer
 from .components.animator.animator import RootDelta
 from .components.attachment import Attachment
@@ -25,6 +24,7 @@ from .components.timeline import Timeline, animate
 from .components.transform import Transform
 from .components.tween import Tween
 from .components.values import Values
+from .components.world.tweens import cancel_animations
 from .engine.data.clip import Clip
 from .engine.data.controller import Controller
 from .engine.data.mesh import Material, Mesh

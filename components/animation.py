@@ -1,165 +1,150 @@
 """What tweens, springs and timelines have in common."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar, cast
 
-import esper
-
+from ..engine.tracks.batches import WriteBatch
 from ..engine.tracks.playback import TrackInstance, TrackPlayback
 from .arguments import as_number
 from .binding.accessors import Accessor, AnimationHandle
-from .binding.binding import accessor_on, is_many
 from .binding.lookup import is_entity
-from .world.change_tracker import components_of
+from .rewindable import Rewindable
 from .world.entities import EntityRef
-from .world.state import Component, WorldState, current_world
-from .world.tweens import TweenScheduler
 
 FASTEST = 1e30
+_T = TypeVar("_T")
+
+
+def setting(attribute: str, check: Callable[[Any], _T], doc: str) -> _T:
+    """A property that stores a checked value in an attribute, and then calls its owner's `_update_clock`."""
+
+    def assign(owner: Any, value: Any) -> None:
+        setattr(owner, attribute, check(value))
+        owner._update_clock()
+
+    return cast(_T, property(attrgetter(attribute), assign, doc=doc))
 
 
 class Write(NamedTuple):
-    """A strand whose slot no kernel can reach."""
+    """A track whose property no kernel can reach, so that Python writes it."""
 
-    slot: Accessor
-    strand: TrackInstance
-    batched: bool
+    accessor: Accessor
+    track: TrackInstance
+    batch: WriteBatch | None  # that writes it together with others, if it is a plain attribute or key
 
 
-class Animation(AnimationHandle):
-    """A snapshot is a shallow copy of its fields, so they hold only what is replaced whole, never changed in place."""
+class Animation(Rewindable, AnimationHandle):
+    """Tracks on one playhead, each of which drives a property of one target.
+
+    Its world's TweenScheduler lists it while it is live, and advances it while it is moving. When the clock reaches its
+    stop, the tick calls `_on_stop`.
+    """
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
         self._playback = TrackPlayback()
-        self._playback.head.unscaled = bool(unscaled)
+        self._clock = self._playback.clock
+        self._clock.unscaled = bool(unscaled)
         self._scheduler: Any = None
         self._target: Any = None
-        self._slots: tuple[Accessor, ...] = ()
-        self._leaves: tuple[Accessor, ...] = ()  # what it has claimed
+        self._accessors: tuple[Accessor, ...] = ()
+        self._names: tuple[Any, ...] = ()  # of the accessors' properties
+        self._claimed: tuple[Accessor, ...] = ()  # the accessors' leaves when it last became live
+        self._tracks: tuple[TrackInstance, ...] = ()
         self._writes: tuple[Write, ...] = ()
         self._owner = () if owner is None else (EntityRef(owner, "owner"),)
-        self._lives: tuple[EntityRef, ...] = self._owner
-        self._placed = False  # its target is known to be on an entity
+        self._entity_refs: tuple[EntityRef, ...] = self._owner  # the death of any of these cancels it
         self._moving = False
-        self._serial = 0
-        self._era = 0  # counts its cancellations
+        self._order = 0  # among its world's animations, by when they started
+        self._cancellations = 0
 
     @property
     def speed(self) -> float:
         """How fast its time runs: 0 or more."""
-        return self._playback.head.speed
+        return self._clock.speed
 
     @speed.setter
     def speed(self, speed: float) -> None:
-        self._playback.head.speed = as_number(speed, "speed", least=0, most=FASTEST)
-        self._plan()
+        self._clock.speed = as_number(speed, "speed", least=0, most=FASTEST)
+        self._update_clock()
 
     @property
     def unscaled(self) -> bool:
         """Whether it ignores `runtime.time_scale`, as a menu should."""
-        return self._playback.head.unscaled
+        return self._clock.unscaled
 
     @unscaled.setter
     def unscaled(self, unscaled: bool) -> None:
-        self._playback.head.unscaled = bool(unscaled)
+        self._clock.unscaled = bool(unscaled)
 
     @property
     def target(self) -> Any:
         """The entity or object that it animates."""
         return self._target
 
-    def _bind(self, world: WorldState, target: Any, slots: Sequence[Accessor]) -> None:
-        lives = [life for slot in slots for life in slot.entity_refs] or (
-            [EntityRef(target)] if is_entity(target) else []
-        )
-        self._scheduler, self._target, self._slots = world.service(TweenScheduler), target, tuple(slots)
-        self._lives, self._placed = (*self._owner, *lives), bool(lives)
+    def _bind(self, scheduler: Any, target: Any, accessors: Sequence[Accessor]) -> None:
+        refs = [ref for accessor in accessors for ref in accessor.entity_refs]
+        if not refs and is_entity(target):
+            refs = [EntityRef(target)]
+        self._scheduler = scheduler
+        self._target = target
+        self._accessors = tuple(accessors)
+        self._names = tuple([accessor.name for accessor in accessors])
+        self._entity_refs = (*self._owner, *refs)
 
-    def _carry(self, strands: Sequence[TrackInstance], *, waiting: Sequence[TrackInstance] = ()) -> None:
-        """Take a strand for each slot, or none."""
-        moving = self._moving
-        self._scheduler.rest(self)
-        self._playback.carry(strands)
+    def _set_tracks(self, tracks: Sequence[TrackInstance], *, inactive: Sequence[TrackInstance] = ()) -> None:
+        """Play a track for each accessor, or none. One that starts inactive has no value yet, so it is not batched."""
+        scheduler = self._scheduler
+        was_moving = self._moving
+        scheduler.pause(self)
+        self._tracks = tuple(tracks)
+        self._playback.set_tracks(self._tracks)
         self._writes = tuple(
-            Write(slot, strand, slot.plain_setter is not None and strand.form.is_simple and strand not in waiting)
-            for slot, strand in zip(self._slots, strands, strict=False)
-            if not slot.connect_sinks(strand.cursors, strand.form)
+            Write(accessor, track, None if track in inactive else scheduler.batch_for(accessor, track.codec))
+            for accessor, track in zip(self._accessors, tracks, strict=False)
+            if not accessor.connect_sinks(track.samplers, track.codec)
         )
-        if moving:
-            self._scheduler.wake(self)
+        if was_moving:
+            scheduler.resume(self)
 
     def _write(self) -> None:
-        """Give Python's slots the values that have been worked out since it last did."""
-        for slot, strand, _ in self._writes:
-            first = strand.cursors[0]
-            if first.fresh and self._moving:
-                first.fresh = False
-                slot.set(strand.value)
+        """Write the values that no kernel can, if they were evaluated since the last write."""
+        for accessor, track, _ in self._writes:
+            state = track.states[0]
+            if state.dirty and self._moving:
+                state.dirty = False
+                accessor.set(track.value)
 
-    def _catch_up(self) -> None:
-        """Answer the alarm, and spend the rest of the tick, through any number of further alarms."""
-        head = self._playback.head
-        while head.rang and self._moving:
-            head.rang = False
-            if self._reach() and self._moving:
-                self._playback.advance(head.spare)
-
-    def _reach(self) -> bool:
-        """Its playhead stands on the alarm. Set the next one and return True to go on within this tick."""
+    def _on_stop(self) -> bool:
+        """The clock has reached its stop. Set the next one and return True to spend the rest of the tick."""
         raise NotImplementedError
 
-    def _plan(self) -> None:
-        """Set the alarm anew, after a setting has changed."""
+    def _update_clock(self) -> None:
+        """Set the clock's range and stop anew, after a setting has changed."""
 
     @property
-    def _intact(self) -> bool:
+    def _is_intact(self) -> bool:
         """Whether its entities live, and its joints are still of their animator's model."""
-        return all(self._lives) and not any(slot.stale for slot in self._slots)
+        return all(self._entity_refs) and not any(accessor.stale for accessor in self._accessors)
 
-    def _survives(self) -> bool:
-        """Whether it is intact. If not, it is cancelled now and need not wait for the tick."""
-        if self._intact:
+    def _validate(self) -> bool:
+        """Return whether it is intact. If not, cancel it now, without waiting for the tick."""
+        if self._is_intact:
             return True
         self._cancel()
         return False
 
     def _cancel(self) -> None:
-        self._era += 1
+        self._cancellations += 1
         if self._scheduler is not None:
-            self._scheduler.leave(self)
+            self._scheduler.remove(self)
 
-    def _vanish(self) -> None:
+    def _rows(self) -> list[Any]:
+        return [self._clock, *[state for track in self._tracks for state in track.states]]
+
+    def _on_undone(self) -> None:
         """A snapshot from before it began has been restored."""
         self._cancel()
 
-    def _revive(self) -> None:
+    def _on_restored(self) -> None:
         """A snapshot in which it was live has been restored."""
-
-    def _digest(self) -> bytes:
-        return b"".join(self._playback.state()) + repr((self._moving, [slot.name for slot in self._slots])).encode()
-
-
-def world_for(target: Any) -> WorldState:
-    """The current scene, once a Tween just added to the target has started, so that the last call wins."""
-    world = current_world()
-    if type(target) is int:
-        for component in components_of(target).values():
-            if isinstance(component, Animation) and isinstance(component, Component) and component._world is None:
-                world.sync_entity(target)
-                break
-    return world
-
-
-def cancel_animations(target: Any, name: str | None = None) -> None:
-    """Stop the tweens, springs and timelines of a target, or those that drive one property. None completes."""
-    target = int(target) if is_entity(target) else target
-    scheduler = world_for(target).service(TweenScheduler)
-    if name is None:
-        found = scheduler.concerning(target)
-        for each in target if is_many(target) else ():
-            cancel_animations(each)
-    else:
-        gone = type(target) is int and not esper.entity_exists(target)
-        found = [] if gone else scheduler.claimants(accessor_on(target, name))
-    for animation in found:
-        animation._cancel()

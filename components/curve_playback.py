@@ -1,137 +1,141 @@
 """A curve on a playhead: where it is, which way it runs, and where it must halt."""
 
 import bisect
+import ctypes
 import math
 from typing import Any
 
 from ..assets.curve import Curve
 from ..engine.math.crossing import TOLERANCE
 from ..engine.tracks.codecs import ValueCodec
-from ..engine.tracks.playback import TrackInstance, TrackPlayback, write_state
-from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP, WRAPS
-from ..engine.tracks.sampler import PLAIN, WHOLE
+from ..engine.tracks.playback import TrackInstance, TrackPlayback
+from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP, WRAPS, seek
+from ..engine.tracks.sampler import LERP, ROUNDED
+from .rewindable import Captured, Rewindable
 
 
-class CurvePlayback:
-    """It has a strand for each value of the curve, and another for each further form that a target wants it in."""
+class CurvePlayback(TrackPlayback, Rewindable):
+    """It has a track for each value of the curve, and another for each further codec that a target needs it in.
+
+    The values follow from the clock and from which tracks are active, so a snapshot holds no more of the samplers.
+    """
 
     def __init__(self, curve: Curve) -> None:
-        self.tracks, self._wrap = curve._by_name(), WRAPS.index(curve.wrap)
-        self._marks = sorted({keyframe.time for keyframe in curve.keyframes}) or [0.0]
-        self.playback = TrackPlayback()
-        self.head = self.playback.head
-        self.own: dict[str, TrackInstance] = {}
-        self._strands: dict[tuple[str, str], TrackInstance] = {}
-        self._share = (1.0, math.inf)
+        super().__init__()
+        self.curve_tracks = curve._by_name()
+        self._wrap = WRAPS.index(curve.wrap)
+        self._key_times = sorted({keyframe.time for keyframe in curve.keyframes}) or [0.0]
+        self._by_codec: dict[tuple[str, str], TrackInstance] = {}  # a cache, by name and by what the codec wants
+        self._weight = (1.0, math.inf)  # as given to `set_weight`
         self._loop = False
-        self._halt: int | None = None  # the count of the keyframe that a step is bound for
-        for name, track in self.tracks.items():
-            self.own[name] = self._build(name, track.codec)
-        self.playback.carry(self._strands.values())
-        self.steer(loop=False, backwards=False)
+        self._stop_key: int | None = None  # the keyframe that a step halts on, counted over all cycles
+        self.by_name = {name: self._add_track(name, keys.codec) for name, keys in self.curve_tracks.items()}
+        self.set_tracks(self._by_codec.values())
+        self.set_mode(loop=False, backwards=False)
 
-    def strand(self, name: str, form: ValueCodec) -> TrackInstance:
-        if (name, form.wanted) not in self._strands:
-            for cursor in self._build(name, form).cursors:
-                cursor.active = self.own[name].cursors[0].active
-            self.playback.carry(self._strands.values())
-            self.weigh(*self._share)
-        return self._strands[name, form.wanted]
+    def track_for(self, name: str, codec: ValueCodec) -> TrackInstance:
+        if (name, codec.wanted) not in self._by_codec:
+            self._add_track(name, codec).reset(active=self.by_name[name].states[0].active)
+            self.set_tracks(self._by_codec.values())
+            self.set_weight(*self._weight)
+        return self._by_codec[name, codec.wanted]
 
-    def _build(self, name: str, form: ValueCodec) -> TrackInstance:
-        track = self.tracks[name]
-        rounds = track.is_integer and form.width == 1 and form.blend == PLAIN
-        strand = TrackInstance(form._replace(blend=WHOLE) if rounds else form)
-        leaving = [entry.easing for entry in track.entries]
-        strand.set_keys(track.times, track.values, [leaving[-1], *leaving[:-1]], f'"{name}" on this target')
-        strand.rewind(waiting=True)
-        self._strands[name, form.wanted] = strand
-        return strand
+    def _add_track(self, name: str, codec: ValueCodec) -> TrackInstance:
+        keys = self.curve_tracks[name]
+        rounds = keys.is_integer and codec.width == 1 and codec.blend == LERP
+        track = TrackInstance(codec._replace(blend=ROUNDED) if rounds else codec)
+        easings = [entry.easing for entry in keys.entries]  # a curve's easing leaves its key, and a track's leads to it
+        track.set_keys(keys.times, keys.values, [easings[-1], *easings[:-1]], f'"{name}" on this target')
+        track.reset(active=False)
+        self._by_codec[name, codec.wanted] = track
+        return track
 
-    def weigh(self, weight: float, age: float) -> None:
-        self._share = weight, age
-        for strand in self.playback.strands:
-            for cursor in strand.cursors:
-                cursor.weight, cursor.age = weight, age
+    def set_weight(self, weight: float, halted_for: float) -> None:
+        """Set how its values count in a mix."""
+        self._weight = weight, halted_for
+        for track in self.tracks:
+            for sampler in track.samplers:
+                sampler.weight = weight
+                sampler.halted_for = halted_for
 
     @property
     def time(self) -> float:
-        head = self.head
-        time = min(max(head.time, head.start if head.cycle else 0.0), head.end)
-        return time if self._loop else time + head.cycle * (head.end - head.start)
+        clock = self.clock
+        time = min(max(clock.time, clock.start if clock.cycle else 0.0), clock.end)
+        return time if self._loop else time + clock.cycle * (clock.end - clock.start)
 
     def seek(self, time: float) -> None:
-        head, steps = self.head, self._steps_left()
-        if head.wrap == CLAMP or 0 <= time <= head.start:
-            head.time, head.cycle = min(max(time, 0.0), head.end), 0.0
+        clock = self.clock
+        steps = self._steps_left()
+        if clock.wrap == CLAMP or 0 <= time <= clock.start:
+            clock.time = min(max(time, 0.0), clock.end)
+            clock.cycle = 0.0
         else:
-            self.playback.place(time)
-        self._set_active(dict.fromkeys(self.own, False))
-        self.halt_after(steps)
+            seek(clock, time)
+        for track in self.tracks:
+            track.reset(active=False)
+        self.stop_after(steps)
 
-    def notice(self) -> None:
-        """Start the properties that the playhead has reached, so that merely reading them later changes nothing."""
-        self.playback.advance(math.nan)
-
-    def steer(self, *, loop: bool, backwards: bool) -> None:
-        head, steps = self.head, self._steps_left()
+    def set_mode(self, *, loop: bool, backwards: bool) -> None:
+        clock = self.clock
+        steps = self._steps_left()
         if loop != self._loop:
-            if head.wrap == MIRROR and head.cycle % 2:
-                head.time = head.start + head.end - head.time
-            self._loop, head.cycle = loop, 0.0
-            self._set_active(self._active())
-        self.playback.repeat(self._marks[0], self._marks[-1], WRAP if loop else self._wrap)
-        head.seam = head.end - head.start if loop else 0.0
-        head.direction = -1.0 if backwards else 1.0
-        self.halt_after(steps)
+            if clock.wrap == MIRROR and clock.cycle % 2:
+                clock.time = clock.start + clock.end - clock.time
+            self._loop = loop
+            clock.cycle = 0.0
+            self._reset_tracks()
+        self.set_range(self._key_times[0], self._key_times[-1], WRAP if loop else self._wrap)
+        clock.loop_length = clock.end - clock.start if loop else 0.0
+        clock.direction = -1.0 if backwards else 1.0
+        self.stop_after(steps)
 
-    def halt_after(self, steps: int | None) -> None:
-        """Set the alarm on the nth keyframe ahead, or for None at the end, if there is one."""
-        head, forward = self.head, self.head.direction > 0
-        legs = len(self._marks) - 1
-        self._halt = None if steps is None else self._position() + (steps if forward else -steps)
-        head.alarm_cycle = 0.0
-        if self._halt is None and (self._loop or self._wrap != CLAMP):
-            head.alarm = math.inf * head.direction
-        elif head.wrap == CLAMP:
-            index = (legs if forward else 0) if self._halt is None else min(max(self._halt, 0), legs)
-            head.alarm = self._marks[index] if forward else min(self._marks[index], head.time)
+    def stop_after(self, steps: int | None) -> None:
+        """Put the clock's stop on the nth keyframe ahead, or for None at the end, if there is one."""
+        clock = self.clock
+        forward = clock.direction > 0
+        last = len(self._key_times) - 1
+        key = self._stop_key = None if steps is None else self._reached_key() + (steps if forward else -steps)
+        clock.stop_cycle = 0.0
+        if key is None and (self._loop or self._wrap != CLAMP):
+            clock.stop_time = math.inf * clock.direction
+        elif key is None or clock.wrap == CLAMP:
+            time = self._key_times[(last if forward else 0) if key is None else min(max(key, 0), last)]
+            clock.stop_time = time if forward else min(time, clock.time)
         else:
-            assert self._halt is not None
-            # At a seam it halts on the keyframe that ends the pass, not on the one that begins the next.
-            ends_pass = forward and (self._halt != 0 or head.cycle != 0)
-            cycle, index = divmod(self._halt - ends_pass, legs)
-            head.alarm_cycle, head.alarm = cycle, self._marks_of(cycle)[index + ends_pass]
+            # Between two cycles it halts on the keyframe that ends the one, not on that which begins the next.
+            ends_cycle = forward and (key != 0 or clock.cycle != 0)
+            clock.stop_cycle, index = divmod(key - ends_cycle, last)
+            clock.stop_time = self._key_times_in(clock.stop_cycle)[index + ends_cycle]
 
-    def _marks_of(self, cycle: float) -> list[float]:
-        head, marks = self.head, self._marks
-        return [head.start + head.end - mark for mark in marks[::-1]] if head.wrap == MIRROR and cycle % 2 else marks
+    def _key_times_in(self, cycle: float) -> list[float]:
+        clock = self.clock
+        if clock.wrap == MIRROR and cycle % 2:
+            return [clock.start + clock.end - time for time in self._key_times[::-1]]
+        return self._key_times
 
-    def _position(self) -> int:
-        """The count of the last keyframe that playback has reached, over all passes."""
-        head, marks = self.head, self._marks_of(self.head.cycle)
-        if head.direction > 0:
-            within = bisect.bisect_right(marks, head.time + TOLERANCE) - 1
+    def _reached_key(self) -> int:
+        """The last keyframe that playback has reached, counted over all cycles."""
+        clock = self.clock
+        times = self._key_times_in(clock.cycle)
+        if clock.direction > 0:
+            index = bisect.bisect_right(times, clock.time + TOLERANCE) - 1
         else:
-            within = bisect.bisect_left(marks, head.time - TOLERANCE)
-        return int(head.cycle) * (len(marks) - 1) + within
+            index = bisect.bisect_left(times, clock.time - TOLERANCE)
+        return int(clock.cycle) * (len(times) - 1) + index
 
     def _steps_left(self) -> int | None:
-        return None if self._halt is None else max(abs(self._halt - self._position()), 1)
+        return None if self._stop_key is None else max(abs(self._stop_key - self._reached_key()), 1)
 
-    def _active(self) -> dict[str, bool]:
-        return {name: strand.cursors[0].active for name, strand in self.own.items()}
+    def _reset_tracks(self) -> None:
+        for (name, _), track in self._by_codec.items():
+            track.reset(active=self.by_name[name].states[0].active)
 
-    def _set_active(self, active: dict[str, bool]) -> None:
-        for (name, _), strand in self._strands.items():
-            strand.rewind(waiting=not active[name])
+    def _rows(self) -> list[Any]:
+        states = [track.states[0] for track in self.by_name.values()]
+        return [self.clock, *(ctypes.c_bool.from_buffer(state, state.offsets["active"]) for state in states)]
 
-    def capture(self) -> tuple[Any, ...]:
-        """Its values follow from this."""
-        return self.playback.state()[-1], self._active(), self._loop, self._halt, self._share
-
-    def restore(self, captured: tuple[Any, ...]) -> None:
-        head, active, self._loop, self._halt, share = captured
-        write_state(self.head, head)
-        self._set_active(active)
-        self.weigh(*share)
+    def _restore(self, captured: Captured) -> None:
+        super()._restore(captured)
+        self._reset_tracks()
+        self.set_weight(*self._weight)

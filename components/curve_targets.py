@@ -1,92 +1,114 @@
-"""Which properties one curve player lands on, as its matches come, go and change."""
+"""Which properties one curve player drives, as the things that it matches come, go and change."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from operator import is_
+from typing import Any
 
 import esper
 
 from ..engine.errors import UnknownNameError
 from ..engine.tracks.codecs import ValueCodec, natural_codec
 from ..engine.tracks.playback import TrackInstance
+from .animator import Animator
 from .binding.accessors import Accessor, Item
 from .binding.binding import Group
 from .binding.lookup import find_accessor, match_accessor, writable
 from .binding.selection import Selection
 from .properties import Properties
-from .world.curves import CurveMixer, MixTarget
+from .world.change_tracker import components_of
+from .world.curves import CurveMixer, MixInput, MixTarget
+from .world.directory import Directory
 from .world.entities import EntityRef
 
-if TYPE_CHECKING:
-    from .curve_player import CurvePlayer
+
+class _Match:
+    """One entity or object that a player drives. It watches the entities that hold its properties."""
+
+    def __init__(self, bindings: "CurveBindings", key: Hashable) -> None:
+        self.bindings = bindings
+        self.key = key
+        self.connections: list[tuple[MixTarget, MixInput]] = []
+        self.entities: set[int] = set()
+        self.bound_to: list[Any] = []  # what `contents` gave once it was bound
+
+    def contents(self) -> list[Any]:
+        """The objects that its entities are made of, down to their animators' models."""
+        found: list[Any] = []
+        for components in map(components_of, self.entities):
+            found += components, *components.values()
+            if animator := components.get(Animator):
+                found += animator.model, animator._mind.driven
+        return found
+
+    @property
+    def is_outdated(self) -> bool:
+        contents = self.contents()
+        return len(contents) != len(self.bound_to) or not all(map(is_, contents, self.bound_to))
 
 
-class _Route(NamedTuple):
-    slot: Accessor | None  # None for a key that the match's Properties will gain
-    form: ValueCodec
-    name: str
-    strand: TrackInstance
+class CurveBindings:
+    """Connects one CurvePlayer's values to the properties of its selector's matches and of its target's members.
 
+    A selected entity's match is keyed by its number, and a member's by a tuple.
+    """
 
-class _Match(NamedTuple):
-    subject: Any  # a EntityRef or an object
-    landed: list[tuple[MixTarget, tuple["CurvePlayer", str, TrackInstance]]]
-    entities: set[int]
-
-
-class Projection:
-    """A selector's matches go by entity number, and a target's members by a tuple."""
-
-    def __init__(self, player: "CurvePlayer", mixer: CurveMixer) -> None:
-        self._player, self._reel, self._mixer, self._group = player, player._reel, mixer, player._targets
-        self._selection = player._parsed and Selection(player._parsed, mixer.directory)
-        self._matches: dict[Hashable, _Match] = {}
+    def __init__(self, player: Any, mixer: CurveMixer) -> None:
+        self._player = player
+        self._order = player._order
+        self._mixer = mixer
+        self._selection = player._parsed_selector and Selection(player._parsed_selector, mixer.world.service(Directory))
         self.selected: set[int] = set()
-        self._members: dict[Hashable, Any] = {}
+        self._group: Group = player._group
         self._group_version = -1
+        self._members: dict[Hashable, Any] = {}
+        self._matches: dict[Hashable, _Match] = {}
 
     def check(self) -> None:
-        """Raise what is wrong with any present match or target."""
+        """Raise what is wrong with any present match or member."""
         if self._selection:
             self._mixer.world.sync()
             self._selection.update()
             for entity in sorted(self._selection.matches):
-                self._routes(EntityRef(entity), loosely=True)
+                self._resolve(EntityRef(entity), selected=True)
         for member in self._group._members.values():
             if not isinstance(member, EntityRef) or member:
-                self._routes(member, loosely=False)
+                self._resolve(member, selected=False)
 
     def open(self) -> None:
-        if self._selection or self._group._members or isinstance(self._player.target, Group):
-            self._mixer.world.journal.follow_all()  # any component may hold a property
+        mixer = self._mixer
+        follows_group = self._player.target is self._group
+        if self._selection or self._group._members or follows_group:
+            mixer.world.changes.follow_all()  # any component may hold a property
         if self._selection:
-            self._mixer.selecting[self] = None
-        if (self._selection and self._selection.selector.tests) or isinstance(self._player.target, Group):
-            self._mixer.polling[self] = None
-        self._regroup()
-        self._mixer.world_changed()
+            mixer.selecting[self] = None
+        if follows_group or (self._selection and self._selection.selector.tests):
+            mixer.polling[self] = None
+        self._update_members()
+        mixer.entities_changed(set())
 
     def close(self) -> None:
         self._mixer.selecting.pop(self, None)
         self._mixer.polling.pop(self, None)
         for key in [*self._matches]:
-            self._drop(key)
+            self._release(self._matches.pop(key))
 
-    def unsettle(self) -> None:
+    def invalidate(self) -> None:
+        """Have every property written on the next tick."""
         for match in self._matches.values():
-            for landing, _ in match.landed:
-                landing.unsettle()
+            for target, _ in match.connections:
+                target.invalidate()
 
-    def follow(self, changed: Iterable[int]) -> None:
-        """Catch up with some changed entities, with tested properties and with a group's members."""
+    def update(self, changed: Iterable[int]) -> None:
+        """Catch up with some changed entities, with the properties that the selector tests, and with the group."""
         if selection := self._selection:
             selection.update(changed)
             judged, selection.judged = selection.judged, set()
-            self._toggle([each for each in judged if (each in selection.matches) != (each in self.selected)])
+            self._toggle((selection.matches & judged) ^ (self.selected & judged))
         if self._group_version != self._group._version:
-            self._regroup()
+            self._update_members()
 
     def restore(self, selected: frozenset[int]) -> None:
-        """Go back to the matches of then. Newer ones wait for a tick, as they did."""
+        """Go back to the entities that were selected at a snapshot. Newer ones wait for a tick, as they did then."""
         if self._selection:
             differing = self.selected ^ selected
             self._selection.judged |= differing
@@ -97,18 +119,17 @@ class Projection:
             self.selected ^= {entity}
             self.rebind(entity)
 
-    def _regroup(self) -> None:
-        before, self._group_version = self._members, self._group._version
+    def _update_members(self) -> None:
+        before = self._members
+        self._group_version = self._group._version
         self._members = {("member", key): member for key, member in self._group._members.items()}
-        for key in {**before, **self._members}:
+        for key in before | self._members:
             if before.get(key) is not self._members.get(key):
                 self.rebind(key)
 
     def rebind(self, key: Hashable) -> None:
-        """Land anew before lifting off, so that a property that stays keeps its original."""
+        """Bind a match anew before releasing the old one, so that a property that stays keeps its original."""
         old = self._matches.pop(key, None)
-        if old is not None:
-            self._mixer.unwatch(old.entities, (self, key))
         if isinstance(key, int):
             subject = EntityRef(key) if key in self.selected and esper.entity_exists(key) else None
         else:
@@ -116,50 +137,61 @@ class Projection:
         if isinstance(subject, EntityRef):
             alive = bool(subject)
         else:  # a component dies with its entity, and a joint with its model
-            slots = [landing.slot for landing, _ in old.landed] if old else []
-            alive = subject is not None and all(all(slot.entity_refs) and not slot.stale for slot in slots)
+            accessors = [target.accessor for target, _ in old.connections] if old else []
+            alive = subject is not None and all(all(each.entity_refs) and not each.stale for each in accessors)
         if alive:
-            self._mixer.world.call(self._add, key, subject)
-        for landing, feed in old.landed if old else ():
-            self._mixer.lift(landing, feed)
+            self._mixer.world.call(self._bind, key, subject)
+        if old:
+            self._release(old)
         if not (self._matches or self in self._mixer.polling or self._selection) and self._members:
             self._player.stop()
 
-    def _add(self, key: Hashable, subject: Any) -> None:
-        match = self._matches[key] = _Match(subject, [], {subject.entity} if isinstance(subject, EntityRef) else set())
+    def _bind(self, key: Hashable, subject: Any) -> None:
+        match = self._matches[key] = _Match(self, key)
+        self._mixer.matches[match] = None
+        if isinstance(subject, EntityRef):
+            match.entities.add(subject.entity)
         try:
-            for slot, form, name, strand in self._routes(subject, loosely=isinstance(key, int)):
-                slot, feed = slot or _loose_slot(subject, name), (self._player, name, strand)
-                match.landed.append((self._mixer.land(slot, form, feed), feed))
-                match.entities.update(life.entity for life in slot.entity_refs)
+            for name, found, codec, track in self._resolve(subject, selected=isinstance(key, int)):
+                accessor = found or _new_property(subject, name)
+                source = MixInput(self._order, name, self._player, track)
+                match.connections.append((self._mixer.connect(accessor, codec, source), source))
+                match.entities.update(ref.entity for ref in accessor.entity_refs)
         except UnknownNameError:
-            pass  # a target has lost the component, and is taken up again if it regains one
+            pass  # a member has lost the component, and is bound again if it regains one
         finally:
-            self._mixer.watch(match.entities, (self, key))
+            match.bound_to = match.contents()
+            for entity in match.entities:
+                self._mixer.world.changes.watch(entity, match)
 
-    def _drop(self, key: Hashable) -> None:
-        match = self._matches.pop(key)
-        self._mixer.unwatch(match.entities, (self, key))
-        for landing, feed in match.landed:
-            self._mixer.lift(landing, feed)
+    def _release(self, match: _Match) -> None:
+        del self._mixer.matches[match]
+        for entity in match.entities:
+            self._mixer.world.changes.unwatch(entity, match)
+        for connection in match.connections:
+            self._mixer.disconnect(*connection)
 
-    def _routes(self, subject: Any, *, loosely: bool) -> list[_Route]:
-        routes = []
-        for name, track in self._reel.tracks.items():
-            found = match_accessor(subject, name) if loosely else find_accessor(subject, name)
+    def _resolve(self, subject: Any, *, selected: bool) -> list[tuple[str, Accessor | None, ValueCodec, TrackInstance]]:
+        """Find where each of the curve's values goes. A selected entity may have no accessor for one."""
+        playback = self._player._playback
+        resolved = []
+        for name, keys in playback.curve_tracks.items():
+            found = (match_accessor if selected else find_accessor)(subject, name)
             if found is None:
-                form = natural_codec(track.values)
-                routes.append(_Route(None, form, name, self._reel.strand(name, form)))
+                codec = natural_codec(keys.values)
+                resolved.append((name, None, codec, playback.track_for(name, codec)))
                 continue
-            for slot in writable(found, name).leaves:
-                slot.entity_refs, form = found.entity_refs, slot.codec(track.values)
-                routes.append(_Route(slot, form, name, self._reel.strand(name, form)))
-        return routes
+            for leaf in writable(found, name).leaves:
+                leaf.entity_refs = found.entity_refs
+                codec = leaf.codec(keys.values)
+                resolved.append((name, leaf, codec, playback.track_for(name, codec)))
+        return resolved
 
 
-def _loose_slot(life: EntityRef, name: str) -> Accessor:
-    if Properties not in life.components:
-        esper.add_component(life.entity, Properties())
-    slot = Item(life.components[Properties], name)
-    slot.entity_refs = (life,)
-    return slot
+def _new_property(ref: EntityRef, name: str) -> Accessor:
+    """A key in an entity's Properties, which it is given if it has none."""
+    if Properties not in ref.components:
+        esper.add_component(ref.entity, Properties())
+    accessor = Item(ref.components[Properties], name)
+    accessor.entity_refs = (ref,)
+    return accessor

@@ -49,7 +49,8 @@ class Identity(Component):
         if (name, classes) != (self._name, self._classes):
             if self._world is not None:
                 self._on_removed(self._world)
-            self._name, self._classes = name, classes
+            self._name = name
+            self._classes = classes
             if self._world is not None:
                 self._on_added(self._world)
                 self._world.announce({self._entity})

@@ -15,7 +15,7 @@ from .binding.accessors import copy_value
 class Keyframe:
     """Values by property name at a time, for `animate`. It is plain data, so any number of timelines can share it.
 
-    `easing` shapes the leg that arrives here. `events` maps each event's name to its arguments.
+    `easing` shapes the segment that ends here. `events` maps each event's name to its arguments.
     """
 
     time: float

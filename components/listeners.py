@@ -11,14 +11,14 @@ Handler = Callable[..., Any]
 class Connection:
     """One handler's subscription."""
 
-    __slots__ = ("_among",)
+    __slots__ = ("_handlers",)
 
-    def __init__(self, among: dict["Connection", Handler]) -> None:
-        self._among = among
+    def __init__(self, handlers: dict["Connection", Handler]) -> None:
+        self._handlers = handlers
 
     def disconnect(self) -> None:
         """Stop calling the handler. Doing so twice is harmless."""
-        self._among.pop(self, None)
+        self._handlers.pop(self, None)
 
 
 class Listeners:
@@ -35,13 +35,10 @@ class Listeners:
         handlers[connection] = handler
         return connection
 
-    def hears(self, name: str) -> bool:
+    def has(self, name: str) -> bool:
         return bool(self._by_name.get(name))
 
     def of(self, name: str) -> Iterator[Handler]:
         """Those connected now, less any that an earlier one disconnects."""
         handlers = self._by_name.get(name, {})
         return (handlers[connection] for connection in tuple(handlers) if connection in handlers)
-
-    def clear(self) -> None:
-        self._by_name.clear()

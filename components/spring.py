@@ -1,15 +1,16 @@
-"""A spring alone."""
+"""A property pulled toward a goal by a spring."""
 
 from typing import Any
 
 from ..engine.tracks.easing import Spring
 from ..engine.tracks.playback import TrackInstance
-from .animation import Animation, world_for
+from .animation import Animation
 from .binding.accessors import Accessor, copy_value
 from .binding.binding import accessor_on
-from .tween import course
+from .tween import encode_goal
 from .world.entities import EntityRef
-from .world.tweens import TweenScheduler
+from .world.history import property_id
+from .world.tweens import scheduler_for
 
 
 class SpringMotion(Animation):
@@ -18,7 +19,7 @@ class SpringMotion(Animation):
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
         super().__init__(unscaled=unscaled, owner=owner)
         self._goal: Any = None
-        self._aim: tuple[Any, ...] = ()
+        self._request: tuple[Any, ...] = ()  # the goal's numbers and the Spring, as last asked for
 
     @property
     def goal(self) -> Any:
@@ -28,24 +29,24 @@ class SpringMotion(Animation):
     @property
     def done(self) -> bool:
         """Whether it has settled or was cancelled."""
-        return not (self._survives() and self._moving)
+        return not (self._validate() and self._moving)
 
     def cancel(self) -> None:
         """Stop where it is."""
         self._cancel()
 
-    def _continues(self, slot: Accessor, wanted: str) -> bool:
-        """Whether a new call is for the very same property."""
-        mine, theirs = ([(each.key, each.elements, each.name) for each in of] for of in (self._leaves, slot.leaves))
-        return mine == theirs and self._playback.strands[0].form.wanted == wanted and self._survives()
+    def _drives(self, accessor: Accessor, wanted: str) -> bool:
+        """Whether a new call is for the very same property, in the same kind of numbers."""
+        is_same = [*map(property_id, self._claimed)] == [*map(property_id, accessor.leaves)]
+        return is_same and self._tracks[0].codec.wanted == wanted and self._validate()
 
-    def _reach(self) -> bool:
+    def _on_stop(self) -> bool:
         self._write()
-        self._scheduler.leave(self)
+        self._scheduler.remove(self)
         return False
 
     def __repr__(self) -> str:
-        return f"SpringMotion({self._slots[0].name!r}, {self._goal!r}, done={self.done})"
+        return f"SpringMotion({self._names[0]!r}, {self._goal!r}, done={self.done})"
 
 
 def spring(
@@ -63,27 +64,31 @@ def spring(
     `damping` 1 arrives soonest without overshooting, and less bounces. `period` is the seconds of one undamped swing.
     """
     easing = Spring(damping, 0.3 if period is None else period)
-    world = world_for(target)
-    scheduler, slot = world.service(TweenScheduler), accessor_on(target, name)
-    form, numbers = course(slot, goal, easing)
-    motion = next(iter(scheduler.claimants(slot)), None)
-    if isinstance(motion, SpringMotion) and motion._continues(slot, form.wanted):
-        if owner is not None and all(life.entity != owner for life in motion._owner):
+    scheduler = scheduler_for(target)
+    accessor = accessor_on(target, name)
+    codec, numbers = encode_goal(accessor, goal, easing)
+    motion = next(iter(scheduler.claimants(accessor)), None)
+    if isinstance(motion, SpringMotion) and motion._drives(accessor, codec.wanted):
+        if owner is not None and all(ref.entity != owner for ref in motion._owner):
             motion._owner = (EntityRef(owner, "owner"),)
-            scheduler.leave(motion)
+            scheduler.remove(motion)
+            motion._bind(scheduler, motion._target, motion._accessors)
+            scheduler.add(motion)
         motion.unscaled = unscaled
     else:
-        motion, strand = SpringMotion(unscaled=unscaled, owner=owner), TrackInstance(form)
-        strand.hold(slot.numbers(form))
-        motion._bind(world, target, (slot,))
-        motion._carry([strand])
-        slot.prepare()
-    if not motion._moving:
-        motion._bind(world, motion._target, motion._slots)
-        scheduler.enter(motion)
-        scheduler.wake(motion)
-    aim, head = (*numbers, easing), motion._playback.head
-    if aim != motion._aim:  # so that a spring that is given its goal every frame still settles
-        head.alarm = motion._playback.strands[0].set_out(head.time, numbers, 0.0, easing)
-        motion._goal, motion._aim, head.time, head.rang = copy_value(goal), aim, 0.0, False
+        motion = SpringMotion(unscaled=unscaled, owner=owner)
+        track = TrackInstance(codec)
+        track.set_value(accessor.numbers(codec))
+        motion._bind(scheduler, target, (accessor,))
+        motion._set_tracks([track])
+        accessor.prepare()
+        scheduler.add(motion)
+    request = (*numbers, easing)
+    if request != motion._request:  # so that a spring that is given its goal every frame still settles
+        clock = motion._clock
+        clock.stop_time = motion._tracks[0].start_segment(clock.time, numbers, 0.0, easing)
+        clock.time = 0.0
+        clock.at_stop = False
+        motion._goal = copy_value(goal)
+        motion._request = request
     return motion

@@ -9,31 +9,24 @@ from typing import Any, NamedTuple
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
 from ..engine.limits import limits
 from ..engine.math.crossing import TOLERANCE
-from ..engine.tracks.codecs import Numbers
 from ..engine.tracks.easing import Easing
 from ..engine.tracks.playback import TrackInstance
-from ..engine.tracks.playhead import CLAMP, WRAP
-from ..engine.tracks.track import LATEST, refuse_stepping_springs
-from .animation import Animation, world_for
+from ..engine.tracks.playhead import CLAMP, WRAP, seek
+from ..engine.tracks.track import LATEST, refuse_stepped_springs
+from .animation import Animation, setting
 from .arguments import as_number
 from .binding.accessors import Accessor, Attribute
 from .binding.binding import accessor_on
 from .keyframe import Keyframe
 from .listeners import Connection, Listeners
 from .world.state import current_world
+from .world.tweens import TweenScheduler, scheduler_for
 
 
 class _Event(NamedTuple):
     time: float
     name: str
     args: tuple[Any, ...]
-
-
-class _Return(NamedTuple):
-    """How a strand travels back in a smooth loop."""
-
-    goal: Numbers
-    easing: Easing
 
 
 class Timeline(Animation):
@@ -49,34 +42,36 @@ class Timeline(Animation):
         self._events = tuple(_Event(frame.time, *event) for frame in frames for event in frame.events.items())
         self._listeners = Listeners()
         self._next_event = 0
-        self._loop, self._smooth_loop, self._restage_time = False, False, 0.25
-        self._restaging = self._jumped = self._destroyed = False
-        self._lay_tracks(target, frames)
-        self._scheduler.replayable.add(self)
+        self._loop = self._smooth_loop = False
+        self._restage_time = 0.25
+        self._restaging = False  # it is between two cycles of a smooth loop, on its way back
+        self._jumped = False  # since it last applied its values
+        self._destroyed = False
+        self._build_tracks(target, frames)
+        self._scheduler.timelines.add(self)
 
-    def _lay_tracks(self, target: Any, frames: list[Keyframe]) -> None:
-        slots = {
-            name: accessor_on(target, name) for name in dict.fromkeys(name for each in frames for name in each.values)
-        }
-        tracks: dict[Hashable, tuple[Accessor, list[tuple[float, Any, Easing]]]] = {}
+    def _build_tracks(self, target: Any, frames: list[Keyframe]) -> None:
+        names = dict.fromkeys(name for frame in frames for name in frame.values)
+        accessors = {name: accessor_on(target, name) for name in names}
+        # Two names may spell one property, which gets one track.
+        properties: dict[Hashable, tuple[Accessor, list[tuple[float, Any, Easing]]]] = {}
         for frame in frames:
             for name, value in frame.values.items():
-                slot = slots[name]
-                identity = (slot.key, slot.elements, slot.name if slot.elements else None)
-                tracks.setdefault(identity, (slot, []))[1].append((frame.time, value, frame.easing))
-        strands, waiting, returns = [], [], []
-        for slot, keys in tracks.values():
+                accessor = accessors[name]
+                identity = (accessor.key, accessor.elements, accessor.name if accessor.elements else None)
+                properties.setdefault(identity, (accessor, []))[1].append((frame.time, value, frame.easing))
+        ways_back = {}  # for a smooth loop: the numbers of each track's first key, and the easing of its last
+        for accessor, keys in properties.values():
             times, values, easings = zip(*keys, strict=True)
-            strand = TrackInstance(slot.codec(values))
-            refuse_stepping_springs(strand.form, easings[1:] or easings, slot.label)
-            first = strand.set_keys(times, values, easings, slot.label)
-            strands.append(strand)
-            waiting += [strand] if len(keys) == 1 else []
-            returns.append(_Return(first, easings[-1]))
-        self._waiting, self._returns = tuple(waiting), tuple(returns)
-        self._bind(current_world(), target, [slot for slot, _ in tracks.values()])
-        self._carry(strands, waiting=waiting)
-        self._rewind(0.0)
+            track = TrackInstance(accessor.codec(values))
+            refuse_stepped_springs(track.codec, easings[1:] or easings, accessor.label)
+            ways_back[track] = track.set_keys(times, values, easings, accessor.label), easings[-1]
+        self._ways_back = tuple(ways_back.items())
+        # A property with a single key is left alone until playback reaches it.
+        self._single_keyed = tuple(track for track in ways_back if len(track.samplers[0].keys) == 1)
+        self._bind(current_world().service(TweenScheduler), target, [accessor for accessor, _ in properties.values()])
+        self._set_tracks([*ways_back], inactive=self._single_keyed)
+        self._seek(0.0)
 
     @property
     def duration(self) -> float:
@@ -86,7 +81,7 @@ class Timeline(Animation):
     @property
     def time(self) -> float:
         """Where the playhead is, in seconds. Setting it is a `jump`."""
-        return 0.0 if self._restaging else min(max(self._playback.head.time, 0.0), self._duration)
+        return 0.0 if self._restaging else min(max(self._clock.time, 0.0), self._duration)
 
     @time.setter
     def time(self, time: float) -> None:
@@ -95,37 +90,17 @@ class Timeline(Animation):
     @property
     def playing(self) -> bool:
         """Whether it is alive, even at speed 0."""
-        return self._moving and self._survives()
+        return self._moving and self._validate()
 
-    @property
-    def loop(self) -> bool:
-        """Whether it starts again at its end. Turned off, the present pass finishes."""
-        return self._loop
-
-    @loop.setter
-    def loop(self, loop: bool) -> None:
-        self._loop = bool(loop)
-        self._plan()
-
-    @property
-    def smooth_loop(self) -> bool:
-        """Whether, between two passes of a loop, each property travels back on its last key's easing."""
-        return self._smooth_loop
-
-    @smooth_loop.setter
-    def smooth_loop(self, smooth: bool) -> None:
-        self._smooth_loop = bool(smooth)
-        self._plan()
-
-    @property
-    def restage_time(self) -> float:
-        """The seconds that a smooth loop takes to travel back; a spring may take longer. 0 cuts."""
-        return self._restage_time
-
-    @restage_time.setter
-    def restage_time(self, seconds: float) -> None:
-        self._restage_time = as_number(seconds, "restage_time", least=0, most=LATEST)
-        self._plan()
+    loop = setting("_loop", bool, "Whether it starts again at its end. Turned off, the present cycle finishes.")
+    smooth_loop = setting(
+        "_smooth_loop", bool, "Whether, between two cycles of a loop, each property returns on its last key's easing."
+    )
+    restage_time = setting(
+        "_restage_time",
+        partial(as_number, what="restage_time", least=0, most=LATEST),
+        "The seconds that a smooth loop takes to return; a spring may take longer. 0 cuts.",
+    )
 
     def bind(self, event: str, handler: Callable[..., object]) -> Connection:
         """Call `handler(target, *args)` when playback passes an event. Returns a handle with `.disconnect()`."""
@@ -135,24 +110,23 @@ class Timeline(Animation):
         return (Listeners() if self._destroyed else self._listeners).add(event, handler)
 
     def play(self) -> None:
-        """Go on from the playhead, apply the pose at once, and cancel what else drives its properties."""
-        if self._moving or self._destroyed or not self._intact:
+        """Go on from the playhead, write the values at once, and cancel what else drives its properties."""
+        if self._moving or self._destroyed or not self._is_intact:
             return
         if self._scheduler.world.is_current:
-            world_for(self._target)
-        self._scheduler.enter(self)
-        self._scheduler.wake(self)
+            scheduler_for(self._target)
+        self._scheduler.add(self)
         self._apply()
 
     def stop(self) -> None:
         """Freeze where it is, and let go of its properties. `play` resumes."""
-        self._scheduler.leave(self)
+        self._scheduler.remove(self)
 
     def jump(self, time: float) -> None:
-        """Move the playhead, firing nothing. The pose follows at once if it is playing, or else at the next `play`."""
+        """Move the playhead, firing nothing. The values follow at once if it is playing, or else at the next `play`."""
         time = self._duration if time == math.inf else min(max(as_number(time, "time"), 0.0), self._duration)
         if not self._destroyed:
-            self._rewind(time)
+            self._seek(time)
             self._jumped = True
             if self.playing:
                 self._apply()
@@ -160,28 +134,31 @@ class Timeline(Animation):
     def destroy(self) -> None:
         """Stop for good, and drop the listeners."""
         self._cancel()
-        self._scheduler.history.remember([Attribute(self, "_listeners")])
-        self._destroyed, self._listeners = True, Listeners()
+        self._scheduler.history.save([Attribute(self, "_listeners")])
+        self._destroyed = True
+        self._listeners = Listeners()
 
-    def _rewind(self, time: float) -> None:
+    def _seek(self, time: float) -> None:
         self._restaging = False
         after = bisect.bisect_right(self._events, time + TOLERANCE, key=lambda event: event.time)
         self._next_event = after if time > 0 else 0
-        self._playback.place(time)
-        for strand in self._playback.strands:
-            strand.rewind(waiting=strand in self._waiting)
+        seek(self._clock, time)
+        for track in self._tracks:
+            track.reset(active=track not in self._single_keyed)
 
     def _apply(self) -> None:
+        """Write the values for the present time, without waiting for a tick."""
         try:
-            for slot in self._slots:
-                slot.prepare()
-            self._playback.pose()
+            for accessor in self._accessors:
+                accessor.prepare()
+            self._playback.evaluate()
             if self._jumped:
-                self._jumped, now = False, self._playback.head.time
-                for strand in self._playback.strands:
-                    strand.restart_spring(now, parked=now >= self._duration > 0)
-                self._playback.pose()
-            self._plan()
+                self._jumped = False
+                now = self._clock.time
+                for track in self._tracks:
+                    track.restart_spring(now, settled=now >= self._duration > 0)
+                self._playback.evaluate()
+            self._update_clock()
             self._write()
         except Exception:
             self._cancel()
@@ -191,61 +168,68 @@ class Timeline(Animation):
     def _restages(self) -> bool:
         return self._smooth_loop and self._restage_time > 0
 
-    def _plan(self) -> None:
+    def _update_clock(self) -> None:
+        """Put the stop on the next event, or else on the end, which waits for springs to settle."""
         if self._restaging:
             return
-        head, strands = self._playback.head, self._playback.strands
-        sprung = any(strand.cursors[0].sprung for strand in strands)
-        # A plain loop needs no Python at its seam.
-        plain = self._loop and head.speed > 0 and not (self._events or self._waiting or sprung or self._restages)
-        self._playback.repeat(0.0, self._duration, WRAP if plain else CLAMP)
-        head.cycle = 0.0
+        clock = self._clock
+        tracks = self._tracks
+        has_springs = any(track.samplers[0].has_springs for track in tracks)
+        # A plain loop needs no Python between its cycles, and so no stop.
+        wraps_in_kernel = (
+            self._loop and clock.speed > 0 and not (self._events or self._single_keyed or has_springs or self._restages)
+        )
+        self._playback.set_range(0.0, self._duration, WRAP if wraps_in_kernel else CLAMP)
+        clock.cycle = 0.0
         if self._next_event < len(self._events):
-            head.alarm = self._events[self._next_event].time
-        elif head.wrap == WRAP or head.speed == 0:
-            head.alarm = math.inf
-        elif self._loop or head.time < self._duration - TOLERANCE:
-            head.alarm = max(self._duration, head.time)
+            clock.stop_time = self._events[self._next_event].time
+        elif clock.wrap == WRAP or clock.speed == 0:
+            clock.stop_time = math.inf
+        elif self._loop or clock.time < self._duration - TOLERANCE:
+            clock.stop_time = max(self._duration, clock.time)
         else:
-            head.alarm = max([self._duration, *(strand.settles_at for strand in strands)])
+            clock.stop_time = max([self._duration, *(track.settles_at for track in tracks)])
 
-    def _reach(self) -> bool:
-        head = self._playback.head
+    def _on_stop(self) -> bool:
+        clock = self._clock
         if self._restaging:
-            self._rewind(0.0)
+            self._seek(0.0)
         elif self._next_event < len(self._events):
             self._scheduler.call_later(self, partial(self._fire, self._events[self._next_event]))
             self._next_event += 1
         elif self._loop:
-            if not self._cross_seam():
+            if not self._start_next_cycle():
                 return False
-        elif all(strand.settles_at <= head.time + TOLERANCE for strand in self._playback.strands):
-            self._playback.consult()
+        elif all(track.settles_at <= clock.time + TOLERANCE for track in self._tracks):
+            self._playback.call_easings()
             self._write()
-            if head.time == head.alarm:  # unless a setter has jumped it
-                self._scheduler.leave(self)
+            if clock.time == clock.stop_time:  # unless a setter has jumped it
+                self._scheduler.remove(self)
             return False
-        self._plan()
+        self._update_clock()
         return True
 
-    def _cross_seam(self) -> bool:
-        """Returns False if a pass takes no time, so that it makes one a tick."""
-        head, length = self._playback.head, self._duration
+    def _start_next_cycle(self) -> bool:
+        """Loop, or start on the way back. Returns False if a cycle takes no time, so that it plays one a tick."""
+        clock = self._clock
+        length = self._duration
         if self._restages:
-            pairs = zip(self._playback.strands, self._returns, strict=True)
-            ends = [strand.set_out(head.time, way.goal, self._restage_time, way.easing) for strand, way in pairs]
-            self._restaging, head.time, head.alarm = True, 0.0, max([self._restage_time, *ends])
-            length += head.alarm
+            seconds = self._restage_time
+            ends = [track.start_segment(clock.time, goal, seconds, easing) for track, (goal, easing) in self._ways_back]
+            self._restaging = True
+            clock.time = 0.0
+            clock.stop_time = max([seconds, *ends])
+            length += clock.stop_time
         else:
-            self._rewind(0.0)
+            self._seek(0.0)
         if length <= 2 * TOLERANCE:
-            self._plan()
+            self._update_clock()
             return False
-        heard = any(self._listeners.hears(event.name) for event in self._events)
-        most = limits.events_per_tick // len(self._events) if heard else 0
-        if head.spare > (most + 1) * length:
-            head.spare = head.spare % length + max(most - 2, 0) * length
-            if heard:
+        has_listeners = any(self._listeners.has(event.name) for event in self._events)
+        most = limits.events_per_tick // len(self._events) if has_listeners else 0
+        if clock.leftover > (most + 1) * length:  # skip whole cycles, which would only repeat events
+            clock.leftover = clock.leftover % length + max(most - 2, 0) * length
+            if has_listeners:
                 warn_once("A timeline passed more than gambol.limits.events_per_tick events; some were dropped.")
         return True
 
@@ -255,12 +239,9 @@ class Timeline(Animation):
             if listeners is self._listeners:
                 self._scheduler.world.call(handler, self._target, *event.args)
 
-    def _vanish(self) -> None:
-        super()._vanish()
-        self._rewind(0.0)
-
-    def _digest(self) -> bytes:
-        return super()._digest() + repr((self._next_event, self._loop, self._smooth_loop, self._restage_time)).encode()
+    def _on_undone(self) -> None:
+        super()._on_undone()
+        self._seek(0.0)
 
     def __repr__(self) -> str:
         return f"Timeline(time={self.time:g}, duration={self._duration:g}, playing={self.playing})"
@@ -279,6 +260,8 @@ def animate(
 ) -> Timeline:
     """Stage keyframes on an entity, a component, an object or a mapping. Nothing is written until `.play()`."""
     timeline = Timeline(target, keyframes, unscaled=unscaled, owner=owner)
-    timeline._loop, timeline._smooth_loop = bool(loop), bool(smooth_loop)
-    timeline.restage_time, timeline.speed = restage_time, speed
+    timeline.loop = loop
+    timeline.smooth_loop = smooth_loop
+    timeline.restage_time = restage_time
+    timeline.speed = speed
     return timeline

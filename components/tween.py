@@ -1,7 +1,8 @@
-"""Tweens: from the present value to a goal, link by link."""
+"""The Tween component: a chain of moves, each from a property's present value to a goal."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from ..engine.errors import ArgumentError
@@ -9,28 +10,31 @@ from ..engine.tracks.codecs import Numbers, ValueCodec, natural_codec
 from ..engine.tracks.easing import Easing, Spring, checked_easing
 from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP
-from ..engine.tracks.sampler import STEPPING
-from ..engine.tracks.track import LATEST, refuse_stepping_springs
-from .animation import Animation, world_for
+from ..engine.tracks.sampler import STEPPED
+from ..engine.tracks.track import LATEST, refuse_stepped_springs
+from .animation import Animation
 from .arguments import as_count, as_number
 from .binding.accessors import Accessor, copy_value
 from .binding.binding import accessor_on
 from .world.state import Component, WorldState
+from .world.tweens import TweenScheduler, scheduler_for
 
-_UNSTARTED, _RUNNING, _LANDED, _COMPLETED, _CANCELLED = range(5)
-_DELAY = -1  # the link before the first
+_UNSTARTED, _RUNNING, _AWAITING_CALLBACK, _COMPLETED, _CANCELLED = range(5)
+_DELAY = -1  # the link index during the delay
 
 
 class _Link(NamedTuple):
+    """One move of a tween's chain."""
+
     goal: Any
     duration: float
     easing: Easing
     on_complete: Callable[[], object] | None
-    repeat: float = 0
-    yoyo: bool = False
+    repeat: float
+    yoyo: bool
 
 
-def _link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: float = 0, yoyo: bool = False) -> _Link:
+def _checked_link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: float, yoyo: bool) -> _Link:
     if on_complete is not None and not callable(on_complete):
         raise ArgumentError(f"on_complete must be a function of no arguments, not {on_complete!r}")
     duration = as_number(duration, "duration", least=0, most=LATEST)
@@ -40,12 +44,12 @@ def _link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: 
     return _Link(copy_value(goal), duration, checked_easing(easing), on_complete, repeat, bool(yoyo))
 
 
-def course(slot: Accessor, goal: Any, easing: Easing) -> tuple[ValueCodec, Numbers]:
-    """The form and numbers for taking a slot from its present value to a goal."""
-    form = natural_codec([None]) if slot.unset else slot.codec((goal,))
+def encode_goal(accessor: Accessor, goal: Any, easing: Easing) -> tuple[ValueCodec, Numbers]:
+    """The codec for taking a property from its present value to a goal, and the goal's numbers."""
+    codec = natural_codec([None]) if accessor.unset else accessor.codec((goal,))
     if isinstance(easing, Spring):
-        refuse_stepping_springs(form, [easing], slot.label)
-    return form, form.encode(goal, slot.label)
+        refuse_stepped_springs(codec, [easing], accessor.label)
+    return codec, codec.encode(goal, accessor.label)
 
 
 class Tween(Component, Animation):
@@ -73,9 +77,11 @@ class Tween(Component, Animation):
         Component.__init__(self)
         Animation.__init__(self, unscaled=unscaled, owner=owner)
         self._name = name
-        self._links = (_link(goal, duration, easing, on_complete, repeat, yoyo),)
+        self._links = (_checked_link(goal, duration, easing, on_complete, repeat, yoyo),)
         self._delay = 0.0 if delay == 0 else as_number(delay, "delay", least=0, most=LATEST)
-        self._at, self._phase, self._paused = _DELAY, _UNSTARTED, False
+        self._link_index = _DELAY
+        self._phase = _UNSTARTED
+        self._paused = False
         self._removed = False  # so that adding it again plays it again
         if speed != 1.0:
             self.speed = speed
@@ -105,7 +111,7 @@ class Tween(Component, Animation):
             name, goal, duration, easing, on_complete,
             delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner,
         )  # fmt: skip
-        tween._start(world_for(target), target)
+        tween._start(scheduler_for(target), target)
         return tween
 
     def then(
@@ -119,11 +125,12 @@ class Tween(Component, Animation):
         yoyo: bool = False,
     ) -> Self:
         """Add a link, which starts where the last one ends, and return this tween. A completed tween starts again."""
-        link = _link(goal, duration, easing, on_complete, repeat, yoyo)
-        for slot in self._slots:
-            course(slot, link.goal, link.easing)
-        if self._phase == _COMPLETED and not self._removed and self._intact:
-            self._links, self._delay = (link,), 0.0
+        link = _checked_link(goal, duration, easing, on_complete, repeat, yoyo)
+        for accessor in self._accessors:
+            encode_goal(accessor, link.goal, link.easing)
+        if self._phase == _COMPLETED and not self._removed and self._is_intact:
+            self._links = (link,)
+            self._delay = 0.0
             self._run()
         else:
             self._links += (link,)
@@ -137,13 +144,13 @@ class Tween(Component, Animation):
         """Stop the clock. It keeps its claim on the property."""
         self._paused = True
         if self._phase == _RUNNING:
-            self._scheduler.rest(self)
+            self._scheduler.pause(self)
 
     def resume(self) -> None:
         """Go on after `pause`."""
         self._paused = False
         if self._phase == _RUNNING:
-            self._scheduler.wake(self)
+            self._scheduler.resume(self)
 
     @property
     def paused(self) -> bool:
@@ -153,80 +160,85 @@ class Tween(Component, Animation):
     @property
     def done(self) -> bool:
         """Whether it is over: completed or cancelled."""
-        return self._phase >= _COMPLETED or not self._survives()
+        return self._phase >= _COMPLETED or not self._validate()
 
     @property
     def cancelled(self) -> bool:
         """Whether it was stopped before its end: by hand, by a later claim, or by a deletion."""
         return self.done and self._phase != _COMPLETED
 
-    def _start(self, world: WorldState, target: Any) -> None:
-        slot = accessor_on(target, self._name)
+    def _start(self, scheduler: TweenScheduler, target: Any) -> None:
+        accessor = accessor_on(target, self._name)
         for link in self._links[0 if self._delay else 1 :]:
-            course(slot, link.goal, link.easing)
-        self._bind(world, target, (slot,))
+            encode_goal(accessor, link.goal, link.easing)
+        self._bind(scheduler, target, (accessor,))
         self._run()
 
     def _run(self) -> None:
-        self._begin(_DELAY if self._delay else 0, None)
+        self._begin_link(_DELAY if self._delay else 0, continues=False)
         self._phase = _RUNNING
-        self._scheduler.enter(self)
-        if not self._paused:
-            self._scheduler.wake(self)
+        self._scheduler.add(self, paused=self._paused)
 
-    def _begin(self, at: int, previous: TrackInstance | None) -> None:
-        strands, length, wrap, repeat = [], self._delay, CLAMP, 0.0
-        if at != _DELAY:
-            (slot,), link = self._slots, self._links[at]
-            form, goal = course(slot, link.goal, link.easing)
+    def _begin_link(self, index: int, *, continues: bool) -> None:
+        """Set the track and the clock for one link, or for the delay, which has no track."""
+        tracks = []
+        length = self._delay
+        wrap = CLAMP
+        repeat = 0.0
+        if index != _DELAY:
+            (accessor,) = self._accessors
+            link = self._links[index]
+            codec, goal = encode_goal(accessor, link.goal, link.easing)
+            track = TrackInstance(codec)
+            tracks.append(track)
             # Going on from the last goal keeps what the property cannot hold, such as whole turns.
-            goes_on = previous is not None and previous.form.wanted == form.wanted and form.blend != STEPPING
-            strands = [TrackInstance(form)]
-            strands[0].hold(previous.numbers if previous and goes_on else slot.numbers(form))
-            length = max(link.duration, strands[0].set_out(0.0, goal, link.duration, link.easing))
+            if continues and self._tracks and self._tracks[0].codec.wanted == codec.wanted and codec.blend != STEPPED:
+                track.set_value(self._tracks[0].numbers)
+            else:
+                track.set_value(accessor.numbers(codec))
+            length = max(link.duration, track.start_segment(0.0, goal, link.duration, link.easing))
             if link.repeat and length < math.inf:
-                wrap, repeat = MIRROR if link.yoyo else WRAP, link.repeat
-            slot.prepare()
-        self._at = at
-        self._carry(strands)
-        head = self._playback.head
-        self._playback.repeat(0.0, min(length, LATEST), wrap)
-        head.time, head.cycle = 0.0, 0.0
-        head.alarm, head.alarm_cycle = (math.inf, 0.0) if repeat == math.inf else (length, repeat)
+                wrap = MIRROR if link.yoyo else WRAP
+                repeat = link.repeat
+            accessor.prepare()
+        self._link_index = index
+        self._set_tracks(tracks)
+        self._playback.set_range(0.0, min(length, LATEST), wrap)
+        clock = self._clock
+        clock.time = clock.cycle = 0.0
+        clock.stop_time, clock.stop_cycle = (math.inf, 0.0) if repeat == math.inf else (length, repeat)
 
-    def _reach(self) -> bool:
-        self._playback.consult()
+    def _on_stop(self) -> bool:
+        self._playback.call_easings()
         self._write()
         if not self._moving:
             return False
-        callback = None if self._at == _DELAY else self._links[self._at].on_complete
-        if self._at + 1 < len(self._links):
+        callback = None if self._link_index == _DELAY else self._links[self._link_index].on_complete
+        has_next_link = self._link_index + 1 < len(self._links)
+        if has_next_link:
             if callback is not None:
                 self._scheduler.call_later(self, callback)
-            self._begin(self._at + 1, next(iter(self._playback.strands), None))
-            return True
-        if callback is None:
+            self._begin_link(self._link_index + 1, continues=True)
+        elif callback is None:
             self._finish()
         else:  # it is not done until its callback runs, so that an earlier callback can still cancel it
-            self._phase = _LANDED
-            self._scheduler.rest(self)
-            self._scheduler.call_later(self, self._complete)
-        return False
+            self._phase = _AWAITING_CALLBACK
+            self._scheduler.pause(self)
+            self._scheduler.call_later(self, partial(self._complete, callback))
+        return has_next_link
 
     def _finish(self) -> None:
         self._phase = _COMPLETED
-        self._scheduler.leave(self)
+        self._scheduler.remove(self)
 
-    def _complete(self) -> None:
-        callback = self._links[self._at].on_complete
-        if self._at + 1 < len(self._links):  # an earlier callback of this tick added a link
+    def _complete(self, callback: Callable[[], object]) -> None:
+        if self._link_index + 1 < len(self._links):  # an earlier callback of this tick added a link
             self._phase = _RUNNING
-            self._begin(self._at + 1, self._playback.strands[0])
+            self._begin_link(self._link_index + 1, continues=True)
             if not self._paused:
-                self._scheduler.wake(self)
+                self._scheduler.resume(self)
         else:
             self._finish()
-        assert callback is not None
         callback()
 
     def _cancel(self) -> None:
@@ -234,24 +246,21 @@ class Tween(Component, Animation):
             self._phase = _CANCELLED
         super()._cancel()
 
-    def _revive(self) -> None:
-        if self._phase == _LANDED:  # the snapshot was taken among the callbacks, before its own
+    def _on_restored(self) -> None:
+        if self._phase == _AWAITING_CALLBACK:  # the snapshot was taken among the callbacks, before its own
             self._phase = _RUNNING
-            self._scheduler.wake(self)
+            self._scheduler.resume(self)
 
     def _on_added(self, world: WorldState) -> None:
         if (self._phase == _UNSTARTED or self._removed) and all(self._owner):
-            self._phase, self._removed = _CANCELLED, False  # unless the start succeeds
-            self._start(world, self._entity)
+            self._phase = _CANCELLED  # unless the start succeeds
+            self._removed = False
+            self._start(world.service(TweenScheduler), self._entity)
 
     def _on_removed(self, world: WorldState) -> None:
         self._cancel()
         self._removed = True
 
-    def _digest(self) -> bytes:
-        links = [(link.duration, link.repeat, link.yoyo) for link in self._links[max(self._at, 0) :]]
-        return super()._digest() + repr(links).encode()
-
     def __repr__(self) -> str:
-        link = self._links[max(self._at, 0)]
+        link = self._links[max(self._link_index, 0)]
         return f"Tween({self._name!r}, {link.goal!r}, {link.duration:g}, done={self.done})"

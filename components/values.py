@@ -22,13 +22,15 @@ class Values:
     _watchers: Listeners
 
     def __init__(self, /, **values: Any) -> None:
-        self._store, self._formulas, self._watchers = {}, {}, Listeners()
+        self._store = {}
+        self._formulas = {}
+        self._watchers = Listeners()
         for name, value in values.items():
-            self._store[self._vacant(name)] = value
+            self._store[self._checked_new_name(name)] = value
 
     def watch(self, name: str, handler: Callable[[Any], object]) -> Connection:
         """Call `handler(value)` whenever a value changes. Returns a handle with `.disconnect()`."""
-        return self._watchers.add(self._known(name), handler)
+        return self._watchers.add(self._checked_name(name), handler)
 
     def derive(self, name: str, function: Callable[..., Any]) -> None:
         """Add a read-only value that follows the others.
@@ -38,16 +40,16 @@ class Values:
         if not callable(function):
             raise ArgumentError(f'"{name}" must be derived by a function, not {function!r}')
         wanted = [each.name for each in inspect.signature(function).parameters.values() if each.default is each.empty]
-        whole = len(wanted) == 1 and wanted[0] not in self._store
+        takes_values = len(wanted) == 1 and wanted[0] not in self._store
 
         def formula() -> Any:
-            return function(self) if whole else function(*(self[each] for each in wanted))
+            return function(self) if takes_values else function(*(self[each] for each in wanted))
 
-        self._store[self._vacant(name)] = formula()
+        self._store[self._checked_new_name(name)] = formula()
         self._formulas[name] = formula
 
     def __getitem__(self, name: str) -> Any:
-        return self._store[self._known(name)]
+        return self._store[self._checked_name(name)]
 
     def __setitem__(self, name: str, value: Any) -> None:
         for changed in self._write(name, value):
@@ -68,7 +70,7 @@ class Values:
 
     def _write(self, name: str, value: Any) -> list[str]:
         """Store a value and what follows from it, and return the names that changed."""
-        if self._known(name) in self._formulas:
+        if self._checked_name(name) in self._formulas:
             raise ArgumentError(f'"{name}" is derived, so it cannot be set')
         if not self._replace(name, value):
             return []
@@ -80,12 +82,12 @@ class Values:
             return hasattr(value, "__setitem__")
         return not same(before, value)
 
-    def _known(self, name: str) -> str:
+    def _checked_name(self, name: str) -> str:
         if name not in self._store:
             raise _UnknownValueError(no_such("value", name, self._store))
         return name
 
-    def _vacant(self, name: str) -> str:
+    def _checked_new_name(self, name: str) -> str:
         if not isinstance(name, str) or name.startswith("_") or name in self._store or hasattr(Values, name):
             raise ArgumentError(f"{name!r} cannot name a new value: it is taken, or is not a public name")
         return name

@@ -14,11 +14,13 @@ class AdoptionSystem(Step):
     """Starts the tick: sets the clock, adopts new components and releases dead ones."""
 
     def process(self, dt: Any = None, *_: Any, **__: Any) -> None:
-        world, start = self.world, perf_counter()
+        start = perf_counter()
+        world = self.world
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):
             dt = as_number(dt, "dt, the first argument of esper.process,", least=0)
             as_number(dt * world.time_scale, "dt times runtime.time_scale")
-        world.unscaled_dt, world.dt = dt, dt * world.time_scale
+        world.unscaled_dt = dt
+        world.dt = dt * world.time_scale
         world.time += world.dt
         world.ticks += 1
         world.sync()

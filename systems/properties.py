@@ -3,7 +3,9 @@
 from ..components.world.curves import CurveMixer
 from ..components.world.state import WorldState
 from ..components.world.tweens import TweenScheduler
+from .curves import tick_curves
 from .step import Step
+from .tweens import tick_tweens
 
 
 class PropertySystem(Step):
@@ -11,11 +13,13 @@ class PropertySystem(Step):
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
-        self._mixer, self._scheduler = world.service(CurveMixer), world.service(TweenScheduler)
-        self._playing, self._live = self._mixer.moving.owners, self._scheduler.live
+        self._mixer = world.service(CurveMixer)
+        self._scheduler = world.service(TweenScheduler)
+        self._running_players = self._mixer.moving.owners
+        self._live_animations = self._scheduler.live
 
     def run(self) -> None:
-        if self._playing or self._mixer.stale:
-            self._mixer.tick()
-        if self._live:
-            self._scheduler.tick()
+        if self._running_players or self._mixer.world_changed:
+            tick_curves(self._mixer)
+        if self._live_animations:
+            tick_tweens(self._scheduler)

@@ -1,87 +1,92 @@
-"""What animations have written over on the game's own objects, so that a snapshot can put it back."""
+"""The values that animations have written over on the game's own objects, so that a snapshot can put them back."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 from weakref import WeakSet
 
 from ..binding.accessors import Accessor
 from .state import Service, WorldState
 
+property_id = attrgetter("key", "elements", "name")  # equal for two accessors of the very same property
 
-class _Records:
-    """The earliest known value of each slot."""
+
+class _SavedValues:
+    """The earliest known value of each property."""
 
     def __init__(self) -> None:
         self.entries: dict[Hashable, tuple[Accessor, Any]] = {}
-        self._room = 64
+        self._prune_at = 64
 
-    def note(self, slot: Accessor) -> None:
-        key = (slot.key, slot.elements, slot.name)
-        if key not in self.entries:
-            with suppress(Exception):  # a getter that fails will be reported by the animation that uses it
-                self.entries[key] = (slot, slot.save())
-            self._prune()
+    def save(self, accessors: Iterable[Accessor]) -> None:
+        for accessor in accessors:
+            key = property_id(accessor)
+            if key not in self.entries:
+                with suppress(Exception):  # a getter that fails will be reported by the animation that uses it
+                    self.entries[key] = (accessor, accessor.save())
+        self._prune()
 
-    def absorb(self, later: "_Records") -> None:
+    def merge(self, later: "_SavedValues") -> None:
         for key, entry in later.entries.items():
             self.entries.setdefault(key, entry)
         self._prune()
 
+    def living(self) -> dict[Hashable, tuple[Accessor, Any]]:
+        """The entries whose entities have not died."""
+        return {key: entry for key, entry in self.entries.items() if all(entry[0].entity_refs)}
+
     def _prune(self) -> None:
-        if len(self.entries) > self._room:
-            self.entries = {key: entry for key, entry in self.entries.items() if all(entry[0].entity_refs)}
-            self._room = 2 * len(self.entries) + 64
+        if len(self.entries) > self._prune_at:
+            self.entries = self.living()
+            self._prune_at = 2 * len(self.entries) + 64
 
 
 class History(Service):
-    """A snapshot holds the values being driven, and while it lives gains the prior value of any that starts to be."""
+    """A snapshot holds the values being driven. While it lives, it gains the prior value of any that starts to be."""
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
         self._driven: dict[Accessor, None] = {}
-        self._snapshots: WeakSet[_Records] = WeakSet()
-        self._recent = _Records()  # since the last snapshot or restore
+        self._snapshots: WeakSet[_SavedValues] = WeakSet()
+        self._recent = _SavedValues()  # since the last snapshot or restore
 
-    def begin(self, slot: Accessor) -> None:
-        if not slot.in_snapshots:
-            self._driven[slot] = None
-            self.remember(_own_leaves(slot))
+    def begin(self, accessor: Accessor) -> None:
+        """A property starts to be driven."""
+        if not accessor.in_snapshots:
+            self._driven[accessor] = None
+            self.save(_game_properties([accessor]))
 
-    def remember(self, slots: list[Accessor]) -> None:
-        """They are about to change."""
+    def end(self, accessor: Accessor) -> None:
+        self._driven.pop(accessor, None)
+
+    def save(self, accessors: Iterable[Accessor]) -> None:
+        """Keep the values of properties that are about to change, if any snapshot may need them."""
         if self._snapshots:
-            for slot in slots:
-                self._recent.note(slot)
+            self._recent.save(accessors)
         elif self._recent.entries:
-            self._recent = _Records()
+            self._recent = _SavedValues()
 
-    def end(self, slot: Accessor) -> None:
-        self._driven.pop(slot, None)
+    def capture(self) -> _SavedValues:
+        self._flush_recent()
+        values = _SavedValues()
+        values.save(_game_properties(self._driven))
+        self._snapshots.add(values)
+        return values
 
-    def capture(self) -> _Records:
-        self._share()
-        records = _Records()
-        for slot in [*self._driven]:
-            for leaf in _own_leaves(slot):
-                records.note(leaf)
-        self._snapshots.add(records)
-        return records
+    def restore(self, captured: _SavedValues | None) -> None:
+        self._flush_recent()
+        entries = (captured.living() if captured else {}).values()
+        self._recent.save(accessor for accessor, _ in entries)  # for a later snapshot, which may yet be restored
+        for accessor, saved in reversed(entries):
+            self.world.call(accessor.load, saved)
 
-    def restore(self, captured: _Records | None) -> None:
-        self._share()
-        living = [entry for entry in (captured.entries.values() if captured else ()) if all(entry[0].entity_refs)]
-        for slot, _ in living:  # for a later snapshot, which may yet be restored
-            self._recent.note(slot)
-        for slot, saved in reversed(living):
-            self.world.call(slot.load, saved)
-
-    def _share(self) -> None:
-        if self._recent.entries:
-            for records in self._snapshots:
-                records.absorb(self._recent)
-            self._recent = _Records()
+    def _flush_recent(self) -> None:
+        for values in self._snapshots if self._recent.entries else ():
+            values.merge(self._recent)
+        self._recent = _SavedValues()
 
 
-def _own_leaves(slot: Accessor) -> list[Accessor]:
-    return [leaf for leaf in slot.leaves if not leaf.in_snapshots]
+def _game_properties(accessors: Iterable[Accessor]) -> list[Accessor]:
+    """The properties behind some accessors that no other part of a snapshot holds."""
+    return [leaf for accessor in accessors for leaf in accessor.leaves if not leaf.in_snapshots]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import esper
 
 from ...engine.errors import ArgumentError
-from .change_tracker import Journal, components_of
+from .change_tracker import ChangeTracker, components_of
 
 _C = TypeVar("_C", bound="Component")
 _Service = TypeVar("_Service", bound="Service")
@@ -18,7 +18,7 @@ class Component:
     """The base of the components that systems work on.
 
     A component owns its state from construction on, so it can be read and set before its first tick and after its
-    entity's death. Joining a scene only puts it on the lists that the systems visit.
+    entity's death. Joining a world only puts it on the lists that the systems visit.
     """
 
     __slots__ = ("__weakref__", "_entity", "_world")
@@ -45,23 +45,20 @@ class Component:
         raise TypeError(f"a {type(self).__name__} can be neither copied nor pickled: construct another")
 
     def _settled(self) -> "WorldState | None":
-        """Its scene, without waiting for the tick that would adopt it."""
+        """Its world, without waiting for the tick that would adopt it."""
         if world := self._world or existing_world():
             world.sync()
         return self._world
 
 
 class Service:
-    """One subject's share of a scene, made on first use by `scene.service(its class)`."""
+    """One subject's state in a world, made on first use by `world.service(its class)`."""
 
     def __init__(self, world: "WorldState") -> None:
         self.world = world
 
-    def world_changed(self) -> None:
-        """Entities or components, of any type, were created or deleted."""
-
     def entities_changed(self, entities: Set[int]) -> None:
-        """These may have been created or deleted, or changed in a component that `scene.journal` follows."""
+        """The world has changed. These entities, which may be none, have died or changed in a followed type."""
 
     def capture(self) -> Any:
         """Everything that this service changes, for a snapshot, which may be restored any number of times."""
@@ -72,10 +69,6 @@ class Service:
     def digest(self) -> bytes:
         """The state for a checksum: the same in every process that made the same calls, and empty when idle."""
         return b""
-
-
-class _Unused:
-    """No entity has one. Esper has no hooks, but answers a query with the same list until its world changes."""
 
 
 class WorldState(esper.Processor):
@@ -94,9 +87,8 @@ class WorldState(esper.Processor):
         self.errors: list[Exception] = []  # raised when the tick has completed
         self.next_world: str | None = None  # that a callback switched to, which waits for the tick's end
         self.generation = 0  # counts each `clear_database`, after which entity numbers mean other entities
-        self.journal = Journal()
+        self.changes = ChangeTracker()
         self._applying = self._clearing = False
-        self._unchanged: object = None
         self._touched: dict[int, None] = {}
 
     def process(self, *args: Any, **kwargs: Any) -> None:
@@ -133,71 +125,68 @@ class WorldState(esper.Processor):
 
     def sync(self) -> None:
         """Adopt new components and release dead ones. Costs one lookup when nothing has changed."""
-        token = esper.get_component(_Unused)
-        if token is self._unchanged or self._applying or not self.is_current:
+        if not self.changes.has_changes() or self._applying or not self.is_current:
             return
-        self._unchanged = token
-        self._follow()
-        changes = self.journal.collect()
+        self._follow_components()
+        changes = self.changes.collect()
         self._apply([(kind, entity) for kind in Component._kinds for entity in sorted(changes.get(kind, ()))])
         self.announce(set().union(*changes.values()))
-        for service in list(self.services.values()):
-            service.world_changed()
 
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
-        self._follow()
-        has, members = components_of(entity), self.members
+        self._follow_components()
+        has = components_of(entity)
+        members = self.members
         self._apply([(kind, entity) for kind in Component._kinds if kind in has or entity in members[kind]])
 
-    def _follow(self) -> None:
-        if self.journal.was_cleared():
+    def _follow_components(self) -> None:
+        if self.changes.was_cleared():
             self.generation += 1
             self._clearing = True
             self._apply([(kind, entity) for kind, members in self.members.items() for entity in members])
             self._clearing = False
-        self.journal.follow(Component._kinds)
+        self.changes.follow(Component._kinds)
 
     def announce(self, entities: Set[int]) -> None:
         """Tell the services that these entities have changed."""
         for service in list(self.services.values()):
             service.entities_changed(entities)
 
-    def _apply(self, suspects: list[tuple[type[Component], int]]) -> None:
+    def _apply(self, candidates: list[tuple[type[Component], int]]) -> None:
+        """Bring `members` into line with esper, for some pairs of a type and an entity."""
         changes = [
             (kind, entity, present)
-            for kind, entity in suspects
+            for kind, entity in candidates
             if (present := esper.try_component(entity, kind)) is not self.members[kind].get(entity)
         ]
-        was_applying, self._applying = self._applying, True
+        was_applying = self._applying
+        self._applying = True
         try:
-            self._make(changes)
+            leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
+            for component, entity in leaving:
+                if component is not None and component._world is self and component._entity == entity:
+                    self.call(self._release, component)
+            for kind, entity, component in changes:
+                if component is not None:
+                    self.call(self._adopt, kind, entity, component)
+            self._notify_siblings(entity for _, entity, _ in changes)
         finally:
             self._applying = was_applying
 
-    def _make(self, changes: list[tuple[type[Component], int, Any]]) -> None:
-        leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
-        for component, entity in leaving:
-            if component is not None and component._world is self and component._entity == entity:
-                self.call(self._release, component)
-        for kind, entity, component in changes:
-            if component is not None:
-                self.call(self._adopt, kind, entity, component)
-        self._notify_siblings(entity for _, entity, _ in changes)
-
     def touch(self, entity: int) -> None:
-        """Have an entity's components link again, once the changes at hand are made."""
+        """Call `_on_siblings_changed` for an entity's components, once the changes at hand are made."""
         self._touched[entity] = None
 
     def relink(self, entities: Iterable[int]) -> None:
-        """Link and announce entities that have changed unknown to esper, as when an animator takes another model."""
+        """Notify components and services of entities that have changed unknown to esper, as by a new model."""
         changed = dict.fromkeys(entities)
         self._notify_siblings(changed)
         self.announce(changed.keys())
 
     def _notify_siblings(self, entities: Iterable[int]) -> None:
-        """Link the components of these entities, and of all that were touched."""
-        touched, self._touched = dict.fromkeys(entities) | self._touched, {}
+        """Call `_on_siblings_changed` for the components of these entities, and of all that were touched."""
+        touched = dict.fromkeys(entities) | self._touched
+        self._touched = {}
         for entity in touched:
             for members in tuple(self.members.values()):
                 component = members.get(entity)
@@ -222,7 +211,8 @@ class WorldState(esper.Processor):
             )
         if component._world is not None:
             component._world._release(component)
-        component._world, component._entity = self, entity
+        component._world = self
+        component._entity = entity
         component._on_added(self)
 
 
@@ -231,7 +221,7 @@ def existing_world() -> WorldState | None:
 
 
 def current_world() -> WorldState:
-    """The scene of esper's current world, made on first use."""
+    """The state of esper's current world, made on first use."""
     world = existing_world()
     if world is None:
         world = WorldState()

@@ -1,233 +1,199 @@
-"""A world's tweens, springs and timelines: who claims what, whose entity lives, and the tick that moves them."""
+"""The registry of a world's tweens, springs and timelines."""
 
-import hashlib
-from collections.abc import Callable, Hashable, Iterable, Set
-from operator import is_, itemgetter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Set
+from operator import is_
+from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
-from ...engine.tracks.codecs import ValueCodec
-from ..binding.accessors import Accessor
-from .change_tracker import components_of
-from .entities import Obituary, entity_refs_of
-from .history import History
-from .playbacks import Batch, Moving, in_order
-from .state import Service, WorldState
+import esper
 
-if TYPE_CHECKING:
-    from ..animation import Animation
+from ...engine.tracks.batches import PlaybackBatch, WriteBatch
+from ...engine.tracks.codecs import ValueCodec
+from ..animation import Animation
+from ..binding.accessors import Accessor
+from ..binding.binding import accessor_on, is_many
+from ..binding.lookup import is_entity
+from ..rewindable import Captured, by_start_order, digest_of
+from .change_tracker import components_of, discard_nested
+from .history import History
+from .state import Component, Service, WorldState, current_world
 
 
 class TweenScheduler(Service):
+    """Lists the live animations, and the properties that each has claimed. A property has one claimant at a time."""
+
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
-        self.live: dict[Animation, None] = {}  # paused ones too
-        self.replayable: WeakSet[Animation] = WeakSet()  # those whose state matters while they are not live
-        self.moving: Moving[Animation] = Moving()
-        self.serial = 0
+        self.live: dict[Animation, None] = {}  # started and not over, whether moving or paused
+        self.moving = PlaybackBatch()
+        self.timelines: WeakSet[Animation] = WeakSet()  # they can play again, so they rewind even while not live
+        self.entityless: dict[Animation, None] = {}  # new, with a target that may become a component before the tick
+        self.write_batches: dict[Hashable, WriteBatch] = {}
+        self.unbatched: dict[Animation, None] = {}  # moving, with a property that needs a Python call of its own
+        self.callbacks: list[tuple[float, Callable[[], None]]] = []  # of this tick, each with a time to sort by
         self.history = world.service(History)
-        self._claims: dict[Hashable, dict[int | None, Animation]] = {}
-        self._about: dict[int, dict[Animation, None]] = {}  # by the id of a target or a holder
-        self._obituary: Obituary[Animation] = Obituary(world.journal)
-        self._unplaced: dict[Animation, None] = {}  # their target may be on an entity by the next tick
-        self._batches: dict[Hashable, Batch] = {}
-        self._by_hand: dict[Animation, None] = {}
-        self._calls: list[tuple[float, Callable[[], None]]] = []
-        self._restores = 0
+        self._started = 0  # how many animations have started
+        self._claims: dict[Hashable, dict[int | None, Animation]] = {}  # by accessor key, then element or None for all
+        self._by_object: dict[int, dict[Animation, None]] = {}  # by the id of a target, or of a property's holder
 
-    def claimants(self, slot: Accessor) -> list["Animation"]:
+    def claimants(self, accessor: Accessor) -> list[Animation]:
+        """The animations that drive any part of a property."""
         found: list[Animation] = []
-        for leaf, key in _claimed(slot.leaves):
-            claims = self._claims.get(key)
-            if claims and leaf.elements is None:
-                found += claims.values()
-            elif claims:
-                found += [claims[element] for element in (None, *(leaf.elements or ())) if element in claims]
+        for leaf in accessor.leaves:
+            for claims in filter(None, map(self._claims.get, leaf.keys)):
+                elements = claims if leaf.elements is None else (None, *leaf.elements)
+                found += [claims[element] for element in elements if element in claims]
         return found
 
-    def concerning(self, target: Any) -> list["Animation"]:
+    def animations_of(self, target: Any) -> list[Animation]:
         """The animations of an entity and its components, or of an object."""
         is_entity = type(target) is int
-        subjects = components_of(target).values() if is_entity else [target]
-        found = [animation for subject in subjects for animation in self._about.get(id(subject), ())]
-        return found + self._obituary.watchers_of(target) if is_entity else found
+        objects = components_of(target).values() if is_entity else [target]
+        found = [animation for each in objects for animation in self._by_object.get(id(each), ())]
+        return found + self.world.changes.watchers_of([target], self.live) if is_entity else found
 
-    def enter(self, animation: "Animation") -> None:
-        """Make it live. The last call wins."""
-        for slot in animation._slots:
-            for rival in self.claimants(slot):
+    def add(self, animation: Animation, *, paused: bool = False) -> None:
+        """Make an animation live, and cancel those that drove its properties."""
+        for accessor in animation._accessors:
+            for rival in self.claimants(accessor):
                 rival._cancel()
-        animation._serial = self.serial = self.serial + 1
-        animation._leaves = tuple(leaf for slot in animation._slots for leaf in slot.leaves)
-        self._register(animation)
+        animation._order = self._started = self._started + 1
+        animation._claimed = tuple([leaf for accessor in animation._accessors for leaf in accessor.leaves])
+        self._register(animation, moving=not paused)
 
-    def _register(self, animation: "Animation") -> None:
+    def _register(self, animation: Animation, *, moving: bool) -> None:
         self.live[animation] = None
-        for slot in animation._slots:
-            self.history.begin(slot)
-        for leaf, key in _claimed(animation._leaves):
-            claims = self._claims.setdefault(key, {})
-            for element in leaf.elements or (None,):
-                claims[element] = animation
-        for subject in _subjects(animation):
-            self._about.setdefault(subject, {})[animation] = None
-        for life in animation._lives:
-            self._obituary.watch(life, animation)
-        if not animation._placed:
-            self._unplaced[animation] = None
+        for accessor in animation._accessors:
+            self.history.begin(accessor)
+        for table, key, member in self._index_entries(animation):
+            table.setdefault(key, {})[member] = animation
+        for ref in animation._entity_refs:
+            self.world.changes.watch(ref.entity, animation)
+        if animation._entity_refs == animation._owner:
+            self.entityless[animation] = None
+        if moving:
+            self.resume(animation)
 
-    def leave(self, animation: "Animation") -> None:
-        if self.live.pop(animation, True):
+    def remove(self, animation: Animation) -> None:
+        if animation not in self.live:
             return
-        self.rest(animation)
-        for slot in animation._slots:
-            self.history.end(slot)
-        for leaf, key in _claimed(animation._leaves):
-            for element in leaf.elements or (None,):
-                _drop(self._claims, key, element)
-        for subject in _subjects(animation):
-            _drop(self._about, subject, animation)
-        for life in animation._lives:
-            self._obituary.unwatch(life, animation)
-        self._unplaced.pop(animation, None)
+        del self.live[animation]
+        self.pause(animation)
+        for accessor in animation._accessors:
+            self.history.end(accessor)
+        for entry in self._index_entries(animation):
+            discard_nested(*entry)
+        for ref in animation._entity_refs:
+            self.world.changes.unwatch(ref.entity, animation)
+        self.entityless.pop(animation, None)
 
-    def wake(self, animation: "Animation") -> None:
+    def _index_entries(self, animation: Animation) -> list[tuple[dict[Any, Any], Hashable, Hashable]]:
+        """Each place where an animation is listed, as `table[key][member]`."""
+        entries: list[Any] = [(self._by_object, id(animation._target), animation)]
+        for leaf in animation._claimed:
+            entries.append((self._by_object, id(leaf.holder), animation))
+            entries += [(self._claims, key, element) for key in leaf.keys for element in leaf.elements or (None,)]
+        return entries
+
+    def resume(self, animation: Animation) -> None:
+        """Have the tick advance a live animation."""
         if animation._moving:
             return
         animation._moving = True
-        self.moving.add(animation._playback, animation)
-        for slot, strand, batched in animation._writes:
-            if batched and slot.plain_setter:
-                self._batch(slot.plain_setter[0], strand.form).add(strand.cursors[0], *slot.plain_setter[1:])
+        self.moving.start(animation._playback, animation)
+        for accessor, track, batch in animation._writes:
+            if batch and accessor.plain_setter:
+                batch.add(track.samplers[0], *accessor.plain_setter[1:])
             else:
-                self._by_hand[animation] = None
+                self.unbatched[animation] = None
 
-    def rest(self, animation: "Animation") -> None:
+    def pause(self, animation: Animation) -> None:
         if not animation._moving:
             return
         animation._moving = False
-        self.moving.discard(animation._playback, animation)
-        self._by_hand.pop(animation, None)
-        for slot, strand, batched in animation._writes:
-            if batched and slot.plain_setter:
-                self._batch(slot.plain_setter[0], strand.form).discard(strand.cursors[0])
+        self.moving.stop(animation._playback, animation)
+        self.unbatched.pop(animation, None)
+        for _, track, batch in animation._writes:
+            if batch:
+                batch.discard(track.samplers[0])
 
-    def _batch(self, setter: Callable[[Any, Any, Any], None], form: ValueCodec) -> Batch:
-        key = (setter, form.width, form.decode)
-        if key not in self._batches:
-            self._batches[key] = Batch(setter, form)
-        return self._batches[key]
+    def batch_for(self, accessor: Accessor, codec: ValueCodec) -> WriteBatch | None:
+        """The batch that can write a property, unless doing so might run the game's code."""
+        if not (accessor.plain_setter and codec.is_simple):
+            return None
+        setter = accessor.plain_setter[0]
+        key = (setter, codec.width, codec.decode)
+        return self.write_batches.get(key) or self.write_batches.setdefault(key, WriteBatch(setter, codec))
 
-    def call_later(self, animation: "Animation", callback: Callable[[], object]) -> None:
+    def call_later(self, animation: Animation, callback: Callable[[], object]) -> None:
         """Queue a callback for the tick's end, in time order. It is dropped if the animation is cancelled first."""
-        head, era, restores = animation._playback.head, animation._era, self._restores
+        clock = animation._clock
+        cancellations = animation._cancellations
 
         def call() -> None:
-            if restores == self._restores and animation._survives() and era == animation._era:
+            if animation._validate() and cancellations == animation._cancellations:
                 callback()
 
-        self._calls.append((-round(head.spare / (head.speed or 1.0), 6), call))
-
-    def world_changed(self) -> None:
-        self.entities_changed({*self._obituary.missed()})
+        self.callbacks.append((-round(clock.leftover / (clock.speed or 1.0), 6), call))
 
     def entities_changed(self, entities: Set[int]) -> None:
-        for animation in self._obituary.concerned(entities):
-            animation._survives()
-
-    def tick(self) -> None:
-        world = self.world
-        self._notice_deaths()
-        for animation in sorted(self.moving.advance(world.dt, world.unscaled_dt), key=in_order):
-            self._guard(animation, animation._catch_up)
-        for animation in sorted(self.moving.consulting, key=in_order) if self.moving.consulting else ():
-            self._guard(animation, animation._playback.consult)
-        for batch in self._batches.values():
-            if batch.holders:
-                batch.write()
-        for animation in sorted(self._by_hand, key=in_order) if self._by_hand else ():
-            self._guard(animation, animation._write)
-        if self._calls:
-            world.deferred += [call for _, call in sorted(self._calls, key=itemgetter(0))]
-            self._calls = []
-
-    def _notice_deaths(self) -> None:
-        """An earlier step of this tick may have deleted an entity, or given one a target as a component."""
-        self.world.sync()
-        for entity in self._obituary.doomed:
-            for animation in self._obituary.watchers_of(entity):
-                animation._cancel()
-        if self._unplaced:
-            unplaced, self._unplaced = self._unplaced, {}
-            for animation in unplaced:
-                for life in entity_refs_of(animation._target):
-                    animation._lives, animation._placed = (*animation._lives, life), True
-                    self._obituary.watch(life, animation)
-
-    def _guard(self, animation: "Animation", work: Callable[[], None]) -> None:
-        """A setter or an easing is the game's code: it may raise, or stop any animation."""
-        try:
-            if animation._moving:
-                work()
-        except Exception as error:
-            animation._cancel()
-            self.world.errors.append(error)
+        for animation in self.world.changes.watchers_of(entities, self.live):
+            animation._validate()
 
     def capture(self) -> Any:
-        live = {each: (vars(each).copy(), each._playback.capture()) for each in self.live}
-        # Held weakly and as plain data, or each snapshot would keep them alive for the next.
-        resting = {each: (_plain_fields(each), each._playback.state()) for each in self.replayable if each not in live}
-        return self.serial, live, WeakKeyDictionary(resting)
+        live = {each: each._capture() for each in self.live}
+        stopped = {each: _numbers_only(*each._capture()) for each in self.timelines if each not in live}
+        return self._started, live, WeakKeyDictionary(stopped)
 
     def restore(self, captured: Any) -> None:
-        self.serial, live, resting = captured or (0, {}, {})
-        self._restores += 1
-        untouched = {each for each, (fields, _) in live.items() if each in self.live and _unchanged(each, fields)}
-        for animation in [*self.live, *self.replayable]:
-            if animation not in live and animation not in resting:
-                animation._vanish()
-            elif animation not in untouched:
-                self.leave(animation)
-        for animation, (fields, state) in [*resting.items()]:
-            vars(animation).update(fields)
-            animation._playback.restore((animation._playback.strands, state))
-        for animation, (fields, playback) in live.items():
-            vars(animation).update(fields)
-            animation._playback.restore(playback)
-            if animation not in untouched:
+        self._started, live, stopped = captured or (0, {}, {})
+        self.callbacks.clear()
+        for animation in [*self.live, *self.timelines]:
+            if animation not in live and animation not in stopped:
+                animation._on_undone()
+            elif animation not in live or not all(map(is_, vars(animation).values(), live[animation][0].values())):
+                self.remove(animation)  # one whose attributes are all unchanged is listed rightly as it is
+        for animation, state in [*stopped.items()]:
+            animation._restore(state)
+        for animation, state in live.items():
+            animation._restore(state)
+            if animation not in self.live:
+                animation._playback.set_tracks(animation._tracks)
                 moving, animation._moving = animation._moving, False
-                self._register(animation)
-                if moving:
-                    self.wake(animation)
-            if animation._survives():
-                animation._revive()
+                self._register(animation, moving=moving)
+            if animation._validate():
+                animation._on_restored()
 
     def digest(self) -> bytes:
-        states = [each._digest() for each in sorted(self.live, key=in_order) if all(each._lives)]
-        return hashlib.sha256(b"".join(states)).digest() if states else b""
+        return digest_of(each for each in sorted(self.live, key=by_start_order) if all(each._entity_refs))
 
 
-def _plain_fields(animation: "Animation") -> dict[str, Any]:
-    return {
-        name: value for name, value in vars(animation).items() if isinstance(value, int | float) and name != "_placed"
-    }
+def _numbers_only(attributes: dict[str, Any], rows: list[bytes]) -> Captured:
+    """A stopped timeline's state without references, through which a snapshot would keep the timeline alive."""
+    return {name: value for name, value in attributes.items() if isinstance(value, int | float)}, rows
 
 
-def _unchanged(animation: "Animation", fields: dict[str, Any]) -> bool:
-    return all(map(is_, vars(animation).values(), fields.values()))
+def scheduler_for(target: Any) -> TweenScheduler:
+    """The current world's scheduler. A Tween just added to the target starts first, so that the last call wins."""
+    world = current_world()
+    if type(target) is int:
+        for component in components_of(target).values():
+            if isinstance(component, Animation) and isinstance(component, Component) and component._world is None:
+                world.sync_entity(target)
+                break
+    return world.service(TweenScheduler)
 
 
-def _claimed(leaves: Iterable[Accessor]) -> list[tuple[Accessor, Hashable]]:
-    return [(leaf, key) for leaf in leaves for key in leaf.keys]
-
-
-def _subjects(animation: "Animation") -> set[int]:
-    return {id(animation._target), *(id(leaf.holder) for leaf in animation._leaves)}
-
-
-def _drop(table: dict[Any, dict[Any, Any]], key: Hashable, member: Hashable) -> None:
-    members = table.get(key)
-    if members is not None:
-        members.pop(member, None)
-        if not members:
-            del table[key]
+def cancel_animations(target: Any, name: str | None = None) -> None:
+    """Stop the tweens, springs and timelines of a target, or those that drive one property. None completes."""
+    target = int(target) if is_entity(target) else target
+    scheduler = scheduler_for(target)
+    if name is None:
+        found = scheduler.animations_of(target)
+        for each in target if is_many(target) else ():
+            cancel_animations(each)
+    else:
+        gone = type(target) is int and not esper.entity_exists(target)
+        found = [] if gone else scheduler.claimants(accessor_on(target, name))
+    for animation in found:
+        animation._cancel()

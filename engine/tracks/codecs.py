@@ -15,18 +15,20 @@ from pyglm import glm
 from ..errors import ArgumentError
 from ..math.geometry import Quat, Vec3, from_euler, normalize
 from .color import Color, is_hex_color, to_channel
-from .sampler import PLAIN, STEPPING, TURNING, WHOLE
+from .sampler import LERP, ROUNDED, SLERP, STEPPED
 
-LARGEST = 1e100  # beyond it, differences and sums of passes could overflow
+LARGEST = 1e100  # beyond it, differences and sums of cycles could overflow
 Numbers = Sequence[float]
 _QUATERNIONS = (glm.quat, glm.dquat)
 _EPOCH = datetime(2000, 1, 1)
 
 
 class ValueCodec(NamedTuple):
-    wanted: str  # for errors. Forms that want the same hold the same numbers for a value, so they can be mixed
-    width: int
-    blend: int
+    """Converts one type of value to the numbers that a track interpolates, and back."""
+
+    wanted: str  # what it takes, for errors. Codecs that want the same give the same numbers, so they can be mixed
+    width: int  # how many numbers
+    blend: int  # LERP, ROUNDED, SLERP or STEPPED
     numbers: Callable[[Any], Numbers]  # may raise anything for a wrong value
     decode: Callable[[Numbers], Any]
 
@@ -102,26 +104,26 @@ def _quaternion(value: Any) -> Numbers:
     return normalize(Quat(value.x, value.y, value.z, value.w))
 
 
-def _vector(width: int, decode: Callable[[Numbers], Any]) -> ValueCodec:
-    return ValueCodec(f"{width} finite numbers", width, PLAIN, _several, decode)
+def _vector_codec(width: int, decode: Callable[[Numbers], Any]) -> ValueCodec:
+    return ValueCodec(f"{width} finite numbers", width, LERP, _several, decode)
 
 
-def _colour(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
+def _color_codec(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
     return ValueCodec(
         "a colour" if width == 4 else "a colour without alpha",
         width,
-        PLAIN,
+        LERP,
         lambda value: Color(value)[:width],
         lambda numbers: build([*map(to_channel, numbers)]),
     )
 
 
-NUMBER = ValueCodec("a finite number", 1, PLAIN, _one, lambda numbers: numbers[0])
-INTEGER = NUMBER._replace(blend=WHOLE, decode=lambda numbers: round(numbers[0]))
+NUMBER = ValueCodec("a finite number", 1, LERP, _one, lambda numbers: numbers[0])
+INTEGER = NUMBER._replace(blend=ROUNDED, decode=lambda numbers: round(numbers[0]))
 CHANNEL = NUMBER._replace(decode=lambda numbers: to_channel(numbers[0]))
-VECTOR = _vector(3, lambda numbers: glm.vec3(*numbers))
+VECTOR = _vector_codec(3, lambda numbers: glm.vec3(*numbers))
 SCALE = ValueCodec(
-    "one or three finite numbers", 3, PLAIN, lambda v: _several((v,) * 3 if is_number(v) else v), VECTOR.decode
+    "one or three finite numbers", 3, LERP, lambda v: _several((v,) * 3 if is_number(v) else v), VECTOR.decode
 )
 ANGLES = VECTOR._replace(wanted="three Euler degrees or a glm.quat")
 
@@ -136,10 +138,10 @@ def rotation_codec(kind: type, by_angle: bool) -> ValueCodec:
 
     if by_angle:
         return ANGLES._replace(decode=decode)
-    return ValueCodec("a glm.quat or three Euler degrees", 4, TURNING, _quaternion, decode)
+    return ValueCodec("a glm.quat or three Euler degrees", 4, SLERP, _quaternion, decode)
 
 
-def _moment_form(found: datetime) -> ValueCodec:
+def _datetime_codec(found: datetime) -> ValueCodec:
     """Days and seconds apart, because one double cannot hold every microsecond."""
     zoned = found.utcoffset() is not None
     epoch = _EPOCH.replace(tzinfo=UTC) if zoned else _EPOCH
@@ -155,13 +157,14 @@ def _moment_form(found: datetime) -> ValueCodec:
         except OverflowError:
             return (datetime.max if numbers[0] > 0 else datetime.min).replace(tzinfo=found.tzinfo)
 
-    return ValueCodec(f"a datetime {'with' if zoned else 'without'} a time zone", 2, PLAIN, numbers, decode)
+    return ValueCodec(f"a datetime {'with' if zoned else 'without'} a time zone", 2, LERP, numbers, decode)
 
 
-def _stepping_form(found: Any) -> ValueCodec:
-    """Each value that it encodes joins its list, so one such form serves one track."""
+def _stepped_codec(found: Any) -> ValueCodec:
+    """For values that cannot be interpolated. Each one encoded joins a list, so one such codec serves one track."""
     objects: list[Any] = []
-    flag, text = isinstance(found, bool | np.bool_), isinstance(found, str)
+    flag = isinstance(found, bool | np.bool_)
+    text = isinstance(found, str)
 
     def numbers(value: Any) -> Numbers:
         if flag and value is not None:
@@ -172,10 +175,10 @@ def _stepping_form(found: Any) -> ValueCodec:
         return (len(objects) - 1,)
 
     wanted = "True or False" if flag else "text" if text else "anything"
-    return ValueCodec(wanted, 1, STEPPING, numbers, lambda numbers: objects[int(numbers[0])])
+    return ValueCodec(wanted, 1, STEPPED, numbers, lambda numbers: objects[int(numbers[0])])
 
 
-def _array_form(found: np.ndarray) -> ValueCodec:
+def _array_codec(found: np.ndarray) -> ValueCodec:
     """One number stands for every element, as it does in numpy."""
     shape, dtype, size = found.shape, found.dtype, found.size
 
@@ -183,7 +186,9 @@ def _array_form(found: np.ndarray) -> ValueCodec:
         fitted = numbers if dtype.kind == "f" else np.rint(numbers).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
         return np.array(fitted, dtype).reshape(shape)
 
-    return _vector(size, decode)._replace(numbers=lambda value: _several([value] * size if is_number(value) else value))
+    return _vector_codec(size, decode)._replace(
+        numbers=lambda value: _several([value] * size if is_number(value) else value)
+    )
 
 
 def _builder(found: Any) -> Callable[[Numbers], Any] | None:
@@ -206,37 +211,37 @@ def _builder(found: Any) -> Callable[[Numbers], Any] | None:
 
 
 def codec_for(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
-    """The form for taking a property that holds `found` through some values."""
+    """The codec for taking a property that holds `found` through some values."""
     if is_number(found):
         return NUMBER._replace(decode=lambda n: type(found)(n[0])) if isinstance(found, np.floating) else NUMBER
     if found is None:
-        return natural_codec(values) if values else _stepping_form(None)
+        return natural_codec(values) if values else _stepped_codec(None)
     if is_rotation(found):
         return rotation_codec(type(found), bool(values) and not any(map(is_rotation, values)))
     if isinstance(found, datetime):
-        return _moment_form(found)
+        return _datetime_codec(found)
     if is_color(found):
-        return _colour(4, lambda channels: type(found)(*channels))
-    coloured = any(map(is_color, values))
-    if coloured and is_hex_color(found):
-        return _colour(4, lambda channels: Color(channels).hex)
+        return _color_codec(4, lambda channels: type(found)(*channels))
+    has_colors = any(map(is_color, values))
+    if has_colors and is_hex_color(found):
+        return _color_codec(4, lambda channels: Color(channels).hex)
     if is_vector(found):
         if isinstance(found, np.ndarray):
-            form = _array_form(found)
+            codec = _array_codec(found)
         elif build := _builder(glm.vec3(found) if isinstance(found, glm.vec3) else found):
-            form = _vector(len(found), build)
+            codec = _vector_codec(len(found), build)
         else:
-            return _stepping_form(found)
-        if form.width in (3, 4) and (coloured or any(map(is_hex_color, values))):
-            return _colour(form.width, form.decode)
-        return form
-    return _stepping_form(found)
+            return _stepped_codec(found)
+        if codec.width in (3, 4) and (has_colors or any(map(is_hex_color, values))):
+            return _color_codec(codec.width, codec.decode)
+        return codec
+    return _stepped_codec(found)
 
 
 def natural_codec(values: Sequence[Any]) -> ValueCodec:
-    """The form of values that have no property to go by."""
+    """The codec of values that have no property to go by."""
     if any(value is None for value in values):
-        return _stepping_form(None)
+        return _stepped_codec(None)
     model = next((value for value in values if is_rotation(value) or is_color(value)), values[0])
     is_whole_array = isinstance(model, np.ndarray) and model.dtype.kind in "iu"
     return codec_for(model.astype(np.float64) if is_whole_array else model, values)

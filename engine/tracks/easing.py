@@ -12,10 +12,10 @@ from . import shapes
 
 @dataclass(frozen=True, slots=True)
 class Spring:
-    """An easing that solves its leg as a damped spring.
+    """An easing that solves its segment as a damped spring.
 
     `damping` 1 arrives soonest without overshooting, and less bounces. `period` is the seconds of one undamped swing,
-    by default the leg's length.
+    by default the segment's length.
     """
 
     damping: float = 1.0
@@ -63,9 +63,9 @@ def _gives_numbers(function: Callable[[float], Any]) -> bool:
         return not isinstance(error, TypeError)
 
 
-def ask(function: Callable[[float], float], share: float) -> float:
-    """What a user's easing makes of a share."""
-    eased = float(function(share))
+def call_easing(function: Callable[[float], float], t: float) -> float:
+    """Call an easing that is the game's own function, and check its result."""
+    eased = float(function(t))
     if not math.fabs(eased) < 1e100:
-        raise ArgumentError(f"the easing {function!r} gave {eased} at {share:g}; it must give a finite number")
+        raise ArgumentError(f"the easing {function!r} gave {eased} at {t:g}; it must give a finite number")
     return eased

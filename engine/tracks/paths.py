@@ -45,7 +45,8 @@ def split_path(text: str) -> tuple[Part, ...]:
 
     if len(text) > LONGEST:
         refuse(f"it has more than {LONGEST} characters")
-    parts, at = [], 0
+    parts = []
+    at = 0
     while at <= len(text):
         found = _PART.match(text, at)
         assert found is not None
@@ -100,12 +101,14 @@ def parse_selector(text: str) -> Selector:
     if not isinstance(text, str) or not 0 < len(text.strip()) <= LONGEST:
         refuse(f"it must be text of 1 to {LONGEST} characters")
     single: dict[str, str] = {}
-    classes, tests, at = [], [], 0
+    classes, tests = [], []
+    at = 0
     while at < len(text.rstrip()):
         found = _SELECTOR_PART.match(text, at)
         if found is None:
             refuse(f"cannot read {text[at : at + 12]!r}, at character {at + 1}")
-        at, kind = found.end(), str(found.lastgroup)
+        at = found.end()
+        kind = str(found.lastgroup)
         if kind == "tag":
             classes.append(found[kind])
         elif found["name"]:

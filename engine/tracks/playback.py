@@ -1,6 +1,5 @@
-"""The checked front of the kernels: keys in a form, the cursors that play them, and their playhead."""
+"""The checked Python side of the track kernels: a property's samplers, and the playhead that evaluates them."""
 
-import ctypes
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -8,49 +7,44 @@ from typing import Any
 import numpy as np
 
 from ..math.crossing import TOLERANCE
-from ..native.structs import Span, Struct, dtype_of
+from ..native.structs import Span, dtype_of
 from . import shapes
 from .codecs import Numbers, ValueCodec
-from .easing import CODES, Easing, Spring, ask
-from .playhead import CLAMP, PLAYHEAD_STATE_BYTES, place, play_one, playheads
-from .sampler import CURSOR_STATE_BYTES, STEPPING, Key, cursors, set_out
+from .easing import CODES, Easing, Spring, call_easing
+from .playhead import CLAMP, play_one, playheads, seek
+from .sampler import STEPPED, ZERO, Key, samplers, start_segment
 
-_NONE: Span[float] = Span(np.zeros(0))
+_EMPTY: Span[float] = Span(np.zeros(0))
 
 
-def in_fours(numbers: Numbers) -> list[Any]:
-    padded = (*numbers, 0.0, 0.0, 0.0)
+def split_vec4s(numbers: Numbers) -> list[Any]:
+    """The numbers in groups of four, the last padded with zeros."""
+    padded = (*numbers, *ZERO)
     return [padded[first : first + 4] for first in range(0, len(numbers), 4)]
 
 
-def joined(rows: Sequence[Any], width: int) -> list[float]:
-    """The `value` of several rows as one list."""
-    return rows[0].value[:width] if width <= 4 else [number for row in rows for number in row.value[:]][:width]
-
-
-def read_state(row: Struct, size: int) -> bytes:
-    return ctypes.string_at(ctypes.addressof(row), size)
-
-
-def write_state(row: Struct, state: bytes) -> None:
-    ctypes.memmove(ctypes.addressof(row), state, len(state))
+def join_values(states: Sequence[Any], width: int) -> list[float]:
+    """The `value` of several samplers' or mixes' states, as one list."""
+    return states[0].value[:width] if width <= 4 else [number for each in states for number in each.value[:]][:width]
 
 
 class TrackInstance:
-    """One property's cursors."""
+    """One animated property: a sampler for every four of its numbers."""
 
-    __slots__ = ("callables", "cursors", "form")
+    __slots__ = ("callables", "codec", "samplers", "states")
 
-    def __init__(self, form: ValueCodec) -> None:
-        self.form = form
-        self.callables: list[Callable[[float], float]] = []
-        self.cursors: list[Any] = [cursors.take() for _ in range(0, form.width, 4)]
-        for cursor in self.cursors:
-            cursor.blend, cursor.active = form.blend, True
+    def __init__(self, codec: ValueCodec) -> None:
+        self.codec = codec
+        self.callables: list[Callable[[float], float]] = []  # the easings that are Python functions
+        self.samplers = [samplers.take() for _ in range(0, codec.width, 4)]
+        self.states: list[Any] = [sampler.state for sampler in self.samplers]
+        for sampler in self.samplers:
+            sampler.blend = codec.blend
+            sampler.state.active = True
 
-    def shape(self, easing: Easing) -> tuple[int, float, float]:
+    def _encode_easing(self, easing: Easing) -> tuple[int, float, float]:
         """An easing's code, damping and period."""
-        if self.form.blend == STEPPING:
+        if self.codec.blend == STEPPED:
             return shapes.STEP, 0.0, 0.0
         if isinstance(easing, str):
             return CODES[easing], 0.0, 0.0
@@ -60,127 +54,117 @@ class TrackInstance:
             self.callables.append(easing)
         return ~self.callables.index(easing), 0.0, 0.0
 
-    def set_keys(self, times: Sequence[float], values: Iterable[Any], arriving: Iterable[Easing], what: str) -> Numbers:
-        """Give it a track, and return the first key's numbers. There is at least one time, and they are sorted."""
-        encoded = [self.form.encode(value, what) for value in values]
-        numbers = [*map(in_fours, encoded)]
-        legs = [*map(self.shape, arriving)]
-        for lane, cursor in enumerate(self.cursors):
-            rows = [(time, fours[lane], *leg) for time, fours, leg in zip(times, numbers, legs, strict=True)]
-            cursor.keys = Span(np.array(rows, dtype_of(Key)))
-            cursor.sprung = any(code == shapes.SPRING for code, _, _ in legs)
-        self.rewind()
+    def set_keys(self, times: Sequence[float], values: Iterable[Any], easings: Iterable[Easing], what: str) -> Numbers:
+        """Set one or more sorted keys, each with the easing that leads to it. Returns the first key's numbers."""
+        encoded = [self.codec.encode(value, what) for value in values]
+        vec4s = [*map(split_vec4s, encoded)]
+        codes = [*map(self._encode_easing, easings)]
+        for lane, sampler in enumerate(self.samplers):
+            keys = [(time, value[lane], *code) for time, value, code in zip(times, vec4s, codes, strict=True)]
+            sampler.keys = Span(np.array(keys, dtype_of(Key)))
+            sampler.has_springs = any(code[0] == shapes.SPRING for code in codes)
+        self.reset(active=True)
         return encoded[0]
 
-    def rewind(self, *, waiting: bool = False) -> None:
-        """Forget the present leg. A waiting strand has no value until playback crosses one of its keys."""
-        for cursor in self.cursors:
-            cursor.since, cursor.active = math.inf, not waiting
+    def reset(self, *, active: bool) -> None:
+        """Forget the loaded segment. An inactive track has no value until playback reaches one of its keys."""
+        for state in self.states:
+            state.valid_from = math.inf
+            state.active = active
 
-    def hold(self, numbers: Numbers) -> None:
-        """Stand at a value."""
-        for cursor, four in zip(self.cursors, in_fours(numbers), strict=True):
-            cursor.value, cursor.easing = four, shapes.STEP
+    def set_value(self, numbers: Numbers) -> None:
+        """Stand at a value, with no velocity."""
+        for state, value in zip(self.states, split_vec4s(numbers), strict=True):
+            state.value = value
+            state.easing = shapes.STEP
 
-    def set_out(self, now: float, goal: Numbers, length: float, easing: Easing) -> float:
-        """Travel from the present value, on a clock that starts anew. Returns when it will have arrived."""
-        shape = self.shape(easing)
-        lanes = zip(self.cursors, in_fours(goal), strict=True)
-        return max([set_out(cursor, now, x, y, z, w, length, *shape) for cursor, (x, y, z, w) in lanes])
+    def start_segment(self, now: float, goal: Numbers, length: float, easing: Easing) -> float:
+        """Head from the value at `now` to a goal. The segment starts at time 0; returns when it ends."""
+        code = self._encode_easing(easing)
+        lanes = zip(self.samplers, split_vec4s(goal), strict=True)
+        return max([start_segment(sampler, now, x, y, z, w, length, *code) for sampler, (x, y, z, w) in lanes])
 
-    def restart_spring(self, now: float, *, parked: bool) -> None:
-        """Let a spring that is under way start again from rest where it stands, or else put it on its goal."""
-        for cursor in self.cursors:
-            if cursor.easing == shapes.SPRING and now < cursor.end:
-                cursor.origin, cursor.velocity, cursor.start = cursor.value, (0.0,) * 4, now
-                cursor.end = now if parked else now + shapes.settling_time(cursor.damping, cursor.omega)
+    def restart_spring(self, now: float, *, settled: bool) -> None:
+        """Restart a moving spring from rest where it stands, or if `settled` put it on its goal."""
+        for state in self.states:
+            if state.easing == shapes.SPRING and now < state.end:
+                state.origin = state.value
+                state.velocity = ZERO
+                state.start = now
+                state.end = now if settled else now + shapes.settling_time(state.damping, state.omega)
 
     @property
     def settles_at(self) -> float:
-        """When its present leg, if that is a spring, will be at rest."""
-        return max(cursor.end if cursor.easing == shapes.SPRING else 0.0 for cursor in self.cursors)
+        """When the loaded segment will be at rest if it is a spring, and else 0."""
+        return max(state.end if state.easing == shapes.SPRING else 0.0 for state in self.states)
 
     @property
     def numbers(self) -> list[float]:
-        return joined(self.cursors, self.form.width)
+        return join_values(self.states, self.codec.width)
 
     @property
     def value(self) -> Any:
-        return self.form.decode(joined(self.cursors, self.form.width))
+        return self.codec.decode(self.numbers)
 
 
 class TrackPlayback:
-    """A playhead and the strands that it poses."""
+    """A playhead and the tracks that it evaluates."""
 
-    __slots__ = ("head", "strands")
+    __slots__ = ("clock", "playhead", "tracks")
 
     def __init__(self) -> None:
-        self.head: Any = playheads.take()
-        self.head.speed, self.head.direction, self.head.alarm = 1.0, 1.0, math.inf
-        self.strands: tuple[TrackInstance, ...] = ()
+        self.playhead = playheads.take()
+        self.clock = clock = self.playhead.clock
+        clock.speed = clock.direction = 1.0
+        clock.stop_time = math.inf
+        self.tracks: tuple[TrackInstance, ...] = ()
 
-    def carry(self, strands: Iterable[TrackInstance]) -> None:
-        self.strands = tuple(strands)
+    def set_tracks(self, tracks: Iterable[TrackInstance]) -> None:
+        self.tracks = tuple(tracks)
         following = None
-        for strand in reversed(self.strands):
-            for cursor in reversed(strand.cursors):
-                cursor.next, following = following, cursor
-        self.head.cursors = following
+        for track in reversed(self.tracks):
+            for sampler in reversed(track.samplers):
+                sampler.next = following
+                following = sampler
+        self.playhead.samplers = following
 
-    def repeat(self, start: float, end: float, wrap: int) -> None:
-        head = self.head
-        head.start, head.end, head.wrap = start, end, wrap if end - start > 2 * TOLERANCE else CLAMP
+    def set_range(self, start: float, end: float, wrap: int) -> None:
+        """Set the times of one cycle, and what happens outside them. An empty cycle cannot repeat."""
+        clock = self.clock
+        clock.start = start
+        clock.end = end
+        clock.wrap = wrap if end - start > 2 * TOLERANCE else CLAMP
 
-    def place(self, time: float) -> None:
-        self.head.rang = False
-        place(self.head, time)
+    def advance(self, step: float = math.nan) -> None:
+        """Move on by some of the tracks' own seconds, by default not at all, and run the evaluator."""
+        play_one(self.playhead, step, _EMPTY, _EMPTY)
 
-    def advance(self, step: float) -> None:
-        play_one(self.head, step, _NONE, _NONE)
+    def call_easings(self) -> None:
+        """Finish the values for which the evaluator is waiting on an easing that is a Python function."""
+        called = False
+        for track in self.tracks:
+            for state in track.states if track.callables else ():
+                if state.easing < 0 and state.callable_t >= 0 and math.isnan(state.callable_result):
+                    state.callable_result = call_easing(track.callables[~state.easing], state.callable_t)
+                    called = True
+        if called:
+            self.advance()
 
-    def pose(self) -> None:
-        """Work out every value where the playhead stands, and fill the sinks."""
-        self.advance(math.nan)
-        self.consult()
+    def evaluate(self) -> None:
+        """Work out every value where the playhead stands, and write the sinks."""
+        self.advance()
+        self.call_easings()
 
     def sample(self, times: np.ndarray) -> np.ndarray:
-        """The (times, width) numbers of its one strand."""
-        (strand,) = self.strands
-        out = np.empty((len(times), 4 * len(strand.cursors)))
-        if strand.callables:
+        """The (times, width) numbers of its only track."""
+        (track,) = self.tracks
+        out = np.empty((len(times), 4 * len(track.samplers)))
+        numbers = out[:, : track.codec.width]
+        if track.callables:
             for index, time in enumerate(times.tolist()):
-                self.place(time)
-                self.pose()
-                out[index, : strand.form.width] = strand.numbers
+                seek(self.clock, time)
+                self.evaluate()
+                numbers[index] = track.numbers
         else:
-            play_one(self.head, math.nan, Span(np.ascontiguousarray(times, np.float64)), Span(out))
-        return out[:, : strand.form.width]
-
-    @property
-    def has_callables(self) -> bool:
-        return any(strand.callables for strand in self.strands)
-
-    def consult(self) -> None:
-        """Finish a pose that is waiting on callable easings."""
-        asked = False
-        for strand in self.strands:
-            for cursor in strand.cursors if strand.callables else ():
-                if cursor.easing < 0 and cursor.share >= 0 and math.isnan(cursor.eased):
-                    cursor.eased, asked = ask(strand.callables[~cursor.easing], cursor.share), True
-        if asked:
-            self.advance(math.nan)
-
-    def capture(self) -> tuple[Any, ...]:
-        return self.strands, self.state()
-
-    def state(self) -> list[bytes]:
-        rows = [read_state(cursor, CURSOR_STATE_BYTES) for strand in self.strands for cursor in strand.cursors]
-        return [*rows, read_state(self.head, PLAYHEAD_STATE_BYTES)]
-
-    def restore(self, captured: tuple[Any, ...]) -> None:
-        strands, states = captured
-        if strands is not self.strands:
-            self.carry(strands)
-        rows = [cursor for strand in strands for cursor in strand.cursors]
-        for row, state in zip([*rows, self.head], states, strict=True):
-            write_state(row, state)
+            play_one(self.playhead, math.nan, Span(np.ascontiguousarray(times, np.float64)), Span(out))
+        return numbers

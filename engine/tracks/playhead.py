@@ -1,147 +1,165 @@
-"""The playhead: a clock that repeats, halts at an alarm, and poses its cursors."""
+"""The playhead of property animation: a clock that wraps, halts at a stop, and evaluates its samplers."""
 
 import math
 
 import numpy as np
 
 from ..math.crossing import TOLERANCE
-from ..math.geometry import Quat, clamp
+from ..math.geometry import clamp
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
+from ..native.state import State, state
 from ..native.structs import Ref, Span, Struct, struct
-from .sampler import WHOLE, TrackSampler, append_passes, evaluate
-from .sink import deliver
+from .sampler import ROUNDED, TrackSampler, Vec4, evaluate, with_cycles_added
+from .sink import write_sink
 
 WRAPS = ("clamp", "wrap", "mirror", "append")
 CLAMP, WRAP, MIRROR, APPEND = range(4)
-_LONGEST_STEP = 1e18  # keeps the count of passes finite
+_LONGEST_STEP = 1e18  # keeps the count of cycles finite
 
 
-@struct
-class TrackHead(Struct):
-    """Whatever needs Python (an event, a seam, the end) is an alarm. Playback halts there and reports what is left."""
+@state
+class TrackClock(State):
+    """Time along some tracks, in their own seconds.
 
-    time: float  # within the present pass
-    cycle: float  # whole passes made, negative in reverse
+    The stop is the next moment that needs Python, such as an event or the end. The clock halts exactly there, and
+    reports how much of the step was left.
+    """
+
+    time: float  # within the present cycle
+    cycle: float  # whole cycles played, negative in reverse
     speed: float  # 0 or more
     direction: float  # 1 or -1
-    start: float
+    start: float  # of a cycle
     end: float  # more than TOLERANCE after `start`, unless `wrap` is CLAMP
-    wrap: int
-    seam: float  # the length of a loop whose tracks head for their first key from their last, or 0
-    alarm: float
-    alarm_cycle: float
-    spare: float  # of the step that rang the alarm, in the playhead's own seconds
-    rang: bool
-    unscaled: bool
-    cursors: TrackSampler | None
+    wrap: int  # CLAMP, WRAP, MIRROR or APPEND
+    loop_length: float  # of a loop whose tracks interpolate from their last key to their first, or 0
+    stop_time: float
+    stop_cycle: float
+    leftover: float  # of the step that reached the stop
+    at_stop: bool  # the stop was reached, and Python has not handled it yet
+    unscaled: bool  # it ignores the world's time scale
 
 
 @struct
-class Ensemble(Struct):
-    """The playheads that a tick moves."""
-
-    playheads: Span[Ref[TrackHead]]
-    due: Span[int]  # as long: the places of those that rang
+class TrackPlayhead(Struct):
+    clock: TrackClock
+    samplers: TrackSampler | None  # the first of a linked list
 
 
-PLAYHEAD_STATE_BYTES = TrackHead.offsets["cursors"]
-playheads = Pool(TrackHead)
+@struct
+class PlayheadTable(Struct):
+    """The playheads that a tick advances."""
+
+    rows: Span[Ref[TrackPlayhead]]
+    reported: Span[int]  # filled with the indices of those that reached their stop
+
+
+playheads = Pool(TrackPlayhead)
 
 
 @routine
-def fold(head: TrackHead) -> None:
-    """Bring the time into the pass."""
-    length = head.end - head.start
-    if head.direction > 0.0:
-        passes = np.floor((head.time - head.start + TOLERANCE) / length)
+def _wrap_time(clock: TrackClock) -> None:
+    """Bring the time back between `start` and `end`, counting the cycles."""
+    length = clock.end - clock.start
+    if clock.direction > 0.0:
+        cycles = np.floor((clock.time - clock.start + TOLERANCE) / length)
     else:
-        passes = np.ceil((head.time - head.end - TOLERANCE) / length)
-    head.cycle += passes
-    head.time = clamp(head.time - passes * length, head.start - TOLERANCE, head.end + TOLERANCE)
+        cycles = np.ceil((clock.time - clock.end - TOLERANCE) / length)
+    clock.cycle += cycles
+    clock.time = clamp(clock.time - cycles * length, clock.start - TOLERANCE, clock.end + TOLERANCE)
 
 
 @routine
-def place(head: TrackHead, time: float) -> None:
-    """Go to an unwrapped time. The first pass includes both its ends."""
-    head.time, head.cycle = time, 0.0
-    if head.wrap != CLAMP and not head.start - TOLERANCE <= time <= head.end + TOLERANCE:
-        fold(head)
+def seek(clock: TrackClock, time: float) -> None:
+    """Go to an unwrapped time. The first cycle includes both its ends."""
+    clock.time = time
+    clock.cycle = 0.0
+    clock.at_stop = False
+    if clock.wrap != CLAMP and not clock.start - TOLERANCE <= time <= clock.end + TOLERANCE:
+        _wrap_time(clock)
 
 
 @inline
-def _advance(head: TrackHead, step: float) -> None:
-    ahead = ((head.alarm_cycle - head.cycle) * (head.end - head.start) + (head.alarm - head.time)) * head.direction
+def _advance(clock: TrackClock, step: float) -> None:
+    to_stop = (clock.stop_cycle - clock.cycle) * (clock.end - clock.start) + (clock.stop_time - clock.time)
+    to_stop *= clock.direction
     step = step if step < _LONGEST_STEP else _LONGEST_STEP
-    head.rang = step >= ahead - TOLERANCE
-    if head.rang:
-        head.time, head.cycle, head.spare = head.alarm, head.alarm_cycle, step - ahead
+    clock.at_stop = step >= to_stop - TOLERANCE
+    if clock.at_stop:
+        clock.time = clock.stop_time
+        clock.cycle = clock.stop_cycle
+        clock.leftover = step - to_stop
     else:
-        head.time += step * head.direction
-        inside = head.end - head.time if head.direction > 0.0 else head.time - head.start
-        if head.wrap != CLAMP and inside <= TOLERANCE:
-            fold(head)
+        clock.time += step * clock.direction
+        to_cycle_end = clock.end - clock.time if clock.direction > 0.0 else clock.time - clock.start
+        if clock.wrap != CLAMP and to_cycle_end <= TOLERANCE:
+            _wrap_time(clock)
 
 
 @inline
-def _pose(head: TrackHead) -> None:
-    time = head.time
-    if head.wrap == MIRROR and np.floor(head.cycle * 0.5) != head.cycle * 0.5:
-        time = head.start + head.end - time
-    cursor = head.cursors
-    while cursor:
-        if not cursor.active:
-            met_first = cursor.keys[0 if head.direction > 0.0 else len(cursor.keys) - 1]
-            cursor.active = head.cycle != 0.0 or (head.time - met_first.time) * head.direction >= -TOLERANCE
-        if cursor.active and evaluate(cursor, time, head.seam):
-            if head.wrap == APPEND and head.cycle != 0.0:
-                append_passes(cursor, head.cycle)
-            if cursor.blend == WHOLE:
-                cursor.value = Quat(np.rint(cursor.value.x), 0.0, 0.0, 0.0)
-            cursor.fresh = True
-            deliver(cursor.sink, cursor.value)
-        cursor = cursor.next
+def _evaluate_samplers(playhead: TrackPlayhead) -> None:
+    clock = playhead.clock
+    time = clock.time
+    if clock.wrap == MIRROR and np.floor(clock.cycle * 0.5) != clock.cycle * 0.5:
+        time = clock.start + clock.end - time
+    sampler = playhead.samplers
+    while sampler:
+        output = sampler.state
+        if not output.active:
+            first_key = sampler.keys[0 if clock.direction > 0.0 else len(sampler.keys) - 1]
+            output.active = clock.cycle != 0.0 or (clock.time - first_key.time) * clock.direction >= -TOLERANCE
+        if output.active and evaluate(sampler, time, clock.loop_length):
+            if clock.wrap == APPEND and clock.cycle != 0.0:
+                output.value = with_cycles_added(sampler, clock.cycle)
+            if sampler.blend == ROUNDED:
+                output.value = Vec4(np.rint(output.value.x), 0.0, 0.0, 0.0)
+            output.dirty = True
+            write_sink(sampler.sink, output.value)
+        sampler = sampler.next
 
 
 @kernel
-def play(ensemble: Ensemble, dt: float, unscaled_dt: float) -> int:
-    """Advance and pose every playhead, and return how many rang."""
-    rung = 0
-    for index in range(len(ensemble.playheads)):
-        head = ensemble.playheads[index]
-        _advance(head, (unscaled_dt if head.unscaled else dt) * head.speed)
-        _pose(head)
-        if head.rang:
-            ensemble.due[rung] = index
-            rung += 1
-    return rung
+def play_all(table: PlayheadTable, dt: float, unscaled_dt: float) -> int:
+    """Advance and evaluate every playhead, and return how many reached their stop."""
+    count = 0
+    for index in range(len(table.rows)):
+        playhead = table.rows[index]
+        clock = playhead.clock
+        _advance(clock, (unscaled_dt if clock.unscaled else dt) * clock.speed)
+        _evaluate_samplers(playhead)
+        if clock.at_stop:
+            table.reported[count] = index
+            count += 1
+    return count
 
 
 @kernel
-def play_one(head: TrackHead, step: float, times: Span[float], out: Span[float]) -> None:
-    """Advance a playhead by its own seconds (for NaN, not at all) and pose it.
+def play_one(playhead: TrackPlayhead, step: float, times: Span[float], out: Span[float]) -> None:
+    """Advance a playhead by its own seconds (for NaN, not at all) and evaluate it.
 
-    Given `times`, it goes to each in turn and lists its cursors' values in `out`. One kernel does both because the
+    Given `times`, it seeks to each in turn and lists its samplers' values in `out`. One kernel does both because the
     evaluator is slow to compile.
     """
     at = 0
     for index in range(len(times) or 1):
         if len(times):
-            place(head, times[index])
+            seek(playhead.clock, times[index])
         elif not math.isnan(step):
-            _advance(head, step)
-        _pose(head)
-        cursor = head.cursors
-        while cursor and at < len(out):
-            out[at], out[at + 1], out[at + 2], out[at + 3] = cursor.value
-            at += 4
-            cursor = cursor.next
+            _advance(playhead.clock, step)
+        _evaluate_samplers(playhead)
+        sampler = playhead.samplers
+        while sampler and at < len(out):
+            for number in sampler.state.value:
+                out[at] = number
+                at += 1
+            sampler = sampler.next
 
 
 @kernel
-def gather(sources: Span[Ref[TrackSampler]], out: Span[float], width: int) -> None:
-    """List the first `width` numbers of each cursor."""
-    for index in range(len(sources)):
-        value = sources[index].value
+def gather_values(samplers: Span[Ref[TrackSampler]], out: Span[float], width: int) -> None:
+    """List the first `width` numbers of each sampler's value."""
+    for index in range(len(samplers)):
+        value = samplers[index].state.value
         for lane in range(width):
             out[index * width + lane] = value[lane]

@@ -1,4 +1,4 @@
-"""The track evaluator. A cursor follows up to four numbers of one property; wider values take several."""
+"""The track evaluator. A sampler animates up to four numbers of one property, so a wider value takes several."""
 
 import math
 from typing import TypeAlias
@@ -7,199 +7,216 @@ from ..math.crossing import TOLERANCE
 from ..math.geometry import Quat, multiply, normalize, slerp
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
+from ..native.state import State, state
 from ..native.structs import Span, Struct, struct
 from .shapes import SPRING, STEP, ease, settling_time, spring_response
 from .sink import Sink
 
-Four: TypeAlias = Quat  # any four numbers, so that rotations need no second path
-PLAIN, WHOLE, TURNING, STEPPING = range(4)  # how values blend. A stepping value is an index into a list of objects
+Vec4: TypeAlias = Quat  # any four numbers, so that rotations need no second path
+ZERO = Vec4(0.0, 0.0, 0.0, 0.0)
+IDENTITY = Quat(0.0, 0.0, 0.0, 1.0)
+LERP, ROUNDED, SLERP, STEPPED = range(4)  # how values blend. A stepped value is an index into a list of objects
 
 
 @struct
 class Key(Struct):
-    time: float
-    value: Four
-    easing: int  # of the leg that arrives; the first key's serves the leg across a seam
-    damping: float
-    period: float  # 0 for the leg's length
+    time: float  # seconds
+    value: Vec4
+    easing: int  # of the segment that ends here; the first key's is for the segment that closes a loop
+    damping: float  # of a spring
+    period: float  # of a spring, in seconds, or 0 for the segment's length
+
+
+@state
+class SamplerState(State):
+    """The segment being played, and its value. A tween therefore needs no keys, and a track is seldom searched."""
+
+    key_index: int  # of the key that ends the segment
+    velocity: Vec4  # of a spring, at `start`
+    damping: float  # of a spring
+    omega: float  # a spring's undamped frequency, in radians a second
+    callable_t: float  # the argument for an easing that is a Python callable, or -1
+    callable_result: float  # NaN until Python has called it
+    valid_from: float  # outside these two times, another segment must be loaded
+    valid_until: float
+    start: float  # until this time the value is `origin`
+    end: float  # from this time on it is `goal`. For a spring, when it has settled
+    easing: int  # a code from `shapes`
+    origin: Vec4
+    goal: Vec4
+    value: Vec4
+    active: bool  # false until playback has reached one of the track's keys
+    dirty: bool  # `value` was evaluated since Python last wrote it to the property
 
 
 @struct
 class TrackSampler(Struct):
-    """It holds its present leg, so a tween needs no keys and a track is searched only when the leg changes."""
-
-    index: int  # of the key that the leg arrives at
-    velocity: Four  # of a spring, at `start`
-    damping: float
-    omega: float
-    share: float  # what a callable easing is being asked
-    eased: float  # its answer; NaN until Python has given one
-    since: float  # the leg serves the times from `since` up to `until`
-    until: float
-    start: float
-    end: float  # from here on the value is `goal`. For a spring, when it has settled
-    easing: int
-    origin: Four
-    goal: Four
-    value: Four
-    active: bool  # false while it waits for playback to cross one of its keys
-    fresh: bool  # `value` was worked out since Python last wrote it
-    # The rest is wiring, which a snapshot leaves alone.
-    sprung: bool  # some key has a spring
-    blend: int
-    next: "TrackSampler | None"
+    state: SamplerState
+    has_springs: bool
+    blend: int  # LERP, ROUNDED, SLERP or STEPPED
+    next: "TrackSampler | None"  # on the same playhead
     sink: Sink
     keys: Span[Key]
     weight: float  # in a mix
-    age: float  # seconds since its player halted, by which a mix leaves it out
+    halted_for: float  # seconds since its curve player halted, by which a mix leaves it out
 
 
-CURSOR_STATE_BYTES = TrackSampler.offsets["sprung"]
-cursors = Pool(TrackSampler)
-
-
-@inline
-def weighted(a: Four, of_a: float, b: Four, of_b: float) -> Four:
-    return Quat(a.x * of_a + b.x * of_b, a.y * of_a + b.y * of_b, a.z * of_a + b.z * of_b, a.w * of_a + b.w * of_b)
+samplers = Pool(TrackSampler)
 
 
 @inline
-def difference(a: Four, b: Four) -> Four:
-    return Quat(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w)
+def weighted_sum(a: Vec4, of_a: float, b: Vec4, of_b: float) -> Vec4:
+    return Vec4(a.x * of_a + b.x * of_b, a.y * of_a + b.y * of_b, a.z * of_a + b.z * of_b, a.w * of_a + b.w * of_b)
 
 
 @inline
-def overlap(a: Four, b: Four) -> float:
+def difference(a: Vec4, b: Vec4) -> Vec4:
+    return Vec4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w)
+
+
+@inline
+def dot4(a: Vec4, b: Vec4) -> float:
     return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w
 
 
 @inline
-def inverse(q: Quat) -> Quat:
+def conjugate(q: Quat) -> Quat:
     return Quat(-q.x, -q.y, -q.z, q.w)
 
 
 @routine
-def _swing(cursor: TrackSampler, time: float) -> tuple[Four, Four]:
-    """A spring leg's value and velocity, in closed form."""
-    if time >= cursor.end - TOLERANCE:
-        return cursor.goal, Quat(0.0, 0.0, 0.0, 0.0)
-    if time <= cursor.start:
-        return cursor.origin, cursor.velocity
-    a, b, c, d = spring_response(cursor.damping, cursor.omega, time - cursor.start)
-    offset = difference(cursor.origin, cursor.goal)
-    moved = weighted(offset, a, cursor.velocity, b)
-    return weighted(cursor.goal, 1.0, moved, 1.0), weighted(offset, c, cursor.velocity, d)
+def _spring_at(segment: SamplerState, time: float) -> tuple[Vec4, Vec4]:
+    """A spring's value and velocity, in closed form."""
+    if time >= segment.end - TOLERANCE:
+        return segment.goal, ZERO
+    if time <= segment.start:
+        return segment.origin, segment.velocity
+    a, b, c, d = spring_response(segment.damping, segment.omega, time - segment.start)
+    offset = difference(segment.origin, segment.goal)
+    moved = weighted_sum(offset, a, segment.velocity, b)
+    return weighted_sum(segment.goal, 1.0, moved, 1.0), weighted_sum(offset, c, segment.velocity, d)
 
 
 @routine
-def _open_leg(cursor: TrackSampler, start: float, length: float, easing: int, damping: float, period: float) -> None:
-    """Time and shape the leg between the cursor's `origin` and `goal`."""
+def _shape_segment(
+    sampler: TrackSampler, start: float, length: float, easing: int, damping: float, period: float
+) -> None:
+    """Give times and an easing to the segment between `origin` and `goal`."""
+    segment = sampler.state
     if easing == SPRING:
         period = period if period > 0.0 else length
-        offset, length = difference(cursor.origin, cursor.goal), 0.0
-        if period > TOLERANCE and overlap(offset, offset) + overlap(cursor.velocity, cursor.velocity) > 0.0:
-            cursor.damping, cursor.omega = damping, math.tau / period
-            length = settling_time(damping, cursor.omega)
-        if cursor.blend == TURNING and overlap(cursor.origin, cursor.goal) < 0.0:
-            cursor.origin = weighted(cursor.origin, -1.0, offset, 0.0)
-            cursor.velocity = weighted(cursor.velocity, -1.0, offset, 0.0)
-    cursor.start, cursor.end = start, start + length
-    cursor.easing, cursor.share = easing, -1.0
+        offset = difference(segment.origin, segment.goal)
+        length = 0.0
+        if period > TOLERANCE and dot4(offset, offset) + dot4(segment.velocity, segment.velocity) > 0.0:
+            segment.damping = damping
+            segment.omega = math.tau / period
+            length = settling_time(damping, segment.omega)
+        if sampler.blend == SLERP and dot4(segment.origin, segment.goal) < 0.0:  # negate, to turn the short way
+            segment.origin = weighted_sum(segment.origin, -1.0, offset, 0.0)
+            segment.velocity = weighted_sum(segment.velocity, -1.0, offset, 0.0)
+    segment.start = start
+    segment.end = start + length
+    segment.easing = easing
+    segment.callable_t = -1.0
 
 
 @routine
-def _load_leg(cursor: TrackSampler, index: int, seam: float, carried: bool) -> None:
-    """Load the leg that arrives at a key. Those before the first and after the last hold, unless a seam joins them."""
-    keys = cursor.keys
+def _load_segment(sampler: TrackSampler, index: int, loop_length: float) -> None:
+    """Load the segment that ends at a key. Outside the keys the value holds, unless a loop joins the last and first."""
+    segment = sampler.state
+    keys = sampler.keys
     count = len(keys)
-    before, after = keys[index - 1 if index > 0 else count - 1], keys[index if index < count else 0]
-    if carried:
-        cursor.origin, cursor.velocity = _swing(cursor, before.time)
-    else:
-        cursor.origin, cursor.velocity = before.value, Quat(0.0, 0.0, 0.0, 0.0)
-    cursor.goal, cursor.index = after.value, index
-    cursor.since = before.time if index > 0 else -math.inf
-    lasting = index == count or (index == count - 1 and after.easing == SPRING)
-    cursor.until = math.inf if lasting else after.time
-    start, length, easing = before.time, after.time - before.time, after.easing
+    before = keys[index - 1 if index > 0 else count - 1]
+    after = keys[index if index < count else 0]
+    follows_spring = index > 0 and segment.easing == SPRING
+    segment.origin, segment.velocity = _spring_at(segment, before.time) if follows_spring else (before.value, ZERO)
+    segment.goal = after.value
+    segment.key_index = index
+    segment.valid_from = before.time if index > 0 else -math.inf
+    is_final = index == count or (index == count - 1 and after.easing == SPRING)
+    segment.valid_until = math.inf if is_final else after.time
+    start = before.time
+    length = after.time - start
+    easing = after.easing
     if index == 0 or index == count:
-        length += seam
+        length += loop_length
         start = after.time - length if index == 0 else start
         if length <= TOLERANCE:
-            cursor.origin = cursor.goal = after.value if index == 0 else before.value
-            length, easing = 0.0, STEP
-    _open_leg(cursor, start, length, easing, after.damping, after.period)
+            segment.origin = segment.goal = after.value if index == 0 else before.value
+            length = 0.0
+            easing = STEP
+    _shape_segment(sampler, start, length, easing, after.damping, after.period)
 
 
 @routine
-def _find_leg(cursor: TrackSampler, time: float, seam: float) -> None:
-    reached, beyond = 0, len(cursor.keys)
-    while reached < beyond:
-        middle = (reached + beyond) >> 1
-        if cursor.keys[middle].time <= time + TOLERANCE:
-            reached = middle + 1
+def _find_segment(sampler: TrackSampler, time: float, loop_length: float) -> None:
+    segment = sampler.state
+    low, high = 0, len(sampler.keys)
+    while low < high:
+        middle = (low + high) >> 1
+        if sampler.keys[middle].time <= time + TOLERANCE:
+            low = middle + 1
         else:
-            beyond = middle
-    # A spring hands its place and speed to the next leg, so none can be skipped.
-    index = reached
-    if cursor.sprung:
-        index = cursor.index + 1 if cursor.since <= time + TOLERANCE else 0
+            high = middle
+    index = low
+    if sampler.has_springs:  # a spring passes its value and velocity to the next segment, so none can be skipped
+        index = segment.key_index + 1 if segment.valid_from <= time + TOLERANCE else 0
     while True:
-        _load_leg(cursor, index, seam, index > 0 and cursor.easing == SPRING)
-        if index >= reached or cursor.until == math.inf:
+        _load_segment(sampler, index, loop_length)
+        if index >= low or segment.valid_until == math.inf:
             return
         index += 1
 
 
 @inline
-def evaluate(cursor: TrackSampler, time: float, seam: float) -> bool:
-    """Work out `value`, unless a callable easing must be asked first. `seam` is the length of a joined loop, or 0."""
-    if not cursor.since <= time + TOLERANCE < cursor.until:
-        _find_leg(cursor, time, seam)
-    share = (time - cursor.start) / (cursor.end - cursor.start)
-    if time >= cursor.end - TOLERANCE:
-        cursor.value = cursor.goal
-    elif cursor.easing == SPRING:
-        swung = _swing(cursor, time)[0]
-        cursor.value = normalize(swung) if cursor.blend == TURNING else swung
-    elif time <= cursor.start:
-        cursor.value = cursor.origin
+def evaluate(sampler: TrackSampler, time: float, loop_length: float) -> bool:
+    """Work out the value at a time. Returns False if Python must call an easing first."""
+    segment = sampler.state
+    if not segment.valid_from <= time + TOLERANCE < segment.valid_until:
+        _find_segment(sampler, time, loop_length)
+    t = (time - segment.start) / (segment.end - segment.start)
+    if time >= segment.end - TOLERANCE:
+        segment.value = segment.goal
+    elif segment.easing == SPRING:
+        value = _spring_at(segment, time)[0]
+        segment.value = normalize(value) if sampler.blend == SLERP else value
+    elif time <= segment.start:
+        segment.value = segment.origin
     else:
-        if cursor.easing >= 0:
-            eased = ease(cursor.easing, share)
-        elif cursor.share == share and not math.isnan(cursor.eased):
-            eased = cursor.eased
+        if segment.easing >= 0:
+            eased = ease(segment.easing, t)
+        elif segment.callable_t == t and not math.isnan(segment.callable_result):
+            eased = segment.callable_result
         else:
-            cursor.share, cursor.eased = share, math.nan
+            segment.callable_t = t
+            segment.callable_result = math.nan
             return False
-        if cursor.blend == TURNING:
-            cursor.value = slerp(cursor.origin, cursor.goal, eased)
+        if sampler.blend == SLERP:
+            segment.value = slerp(segment.origin, segment.goal, eased)
         else:
-            cursor.value = weighted(cursor.origin, 1.0, difference(cursor.goal, cursor.origin), eased)
+            segment.value = weighted_sum(segment.origin, 1.0, difference(segment.goal, segment.origin), eased)
     return True
 
 
 @routine
-def append_passes(cursor: TrackSampler, passes: float) -> None:
-    """Add what whole passes of the track come to."""
-    first, last = cursor.keys[0].value, cursor.keys[len(cursor.keys) - 1].value
-    if cursor.blend == TURNING:
-        turned = slerp(Quat(0.0, 0.0, 0.0, 1.0), multiply(last, inverse(first)), passes)
-        cursor.value = multiply(turned, cursor.value)
-    elif cursor.blend != STEPPING:
-        cursor.value = weighted(cursor.value, 1.0, difference(last, first), passes)
+def with_cycles_added(sampler: TrackSampler, cycles: float) -> Vec4:
+    """The value for the `append` wrap mode: each whole cycle adds the change from the first key to the last."""
+    value = sampler.state.value
+    first, last = sampler.keys[0].value, sampler.keys[len(sampler.keys) - 1].value
+    if sampler.blend == SLERP:
+        return multiply(slerp(IDENTITY, multiply(last, conjugate(first)), cycles), value)
+    return value if sampler.blend == STEPPED else weighted_sum(value, 1.0, difference(last, first), cycles)
 
 
 @kernel
-def set_out(
-    cursor: TrackSampler, now: float, x: float, y: float, z: float, w: float,
+def start_segment(
+    sampler: TrackSampler, now: float, x: float, y: float, z: float, w: float,
     length: float, easing: int, damping: float, period: float,
 ) -> float:  # fmt: skip
-    """Leave the keys for one leg, from the value at `now` to a goal, on a clock that starts anew. Returns its end."""
-    if cursor.easing == SPRING:
-        cursor.origin, cursor.velocity = _swing(cursor, now)
-    else:
-        cursor.origin, cursor.velocity = cursor.value, Quat(0.0, 0.0, 0.0, 0.0)
-    cursor.goal, cursor.since, cursor.until = Quat(x, y, z, w), -math.inf, math.inf
-    _open_leg(cursor, 0.0, length, easing, damping, period)
-    return cursor.end
+    """Ignore the keys, and head from the value at `now` to a goal. The segment starts at time 0; returns its end."""
+    segment = sampler.state
+    segment.origin, segment.velocity = _spring_at(segment, now) if segment.easing == SPRING else (segment.value, ZERO)
+    segment.goal = Vec4(x, y, z, w)
+    segment.valid_from, segment.valid_until = -math.inf, math.inf
+    _shape_segment(sampler, 0.0, length, easing, damping, period)
+    return segment.end

@@ -13,20 +13,20 @@ _SETTLED_AFTER = 12.0  # time constants, which leave less than a ten-thousandth 
 
 
 @inline
-def ease(code: int, share: float) -> float:
-    """Shape a share of a leg that lies strictly between 0 and 1."""
+def ease(code: int, t: float) -> float:
+    """Apply an easing to a fraction of a segment, strictly between 0 and 1."""
     if code == LINEAR:
-        return share
+        return t
     if code == STEP:
         return 0.0
     if code == SMOOTH:
-        return share * share * (3.0 - 2.0 * share)
+        return t * t * (3.0 - 2.0 * t)
     if code == SMOOTHER:
-        return share * share * share * (share * (6.0 * share - 15.0) + 10.0)
+        return t * t * t * (t * (6.0 * t - 15.0) + 10.0)
     both = code & 3 == IN_OUT
-    outward = code & 3 == OUT or (both and share > 0.5)
+    outward = code & 3 == OUT or (both and t > 0.5)
     size = 0.5 if both else 1.0
-    rise = size * _ease_in(code & ~3, (1.0 - share if outward else share) * (2.0 if both else 1.0), both)
+    rise = size * _ease_in(code & ~3, (1.0 - t if outward else t) * (2.0 if both else 1.0), both)
     return 1.0 - rise if outward else rise
 
 
@@ -71,9 +71,12 @@ def spring_response(damping: float, omega: float, time: float) -> tuple[float, f
     drag = damping * omega
     split = omega * math.sqrt(abs(damping * damping - 1.0))
     if damping > 1.0:
-        slow, gap = math.exp(-omega * omega / (drag + split) * time), math.expm1(-2.0 * split * time)
-        even, odd = slow * (1.0 + 0.5 * gap), -slow * gap / (2.0 * split)
+        slow = math.exp(-omega * omega / (drag + split) * time)
+        gap = math.expm1(-2.0 * split * time)
+        even = slow * (1.0 + 0.5 * gap)
+        odd = -slow * gap / (2.0 * split)
     else:
         decay = math.exp(-drag * time)
-        even, odd = decay * math.cos(split * time), decay * (math.sin(split * time) / split if split > 0.0 else time)
+        even = decay * math.cos(split * time)
+        odd = decay * (math.sin(split * time) / split if split > 0.0 else time)
     return even + drag * odd, odd, -omega * omega * odd, even - drag * odd

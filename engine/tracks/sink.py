@@ -11,15 +11,22 @@ WHOLE_VECTOR = -1
 
 @struct
 class Sink(Struct):
-    kind: Int32
-    element: Int32  # of a placement's vector, or WHOLE_VECTOR
+    kind: Int32  # NOWHERE if Python must write the value
+    element: Int32  # the axis of the transform's vector, or WHOLE_VECTOR
     transform: TransformData | None
-    cells: Span[Float32]  # up to four of a node's overrides, `stride` apart
+    cells: Span[Float32]  # up to four floats of an animator's node overrides, `stride` apart
     stride: int
 
 
 @inline
+def euler_rotation(degrees: Quat) -> Quat:
+    """The rotation for Euler angles that are the first three of four numbers."""
+    return from_euler(Vec3(degrees.x, degrees.y, degrees.z))
+
+
+@inline
 def _merged(present: Vec3, element: int, value: Quat) -> Vec3:
+    """A vector with one axis replaced, or all three."""
     if element == WHOLE_VECTOR:
         return Vec3(value.x, value.y, value.z)
     return Vec3(
@@ -30,7 +37,7 @@ def _merged(present: Vec3, element: int, value: Quat) -> Vec3:
 
 
 @inline
-def deliver(sink: Sink, value: Quat) -> None:
+def write_sink(sink: Sink, value: Quat) -> None:
     transform = sink.transform
     if not transform:
         if sink.kind != NOWHERE:
@@ -49,7 +56,7 @@ def deliver(sink: Sink, value: Quat) -> None:
 @routine
 def _fill_cells(sink: Sink, value: Quat) -> None:
     if sink.kind == EULER_CELLS:
-        value = from_euler(Vec3(value.x, value.y, value.z))
+        value = euler_rotation(value)
     at = 0
     for number in value:
         if at < len(sink.cells):

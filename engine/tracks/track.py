@@ -11,7 +11,7 @@ from .codecs import ValueCodec, is_color, is_number, is_vector, natural_codec
 from .easing import Easing, Spring, checked_easing
 from .playback import TrackInstance, TrackPlayback
 from .playhead import WRAPS
-from .sampler import PLAIN, STEPPING
+from .sampler import LERP, STEPPED
 
 LATEST = 1e15  # seconds
 
@@ -19,23 +19,25 @@ LATEST = 1e15  # seconds
 class Track:
     """Values at times that never decrease. Two equal times make a cut.
 
-    `easing` shapes every leg, or is a list with one for each. `wrap` says what happens outside the keys: `clamp` holds
-    the ends, `wrap` repeats, `mirror` runs back and forth, and `append` repeats from where the last pass ended.
+    `easing` shapes every segment between two keys, or is a list with one for each. `wrap` says what happens outside
+    the keys: `clamp` holds the ends, `wrap` repeats, `mirror` runs back and forth, and `append` repeats from where the
+    last cycle ended.
     """
 
     def __init__(
         self, times: Any, values: Iterable[Any], *, easing: Easing | Sequence[Easing] = "Linear", wrap: str = "clamp"
     ) -> None:
-        moments = _as_times(times, "times")
-        self._times: tuple[float, ...] = tuple(moments.ravel().tolist())
+        seconds = _as_times(times, "times")
+        self._times: tuple[float, ...] = tuple(seconds.ravel().tolist())
         self._values: tuple[Any, ...] = tuple(values if isinstance(values, Iterable) else [])
-        if moments.ndim != 1 or not 0 < len(self._times) == len(self._values):
+        if seconds.ndim != 1 or not 0 < len(self._times) == len(self._values):
             counts = f"{len(self._times)} and {len(self._values)}"
             raise ArgumentError(f"a track needs a list of times and as many values, one or more, not {counts}")
-        if (np.diff(moments) < 0).any():
+        if (np.diff(seconds) < 0).any():
             raise ArgumentError(f"a track's times must not decrease, as {reprlib.repr(self._times)} do")
         self._playback = TrackPlayback()
-        self.easing, self.wrap = easing, wrap
+        self.easing = easing
+        self.wrap = wrap
 
     @property
     def times(self) -> tuple[float, ...]:
@@ -49,20 +51,20 @@ class Track:
 
     @property
     def easing(self) -> Easing | Sequence[Easing]:
-        """The easing of every leg, or of each."""
+        """The easing of every segment, or of each."""
         return self._easing
 
     @easing.setter
     def easing(self, easing: Easing | Sequence[Easing]) -> None:
         count = len(self._times) - 1
         several = isinstance(easing, list | tuple)
-        legs = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
-        if len(legs) != count:
-            raise ArgumentError(f"this track has {count} legs, so it takes one easing or {count}, not {len(legs)}")
-        strand = TrackInstance(natural_codec(self._values))
-        refuse_stepping_springs(strand.form, legs, "this track")
-        strand.set_keys(self._times, self._values, ["Linear", *legs], "this track")
-        self._playback.carry([strand])
+        easings = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
+        if len(easings) != count:
+            raise ArgumentError(f"this track has {count} legs, so it takes one easing or {count}, not {len(easings)}")
+        track = TrackInstance(natural_codec(self._values))
+        refuse_stepped_springs(track.codec, easings, "this track")
+        track.set_keys(self._times, self._values, ["Linear", *easings], "this track")
+        self._playback.set_tracks([track])
         self._easing = easing
 
     @property
@@ -73,21 +75,22 @@ class Track:
     @wrap.setter
     def wrap(self, wrap: str) -> None:
         self._wrap = checked_wrap(wrap)
-        self._playback.repeat(self._times[0], self._times[-1], WRAPS.index(self._wrap))
+        self._playback.set_range(self._times[0], self._times[-1], WRAPS.index(self._wrap))
 
     def sample(self, time: Any) -> Any:
         """The value at a time, in the keys' type. An array of times gives an array, with a row for each vector."""
-        times, first = _as_times(time, "the time to sample"), self._values[0]
-        form = self._playback.strands[0].form
+        times = _as_times(time, "the time to sample")
+        first = self._values[0]
+        codec = self._playback.tracks[0].codec
         numbers = self._playback.sample(times.ravel())
         if times.ndim == 0:
-            return form.decode(numbers[0].tolist())
-        if form.blend == PLAIN and is_color(form.decode([0.0] * form.width)):
-            return np.rint(numbers).clip(0, 255).astype(np.int64).reshape(*times.shape, form.width)
-        if form.blend == PLAIN and (is_number(first) or is_vector(first)):
-            shape = first.shape if isinstance(first, np.ndarray) else () if is_number(first) else (form.width,)
+            return codec.decode(numbers[0].tolist())
+        if codec.blend == LERP and is_color(codec.decode([0.0] * codec.width)):
+            return np.rint(numbers).clip(0, 255).astype(np.int64).reshape(*times.shape, codec.width)
+        if codec.blend == LERP and (is_number(first) or is_vector(first)):
+            shape = first.shape if isinstance(first, np.ndarray) else () if is_number(first) else (codec.width,)
             return np.ascontiguousarray(numbers).reshape(times.shape + shape)
-        return np.fromiter(map(form.decode, numbers.tolist()), object, len(numbers)).reshape(times.shape)
+        return np.fromiter(map(codec.decode, numbers.tolist()), object, len(numbers)).reshape(times.shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Track, (self._times, self._values), (None, {"easing": self._easing, "wrap": self._wrap})
@@ -102,8 +105,8 @@ def checked_wrap(wrap: object) -> str:
     return wrap.lower()
 
 
-def refuse_stepping_springs(form: ValueCodec, easings: Iterable[Easing], what: str) -> None:
-    if form.blend == STEPPING and any(isinstance(easing, Spring) for easing in easings):
+def refuse_stepped_springs(codec: ValueCodec, easings: Iterable[Easing], what: str) -> None:
+    if codec.blend == STEPPED and any(isinstance(easing, Spring) for easing in easings):
         raise ArgumentError(f"{what} holds values that step, which a spring cannot move; give it another easing")
 
 

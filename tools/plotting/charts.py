@@ -106,10 +106,12 @@ def _lines(values: np.ndarray, keys: np.ndarray, labels: Sequence[str]) -> list[
 
 
 def _value(curve: Curve, name: str) -> Panel:
-    keys, track = curve._by_name()[name], curve.track(name)
-    start, key_times = curve.keyframes[0].time, np.array(keys.times)
-    passes = 1 if curve.wrap == "clamp" else 3  # enough to show the wrap
-    times = _times(start, start + passes * (curve.duration - start), key_times)
+    keys = curve._by_name()[name]
+    track = curve.track(name)
+    start = curve.keyframes[0].time
+    key_times = np.array(keys.times)
+    cycles = 1 if curve.wrap == "clamp" else 3  # enough to show the wrap
+    times = _times(start, start + cycles * (curve.duration - start), key_times)
     values, at_keys = (_drawable(track.sample(each)) for each in (times, key_times))
     values = np.rint(values) if keys.is_integer else values
     coloured = any(map(is_color, keys.values))
@@ -147,7 +149,9 @@ def _channels(clip: Clip, nodes: Sequence[str]) -> Sequence[Channel]:
 
 def _channel(clip: Clip, channel: Channel) -> Panel:
     key_times = channel.times.astype(np.float64)
-    times, labels, title = _times(0, clip.duration, key_times), "xyzw", channel.pointer
+    times = _times(0, clip.duration, key_times)
+    labels = "xyzw"
+    title = channel.pointer
     if channel.node >= 0:
         node = clip.nodes[channel.node]
         title = f"{node.name or f'node {node.index}'}: {channel.path}"

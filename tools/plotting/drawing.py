@@ -11,8 +11,8 @@ from ..terminal import plain
 from .charts import Chart, Panel
 
 _FORMATS = (".png", ".svg", ".pdf")
-_INKS = {"x": "#d1495b", "y": "#2a9d5c", "z": "#3a6fd8", "w": "#777777"}
-_INKS |= dict(zip("rgba", _INKS.values(), strict=True))
+_LINE_COLORS = {"x": "#d1495b", "y": "#2a9d5c", "z": "#3a6fd8", "w": "#777777"}
+_LINE_COLORS |= dict(zip("rgba", _LINE_COLORS.values(), strict=True))
 
 
 def save_chart(chart: Chart, path: Path) -> None:
@@ -26,7 +26,8 @@ def save_chart(chart: Chart, path: Path) -> None:
 
     count = len(chart.panels)
     columns = 1 if count <= 4 else 2 if count <= 10 else 3
-    rows, picture = -(-count // columns), io.BytesIO()
+    rows = -(-count // columns)
+    picture = io.BytesIO()
     # Names from a file are text, never mathematics, and may have letters that the font lacks.
     with rc_context({"text.parse_math": False, "font.size": 9}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
@@ -51,7 +52,9 @@ def _draw(axes: Any, panel: Panel) -> None:
     for line in panel.lines:
         steps = line.values.dtype.kind == "U"
         values, keys = ([_short(text, 24) for text in each] if steps else each for each in (line.values, line.keys))
-        drawn += axes.plot(panel.times, values, color=_INKS.get(line.label), drawstyle="steps-post" if steps else None)
+        drawn += axes.plot(
+            panel.times, values, color=_LINE_COLORS.get(line.label), drawstyle="steps-post" if steps else None
+        )
         axes.plot(panel.key_times, keys, "o", color=drawn[-1].get_color(), markersize=3.5)
     if panel.colors is not None:
         edges = [*panel.times, panel.times[-1]]

@@ -1,0 +1,80 @@
+"""Sets of playheads, mixes and values, each of which a tick handles in one call."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..native.pool import RowSet
+from ..native.structs import Span
+from .codecs import NUMBER, ValueCodec
+from .playback import TrackPlayback
+from .playhead import PlayheadTable, gather_values, play_all
+from .sampler import TrackSampler
+
+
+class KernelBatch(RowSet[Any]):
+    """The `rows` of a table, and a kernel that visits them and lists in `reported` those that need Python."""
+
+    def __init__(self, table: Any, kernel: Callable[..., int]) -> None:
+        super().__init__(table, "rows")
+        self.table = table
+        self._kernel = kernel
+        self._reported = np.zeros(0, np.int64)
+
+    def run(self, *args: float) -> list[Any]:
+        """Call the kernel, and return the owners of the rows that it reported."""
+        if len(self._reported) < len(self.rows):
+            self._reported = np.zeros(2 * len(self.rows), np.int64)
+            self.table.reported = Span(self._reported)
+        count = self._kernel(self.table, *args)
+        return [self.owners[index] for index in self._reported[:count].tolist()] if count else []
+
+
+class PlaybackBatch(KernelBatch):
+    """The playbacks that advance with the tick. `run(dt, unscaled_dt)` returns the owners of those at their stop."""
+
+    def __init__(self) -> None:
+        super().__init__(PlayheadTable(), play_all)
+        self.with_callables: dict[Any, None] = {}  # the owners of those with an easing that is a Python function
+
+    def start(self, playback: TrackPlayback, owner: Any) -> None:
+        self.add(playback.playhead, owner)
+        if any(track.callables for track in playback.tracks):
+            self.with_callables[owner] = None
+
+    def stop(self, playback: TrackPlayback, owner: Any) -> None:
+        self.discard(playback.playhead)
+        self.with_callables.pop(owner, None)
+
+
+class WriteBatch:
+    """Writes samplers' values of one simple type to plain attributes or keys, with no Python for each."""
+
+    def __init__(self, setter: Callable[[Any, Any, Any], None], codec: ValueCodec) -> None:
+        self._setter = setter
+        self._codec = codec
+        # Both list the same samplers in the same order: one beside their objects, the other beside their names.
+        self.holders: RowSet[TrackSampler] = RowSet()
+        self._names: RowSet[TrackSampler] = RowSet()
+        self._spans: tuple[Span[Any], Span[float]] | None = None  # the samplers, and room for their numbers
+
+    def add(self, sampler: TrackSampler, holder: Any, name: Any) -> None:
+        self.holders.add(sampler, holder)
+        self._names.add(sampler, name)
+        self._spans = None
+
+    def discard(self, sampler: TrackSampler) -> None:
+        self.holders.discard(sampler)
+        self._names.discard(sampler)
+        self._spans = None
+
+    def write(self) -> None:
+        codec = self._codec
+        if self._spans is None:
+            self._spans = self.holders.span, Span(np.empty(len(self.holders) * codec.width))
+        gather_values(*self._spans, codec.width)
+        numbers = iter(self._spans[1].array.data)
+        values = numbers if codec is NUMBER else map(codec.decode, zip(*[numbers] * codec.width, strict=True))
+        deque(map(self._setter, self.holders.owners, self._names.owners, values), 0)
