@@ -3,11 +3,11 @@
 import argparse
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import chart, report
+from harness import builds, chart, report
 from harness.figures import Figure, Skipped
 from harness.processes import in_new_process
 from harness.shared import CHECKOUT
@@ -37,6 +37,16 @@ BENCHMARKS = {
     "loading": loads.knight,
     "growth": loads.growth,
 }
+# What --against runs on both builds. It also times a cold start, as "startup".
+COMPARED = {
+    name: crowds.one_character if name == "one" else BENCHMARKS[name]
+    for name in (
+        *("crossfade", "crossfade-10000", "skinning", "one", "controller", "set", "full", "bystanders"),
+        *("spawning", "snapshots", "knight", "fox", "memory"),
+    )
+}
+TIME_TARGET = 1.1  # as a ratio to the other build
+MEMORY_TARGET = 1.0
 CHART = "docs/images/benchmarks.png"
 
 
@@ -62,11 +72,32 @@ class Run:
             self.failed = True
         print(self.remarks[-1], flush=True)
 
-    def measure(self, name: str) -> None:
+    def measure(self, name: str, figures: Iterable[Figure]) -> None:
         with self.attempting(name):
-            for figure in in_new_process(BENCHMARKS[name]):
+            for figure in figures:
                 self.figures.append(figure)
                 print(report.text_row(report.cells(figure)) + f"\n    {figure.note}" * bool(figure.note), flush=True)
+
+    def compare(self, source: str, names: list[str], rounds: int) -> None:
+        """Hold this checkout against the build in a folder or a commit."""
+        with builds.installed(source) as theirs, builds.installed(str(CHECKOUT)) as ours:
+            if "startup" in names:  # first, while the kernel caches are empty
+                self.measure("startup", _cold_starts(ours, theirs))
+            else:  # or else the first round would compile, and hold on to the compiler's memory
+                for build in (ours, theirs):
+                    with self.attempting(f"compiling {build.name}"):
+                        build.run(startup.cold_start)
+            for name in filter(COMPARED.__contains__, names):
+                target = MEMORY_TARGET if name == "memory" else TIME_TARGET
+                self.measure(name, builds.compare(COMPARED[name], ours, theirs, rounds=rounds, target=target))
+
+
+def _cold_starts(ours: builds.Build, theirs: builds.Build) -> Iterator[Figure]:
+    """Ours against the budget, which is the target, and against theirs."""
+    (our_start,) = ours.run(startup.cold_start)
+    yield our_start
+    (their_start,) = theirs.run(startup.cold_start)
+    yield Figure(our_start.workload, our_start.ours, theirs.name, their_start.ours, note=their_start.note)
 
 
 def main() -> int:
@@ -74,16 +105,30 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--chart", type=Path, metavar="FILE", help=f"draw the chart here; a whole run draws {CHART}")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the table here too")
-    options, run = parser.parse_args(), Run()
+    parser.add_argument("--against", metavar="DIR_OR_COMMIT", help="compare with another build; 0.1 is 5ad68a4")
+    parser.add_argument("--rounds", type=int, default=2, metavar="N", help="processes a build and workload (default 2)")
+    options = parser.parse_args()
+    known = ["startup", *COMPARED] if options.against else [*BENCHMARKS]
+    names = [*dict.fromkeys(options.only or known)]
+    if not set(names) <= set(known):
+        parser.error(f"--against compares only these: {', '.join(known)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    if options.against and options.chart:
+        parser.error("--against draws no chart")
+    run = Run()
 
     print(report.machine(), report.text_row(report.HEADINGS), sep="\n\n", flush=True)
-    for name in dict.fromkeys(options.only or BENCHMARKS):
-        run.measure(name)
+    if options.against:
+        run.compare(options.against, names, options.rounds)
+    else:
+        for name in names:
+            run.measure(name, in_new_process(BENCHMARKS[name]))
     if options.markdown:
         with run.attempting("the Markdown table"):
             options.markdown.parent.mkdir(parents=True, exist_ok=True)
             options.markdown.write_text(report.markdown(run.figures, run.remarks), encoding="utf-8")
-    if options.chart or not options.only:
+    if options.chart or not (options.only or options.against):
         with run.attempting("the chart"):
             chart.draw(run.figures, options.chart or CHECKOUT / CHART)
 

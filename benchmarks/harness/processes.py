@@ -11,7 +11,8 @@ from .figures import Figure, Skipped
 Benchmark = Callable[[], Iterator[Figure]]
 
 
-def _collect(benchmark: Benchmark) -> tuple[list[Figure], Skipped | None]:
+def collect(benchmark: Benchmark) -> tuple[list[Figure], Skipped | None]:
+    """A benchmark's figures, and the reason if it skipped the rest."""
     figures: list[Figure] = []
     try:
         for figure in benchmark():
@@ -24,7 +25,7 @@ def _collect(benchmark: Benchmark) -> tuple[list[Figure], Skipped | None]:
 def in_new_process(benchmark: Benchmark, **environment: str) -> Iterator[Figure]:
     """Yield and raise what a module-level benchmark does in a fresh interpreter."""
     with patch.dict(os.environ, environment), ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        figures, skipped = pool.submit(_collect, benchmark).result()
+        figures, skipped = pool.submit(collect, benchmark).result()
     yield from figures
     if skipped:
         raise skipped

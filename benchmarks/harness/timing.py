@@ -8,6 +8,7 @@ Side = Callable[[], float]  # runs for a moment, and returns seconds
 Clock = Callable[[], float]
 
 REPEATS = 30  # as many as the yardstick takes
+first_side_only = False  # set when builds are compared, since then a workload's own reference is not used
 
 
 def least(
@@ -24,6 +25,8 @@ def least(
     return best / calls
 
 
-def race(*sides: Side, rounds: int = 7) -> list[float]:
+def race(*sides: Side, rounds: int = 7, every_side: bool = False) -> list[float]:
     """The best of each side, with the sides interleaved so that a slow spell falls on all of them."""
+    if first_side_only and not every_side:
+        return [min(sides[0]() for _ in range(min(rounds, 5))), *[math.nan] * (len(sides) - 1)]
     return [min(times) for times in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]

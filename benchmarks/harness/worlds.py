@@ -18,7 +18,8 @@ from .timing import least
 
 DT = 1 / 60
 # The fade is so long that no run leaves its middle. It is entered at the yardstick's blend of 40:60.
-FADE, BLEND = 100_000.0, 0.6
+FADE = 100_000.0
+BLEND = 0.6
 CROSSFADE = {
     "Parameters": {"Speed": 1},
     "States": [{"Name": "Idle", "Clip": "Idle"}, {"Name": "Walk", "Clip": "Walk"}],
@@ -88,7 +89,7 @@ class World:
 
 
 def phases(count: int) -> list[float]:
-    """Each character's own share of its clips, the same in every run."""
+    """Each character's starting phase in its clips, the same in every run."""
     return np.random.default_rng(1).random(count).tolist()
 
 
@@ -102,15 +103,16 @@ def crossfading(
     count: int, *, controller: dict[str, Any] | None = CROSSFADE, skinning: Any = "palette", threads: int = 1
 ) -> Iterator[World]:
     """Standard characters in mid-fade from Idle to Walk, checked to be so before and after."""
-    model, brain = standard_model(), compiled(controller)
+    model = standard_model()
+    shared = compiled(controller)
     with World(threads) as world:
         for number in range(count):
             place = (number % 100, 0, number // 100)
-            gambol.spawn(model, clip=None if brain else "Idle", controller=brain, position=place, skinning=skinning)
+            gambol.spawn(model, clip=None if shared else "Idle", controller=shared, position=place, skinning=skinning)
         animators = world.every(gambol.Animator)
         for animator, phase in zip(animators, phases(count), strict=True):
             animator.phase = phase
-            if not brain:
+            if not shared:
                 animator.play("Walk", fade=FADE)
         esper.process(BLEND * FADE)  # a whole number of loops
         for animator, phase in zip(animators, phases(count), strict=True):

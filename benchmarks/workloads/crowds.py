@@ -28,6 +28,13 @@ def crossfade_10000() -> Iterator[Figure]:
     yield _crossfade(10_000)
 
 
+def one_character() -> Iterator[Figure]:
+    """The fixed cost of a tick. `rivals.one_character` holds the same against three.js."""
+    with crossfading(1) as world:
+        ours, theirs = race(lambda: world.seconds(calls=120), lambda: yardstick_pose(1))
+    yield Figure("One crossfading character, the tick", ours, "yardstick", theirs)
+
+
 def skinning() -> Iterator[Figure]:
     """The whole tick, poses included, against a yardstick that only skins and leaves its normals unnormalised."""
     count = 100
@@ -44,8 +51,11 @@ def skinning() -> Iterator[Figure]:
 
 def spawning() -> Iterator[Figure]:
     """The `spawn` and `delete_entity` calls count too. Ticks are timed in batches, so that occasional costs show."""
-    count, turnover, batches = 10_000, 10, {"calls": 10, "repeats": 2}
-    model, controller = standard_model(), compiled(CROSSFADE)
+    count = 10_000
+    turnover = 10
+    batches = {"calls": 10, "repeats": 2}
+    model = standard_model()
+    controller = compiled(CROSSFADE)
     with crossfading(count) as steady, crossfading(count) as churning:
         living = [entity for entity, _ in esper.get_component(gambol.Animator)]
         places = itertools.cycle(random.Random(1).sample(range(count), count))

@@ -71,7 +71,7 @@ def set_parameter() -> Iterator[Figure]:
     with crossfading(1) as world:
         (animator,), call = world.every(gambol.Animator), "target.set('Speed', 0.5);"
         sides = lambda: seconds(call, animator), lambda: seconds(call, _Empty()), lambda: seconds("pass;", None)
-        ours, theirs, loop = race(*sides)
+        ours, theirs, loop = race(*sides, every_side=True)
         assert animator.get("Speed") == 0.5
     yield Figure("Animator.set", ours - loop, "an empty method", theirs - loop, target=3)
 
@@ -87,8 +87,8 @@ def _full_controller() -> dict[str, Any]:
     }
 
 
-def _spawn_full(brain: gambol.Controller | None, phase: float) -> int:
-    entity = gambol.spawn(standard_model(), controller=brain, skinning="palette")
+def _spawn_full(shared_controller: gambol.Controller | None, phase: float) -> int:
+    entity = gambol.spawn(standard_model(), controller=shared_controller, skinning="palette")
     animator = esper.component_for_entity(entity, gambol.Animator)
     animator.root_motion, animator.phase = True, phase
     animator.layer("Upper").seek(2 * (1 - phase))
@@ -116,9 +116,9 @@ def _assert_full(world: World) -> None:
 
 def full_character() -> Iterator[Figure]:
     with crossfading(COUNT) as plain, World() as full:
-        brain = compiled(_full_controller())
+        shared_controller = compiled(_full_controller())
         for phase in phases(COUNT):
-            _spawn_full(brain, phase)
+            _spawn_full(shared_controller, phase)
         ours, theirs = race(full.seconds, plain.seconds)
         note = full.profile()
         _assert_full(full)

@@ -43,13 +43,24 @@ def _children_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
 
+def cold_start() -> Iterator[Figure]:
+    """With an empty kernel cache. It leaves the kernels in GAMBOL_CACHE_DIR, for the benchmarks that follow."""
+    kernels = Path(os.environ["GAMBOL_CACHE_DIR"])
+    assert not kernels.exists(), "the kernel cache is not empty"
+    yield _cold(kernels.with_name("game.py"))
+
+
+def _cold(game: Path) -> Figure:
+    before = _children_seconds()
+    seconds = _seconds(_GAME, game)
+    note = f"wall time; CPU time was {quantity(_children_seconds() - before)}" if os.name == "posix" else ""
+    return Figure("Start to first tick, cold", seconds, "the budget", COLD_BUDGET, target=1, note=note)
+
+
 def startup() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         game, bare = Path(folder, "game.py"), Path(folder, "bare.py")
-        before = _children_seconds()
-        cold = _seconds(_GAME, game)
-        note = f"wall time; CPU time was {quantity(_children_seconds() - before)}" if os.name == "posix" else ""
-        yield Figure("Start to first tick, cold", cold, "the budget", COLD_BUDGET, target=1, note=note)
+        yield _cold(game)
         _seconds(_BARE_NUMBA, bare)
         ours, theirs = race(lambda: _seconds(_GAME, game), lambda: _seconds(_BARE_NUMBA, bare), rounds=5)
         yield Figure("Start to first tick, warm", ours, "one cached numba call", theirs, target=3)
