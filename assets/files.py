@@ -25,7 +25,7 @@ def read_bytes(path: Path, *, name: str | None = None, limit: str = "file_bytes"
 
 
 def decode_text(data: bytes | memoryview, name: str) -> str:
-    """UTF-8, with or without the mark that Notepad puts first."""
+    """UTF-8, with or without a byte order mark."""
     try:
         return str(data, "utf-8-sig")
     except UnicodeDecodeError as error:

@@ -77,7 +77,8 @@ _STRICT.scan_once = _scan
 
 
 def _syntax_cause(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    before = error.doc[: error.pos].rstrip()
+    rest = error.doc[error.pos :]
     if not error.doc.strip():
         return "there is no JSON here: it is empty"
     if not rest.strip():

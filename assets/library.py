@@ -135,8 +135,8 @@ def controller_from(data: Mapping[str, Any], root: Path) -> Controller:
         plain = text = None
     if plain != data:  # it holds objects that JSON cannot stand for
         return read(data, [])
-    kept = [key for key in _entries if isinstance(key, tuple) and key[0] is dict]
-    for key in kept[:-_DICT_CONTROLLERS_KEPT]:
+    cached = [key for key in _entries if isinstance(key, tuple) and key[0] is dict]
+    for key in cached[:-_DICT_CONTROLLERS_KEPT]:
         del _entries[key]
     return _shared((dict, text, root), root, partial(read, plain))
 

@@ -21,7 +21,8 @@ import gambol
 
 KNIGHT = Path(__file__).resolve().parents[2] / "shared/conformance/models/KayKitKnight/Knight.glb"
 MOST_TIMES_JSON = 10
-FACTOR, MOST_GROWTH = 10, 20
+FACTOR = 10
+MOST_GROWTH = 20
 Tree = dict[str, Any]
 
 
@@ -54,7 +55,8 @@ def with_more_clips(tree: Tree, blob: bytes) -> bytes:
     """Each copy has its own accessors, buffer views and bytes, so that nothing is read once and shared."""
     grown = copy.deepcopy(tree)
     for number in range(1, FACTOR):
-        accessors, views = number * len(tree["accessors"]), number * len(tree["bufferViews"])
+        accessors = number * len(tree["accessors"])
+        views = number * len(tree["bufferViews"])
         grown["bufferViews"] += [
             v | {"byteOffset": v.get("byteOffset", 0) + number * len(blob)} for v in tree["bufferViews"]
         ]
@@ -82,7 +84,9 @@ def with_nodes(tree: Tree, copies: int) -> bytes:
 def with_vertices(tree: Tree, blob: bytes, copies: int) -> bytes:
     """The meshes without the clips, each array repeated end to end."""
     kept = {key: copy.deepcopy(tree[key]) for key in ("asset", "scenes", "nodes", "meshes", "skins")}
-    accessors, views, data = [], [], bytearray()
+    accessors = []
+    views = []
+    data = bytearray()
 
     def repeated(index: int, times: int) -> int:
         accessor = tree["accessors"][index]
@@ -110,9 +114,11 @@ def with_vertices(tree: Tree, blob: bytes, copies: int) -> bytes:
 def main() -> int:
     data = Path(sys.argv[1] if len(sys.argv) > 1 else KNIGHT).read_bytes()
     (length,) = struct.unpack_from("<I", data, 12)
-    text, blob = data[20 : 20 + length], data[28 + length :]
+    text = data[20 : 20 + length]
+    blob = data[28 + length :]
 
-    parse, load = least_seconds(partial(json.loads, text), 7), least_seconds(partial(gambol.load_model, data), 7)
+    parse = least_seconds(partial(json.loads, text), 7)
+    load = least_seconds(partial(gambol.load_model, data), 7)
     print(f"json.loads {parse * 1000:.1f} ms, load_model {load * 1000:.1f} ms")
     print(f"{load / parse:.1f} times json.loads (target: {MOST_TIMES_JSON})")
     passed = load <= MOST_TIMES_JSON * parse

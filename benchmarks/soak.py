@@ -16,8 +16,10 @@ from harness.resident import resident_bytes
 import gambol
 
 DT = 1 / 60
-CROWD, TICKS_A_SPAWN = 16, 4  # a character lives for about a second, and some for many
-READINGS, WARMING_UP = 20, 4  # pools and heaps find their size during the first few readings
+CROWD = 16
+TICKS_A_SPAWN = 4  # a character lives for about a second, and some for many
+READINGS = 20
+WARMING_UP = 4  # pools and heaps find their size during the first few readings
 
 
 class Reading(NamedTuple):
@@ -30,11 +32,13 @@ class Reading(NamedTuple):
 ALLOWED_GROWTH = Reading(resident_bytes=2_000_000, objects=500, blocks=2000)
 
 
-class Brain:
-    """A script that changes its mind now and then."""
+class Behaviour:
+    """A script that changes its character's parameters now and then."""
 
     def __init__(self, game: "Game", animator: gambol.Animator) -> None:
-        self._chance, self._seen, self._animator = game.chance, game.seen, animator
+        self._chance = game.chance
+        self._seen = game.seen
+        self._animator = animator
 
     def on_update(self, dt: float) -> None:
         if self._chance.random() < 2 * dt:
@@ -53,8 +57,10 @@ class Game:
     """A crowd in which a random member is replaced every few ticks, often in mid-animation."""
 
     def __init__(self) -> None:
-        self.chance, self.seen = random.Random(1), Counter(dict.fromkeys(("states", "footsteps", "tweens", "cues"), 0))
-        self._runtime, self._model = gambol.install(threads=1), gambol.sample_model()
+        self.chance = random.Random(1)
+        self.seen = Counter(dict.fromkeys(("states", "footsteps", "tweens", "cues"), 0))
+        self._runtime = gambol.install(threads=1)
+        self._model = gambol.sample_model()
         self._controller = gambol.Animator(self._model, controller=gambol.sample_controller()).controller
         self._crowd = [self._spawn() for _ in range(CROWD)]
 
@@ -67,7 +73,7 @@ class Game:
         gaze = esper.create_entity(gambol.Transform(position=(0, 1.5, 2), parent=hero))
         foot = gambol.TwoBone("LeftUpperLeg", "LeftLowerLeg", "LeftFoot", (0.1, 0.2, 0.1))
         esper.add_component(hero, gambol.IK(foot, gambol.LookAt("Head", gaze)))
-        esper.add_component(hero, gambol.Scripts(Brain(self, animator)))
+        esper.add_component(hero, gambol.Scripts(Behaviour(self, animator)))
 
         walk = gambol.Tween.to(hero, "position", (chance.random(), 0, 1), 0.5, "SineOut", self._count("tweens"))
         walk.then((0, 0, 0), 1.0)
@@ -104,12 +110,15 @@ def main() -> int:
     if ticks < 100 * READINGS:
         parser.error("a soak of under 2,000 ticks shows nothing")
 
-    game, readings, start = Game(), [], time.process_time()
+    game = Game()
+    readings = []
+    start = time.process_time()
     print(f"{'Tick':>10}{'Resident MB':>13}{'Objects':>10}{'Blocks':>10}{'CPU s':>8}")
     for number in range(1, READINGS + 1):
         game.run_until(tick := ticks * number // READINGS)
         readings.append(now := Reading(resident_bytes(), len(gc.get_objects()), sys.getallocatedblocks()))
-        megabytes, seconds = now.resident_bytes / 1e6, time.process_time() - start
+        megabytes = now.resident_bytes / 1e6
+        seconds = time.process_time() - start
         print(f"{tick:10,}{megabytes:13.2f}{now.objects:10,}{now.blocks:10,}{seconds:8.0f}", flush=True)
 
     print(", ".join(f"{count:,} {name}" for name, count in game.seen.items()))

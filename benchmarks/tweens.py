@@ -21,7 +21,8 @@ import numpy as np
 import gambol
 
 PEERS = Path(__file__).with_name("peers")
-ROUNDS, TICKS = 12, 50
+ROUNDS = 12
+TICKS = 50
 
 
 class Sprite:
@@ -83,7 +84,8 @@ def transform_tweens(count: int) -> dict[str, float | None]:
 
 def attribute_tweens(count: int) -> dict[str, float]:
     with fresh_world():
-        sprites, others = [Sprite() for _ in range(count)], [Sprite() for _ in range(count)]
+        sprites = [Sprite() for _ in range(count)]
+        others = [Sprite() for _ in range(count)]
         for index, sprite in enumerate(sprites):
             gambol.Tween.to(sprite, "x", index, 100, "QuadInOut")
 

@@ -16,7 +16,7 @@ from ..engine.errors import GambolError, log
 from . import commands
 from .terminal import plain, report
 
-# The library sends this as a warning, for that is the least level that Python shows a game with no logging set up.
+# The library sends this as a warning, because that is the lowest level that Python shows a game with no logging set up.
 _NEWS = "Gambol is compiling"
 
 
@@ -25,7 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name that the console cannot show is no error
-    handler, level = _Reporter(), log.level
+    handler = _Reporter()
+    level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

@@ -1,4 +1,4 @@
-"""How much room a model takes, and where the ground under it lies."""
+"""A model's bounds, and the height of the ground under it."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from ..engine.data.mesh import Mesh
 from ..engine.data.model import Model
 from ..engine.data.sampling import model_matrices
 
-_DIP = 0.06  # of its height, that a standing character's lowest point may lie from y = 0
+_DIP = 0.06  # how far a standing character's lowest point may be from y = 0, as a fraction of its height
 
 
 def rest_bounds(model: Model) -> Doubles | None:
@@ -31,7 +31,7 @@ def _rest_corners(mesh: Mesh, palette: np.ndarray) -> np.ndarray:
 
 
 def ground_height(model: Model, lowest: float, highest: float) -> float:
-    """Under a clip of this reach. A model that rests on y = 0 stays there, whatever swings below."""
+    """The ground's y for a clip that spans these heights. It is 0 for a model that stands there, even if parts dip."""
     box = rest_bounds(model)
     spans = [(lowest, highest)] + ([] if box is None else [tuple(box[:, 1].tolist())])
     return 0.0 if any(abs(low) < _DIP * (high - low) for low, high in spans) else lowest

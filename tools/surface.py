@@ -27,7 +27,9 @@ class Surface(NamedTuple):
 def surface_of(material: Material) -> Surface:
     """Read a material's settings. One of the wrong type counts as absent."""
     data: Any = material.data
-    mode, cutoff, extensions = data.get("alphaMode"), data.get("alphaCutoff"), data.get("extensions")
+    mode = data.get("alphaMode")
+    cutoff = data.get("alphaCutoff")
+    extensions = data.get("extensions")
     if not (isinstance(cutoff, int | float) and abs(cutoff) < 1e6):
         cutoff = 0.5
     return Surface(

@@ -68,7 +68,8 @@ class _Parser:
     """Precedence climbing: it loops along a chain of operators, and recurses only into what is nested."""
 
     def __init__(self, text: str, names: Mapping[str, Instruction]) -> None:
-        self.text, self.names = text, names
+        self.text = text
+        self.names = names
         self.program: list[Instruction] = []
         self.unknown: dict[str, None] = {}
         self._matches = _TOKEN.finditer(text)
@@ -82,7 +83,8 @@ class _Parser:
             self._fail(self._next, "an operator such as and, or, > or ==")
 
     def _take(self) -> _Token:
-        taken, match = self._next, next(self._matches, None)
+        taken = self._next
+        match = next(self._matches, None)
         if match is None:
             self._next = _Token("end", "", len(self.text))
         else:

@@ -24,7 +24,8 @@ def read_state(fields: DeclaredFields, scope: Scope, *, additive: bool, referenc
         if "Clip" in fields:
             fields.refuse("Blend", 'a state has "Clip" or "Blend", not both')
         blend = DeclaredFields(fields.get("Blend"), fields.at("Blend"), fields.mistakes, keys.BLEND)
-        x_parameter, y_parameter = scope.parameter(blend, "X"), scope.parameter(blend, "Y")
+        x_parameter = scope.parameter(blend, "X")
+        y_parameter = scope.parameter(blend, "Y")
         clips = _read_points(blend, scope, events)
     elif events and "Clip" not in fields:
         fields.refuse("Events", "a state with no clip has no time in which to fire them")

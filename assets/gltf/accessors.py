@@ -47,7 +47,8 @@ class Accessors:
 
     def raw(self, index: int) -> np.ndarray:
         """(count, width) in the file's own component type."""
-        accessor, array = self._accessors[index], self._stored[index]
+        accessor = self._accessors[index]
+        array = self._stored[index]
         if array is None:
             array = self._unstored(index, accessor)
         return array if accessor.sparse is None else self._with_sparse(array, accessor.sparse, index)
@@ -80,7 +81,8 @@ class Accessors:
 
     def _array(self, view: int, offset: int, shape: tuple[int, int], dtype: np.dtype, place: str) -> np.ndarray:
         data = self.storage.view(view, place)
-        count, size = shape[0], shape[1] * dtype.itemsize
+        count = shape[0]
+        size = shape[1] * dtype.itemsize
         if count == 0:
             return np.zeros(shape, dtype)
         stride = self.document.gltf.buffer_views[view].byte_stride or size
@@ -94,7 +96,8 @@ class Accessors:
         return np.ndarray(shape, dtype, data, offset, (stride, dtype.itemsize))
 
     def _unstored(self, index: int, accessor: schema.Accessor) -> np.ndarray:
-        width, dtype = WIDTHS[accessor.type], COMPONENT_TYPES[accessor.component_type]
+        width = WIDTHS[accessor.type]
+        dtype = COMPONENT_TYPES[accessor.component_type]
         if index not in self._in_draco:
             return np.zeros((accessor.count, width), dtype)
         view, unique_id, place = self._in_draco[index]
@@ -108,7 +111,8 @@ class Accessors:
         place = f"accessors[{index}].sparse"
         if sparse.count > len(base):
             raise self.document.error(place, f"its count of {sparse.count:,} exceeds the accessor's {len(base):,}")
-        at, new = sparse.indices, sparse.values
+        at = sparse.indices
+        new = sparse.values
         row_type = COMPONENT_TYPES[at.component_type]
         rows = self._array(at.buffer_view, at.byte_offset, (sparse.count, 1), row_type, f"{place}.indices")[:, 0]
         shape = sparse.count, base.shape[1]

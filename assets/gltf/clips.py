@@ -12,7 +12,7 @@ from ...engine.data.skeleton import Node
 from . import schema
 from .accessors import WIDTHS, Accessors
 from .hierarchy import UNIT_TOLERANCE
-from .pointers import Aim, Pointers
+from .pointers import ChannelTarget, Pointers
 
 _OUTPUT_TYPES = {"translation": ["VEC3"], "rotation": ["VEC4"], "scale": ["VEC3"], "weights": WIDTHS, "pointer": WIDTHS}
 _BYTES_PER_CHANNEL = 256
@@ -29,7 +29,9 @@ def read_clips(accessors: Accessors, nodes: tuple[Node, ...]) -> tuple[tuple[Cli
 
 def _claim_keys(accessors: Accessors, animation: schema.Animation, place: str) -> None:
     """Channels may share keys in the file, but each costs its own once it is compiled. Checks indices on the way."""
-    document, sizes, samplers = accessors.document, accessors.sizes, animation.samplers
+    document = accessors.document
+    sizes = accessors.sizes
+    samplers = animation.samplers
     for at, sampler in enumerate(samplers):
         if (index := max(sampler.input, sampler.output)) >= len(sizes):
             document.item(sizes, index, "accessor", f"{place}.samplers[{at}]")
@@ -44,52 +46,57 @@ def _claim_keys(accessors: Accessors, animation: schema.Animation, place: str) -
 
 class _ClipReader:
     def __init__(self, accessors: Accessors, nodes: tuple[Node, ...]) -> None:
-        self._accessors, self._document, self._nodes = accessors, accessors.document, nodes
+        self._accessors = accessors
+        self._document = accessors.document
+        self._nodes = nodes
         self._times: dict[int, Floats] = {}
         self._pointers = Pointers(self._document)
         self.pointers: dict[str, tuple[float, ...]] = {}
 
     def clip(self, index: int, animation: schema.Animation) -> Clip:
-        document, place = self._document, f"animations[{index}]"
-        channels: dict[Aim, Channel] = {}
-        places: dict[Aim, str] = {}  # of each channel's sampler
+        document = self._document
+        place = f"animations[{index}]"
+        channels: dict[ChannelTarget, Channel] = {}
+        places: dict[ChannelTarget, str] = {}  # of each channel's sampler
         for at, entry in enumerate(animation.channels):
             where = f"{place}.channels[{at}]"
             sampler = animation.samplers[entry.sampler]
             sampler_place = f"{place}.samplers[{entry.sampler}]"
-            aim = self._aim(entry.target, where)
-            channel = aim and self._channel(aim, sampler, sampler_place)
-            if aim and channel:
-                if channels.pop(aim, None):
+            target = self._target_of(entry.target, where)
+            channel = target and self._channel(target, sampler, sampler_place)
+            if target and channel:
+                if channels.pop(target, None):
                     document.repair(where, "drives the same property as an earlier channel; the later one wins")
-                channels[aim], places[aim] = channel, sampler_place
+                channels[target] = channel
+                places[target] = sampler_place
         self._check_values(channels, places)
         duration = max((float(channel.times[-1]) for channel in channels.values()), default=0.0)
         read = partial(tuple, _without_overlap(channels))
         return Clip(animation.name, max(duration, 0.0), index, self._nodes, read, document.container.path)
 
-    def _aim(self, target: schema.Target, place: str) -> Aim | None:
+    def _target_of(self, target: schema.Target, place: str) -> ChannelTarget | None:
         if target.node is not None and target.path in _OUTPUT_TYPES and target.path != "pointer":
             self._document.item(self._nodes, target.node, "node", f"{place}.target.node")
-            return Aim(target.node, cast(ChannelPath, target.path))
+            return ChannelTarget(target.node, cast(ChannelPath, target.path))
         if target.extensions and target.extensions.pointer:
-            return self._pointers.aim(target.extensions.pointer.pointer, f"{place}.target")
+            return self._pointers.target_of(target.extensions.pointer.pointer, f"{place}.target")
         self._document.repair(place, "aims at no node or no known property; left out")
         return None
 
-    def _channel(self, aim: Aim, sampler: schema.Sampler, place: str) -> Channel | None:
+    def _channel(self, target: ChannelTarget, sampler: schema.Sampler, place: str) -> Channel | None:
         times = self._times.get(sampler.input)
         if times is None:
             times = self._times[sampler.input] = self._read_times(sampler.input, f"{place}.input")
-        self._accessors.describe(sampler.output, f"{place}.output", _OUTPUT_TYPES[aim.path])
-        values, keys = self._accessors.floats(sampler.output), len(times)
+        self._accessors.describe(sampler.output, f"{place}.output", _OUTPUT_TYPES[target.path])
+        values = self._accessors.floats(sampler.output)
+        keys = len(times)
         if not keys and not len(values):
             self._document.repair(place, "has no keys; left out")
             return None
         cubic = sampler.interpolation == "CUBICSPLINE"
         rows = 3 * keys if cubic else keys
-        if aim.path in ("weights", "pointer") and rows and len(values) and len(values) % rows == 0:
-            values = self._fit(aim, values.reshape(rows, -1), place)
+        if target.path in ("weights", "pointer") and rows and len(values) and len(values) % rows == 0:
+            values = self._fit(target, values.reshape(rows, -1), place)
             if values is None:
                 return None
         elif len(values) != rows:
@@ -97,7 +104,9 @@ class _ClipReader:
                 place, f"has {len(values):,} output values for {keys:,} {sampler.interpolation} keys"
             )
         values = values.reshape(keys, 3, -1) if cubic else values
-        return Channel(aim.node, aim.path, sampler.interpolation, times, values, aim.element or 0, aim.pointer)
+        return Channel(
+            target.node, target.path, sampler.interpolation, times, values, target.element or 0, target.pointer
+        )
 
     def _read_times(self, index: int, place: str) -> Floats:
         accessor = self._accessors.describe(index, place, ["SCALAR"])
@@ -116,38 +125,38 @@ class _ClipReader:
             self._document.repair(place, "has two keys at one time; played as a cut")
         return times
 
-    def _fit(self, aim: Aim, values: Floats, place: str) -> Floats | None:
-        """Morph weights and pointers have no fixed width, so hold the keys against what they drive."""
+    def _fit(self, target: ChannelTarget, values: Floats, place: str) -> Floats | None:
+        """Morph weights and pointers have no fixed width, so check the keys' width against what they drive."""
         width = values.shape[1]
-        if aim.path == "weights":
-            wanted = len(self._nodes[aim.node].weights)
+        if target.path == "weights":
+            wanted = len(self._nodes[target.node].weights)
         else:
-            if aim.pointer not in self.pointers:
-                self.pointers[aim.pointer] = self._pointers.rest_value(aim.pointer, place) or (0.0,) * width
-            wanted = len(self.pointers[aim.pointer])
+            if target.pointer not in self.pointers:
+                self.pointers[target.pointer] = self._pointers.rest_value(target.pointer, place) or (0.0,) * width
+            wanted = len(self.pointers[target.pointer])
         if wanted == 0:
             self._document.repair(place, "drives the morph weights of a node that has none; left out")
             return None
-        if aim.element is not None:
-            self._document.item(range(wanted), aim.element, "morph weight", place)
+        if target.element is not None:
+            self._document.item(range(wanted), target.element, "morph weight", place)
             wanted = 1
         if width != wanted:
             self._document.repair(place, "its keys are not as wide as what they drive; the common part is played")
         return values if width <= wanted else frozen(values[:, :wanted].copy())
 
-    def _check_values(self, channels: dict[Aim, Channel], places: dict[Aim, str]) -> None:
+    def _check_values(self, channels: dict[ChannelTarget, Channel], places: dict[ChannelTarget, str]) -> None:
         """Test a whole clip in a few numpy calls, and go through its channels only to find a fault."""
         if channels and not np.isfinite(np.concatenate([channel.values for channel in channels.values()], None)).all():
-            for aim, channel in channels.items():
+            for target, channel in channels.items():
                 if not np.isfinite(channel.values).all():
                     key = np.argwhere(~np.isfinite(channel.values))[0, 0]
-                    raise self._document.error(f"{places[aim]}.output", f"key {key} is not finite")
-        rotations = {aim: key_values(channel) for aim, channel in channels.items() if aim.path == "rotation"}
+                    raise self._document.error(f"{places[target]}.output", f"key {key} is not finite")
+        rotations = {target: key_values(channel) for target, channel in channels.items() if target.path == "rotation"}
         if rotations and not _are_unit(np.concatenate(list(rotations.values()))):
-            for aim, keys in rotations.items():
+            for target, keys in rotations.items():
                 if not _are_unit(keys):
-                    self._document.repair(f"{places[aim]}.output", "has quaternions that are not unit; normalised")
-                    channels[aim] = _with_usable_rotations(channels[aim])
+                    self._document.repair(f"{places[target]}.output", "has quaternions that are not unit; normalised")
+                    channels[target] = _with_usable_rotations(channels[target])
 
 
 def _are_unit(rotations: Floats) -> bool:
@@ -164,15 +173,15 @@ def _with_usable_rotations(channel: Channel) -> Channel:
     return channel._replace(values=frozen(values.astype(np.float32)))
 
 
-def _without_overlap(channels: dict[Aim, Channel]) -> list[Channel]:
+def _without_overlap(channels: dict[ChannelTarget, Channel]) -> list[Channel]:
     """Where one channel drives all of a value and another one element of it, the first gives that element up."""
-    taken: dict[Aim, list[int]] = {}
-    for aim in channels:
-        if aim.element is not None:
-            taken.setdefault(aim._replace(element=None), []).append(aim.element)
-    kept = [channel for aim, channel in channels.items() if aim not in taken]
-    for aim, elements in taken.items():
-        if whole := channels.get(aim):
+    taken: dict[ChannelTarget, list[int]] = {}
+    for target in channels:
+        if target.element is not None:
+            taken.setdefault(target._replace(element=None), []).append(target.element)
+    kept = [channel for target, channel in channels.items() if target not in taken]
+    for target, elements in taken.items():
+        if whole := channels.get(target):
             width = whole.values.shape[-1]
             kept += [
                 whole._replace(values=frozen(whole.values[..., after + 1 : before].copy()), first=after + 1)

@@ -11,7 +11,9 @@ from ...engine.errors import ArgumentError, AssetError
 from ...engine.limits import limits
 from ..files import decode_text, read_bytes
 
-MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
+MAGIC = b"glTF"
+JSON_CHUNK = b"JSON"
+BINARY_CHUNK = b"BIN\0"
 FILE_HEADER = struct.Struct("<4sII")  # magic, version, length
 CHUNK_HEADER = struct.Struct("<I4s")  # length, type
 _CHUNKS_SEARCHED = 1000  # for the binary one, which the format puts second

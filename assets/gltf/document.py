@@ -14,8 +14,8 @@ from .container import Container
 
 _Item = TypeVar("_Item")
 _DECODER = msgspec.json.Decoder(schema.Gltf)
-# What each object, list and value of the JSON costs once it has been read, by the mark that comes with it.
-_BYTES_PER_MARK = {"{": 512, "[": 128, ",": 32}
+# What each object, list and value of the JSON costs once it has been read, counted by its punctuation.
+_BYTES_PER_PUNCTUATION = {"{": 512, "[": 128, ",": 32}
 _BYTES_PER_ITEM = {"scenes": 8192, "meshes": 8192, "skins": 16_384, "animations": 16_384}  # even an empty one
 _UNDERSTOOD = {schema.DRACO, *schema.MESHOPT, schema.POINTER, "KHR_mesh_quantization"}
 _ABOUT_LOOKS = re.compile(r"_(materials?|textures?|images?|lights?|techniques?|xmp)(_|$)", re.IGNORECASE)
@@ -33,7 +33,9 @@ class Document:
         self.name = container.name
         self._claimed = 0
         self._repairs: dict[str, dict[str, None]] = {}
-        self.claim(sum(container.text.count(mark) * size for mark, size in _BYTES_PER_MARK.items()), "JSON")
+        self.claim(
+            sum(container.text.count(character) * size for character, size in _BYTES_PER_PUNCTUATION.items()), "JSON"
+        )
         self.gltf = self._parse()
         self._check_version(self.gltf.asset.version)
         self._check_extensions()
@@ -48,7 +50,7 @@ class Document:
         return items[index]
 
     def claim(self, size: int, place: str) -> None:
-        """Count bytes against the limit, before they are taken."""
+        """Count bytes against the size limit, before they are allocated."""
         self._claimed += size
         if self._claimed > limits.decoded_bytes:
             raise self.error(

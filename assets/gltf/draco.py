@@ -45,7 +45,8 @@ class _Header:
     """Reads as far into a Draco stream as its counts."""
 
     def __init__(self, data: memoryview) -> None:
-        self._data, self._at = data, 0
+        self._data = data
+        self._at = 0
 
     def elements(self) -> int:
         """The larger of its counts of vertices and faces."""

@@ -40,9 +40,11 @@ def read_hierarchy(document: Document) -> Hierarchy:
     nodes = tuple(_node(document, index, parent, morphs) for index, parent in enumerate(parents))
 
     listed = _scene_nodes(document)
-    shown, mirrored = [listed is None] * len(nodes), [False] * len(nodes)
+    shown = [listed is None] * len(nodes)
+    mirrored = [False] * len(nodes)
     for index in order:
-        parent, scale = parents[index], nodes[index].scale
+        parent = parents[index]
+        scale = nodes[index].scale
         shown[index] = listed is None or index in listed or (parent is not None and shown[parent])
         mirrored[index] = (scale.x < 0) ^ (scale.y < 0) ^ (scale.z < 0) ^ (parent is not None and mirrored[parent])
     return Hierarchy(nodes, [index for index in range(len(nodes)) if shown[index]], mirrored)
@@ -52,7 +54,8 @@ def _parents(document: Document) -> list[int | None]:
     nodes = document.gltf.nodes
     parents: list[int | None] = [None] * len(nodes)
     for index, node in enumerate(nodes):
-        place, children = f"nodes[{index}].children", dict.fromkeys(node.children)
+        place = f"nodes[{index}].children"
+        children = dict.fromkeys(node.children)
         if len(children) < len(node.children):
             document.repair(place, "lists a child twice; counted once")
         for child in children:
@@ -76,7 +79,8 @@ def _parents_first(document: Document, parents: list[int | None]) -> list[int]:
     if level:
         raise document.error(f"nodes[{level[0]}]", f"lies over {limits.depth:,} nodes deep, past gambol.limits.depth")
     if len(order) < len(nodes):
-        index, seen = min(set(range(len(nodes))) - set(order)), set()
+        index = min(set(range(len(nodes))) - set(order))
+        seen = set()
         while index is not None and index not in seen:
             seen.add(index)
             index = parents[index]
@@ -132,7 +136,8 @@ def _numbers(document: Document, numbers: tuple[float, ...], count: int, place: 
 
 
 def _node(document: Document, index: int, parent: int | None, mesh_morphs: list[_Morphs]) -> Node:
-    node, place = document.gltf.nodes[index], f"nodes[{index}]"
+    node = document.gltf.nodes[index]
+    place = f"nodes[{index}]"
     morphs = _Morphs() if node.mesh is None else document.item(mesh_morphs, node.mesh, "mesh", f"{place}.mesh")
     if node.skin is not None:
         document.item(document.gltf.skins, node.skin, "skin", f"{place}.skin")

@@ -34,7 +34,8 @@ def read_materials(storage: Storage) -> list[Surface]:
 
 def read_image(storage: Storage, index: int) -> bytes | None:
     """An image as it is encoded, or None, with a warning, if it cannot be had."""
-    document, place = storage.document, f"images[{index}]"
+    document = storage.document
+    place = f"images[{index}]"
     try:
         image = msgspec.convert(document.item(document.gltf.images, index, "image", place), schema.Image, strict=False)
         if image.buffer_view is not None:
@@ -52,12 +53,16 @@ def read_image(storage: Storage, index: int) -> bytes | None:
 
 
 def _surface(storage: Storage, index: int, data: schema.Object, images: dict[int, bytes | None]) -> Surface:
-    document, place = storage.document, f"materials[{index}]"
+    document = storage.document
+    place = f"materials[{index}]"
     metallic = _part(data, "pbrMetallicRoughness")
     glossy = _part(_part(data, "extensions"), "KHR_materials_pbrSpecularGlossiness")
     factor = metallic.get("baseColorFactor") or glossy.get("diffuseFactor") or (1, 1, 1, 1)
     texture = metallic.get("baseColorTexture") or glossy.get("diffuseTexture")
-    color, image, uv_set, transform = glm.vec4(1), None, 0, None
+    color = glm.vec4(1)
+    image = None
+    uv_set = 0
+    transform = None
     try:
         color = glm.clamp(glm.vec4(msgspec.convert(factor, tuple[float, float, float, float])), 0, 1)
     except msgspec.ValidationError:

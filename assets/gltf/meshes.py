@@ -89,10 +89,12 @@ def _bind(accessors: Accessors, primitive: Primitive, node: int, index: int, mir
         skin = None
     if skin is None:
         joints = np.full((len(primitive.positions), 4), palette.rigid_row(node), np.uint32)
-        weights, indices = primitive.rigid_weights, primitive.mirrored_indices if mirrored else primitive.indices
+        weights = primitive.rigid_weights
+        indices = primitive.mirrored_indices if mirrored else primitive.indices
     else:
         joints = _joints_within(accessors, primitive, skin) + np.uint32(palette.first_rows[skin])
-        weights, indices = primitive.influences[1], primitive.indices
+        weights = primitive.influences[1]
+        indices = primitive.indices
     return Mesh(
         node=node,
         index=index,
@@ -111,7 +113,8 @@ def _bind(accessors: Accessors, primitive: Primitive, node: int, index: int, mir
 
 
 def _joints_within(accessors: Accessors, primitive: Primitive, skin: int) -> Indices:
-    joints, count = primitive.influences[0], len(accessors.document.gltf.skins[skin].joints)
+    joints = primitive.influences[0]
+    count = len(accessors.document.gltf.skins[skin].joints)
     if joints.max(initial=0) >= count:
         joints = np.where(primitive.unweighted[:, None] & (joints >= count), np.uint32(0), joints)
     if joints.max(initial=0) >= count:

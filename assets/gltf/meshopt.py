@@ -25,7 +25,8 @@ def unpack(packed: Meshopt, data: memoryview, where: str) -> bytes:
     _check_layout(packed, where)
     if packed.count == 0:
         return b""
-    count, stride = packed.count, packed.byte_stride
+    count = packed.count
+    stride = packed.byte_stride
     try:
         if packed.mode == "ATTRIBUTES":
             vertices = library.decode_vertex_buffer(count, stride, data).view(np.uint8).reshape(count, stride)
@@ -69,7 +70,10 @@ def _colors(vertices: np.ndarray) -> np.ndarray:
     """YCoCg to RGBA, which the package does not offer. The top set bit of alpha marks the precision."""
     size = vertices.shape[1] // 4
     unsigned, signed = vertices.view(f"<u{size}").astype(np.int32), vertices.view(f"<i{size}").astype(np.int32)
-    luma, orange, green, alpha = unsigned[:, 0], signed[:, 1], signed[:, 2], unsigned[:, 3]
+    luma = unsigned[:, 0]
+    orange = signed[:, 1]
+    green = signed[:, 2]
+    alpha = unsigned[:, 3]
     full = np.maximum((1 << np.frexp(alpha)[1]) - 1, 1)
     rgba = np.stack([luma + orange - green, luma + green, luma - orange - green, (alpha << 1) & full | alpha & 1], 1)
     top = 256**size - 1

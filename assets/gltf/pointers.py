@@ -1,4 +1,4 @@
-"""KHR_animation_pointer: what a JSON pointer aims at, and the value there at rest."""
+"""KHR_animation_pointer: what a JSON pointer targets, and the value there at rest."""
 
 import math
 import re
@@ -37,7 +37,7 @@ _DEFAULTS: dict[str, tuple[float, ...]] = {
 }
 
 
-class Aim(NamedTuple):
+class ChannelTarget(NamedTuple):
     """What a channel drives."""
 
     node: int  # -1 for a pointer
@@ -53,16 +53,18 @@ class Pointers:
         self._document = document
         self._values: dict[str, tuple[float, ...]] = {}
 
-    def aim(self, pointer: str, place: str) -> Aim:
+    def target_of(self, pointer: str, place: str) -> ChannelTarget:
         """A node's transform or morph weights, or else the pointer itself."""
         if match := _NODE_PROPERTY.fullmatch(pointer):
             node, path, weight = match.groups()
             self._document.item(self._document.gltf.nodes, int(node), "node", place)
-            return Aim(int(node), cast(ChannelPath, path or "weights"), None if weight is None else int(weight))
+            return ChannelTarget(
+                int(node), cast(ChannelPath, path or "weights"), None if weight is None else int(weight)
+            )
         parent, _, last = pointer.rpartition("/")
         if _INDEX.fullmatch(last) and int(last) < len(self.rest_value(parent, place)):
-            return Aim(-1, "pointer", int(last), parent)
-        return Aim(-1, "pointer", None, pointer)
+            return ChannelTarget(-1, "pointer", int(last), parent)
+        return ChannelTarget(-1, "pointer", None, pointer)
 
     def rest_value(self, pointer: str, place: str) -> tuple[float, ...]:
         """The numbers that the file has at a pointer, else glTF's default, else none."""

@@ -12,7 +12,9 @@ from . import schema
 from .accessors import FLOAT, Accessors, normalized
 from .materials import Surface
 
-TRIANGLES, STRIP, FAN = 4, 5, 6
+TRIANGLES = 4
+STRIP = 5
+FAN = 6
 _WEIGHT_SUM_TOLERANCE = 0.01  # what rounding four weights to bytes leaves
 
 
@@ -20,10 +22,13 @@ class Primitive:
     """Checked arrays, which every node that shows the primitive shares."""
 
     def __init__(self, accessors: Accessors, primitive: schema.Primitive, surface: Surface, place: str) -> None:
-        self._accessors, self._document = accessors, accessors.document
+        self._accessors = accessors
+        self._document = accessors.document
         self._primitive = primitive
-        self.place, self.material = place, surface.material
-        position, where = primitive.attributes["POSITION"], f"{place}.attributes.POSITION"
+        self.place = place
+        self.material = surface.material
+        position = primitive.attributes["POSITION"]
+        where = f"{place}.attributes.POSITION"
         accessors.describe(position, where, ["VEC3"])
         self.positions = accessors.finite(position, where)
         self.indices = self._triangles()
@@ -112,14 +117,16 @@ class Primitive:
         if colors is None:
             return None
         index = self._primitive.attributes["COLOR_0"]
-        accessor, raw = self._document.gltf.accessors[index], self._accessors.raw(index)
+        accessor = self._document.gltf.accessors[index]
+        raw = self._accessors.raw(index)
         if accessor.component_type != FLOAT and not accessor.normalized and raw.dtype.kind != "f":
             self._document.repair(f"{self.place}.attributes.COLOR_0", "is not marked as normalized; read as if it were")
             colors = normalized(raw)
         return _four_wide(colors)
 
     def _target(self, index: int, target: dict[str, int]) -> MorphTarget:
-        place, positions = f"{self.place}.targets[{index}]", None
+        place = f"{self.place}.targets[{index}]"
+        positions = None
         if "POSITION" in target:
             self._read(target["POSITION"], f"{place}.POSITION", ["VEC3"])
             positions = self._accessors.finite(target["POSITION"], f"{place}.POSITION")
@@ -136,12 +143,15 @@ class Primitive:
         return np.where((joints >= 0) & (joints < 2.0**31), joints, np.float64(2**31)).astype(np.uint32)
 
     def _weights(self, name: str) -> Floats:
-        index, place = self._primitive.attributes[name], f"{self.place}.attributes.{name}"
+        index = self._primitive.attributes[name]
+        place = f"{self.place}.attributes.{name}"
         self._read(index, place, ["VEC4"])
         return self._accessors.finite(index, place)
 
     def _triangles(self) -> Indices:
-        primitive, place, vertices = self._primitive, f"{self.place}.indices", len(self.positions)
+        primitive = self._primitive
+        place = f"{self.place}.indices"
+        vertices = len(self.positions)
         if primitive.indices is None:
             order = np.arange(vertices, dtype=np.uint32)
         else:

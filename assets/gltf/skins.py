@@ -18,7 +18,9 @@ def read_skeletons(accessors: Accessors) -> tuple[Skeleton, ...]:
 
 
 def _skeleton(accessors: Accessors, index: int, skin: schema.Skin) -> Skeleton:
-    document, place, count = accessors.document, f"skins[{index}]", len(skin.joints)
+    document = accessors.document
+    place = f"skins[{index}]"
+    count = len(skin.joints)
     document.claim(count * _BYTES_PER_JOINT, place)
     if skin.joints:
         document.item(document.gltf.nodes, max(skin.joints), "node", f"{place}.joints")

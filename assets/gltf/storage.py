@@ -67,7 +67,8 @@ class Storage:
         return buffer[span.byte_offset : end]
 
     def _read_buffer(self, index: int, referrer: str) -> memoryview:
-        document, place = self.document, f"buffers[{index}]"
+        document = self.document
+        place = f"buffers[{index}]"
         buffer = document.item(document.gltf.buffers, index, "buffer", referrer)
         data = memoryview(self.fetch(buffer.uri, f"{place}.uri")) if buffer.uri else document.container.blob
         if data is None:

@@ -5,8 +5,17 @@ import numpy as np
 from .rig import HEEL, JOINTS, SIDES, TOE
 from .shapes import Ring, Shape, around, ball, chain, join, loft, rigid, surface
 
-SKIN, BLUSH, HAIR, EYE, MOUTH = 0xF2BE94, 0xF09C84, 0x5E3524, 0x2A2030, 0x8C2F39
-JUMPER, RIBBING, CREAM, TROUSERS, BOOT, SCARF = 0x1FA7A0, 0x16837F, 0xFBF3E0, 0x3F5185, 0xD9573B, 0xF7B733
+SKIN = 0xF2BE94
+BLUSH = 0xF09C84
+HAIR = 0x5E3524
+EYE = 0x2A2030
+MOUTH = 0x8C2F39
+JUMPER = 0x1FA7A0
+RIBBING = 0x16837F
+CREAM = 0xFBF3E0
+TROUSERS = 0x3F5185
+BOOT = 0xD9573B
+SCARF = 0xF7B733
 _HEAD = np.array([0, 1.485, 0.01])
 _HEAD_RADII = np.array([0.195, 0.185, 0.18])
 _ON_HEAD = rigid("Head")
@@ -22,19 +31,21 @@ def face(*, smile: float = 0.0, blink: float = 0.0) -> Shape:
     """The eyes, brows, cheeks and mouth. Every expression has the same vertices."""
     open_ = 1 - 0.88 * blink
     mouth_width, mouth_height = 0.032 + 0.02 * smile, 0.005 + 0.017 * smile
-    marks = [_mark(0, -0.088 - 0.004 * smile, mouth_width, mouth_height, MOUTH, bend=0.01 + 0.012 * smile)]
+    decals = [_decal(0, -0.088 - 0.004 * smile, mouth_width, mouth_height, MOUTH, bend=0.01 + 0.012 * smile)]
     for side in SIDES.values():
         eye_y = -0.008 - 0.01 * blink
-        marks += [
-            _mark(0.07 * side, eye_y, 0.021, 0.031 * open_, EYE, bend=0.008 * blink),
-            _mark(0.07 * side + 0.006, eye_y + 0.012 * open_, 0.0075, 0.009 * open_, CREAM, lift=0.005 - 0.009 * blink),
-            _mark(0.073 * side, 0.048 + 0.008 * smile, 0.027, 0.005, HAIR, bend=-0.007),
-            _mark(0.113 * side, -0.06 + 0.007 * smile, 0.024, 0.016, BLUSH, lift=0.002),
+        decals += [
+            _decal(0.07 * side, eye_y, 0.021, 0.031 * open_, EYE, bend=0.008 * blink),
+            _decal(
+                0.07 * side + 0.006, eye_y + 0.012 * open_, 0.0075, 0.009 * open_, CREAM, lift=0.005 - 0.009 * blink
+            ),
+            _decal(0.073 * side, 0.048 + 0.008 * smile, 0.027, 0.005, HAIR, bend=-0.007),
+            _decal(0.113 * side, -0.06 + 0.007 * smile, 0.024, 0.016, BLUSH, lift=0.002),
         ]
-    return join(marks)
+    return join(decals)
 
 
-def _mark(
+def _decal(
     x: float, y: float, width: float, height: float, color: int, *, bend: float = 0, lift: float = 0.003
 ) -> Shape:
     """An oval painted on the head, whose ends rise by `bend`."""

@@ -14,7 +14,9 @@ from .rig import SIDES
 Keys = dict[float, float]
 _STANDING = -0.008  # soft knees
 _REST_SMILE = 0.15
-JUMP_TAKEOFF, JUMP_LANDING, _JUMP_END = 0.3, 0.85, 1.2
+JUMP_TAKEOFF = 0.3
+JUMP_LANDING = 0.85
+_JUMP_END = 1.2
 
 
 def _eased(keys: Keys, time: float) -> float:
@@ -25,11 +27,9 @@ def _eased(keys: Keys, time: float) -> float:
     return keys[max(keys)]
 
 
-def _hermite(share: float, first: float, first_slope: float, second: float, second_slope: float) -> float:
-    rest = 1 - share
-    return rest**2 * (first * (1 + 2 * share) + first_slope * share) + share**2 * (
-        second * (1 + 2 * rest) - second_slope * rest
-    )
+def _hermite(t: float, first: float, first_slope: float, second: float, second_slope: float) -> float:
+    rest = 1 - t
+    return rest**2 * (first * (1 + 2 * t) + first_slope * t) + t**2 * (second * (1 + 2 * rest) - second_slope * rest)
 
 
 def _cycle(phase: float) -> float:
@@ -42,11 +42,11 @@ class Gait:
 
     speed: float  # metres a second
     duration: float  # of two steps
-    stance: float  # the share of the cycle for which a foot is down
+    stance: float  # the fraction of the cycle for which a foot is down
     landing: float  # how far ahead of the hips it lands
-    follow_through: float  # the share of the ground's speed that a foot keeps as it leaves
+    follow_through: float  # the fraction of the ground's speed that a foot keeps as it leaves
     lift: float
-    lift_peak: float  # the share of the swing at which the foot is highest
+    lift_peak: float  # the fraction of the swing at which the foot is highest
     foot_pitch: Keys  # by phase
     crouch: float
     bob: float
@@ -54,7 +54,7 @@ class Gait:
     lean: float
     twist: float
     arm_swing: float
-    arm_lead: float  # the share of the cycle by which an arm turns back before its side's foot lands
+    arm_lead: float  # the fraction of the cycle by which an arm turns back before its side's foot lands
     elbow: float
     smile: float
 
@@ -72,7 +72,8 @@ class Gait:
         for name, phase in (("Left", left % 1), ("Right", (left + 0.5) % 1)):
             forward, lift = self._foot(phase)
             pose.leg(name, forward=forward, lift=lift, pitch=_eased(self.foot_pitch, phase), outward=-0.008)
-            swing, trailing = -_cycle(phase + self.arm_lead), -_cycle(phase + self.arm_lead - 0.08)
+            swing = -_cycle(phase + self.arm_lead)
+            trailing = -_cycle(phase + self.arm_lead - 0.08)
             bend = self.elbow + 13 * trailing
             pose.arm(name, swing=self.arm_swing * swing - self.elbow * 0.08, spread=13, bend=bend, wrist=6 * trailing)
         return pose
@@ -81,10 +82,10 @@ class Gait:
         stride = self.speed * self.duration
         if phase <= self.stance:
             return self.landing - stride * phase, 0.0
-        share = (phase - self.stance) / (1 - self.stance)
+        t = (phase - self.stance) / (1 - self.stance)
         slope = -stride * (1 - self.stance) * self.follow_through
-        forward = _hermite(share, self.landing - stride * self.stance, slope, self.landing, slope * 0.85)
-        rise = share / self.lift_peak if share < self.lift_peak else (1 - share) / (1 - self.lift_peak)
+        forward = _hermite(t, self.landing - stride * self.stance, slope, self.landing, slope * 0.85)
+        rise = t / self.lift_peak if t < self.lift_peak else (1 - t) / (1 - self.lift_peak)
         return forward, self.lift * math.sin(rise * math.pi / 2) ** 1.1
 
 
@@ -139,7 +140,8 @@ def _stand(pose: Pose, breath: float = 0.0) -> None:
 
 
 def _idle(time: float) -> Pose:
-    sway, breath = math.sin(math.tau * time / 4), math.sin(math.tau * time / 2)
+    sway = math.sin(math.tau * time / 4)
+    breath = math.sin(math.tau * time / 2)
     pose = Pose(smile=_REST_SMILE, blink=_blink(time, 1.5))
     pose.trunk(glm.vec3(0.018 * sway, _STANDING - 0.004 * sway**2, 0), lean=-1.5 * breath, tilt=1.6 * sway)
     glance = _eased({0.3: 0, 0.9: 16, 1.4: 16, 2.2: -12, 3: -12, 3.7: 0}, time)
@@ -150,7 +152,11 @@ def _idle(time: float) -> Pose:
 
 def _jump(time: float) -> Pose:
     flight = JUMP_LANDING - JUMP_TAKEOFF
-    launch, on_toes, crouch, squash, absorb = 9.81 * flight / 2, 0.05, -0.19, 0.18, 0.12
+    launch = 9.81 * flight / 2
+    on_toes = 0.05
+    crouch = -0.19
+    squash = 0.18
+    absorb = 0.12
     aloft = time - JUMP_TAKEOFF
     if time < squash:
         height = _eased({0: _STANDING, squash: crouch}, time)
@@ -201,7 +207,7 @@ def _wave(time: float) -> Pose:
 
 
 class Motion(NamedTuple):
-    """A clip before it is cut into keys."""
+    """A clip as a function of time, before it is sampled into keys."""
 
     pose_at: Callable[[float], Pose]
     duration: float

@@ -1,4 +1,4 @@
-"""A puppet's controls for the sample. Angles are degrees. Feet are placed, and the legs follow."""
+"""Posing the sample character. Angles are degrees. Feet are placed, and the legs follow."""
 
 import math
 from dataclasses import dataclass, field

@@ -38,10 +38,10 @@ def chain(axis: int, first: str, *links: tuple[float, float, str]) -> Weigh:
         weights = np.zeros((len(positions), len(JOINT_INDEX)))
         weights[:, JOINT_INDEX[first]] = 1
         for start, end, joint in links:
-            share = np.clip((positions[:, axis] - start) / (end - start), 0, 1)
-            share = share * share * (3 - 2 * share)
-            weights *= 1 - share[:, None]
-            weights[:, JOINT_INDEX[joint]] += share
+            weight = np.clip((positions[:, axis] - start) / (end - start), 0, 1)
+            weight = weight * weight * (3 - 2 * weight)
+            weights *= 1 - weight[:, None]
+            weights[:, JOINT_INDEX[joint]] += weight
         return weights
 
     return weigh

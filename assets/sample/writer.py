@@ -29,7 +29,8 @@ def write_glb() -> bytes:
         for name in JOINTS
     ]
     document.nodes += [gltf.Node(name="Body", mesh=0, skin=0), gltf.Node(name="Face", mesh=1, skin=0)]
-    document.scene, document.scenes = 0, [gltf.Scene(name="Sample", nodes=[0, _BODY, _FACE])]
+    document.scene = 0
+    document.scenes = [gltf.Scene(name="Sample", nodes=[0, _BODY, _FACE])]
     inverse_binds = np.tile(np.eye(4), (len(JOINTS), 1, 1))
     inverse_binds[:, 3, :3] = [tuple(-joint.place) for joint in JOINTS.values()]
     document.skins = [
@@ -63,7 +64,8 @@ class _File:
     def add(self, values: Any, dtype: str = "float32", *, target: int | None = None, bounded: bool = False) -> int:
         """Store an array, and return its accessor's index."""
         array = np.ascontiguousarray(values, dtype)
-        views, accessors = self.document.bufferViews, self.document.accessors
+        views = self.document.bufferViews
+        accessors = self.document.accessors
         accessor = gltf.Accessor(
             bufferView=len(views), componentType=_COMPONENTS[dtype], count=len(array), type=_TYPES[array.shape[1:]]
         )

@@ -7,11 +7,12 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from subprocess import PIPE
 
 from .figures import Figure
 from .processes import Benchmark
@@ -23,10 +24,15 @@ _CHILD = """
 import pickle, sys, gambol
 from harness import processes, timing
 assert gambol.__file__.startswith(sys.argv[1]), f"imported {gambol.__file__}, not the build in {sys.argv[1]}"
-timing.first_side_only = True
-result = processes.collect(pickle.load(sys.stdin.buffer))
-with open(sys.argv[2], "wb") as file:
-    pickle.dump(result, file)
+parent, sys.stdout = sys.stdout.buffer, sys.stderr
+def tell(message):
+    pickle.dump(message, parent)
+    parent.flush()
+def wait_for_turn():
+    tell(None)
+    pickle.load(sys.stdin.buffer)
+timing.wait_for_turn = wait_for_turn
+tell(processes.collect(pickle.load(sys.stdin.buffer)))
 """
 
 
@@ -37,19 +43,38 @@ class Build:
     name: str
     folder: Path
 
-    def run(self, benchmark: Benchmark) -> list[Figure]:
-        """A module-level benchmark's figures, from a fresh interpreter."""
+    def turns(self, benchmark: Benchmark) -> Generator[list[Figure], None, None]:
+        """Run a module-level benchmark in a fresh interpreter, which works only while the next item is awaited.
+
+        It yields an empty list before each round of a `race`, and the figures at the end.
+        """
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join([str(self.folder), str(CHECKOUT / "benchmarks")]),
             "GAMBOL_CACHE_DIR": str(self.folder / "kernels"),
         }
-        result = self.folder / "result.pickle"
-        command = [sys.executable, "-c", _CHILD, self.folder, result]
-        subprocess.run(command, input=pickle.dumps(benchmark), env=environment, cwd=self.folder, check=True)
-        figures, skipped = pickle.loads(result.read_bytes())
+        command = [sys.executable, "-c", _CHILD, self.folder]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, env=environment, cwd=self.folder) as child:
+            assert child.stdin and child.stdout
+            message = benchmark
+            while True:
+                pickle.dump(message, child.stdin)
+                child.stdin.flush()
+                try:
+                    result = pickle.load(child.stdout)
+                except EOFError:
+                    raise RuntimeError(f"it failed in {self.name}, as shown above") from None
+                if result:
+                    break
+                message = None
+                yield []
+        figures, skipped = result
         if skipped:
             raise skipped
-        return figures
+        yield figures
+
+    def run(self, benchmark: Benchmark) -> list[Figure]:
+        """A benchmark's figures, with no other build taking turns."""
+        return [*self.turns(benchmark)][-1]
 
 
 def _install(source: str, package: Path) -> None:
@@ -78,11 +103,16 @@ def installed(source: str) -> Iterator[Build]:
 
 
 def compare(benchmark: Benchmark, ours: Build, theirs: Build, *, rounds: int, target: float) -> Iterator[Figure]:
-    """Each figure's best in our build, against its best in theirs. The build that goes first alternates."""
+    """Each figure's best in our build, against its best in theirs.
+
+    A round is a fresh process for each build. The two take turns every few ticks, so a slow spell falls on both.
+    """
     runs: tuple[list[list[Figure]], ...] = ([], [])
-    for number in range(rounds):
-        for side in (1, 0) if number % 2 else (0, 1):
-            runs[side].append((ours, theirs)[side].run(benchmark))
+    for _ in range(rounds):
+        with closing(ours.turns(benchmark)) as our_turns, closing(theirs.turns(benchmark)) as their_turns:
+            *_, last = zip(our_turns, their_turns, strict=True)
+        for side, figures in zip(runs, last, strict=True):
+            side.append(figures)
     for pair in zip(*(zip(*side, strict=True) for side in runs), strict=True):
         our_best, their_best = (min(figures, key=lambda figure: figure.ours) for figures in pair)
         note = f"ours: {our_best.note}\n    theirs: {their_best.note}" if our_best.note else ""

@@ -7,9 +7,14 @@ from typing import Any
 from .figures import Figure, Skipped, quantity, three_digits
 from .report import machine
 
-_OURS, _THEIRS, _MISSED, _INK = "#2a78b8", "#b4b9c0", "#d1492e", "#30343a"
+_OURS = "#2a78b8"
+_THEIRS = "#b4b9c0"
+_MISSED = "#d1492e"
+_INK = "#30343a"
 _PEERS = ("three.js", "Panda3D", "GSAP")
-_WIDTH, _ROW, _TITLE = 10.0, 0.24, 0.5  # inches
+_WIDTH = 10.0  # inches, as are the next two
+_ROW = 0.24
+_TITLE = 0.5
 _CONTEST = _TITLE + 3 * _ROW
 _LONGEST = 1.3  # of a target: a bar ends here, so that one bad miss does not flatten the rest
 
@@ -20,13 +25,15 @@ def _contests(figures: list[Figure]) -> dict[str, dict[str, float]]:
     for figure in figures:
         if figure.against.startswith(_PEERS):
             times = contests[figure.workload]
-            times["Gambol"], times[figure.against] = max(times.get("Gambol", 0), figure.ours), figure.theirs
+            times["Gambol"] = max(times.get("Gambol", 0), figure.ours)
+            times[figure.against] = figure.theirs
     return contests
 
 
 def _panel(canvas: Any, title: str, names: list[str], left: float, top: float, width: float) -> Any:
     """Bare axes with a row for each name, placed in inches from the top left corner."""
-    height, rows = canvas.get_figheight(), len(names) * _ROW
+    height = canvas.get_figheight()
+    rows = len(names) * _ROW
     axes = canvas.add_axes((left / _WIDTH, 1 - (top + _TITLE + rows) / height, width / _WIDTH, rows / height))
     axes.set_title(title, loc="left", fontweight="bold", color=_INK, fontsize=10)
     axes.set_yticks(range(len(names)), names)
@@ -46,7 +53,7 @@ def _draw_contest(canvas: Any, number: int, workload: str, times: dict[str, floa
 
 
 def _draw_targets(canvas: Any, top: float, figures: list[Figure]) -> None:
-    title = "Each cost as a share of its target, which is the line"
+    title = "Each cost as a fraction of its target, which is the line"
     axes = _panel(canvas, title, [figure.workload for figure in figures], 4.2, top, 2.4)
     for row, figure in enumerate(figures):
         assert figure.target
@@ -64,7 +71,8 @@ def draw(figures: list[Figure], path: Path) -> None:
     except ImportError:
         raise Skipped("run `pip install matplotlib`") from None
 
-    contests, targets = _contests(figures), [figure for figure in figures if figure.target is not None]
+    contests = _contests(figures)
+    targets = [figure for figure in figures if figure.target is not None]
     if not (contests or targets):
         raise Skipped("no figure has a peer or a target")
     middle = (len(contests) + 1) // 2 * _CONTEST

@@ -8,7 +8,8 @@ Side = Callable[[], float]  # runs for a moment, and returns seconds
 Clock = Callable[[], float]
 
 REPEATS = 30  # as many as the yardstick takes
-first_side_only = False  # set when builds are compared, since then a workload's own reference is not used
+# Set when two builds are compared. It pauses this process while the other build's takes a turn.
+wait_for_turn: Callable[[], None] | None = None
 
 
 def least(
@@ -26,7 +27,14 @@ def least(
 
 
 def race(*sides: Side, rounds: int = 7, every_side: bool = False) -> list[float]:
-    """The best of each side, with the sides interleaved so that a slow spell falls on all of them."""
-    if first_side_only and not every_side:
-        return [min(sides[0]() for _ in range(min(rounds, 5))), *[math.nan] * (len(sides) - 1)]
-    return [min(times) for times in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]
+    """The best of each side, with the sides interleaved so that a slow spell falls on all of them.
+
+    When builds are compared, the other build is the reference. Only the first side then runs, unless `every_side`.
+    """
+    best = [math.inf] * len(sides)
+    for _ in range(rounds):
+        if wait_for_turn:
+            wait_for_turn()
+        for index, side in enumerate(sides[:1] if wait_for_turn and not every_side else sides):
+            best[index] = min(best[index], side())
+    return best

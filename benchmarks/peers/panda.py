@@ -42,14 +42,18 @@ class PandaCrowd:
     def __init__(self, count: int, skinned: bool) -> None:
         if gltf is None:
             raise Skipped("run `pip install panda3d panda3d-gltf`")
-        self.name, self._skinned = f"Panda3D {core.PandaSystem.get_version_string()}", skinned
-        self._clock, self._thread = core.ClockObject.get_global_clock(), core.Thread.get_current_thread()
+        self.name = f"Panda3D {core.PandaSystem.get_version_string()}"
+        self._skinned = skinned
+        self._clock = core.ClockObject.get_global_clock()
+        self._thread = core.Thread.get_current_thread()
         self._clock.mode = core.ClockObject.M_slave
-        model, self._scene = _loaded_model(), core.NodePath("crowd")
+        model = _loaded_model()
+        self._scene = core.NodePath("crowd")
         self._crowd = [self._member(model.copy_to(self._scene), phase) for phase in phases(count)]
 
     def _member(self, root: Any, phase: float) -> _Member:
-        character, controls = root.find("**/+Character").node(), core.AnimControlCollection()
+        character = root.find("**/+Character").node()
+        controls = core.AnimControlCollection()
         core.auto_bind(root.node(), controls, ~0)
         bundle = character.get_bundle(0)
         bundle.anim_blend_flag = bundle.frame_blend_flag = True
@@ -87,7 +91,8 @@ class PandaCrowd:
 
     def seconds(self, calls: int, repeats: int) -> float:
         """Frames are timed one by one, so that each can be checked off the clock. The first batch fills the caches."""
-        best, before = math.inf, self._probes()
+        best = math.inf
+        before = self._probes()
         for batch in range(repeats + 1):
             took = 0.0
             for _ in range(calls):

@@ -20,7 +20,8 @@ class ThreeCrowd:
     def __init__(self, count: int, skinned: bool) -> None:
         if not shutil.which("node") or not (_HERE / "node_modules/three").exists():
             raise Skipped("install Node.js, and run `npm install --prefix benchmarks/peers`")
-        model, pipe = str(shared_file(STANDARD)), subprocess.PIPE
+        model = str(shared_file(STANDARD))
+        pipe = subprocess.PIPE
         self._node = subprocess.Popen(["node", _HERE / "three_characters.mjs"], stdin=pipe, stdout=pipe, text=True)
         self._shape = (-1, 3) if skinned else (-1, 4, 4)
         self.name = f"three.js r{self._ask('start', model, phases(count), BLEND, DT, skinned)}"

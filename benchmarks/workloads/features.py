@@ -62,14 +62,16 @@ class _Empty:
 
 def set_parameter() -> Iterator[Figure]:
     """The loop's own time is taken off both sides."""
-    calls, passes = 10, 5000
+    calls = 10
+    passes = 5000
 
     def seconds(statement: str, subject: object) -> float:
         timer = timeit.Timer(statement * calls, "target = subject", time.thread_time, {"subject": subject})
         return min(timer.repeat(5, passes)) / (calls * passes)
 
     with crossfading(1) as world:
-        (animator,), call = world.every(gambol.Animator), "target.set('Speed', 0.5);"
+        (animator,) = world.every(gambol.Animator)
+        call = "target.set('Speed', 0.5);"
         sides = lambda: seconds(call, animator), lambda: seconds(call, _Empty()), lambda: seconds("pass;", None)
         ours, theirs, loop = race(*sides, every_side=True)
         assert animator.get("Speed") == 0.5
@@ -90,7 +92,8 @@ def _full_controller() -> dict[str, Any]:
 def _spawn_full(shared_controller: gambol.Controller | None, phase: float) -> int:
     entity = gambol.spawn(standard_model(), controller=shared_controller, skinning="palette")
     animator = esper.component_for_entity(entity, gambol.Animator)
-    animator.root_motion, animator.phase = True, phase
+    animator.root_motion = True
+    animator.phase = phase
     animator.layer("Upper").seek(2 * (1 - phase))
     limbs = []
     for upper, middle, end in _LIMBS:

@@ -73,7 +73,8 @@ def _load_and_pose(file: bytes) -> None:
 
 def growth() -> Iterator[Figure]:
     data, text, blob = _knight()
-    tree, load = json.loads(text), gambol.load_model
+    tree = json.loads(text)
+    load = gambol.load_model
     # The Knight's own nodes and vertices load too quickly to time, so those start from ten Knights' worth.
     cases = {
         "the clips": (load, data, loading.with_more_clips(tree, blob)),
@@ -84,7 +85,8 @@ def growth() -> Iterator[Figure]:
     }
     for name, (read, *files) in cases.items():
         small, large = (partial(read, file) for file in files)
-        workload, against = f"Loading {FACTOR} times {name}", "the smaller file"
+        workload = f"Loading {FACTOR} times {name}"
+        against = "the smaller file"
         ours, theirs = _race(large, small, rounds=3)
         yield Figure(f"{workload}: time", ours, against, theirs, target=MOST_GROWTH)
         yield Figure(f"{workload}: memory", peak_bytes(large), against, peak_bytes(small), target=MOST_GROWTH, unit="B")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import tweens
 from harness.figures import Figure, Skipped
 
-COUNT, RUNS = 10_000, 3
+COUNT = 10_000
+RUNS = 3
 
 
 def tween_costs() -> Iterator[Figure]:
@@ -14,7 +15,8 @@ def tween_costs() -> Iterator[Figure]:
         run["start_among_few"] = run["start"] / run["start_growth"]
         run["turnover_among_few"] = run["turnover"] / run["turnover_growth"]
     best = {name: min(run[name] for run in runs) for name, value in runs[0].items() if value is not None}
-    targets, bare = tweens.TARGETS, ("a bare setattr", best["bare_setattr"])
+    targets = tweens.TARGETS
+    bare = ("a bare setattr", best["bare_setattr"])
     assert best["python_calls_per_match"] <= targets["python_calls_per_match"], "a curve runs Python for each match"
 
     each = f"each of {COUNT:,}"

@@ -13,13 +13,15 @@ from harness.worlds import BLEND, FADE, World
 
 import gambol
 
-_POSED, _SKINNED = 1000, 100
+_POSED = 1000
+_SKINNED = 100
 _SHORTEST = 0.3  # seconds: the Knight's shorter clips are still poses
 
 
 @contextmanager
 def _crowd(model: gambol.Model, count: int, skinning: Any) -> Iterator[World]:
-    chance, clips = random.Random(1), [clip for clip in model.clips if clip.duration > _SHORTEST]
+    chance = random.Random(1)
+    clips = [clip for clip in model.clips if clip.duration > _SHORTEST]
     with World() as world:
         for _ in range(count):
             old, new = chance.sample(clips, 2)

@@ -15,12 +15,14 @@ import gambol
 
 Peer = ThreeCrowd | PandaCrowd
 _LOOP = 120  # ticks in one pass of the clips
-_CHECKED_TICKS, _CHECKED_CHARACTERS = 3, 10
+_CHECKED_TICKS = 3
+_CHECKED_CHARACTERS = 10
 _TOLERANCE = 0.01  # runtimes blend rotations by slerp or by nlerp; a wrong phase or weight is off by far more
 
 
 def _largest_gap(world: World, peer: Peer, skinned: bool) -> float:
-    renderers, gap = world.every(gambol.SkinnedMeshRenderer), 0.0
+    renderers = world.every(gambol.SkinnedMeshRenderer)
+    gap = 0.0
     # panda3d-gltf drops a clip's last key, so the peers are compared away from the seam.
     checked = [number for number, phase in enumerate(phases(len(renderers))) if phase < 0.9][:_CHECKED_CHARACTERS]
     assert checked

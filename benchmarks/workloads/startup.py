@@ -33,7 +33,8 @@ def _seconds(source: str, script: Path) -> float:
     if not script.exists():  # numba compiles again once the file's date changes
         script.write_text(f"{source}import time; print(time.time())")
     caches = {"GAMBOL_CACHE_DIR": str(script.parent / "kernels"), "NUMBA_CACHE_DIR": str(script.parent / "jit")}
-    command, start = [sys.executable, script, shared_file(STANDARD)], time.time()
+    command = [sys.executable, script, shared_file(STANDARD)]
+    start = time.time()
     finished = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stderr
     return float(finished.stdout) - start
@@ -59,7 +60,8 @@ def _cold(game: Path) -> Figure:
 
 def startup() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        game, bare = Path(folder, "game.py"), Path(folder, "bare.py")
+        game = Path(folder, "game.py")
+        bare = Path(folder, "bare.py")
         yield _cold(game)
         _seconds(_BARE_NUMBA, bare)
         ours, theirs = race(lambda: _seconds(_GAME, game), lambda: _seconds(_BARE_NUMBA, bare), rounds=5)

@@ -1,4 +1,4 @@
-"""A clip as it was authored: channels of keys, aimed at the nodes of its own model."""
+"""A clip as it was authored: channels of keys, which target the nodes of its own model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

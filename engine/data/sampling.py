@@ -14,13 +14,15 @@ from .skeleton import Node
 def sample_channel(channel: Channel, times: ArrayLike) -> Doubles:
     """The (times, width) values of a channel, held outside its keys. At a cut the later key wins."""
     at = np.asarray(times, np.float64).reshape(-1)
-    keys, values = channel.times.astype(np.float64), channel.values
+    keys = channel.times.astype(np.float64)
+    values = channel.values
     passed = np.searchsorted(keys, at, side="right")
     before, after = np.maximum(passed - 1, 0), np.minimum(passed, len(keys) - 1)
     span = keys[after] - keys[before]
-    share = np.divide(at - keys[before], span, out=np.zeros_like(at), where=span > 0)
+    fraction = np.divide(at - keys[before], span, out=np.zeros_like(at), where=span > 0)
     start, end = values[before].astype(np.float64), values[after].astype(np.float64)
-    is_rotation, u = channel.path == "rotation", share[:, None]
+    is_rotation = channel.path == "rotation"
+    u = fraction[:, None]
 
     if channel.interpolation == "STEP":
         result = start
@@ -29,7 +31,7 @@ def sample_channel(channel: Channel, times: ArrayLike) -> Doubles:
         tangents = (1 - u) * start[:, 2] - u * end[:, 0]
         result = (1 - rise) * start[:, 1] + rise * end[:, 1] + span[:, None] * u * (1 - u) * tangents
     elif is_rotation:
-        result = quaternions.slerp(quaternions.normalize(start), quaternions.normalize(end), share)
+        result = quaternions.slerp(quaternions.normalize(start), quaternions.normalize(end), fraction)
     else:
         result = start + u * (end - start)
     return quaternions.normalize(result) if is_rotation else result
@@ -62,7 +64,8 @@ def parents_first(nodes: Sequence[Node], wanted: Iterable[int] | None = None) ->
     """The wanted nodes and their ancestors, each after its parent. By default, every node."""
     order: dict[int, None] = {}
     for start in range(len(nodes)) if wanted is None else wanted:
-        index, chain = start, []
+        index = start
+        chain = []
         while index is not None and index not in order:
             chain.append(index)
             index = nodes[index].parent

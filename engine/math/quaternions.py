@@ -32,7 +32,8 @@ def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
 
 def rotate(quaternions: ArrayLike, vectors: ArrayLike) -> Doubles:
     """Turn vectors by unit quaternions."""
-    q, v = np.asarray(quaternions, np.float64), np.asarray(vectors, np.float64)
+    q = np.asarray(quaternions, np.float64)
+    v = np.asarray(vectors, np.float64)
     twice = 2 * np.cross(q[..., :3], v)
     return v + q[..., 3:] * twice + np.cross(q[..., :3], twice)
 

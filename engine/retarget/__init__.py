@@ -1,4 +1,4 @@
-"""Carrying a clip to another rig, at load: recognise bones, pair them, solve poses, choose keys."""
+"""Retargeting a clip to another skeleton, at load: recognise bones, pair them, solve poses, choose keys."""
 
 from .baking import RetargetedClip, retarget
 

@@ -18,16 +18,16 @@ from ..pose.root_motion import find_root
 from .humanoid import ancestors
 from .pairing import NodeMapping, Pairing, pair_bones
 from .rest import RestPoses
-from .solver import Keys, RootTravel, heading_change, solve, source_motions
+from .solver import Keys, RootTransfer, heading_change, solve, source_motions
 
 _LONGEST_GAP = 0.05  # seconds between keys, unless that takes more than _MOST_SPLITS between two of the source's
 _MOST_SPLITS = 16
 _MOST_KEYS_A_SECOND = 240
 _REFINEMENTS = 4
-_ANGLE_TOLERANCE = np.radians(0.25)  # for one joint, halfway between two keys
+_ANGLE_TOLERANCE = np.radians(0.25)  # for one joint, measured halfway between two keys
 _TIMES_AT_ONCE = 2048
-_LEAST_TRAVEL = 0.1  # leg lengths from a clip's start to its end; less is swaying on the spot
-_LEAST_TURN = np.radians(15)
+_LEAST_DISPLACEMENT = 0.1  # leg lengths from a clip's start to its end; less is swaying on the spot
+_LEAST_HEADING_CHANGE = np.radians(15)
 _NAMES_LISTED = 12
 
 
@@ -66,10 +66,12 @@ def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tu
 
     active = [channel for channel in clip.channels if channel.node >= 0 and _leaves_rest(channel, clip.nodes)]
     moving = {channel.node for channel in active if channel.path != "weights"}
-    shifting = {channel.node for channel in active if channel.path == "translation"}
-    pairing = pair_bones(clip.nodes, onto.nodes, mapping or {}, moving=moving, shifting=shifting, target_name=onto.name)
+    translating = {channel.node for channel in active if channel.path == "translation"}
+    pairing = pair_bones(
+        clip.nodes, onto.nodes, mapping or {}, moving=moving, translating=translating, target_name=onto.name
+    )
     rest = RestPoses(pairing)
-    root = _root_travel(rest, clip, onto, moving)
+    root = _root_transfer(rest, clip, onto, moving)
 
     used = pairing.followed()
     involved = set(parents_first(clip.nodes, used))
@@ -79,31 +81,36 @@ def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tu
 
     morphs = _morph_channels([channel for channel in active if channel.path == "weights"], clip.nodes, onto.nodes)
     channels += morphs.values()
-    carried = {node for bone in pairing.bones.values() if bone.travels for node in ancestors(clip.nodes, bone.source)}
-    lost = (moving - used - carried) | {
+    above_translating = {
+        node for bone in pairing.bones.values() if bone.translates for node in ancestors(clip.nodes, bone.source)
+    }
+    lost = (moving - used - above_translating) | {
         c.node for c in active if c.path == "weights" and (c.node, c.first) not in morphs
     }
     in_order = [clip.nodes[index] for index in parents_first(clip.nodes) if index in lost]
     unmapped = tuple(map(_label, in_order))
     found = _describe(pairing, root)
     fitted = RetargetedClip(clip.label, clip.duration, None, onto.nodes, lambda: tuple(channels), "", found, unmapped)
-    return fitted, [str(_label(node)) for node in in_order if node.index not in pairing.declined]
+    return fitted, [str(_label(node)) for node in in_order if node.index not in pairing.excluded]
 
 
 def _label(node: Node) -> str | int:
     return node.name or node.index
 
 
-def _describe(pairing: Pairing, root: RootTravel | None) -> Mapping[str | int, str | int]:
-    # Where a longer spine shares one source link, the bone that follows it most closely comes last, and stays.
-    pairs = [(bone.source, index) for index, bone in sorted(pairing.bones.items(), key=lambda item: -item[1].share)]
+def _describe(pairing: Pairing, root: RootTransfer | None) -> Mapping[str | int, str | int]:
+    # Several bones of a longer spine may follow one source bone. The closest follower comes last, so the dict keeps it.
+    pairs = [
+        (bone.source, index) for index, bone in sorted(pairing.bones.items(), key=lambda item: -item[1].blend_weight)
+    ]
     pairs += [(root.source, root.target)] if root and not root.on_ground else []
-    return MappingProxyType({_label(pairing.source[old]): _label(pairing.target[new]) for old, new in pairs})
+    return MappingProxyType({_label(pairing.source[src]): _label(pairing.target[dst]) for src, dst in pairs})
 
 
 def _leaves_rest(channel: Channel, nodes: Sequence[Node]) -> bool:
     """Exporters key every bone, and many of those keys only repeat the rest pose."""
-    node, values = nodes[channel.node], key_values(channel).astype(np.float64)
+    node = nodes[channel.node]
+    values = key_values(channel).astype(np.float64)
     if channel.interpolation == "CUBICSPLINE" and channel.values[:, ::2].any():
         return True
     if channel.path == "rotation":
@@ -115,8 +122,8 @@ def _leaves_rest(channel: Channel, nodes: Sequence[Node]) -> bool:
     return bool(np.abs(values - at_rest).max() > 1e-4 * np.abs(at_rest).max() + 1e-6)
 
 
-def _root_travel(rest: RestPoses, clip: Clip, onto: Model, moving: Iterable[int]) -> RootTravel | None:
-    """Travel goes where the target's own clips have it, because that node is the one that root motion reads."""
+def _root_transfer(rest: RestPoses, clip: Clip, onto: Model, moving: Iterable[int]) -> RootTransfer | None:
+    """Put the displacement on the node that has it in the target's own clips, since root motion reads that node."""
     hips = rest.pairing.target_roles.get("Hips")
     if hips not in rest.pairing.bones:
         return None
@@ -126,16 +133,18 @@ def _root_travel(rest: RestPoses, clip: Clip, onto: Model, moving: Iterable[int]
     if not candidates or rest.pairing.bones.keys() & above:
         return None
 
-    old_hips = rest.pairing.bones[hips].source
-    old_above = ancestors(clip.nodes, old_hips)
-    if carriers := [index for index in old_above if index in moving]:
-        return RootTravel(candidates[0], carriers[-1])
-    if _named_roots(clip.nodes, old_above):
+    source_hips = rest.pairing.bones[hips].source
+    source_ancestors = ancestors(clip.nodes, source_hips)
+    if moving_ancestors := [index for index in source_ancestors if index in moving]:
+        return RootTransfer(candidates[0], moving_ancestors[-1])
+    if _named_roots(clip.nodes, source_ancestors):
         return None  # the source has a root, and its author left it in place
-    turn, _, shift = source_motions(rest, clip.channels, [old_hips], np.array([0, clip.duration]))[old_hips]
-    turns = abs(heading_change(turn, rest.up)[1, 3]) < np.cos(_LEAST_TURN / 2)
-    travels = rest.ratio * np.linalg.norm(np.cross(shift[1] - shift[0], rest.up)) > _LEAST_TRAVEL * rest.size
-    return RootTravel(candidates[0], old_hips, on_ground=True, with_turn=turns) if turns or travels else None
+    ends = source_motions(rest, clip.channels, [source_hips], np.array([0, clip.duration]))[source_hips]
+    changes_heading = abs(heading_change(ends.rotation_delta, rest.up)[1, 3]) < np.cos(_LEAST_HEADING_CHANGE / 2)
+    displacement = rest.ratio * np.linalg.norm(np.cross(ends.offset[1] - ends.offset[0], rest.up))
+    if changes_heading or displacement > _LEAST_DISPLACEMENT * rest.size:
+        return RootTransfer(candidates[0], source_hips, on_ground=True, with_rotation=changes_heading)
+    return None
 
 
 def _named_roots(nodes: Sequence[Node], among: Iterable[int]) -> list[int]:
@@ -157,35 +166,35 @@ def _key_times(channels: Sequence[Channel], duration: float) -> Doubles:
 
 
 def _refine(solve_at: Callable[[Doubles], Keys], times: Doubles) -> tuple[Doubles, Keys]:
-    """Add keys halfway, wherever interpolating between the solved ones strays from the true pose."""
+    """Add keys halfway, wherever interpolating between the solved ones is too far from the exact pose."""
 
     def solve_all(at: Doubles) -> Keys:
         parts = [solve_at(at[start : start + _TIMES_AT_ONCE]) for start in range(0, len(at), _TIMES_AT_ONCE)]
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
     keys = solve_all(times)
-    doubtful = np.flatnonzero(np.diff(times) > 0)
+    unchecked = np.flatnonzero(np.diff(times) > 0)
     for _ in range(_REFINEMENTS):
-        middles = ((times[doubtful] + times[doubtful + 1]) / 2).astype(np.float32).astype(np.float64)
-        has_room = (times[doubtful] < middles) & (middles < times[doubtful + 1])
-        doubtful, middles = doubtful[has_room], middles[has_room]
-        if not len(doubtful):
+        middles = ((times[unchecked] + times[unchecked + 1]) / 2).astype(np.float32).astype(np.float64)
+        has_room = (times[unchecked] < middles) & (middles < times[unchecked + 1])
+        unchecked, middles = unchecked[has_room], middles[has_room]
+        if not len(unchecked):
             break
-        truth = solve_all(middles)
-        strays = np.zeros(len(middles), bool)
+        exact = solve_all(middles)
+        too_far = np.zeros(len(middles), bool)
         for key, values in keys.items():
-            before, after = values[doubtful], values[doubtful + 1]
+            before, after = values[unchecked], values[unchecked + 1]
             if key[1] == "rotation":
-                cosine = np.sum(quaternions.slerp(before, after, 0.5) * truth[key], axis=1)
-                strays |= np.abs(cosine) < np.cos(_ANGLE_TOLERANCE / 2)
+                cosine = np.sum(quaternions.slerp(before, after, 0.5) * exact[key], axis=1)
+                too_far |= np.abs(cosine) < np.cos(_ANGLE_TOLERANCE / 2)
             else:
                 reach = np.linalg.norm(values, axis=1).max()
-                strays |= np.linalg.norm((before + after) / 2 - truth[key], axis=1) > 1e-3 * reach + 1e-7
-        places = doubtful[strays] + 1
-        times = np.insert(times, places, middles[strays])
-        keys = {key: np.insert(values, places, truth[key][strays], axis=0) for key, values in keys.items()}
+                too_far |= np.linalg.norm((before + after) / 2 - exact[key], axis=1) > 1e-3 * reach + 1e-7
+        places = unchecked[too_far] + 1
+        times = np.insert(times, places, middles[too_far])
+        keys = {key: np.insert(values, places, exact[key][too_far], axis=0) for key, values in keys.items()}
         added = places + np.arange(len(places))
-        doubtful = np.stack([added - 1, added], axis=1).ravel()
+        unchecked = np.stack([added - 1, added], axis=1).ravel()
     return times, keys
 
 

@@ -22,7 +22,7 @@ FINGERS = {
     "Ring": ("ring",),
     "Little": ("little", "pinky", "pinkie"),
 }
-# Earlier spellings win. The shin picks before the thigh, as "leg" is the shin in Mixamo and the thigh elsewhere.
+# Earlier spellings win. The shin is matched before the thigh, as "leg" is the shin in Mixamo and the thigh elsewhere.
 _PARTS = {
     "UpperArm": ("upperarm", "uparm", "arm", "shoulder"),
     "Shoulder": ("clavicle", "collar", "shoulder"),
@@ -139,7 +139,9 @@ def _trunk(nodes: Sequence[Node], order: list[int], named: dict[tuple[str, str],
         found = {index for spelling in spellings for index in named.get(("", spelling), ())}
         return [index for index in order if index in found]
 
-    hips, spine, neck = central("hips", "hip", "pelvis"), central(*_SPINE), central("neck", "necktwist")
+    hips = central("hips", "hip", "pelvis")
+    spine = central(*_SPINE)
+    neck = central("neck", "necktwist")
     heads = central("head")
     if not hips and spine:
         hips = [spine.pop(0)]

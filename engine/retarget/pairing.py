@@ -25,13 +25,13 @@ class Pair(NamedTuple):
 class Bone:
     """How one node of the target is driven."""
 
-    source: int
-    role: str = ""
-    next_source: int | None = None  # for a spine of another length: turn `share` of the way toward this one's turn
-    share: float = 0.0
+    source: int  # the source node that it follows
+    role: str = ""  # as in `humanoid.py`, or "" for a bone paired by name
+    next_source: int | None = None  # for a spine of another length: a second source bone to blend with
+    blend_weight: float = 0.0  # of `next_source`, 0 to 1
     tip: Pair | None = None  # where the bone ends, and so which way it points
     anchor: int | None = None  # a target bone to stay attached to, which the file does not make an ancestor
-    travels: bool = False
+    translates: bool = False  # it follows the source's translation too, as the hips do
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Pairing:
     source_roles: Roles
     target_roles: Roles
     bones: dict[int, Bone]
-    declined: set[int]  # source nodes that the caller left out
+    excluded: set[int]  # source nodes that the caller left out
 
     def joints(self, *roles: str) -> list[Pair]:
         """The nodes that have these roles, or none unless both rigs have them all."""
@@ -52,11 +52,11 @@ class Pairing:
         return []
 
     def followed(self) -> set[int]:
-        """The source's nodes whose turns reach the target."""
+        """The source's nodes whose rotations drive the target."""
         return {node for bone in self.bones.values() for node in (bone.source, bone.next_source) if node is not None}
 
     def driven_above(self, index: int) -> int | None:
-        """The nearest driven node that carries this one."""
+        """The nearest driven node that this one hangs from."""
         if (anchor := self.bones[index].anchor) is not None:
             return anchor
         parent = self.target[index].parent
@@ -71,31 +71,36 @@ def pair_bones(
     mapping: NodeMapping,
     *,
     moving: Collection[int],
-    shifting: Collection[int],
+    translating: Collection[int],
     target_name: str,
 ) -> Pairing:
-    """Pair by `mapping`, then by humanoid role, then by name. `moving` and `shifting` nodes leave their rest."""
+    """Pair by `mapping`, then by humanoid role, then by name.
+
+    The clip animates the `moving` nodes, and changes the positions of the `translating` ones.
+    """
     chosen = _read_mapping(mapping, source, target, target_name)
-    declined = {old for old, new in chosen.items() if new is None}
-    pairing = Pairing(source, target, find_roles(source), find_roles(target), {}, declined)
+    excluded = {src for src, dst in chosen.items() if dst is None}
+    pairing = Pairing(source, target, find_roles(source), find_roles(target), {}, excluded)
     _adopt_roles(pairing, chosen)
-    pairing.bones = {new: Bone(old) for old, new in chosen.items() if new is not None}
+    pairing.bones = {dst: Bone(src) for src, dst in chosen.items() if dst is not None}
     shared = pairing.source_roles.keys() & pairing.target_roles.keys()
     if any(role_pointed_at(role) in shared for role in shared):
         _pair_roles(pairing, chosen)
     else:
         pairing.source_roles, pairing.target_roles = {}, {}
-    has_hips = any(bone.travels for bone in pairing.bones.values())
+    has_hips = any(bone.translates for bone in pairing.bones.values())
     unaimed = _pair_names(pairing, chosen, moving if has_hips else None)
     if len(pairing.bones) < (1 if chosen or len(source) < 2 else 2):
-        strangers = [name for name, rig in (("the clip's rig", source), (target_name, target)) if not _has_limb(rig)]
-        cause = f"no humanoid limb is recognised in {' or '.join(strangers)}" if strangers else "they share no limb"
+        unrecognised = [name for name, rig in (("the clip's rig", source), (target_name, target)) if not _has_limb(rig)]
+        cause = (
+            f"no humanoid limb is recognised in {' or '.join(unrecognised)}" if unrecognised else "they share no limb"
+        )
         raise ArgumentError(
             f"cannot retarget onto {target_name}: {cause}, and the rigs' names differ; "
             'pair their nodes with mapping={"source node": "target node", ...}'
         )
     if not has_hips:
-        _let_the_trunk_travel(pairing, shifting)
+        _choose_translating_bones(pairing, translating)
     _choose_tips(pairing, unaimed)
     return pairing
 
@@ -109,12 +114,12 @@ def _read_mapping(
     mapping: NodeMapping, source: Sequence[Node], target: Sequence[Node], target_name: str
 ) -> dict[int, int | None]:
     chosen = {
-        _find_node(old, source, "the clip's rig"): None if new is None else _find_node(new, target, target_name)
-        for old, new in mapping.items()
+        _find_node(src, source, "the clip's rig"): None if dst is None else _find_node(dst, target, target_name)
+        for src, dst in mapping.items()
     }
-    for new, count in Counter(chosen.values()).items():
-        if new is not None and count > 1:
-            raise ArgumentError(f'mapping: {count} nodes are mapped to "{target[new].name or new}"; it can follow one')
+    for dst, count in Counter(chosen.values()).items():
+        if dst is not None and count > 1:
+            raise ArgumentError(f'mapping: {count} nodes are mapped to "{target[dst].name or dst}"; it can follow one')
     return chosen
 
 
@@ -132,12 +137,12 @@ def _find_node(key: object, nodes: Sequence[Node], rig: str) -> int:
 
 def _adopt_roles(pairing: Pairing, chosen: Mapping[int, int | None]) -> None:
     """A node that is mapped to a recognised bone is that bone too."""
-    old_roles = {index: role for role, index in pairing.source_roles.items()}
-    new_roles = {index: role for role, index in pairing.target_roles.items()}
-    for old, new in chosen.items():
-        if new is None or not (role := old_roles.get(old) or new_roles.get(new)):
+    source_role_of = {index: role for role, index in pairing.source_roles.items()}
+    target_role_of = {index: role for role, index in pairing.target_roles.items()}
+    for src, dst in chosen.items():
+        if dst is None or not (role := source_role_of.get(src) or target_role_of.get(dst)):
             continue
-        for roles, index in ((pairing.source_roles, old), (pairing.target_roles, new)):
+        for roles, index in ((pairing.source_roles, src), (pairing.target_roles, dst)):
             if role.startswith(("Spine", "Neck")) and (role in roles or index in roles.values()):
                 continue  # the links of a recognised chain keep their order
             for other in [other for other, holder in roles.items() if holder == index]:
@@ -146,34 +151,36 @@ def _adopt_roles(pairing: Pairing, chosen: Mapping[int, int | None]) -> None:
 
 
 def _pair_roles(pairing: Pairing, chosen: Mapping[int, int | None]) -> None:
-    old = {role: index for role, index in pairing.source_roles.items() if index not in pairing.declined}
-    new, bones = pairing.target_roles, pairing.bones
-    for role, index in new.items():
-        if role in old and old[role] not in chosen and not role.startswith(("Spine", "Neck")):
-            bones.setdefault(index, Bone(old[role]))
+    src = {role: index for role, index in pairing.source_roles.items() if index not in pairing.excluded}
+    dst = pairing.target_roles
+    bones = pairing.bones
+    for role, index in dst.items():
+        if role in src and src[role] not in chosen and not role.startswith(("Spine", "Neck")):
+            bones.setdefault(index, Bone(src[role]))
 
-    old_spine, new_spine = chain(old, "Spine"), chain(new, "Spine")
-    old_spine = ["Hips", *old_spine] if "Hips" in old else old_spine[:1] + old_spine
-    _spread(bones, [old[role] for role in old_spine], [new[role] for role in new_spine], len(new_spine))
-    old_neck = [old[role] for role in (*old_spine[-1:], *chain(old, "Neck"), "Head") if role in old]
-    new_neck = chain(new, "Neck")
-    _spread(bones, old_neck, [new[role] for role in new_neck], len(new_neck) + ("Head" in old))
+    source_spine, target_spine = chain(src, "Spine"), chain(dst, "Spine")
+    source_spine = ["Hips", *source_spine] if "Hips" in src else source_spine[:1] + source_spine
+    _distribute(bones, [src[role] for role in source_spine], [dst[role] for role in target_spine], len(target_spine))
+    source_neck = [src[role] for role in (*source_spine[-1:], *chain(src, "Neck"), "Head") if role in src]
+    target_neck = chain(dst, "Neck")
+    _distribute(bones, source_neck, [dst[role] for role in target_neck], len(target_neck) + ("Head" in src))
 
-    driven = {role: index for role, index in new.items() if index in bones}
+    driven = {role: index for role, index in dst.items() if index in bones}
     for role, index in driven.items():
-        bones[index].role, bones[index].travels = role, role == "Hips"
+        bones[index].role = role
+        bones[index].translates = role == "Hips"
         if (above := role_above(role, driven)) is not None:
-            # A limb may hang from any link of the trunk, as long as the hips carry it.
-            carrier = driven.get("Hips") if above.startswith("Spine") else driven[above]
-            if carrier is not None and carrier not in ancestors(pairing.target, index):
+            # A limb may hang from any link of the trunk, as long as it is below the hips.
+            required_ancestor = driven.get("Hips") if above.startswith("Spine") else driven[above]
+            if required_ancestor is not None and required_ancestor not in ancestors(pairing.target, index):
                 bones[index].anchor = driven[above]
 
 
-def _spread(bones: dict[int, Bone], old: list[int], new: list[int], steps: int) -> None:
-    """Share out the turns of a chain, which starts at its base, over the links of one of another length."""
-    for number, index in enumerate(new if old else (), 1):
-        link, remainder = divmod(number * (len(old) - 1), steps)
-        bone = Bone(old[link + 1], "", old[link], 1 - remainder / steps) if remainder else Bone(old[link])
+def _distribute(bones: dict[int, Bone], src: list[int], dst: list[int], steps: int) -> None:
+    """Spread the rotations of a source chain, listed from its base, over a target chain of another length."""
+    for number, index in enumerate(dst if src else (), 1):
+        link, remainder = divmod(number * (len(src) - 1), steps)
+        bone = Bone(src[link + 1], "", src[link], 1 - remainder / steps) if remainder else Bone(src[link])
         bones.setdefault(index, bone)
 
 
@@ -182,26 +189,26 @@ def _pair_names(pairing: Pairing, chosen: Collection[int], only: Collection[int]
     taken = {*chosen, *(bone.source for bone in pairing.bones.values())}
     paired = set(pairing.bones)
     extras = set()
-    for old, new in match_nodes(pairing.source, pairing.target).items():
-        if old in taken or new in paired:
+    for src, dst in match_nodes(pairing.source, pairing.target).items():
+        if src in taken or dst in paired:
             continue
         if only is None:
-            pairing.bones[new] = Bone(old)
-        elif old in only and paired.intersection(ancestors(pairing.target, new)):
-            pairing.bones[new] = Bone(old)
-            extras.add(new)
+            pairing.bones[dst] = Bone(src)
+        elif src in only and paired.intersection(ancestors(pairing.target, dst)):
+            pairing.bones[dst] = Bone(src)
+            extras.add(dst)
     return extras
 
 
-def _let_the_trunk_travel(pairing: Pairing, shifting: Collection[int]) -> None:
-    """With no known hips, a bone that carries nearly all of the rig may leave its place."""
-    carried = Counter(above for index in pairing.bones for above in ancestors(pairing.target, index))
-    most = max(carried[index] for index in pairing.bones)
+def _choose_translating_bones(pairing: Pairing, translating: Collection[int]) -> None:
+    """With no known hips, a top bone, or one with most of the rig below it, follows the source's translation."""
+    descendants = Counter(above for index in pairing.bones for above in ancestors(pairing.target, index))
+    most = max(descendants[index] for index in pairing.bones)
     for index, bone in pairing.bones.items():
         is_top = pairing.driven_above(index) is None
         above = ancestors(pairing.source, bone.source) if is_top else []
-        shifts = any(node in shifting for node in (bone.source, *above))
-        bone.travels = shifts and (is_top or carried[index] >= 0.6 * most)
+        is_translated = any(node in translating for node in (bone.source, *above))
+        bone.translates = is_translated and (is_top or descendants[index] >= 0.6 * most)
 
 
 def _choose_tips(pairing: Pairing, unaimed: Collection[int]) -> None:
@@ -209,7 +216,7 @@ def _choose_tips(pairing: Pairing, unaimed: Collection[int]) -> None:
     below: dict[int | None, list[Pair]] = {}
     for index, bone in bones.items():
         below.setdefault(pairing.driven_above(index), []).append(Pair(bone.source, index))
-    trunk = {node for index in bones if bones[index].travels for node in (*ancestors(pairing.target, index), index)}
+    trunk = {node for index in bones if bones[index].translates for node in (*ancestors(pairing.target, index), index)}
 
     for index, bone in bones.items():
         children = below.get(index, [])

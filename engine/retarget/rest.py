@@ -1,4 +1,4 @@
-"""How two rigs differ at rest: which way they face, how big they are, and how each bone is held."""
+"""How two rigs differ at rest: which way they face, how big they are, and which way each bone points."""
 
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -13,8 +13,8 @@ from .humanoid import SIDES, Roles
 from .pairing import Pair, Pairing
 
 _X, _Y = np.eye(3)[:2]
-_UPRIGHT = np.cos(np.radians(35))  # a trunk this near an axis stands along it
-_SQUARE = np.cos(np.radians(20))  # and hips this near an axis lie along it
+_UPRIGHT = np.cos(np.radians(35))  # a trunk within this angle of an axis is snapped to it
+_SQUARE = np.cos(np.radians(20))  # the same, for the forward direction
 
 
 class RestPoses:
@@ -25,11 +25,12 @@ class RestPoses:
         self.source = model_matrices(pairing.source, (), [0])[0]
         self.target = model_matrices(pairing.target, (), [0])[0]
         self.order = _solving_order(pairing)
-        old, new = _body_axes(self.source, pairing.source_roles), _body_axes(self.target, pairing.target_roles)
-        self.up: Doubles = new[:, 1]
-        self.facing = quaternions.from_matrices(new @ old.T)  # turns the source's space into the target's
-        self._old = quaternions.rotate(self.facing, self.source[:, :3, 3])
-        self._new = self.target[:, :3, 3]
+        src = _body_axes(self.source, pairing.source_roles)
+        dst = _body_axes(self.target, pairing.target_roles)
+        self.up: Doubles = dst[:, 1]
+        self.facing = quaternions.from_matrices(dst @ src.T)  # rotates the source's space into the target's
+        self._source_positions = quaternions.rotate(self.facing, self.source[:, :3, 3])
+        self._target_positions = self.target[:, :3, 3]
         self.legs = self._legs()
         self.size, self.ratio = self._sizes()
         self.alignments: dict[int, Doubles] = {}
@@ -40,7 +41,9 @@ class RestPoses:
 
     def _spans(self, start: Pair, end: Pair) -> tuple[Doubles, Doubles]:
         """From one joint to another, in the target and in the source."""
-        return self._new[end.target] - self._new[start.target], self._old[end.source] - self._old[start.source]
+        dst = self._target_positions[end.target] - self._target_positions[start.target]
+        src = self._source_positions[end.source] - self._source_positions[start.source]
+        return dst, src
 
     def _legs(self) -> list[tuple[Pair, Pair]]:
         legs = (self.pairing.joints(f"{side}UpperLeg", f"{side}LowerLeg", f"{side}Foot") for side in SIDES)
@@ -52,38 +55,44 @@ class RestPoses:
         links = self.legs or [
             (Pair(bones[above].source, above), Pair(bone.source, index))
             for index, bone in bones.items()
-            if not bone.travels and (above := self.pairing.driven_above(index)) is not None
+            if not bone.translates and (above := self.pairing.driven_above(index)) is not None
         ]
-        new, old = np.linalg.norm([self._spans(*link) for link in links], axis=-1).mean(axis=0) if links else (0, 0)
-        return (2 * float(new), float(new / old)) if new > 0 and old > 0 else (1.0, 1.0)
+        dst, src = np.linalg.norm([self._spans(*link) for link in links], axis=-1).mean(axis=0) if links else (0, 0)
+        return (2 * float(dst), float(dst / src)) if dst > 0 and src > 0 else (1.0, 1.0)
 
     def _align(self, index: int) -> Doubles:
-        bone, above = self.pairing.bones[index], self.pairing.driven_above(index)
-        joint, joints = Pair(bone.source, index), self.pairing.joints
+        """The model-space rotation that points a target bone, at rest, the way its source bone points."""
+        bone = self.pairing.bones[index]
+        above = self.pairing.driven_above(index)
+        joint = Pair(bone.source, index)
+        joints = self.pairing.joints
         side = next((side for side in SIDES if bone.role.startswith(side)), "")
         if bone.role == f"{side}Foot":
             # Both rigs stand flat at rest, however steeply their foot bones run down to the toes.
             toes = joints(f"{side}Toes")
             return _twist(self.up, *self._spans(joint, *toes)) if toes else quaternions.IDENTITY
 
-        turn = quaternions.IDENTITY if above is None else self.alignments[above]
+        alignment = quaternions.IDENTITY if above is None else self.alignments[above]
         holds_fingers = bone.tip is None and bone.role in (f"{side}Hand", f"{side}LowerArm")
         knuckle = (joints(f"{side}Middle1") or joints(f"{side}Index1")) if holds_fingers else []
         if (tip := knuckle[0] if knuckle else bone.tip) is None:
-            return turn
-        new, old = self._spans(joint, tip)
-        turn = quaternions.multiply(quaternions.between(quaternions.rotate(turn, new), old), turn)
+            return alignment
+        dst, src = self._spans(joint, tip)
+        alignment = quaternions.multiply(quaternions.between(quaternions.rotate(alignment, dst), src), alignment)
         if holds_fingers and (palm := joints(f"{side}Index1", f"{side}Little1")):
-            new_across, old_across = self._spans(*palm)
-            turn = quaternions.multiply(_twist(old, quaternions.rotate(turn, new_across), old_across), turn)
-        return turn
+            target_across, source_across = self._spans(*palm)
+            alignment = quaternions.multiply(
+                _twist(src, quaternions.rotate(alignment, target_across), source_across), alignment
+            )
+        return alignment
 
     def _lift(self) -> Doubles:
-        """How far the hips rise so that the feet stay on the ground, once the legs are held as the source's are."""
+        """How far the hips rise so that the feet stay on the ground, once the legs point as the source's do."""
         drop = 0.0
         for start, end in self.legs:
-            span, turn = self._spans(start, end)[0], self.alignments.get(start.target, quaternions.IDENTITY)
-            drop += float((span - quaternions.rotate(turn, span)) @ self.up)
+            span = self._spans(start, end)[0]
+            alignment = self.alignments.get(start.target, quaternions.IDENTITY)
+            drop += float((span - quaternions.rotate(alignment, span)) @ self.up)
         return self.up * drop / max(len(self.legs) // 2, 1)
 
 
@@ -101,7 +110,7 @@ def _solving_order(pairing: Pairing) -> list[int]:
 
 
 def _body_axes(rest: Doubles, roles: Roles) -> Doubles:
-    """The columns are a rig's left, up and forward. What its bones leave open is as glTF has it."""
+    """The columns are a rig's left, up and forward. An axis that the bones do not determine is glTF's."""
 
     def span(*choices: tuple[str, str]) -> Doubles | None:
         spans = (rest[roles[b], :3, 3] - rest[roles[a], :3, 3] for a, b in choices if a in roles and b in roles)
@@ -126,7 +135,7 @@ def _snapped(vector: Doubles, least_cosine: float) -> Doubles:
 
 
 def _twist(axis: Doubles, start: Doubles, end: Doubles) -> Doubles:
-    """The turn about an axis that takes `start` nearest to `end`; none if either lies along the axis."""
+    """The rotation about an axis that takes `start` nearest to `end`; none if either lies along the axis."""
     a, b = np.cross(axis, start), np.cross(axis, end)
     length = np.linalg.norm(axis)
     if any(np.linalg.norm(flat) <= 0.1 * length * np.linalg.norm(whole) for flat, whole in ((a, start), (b, end))):

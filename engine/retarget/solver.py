@@ -15,24 +15,24 @@ from .rest import RestPoses
 Keys = dict[tuple[int, Literal["rotation", "translation"]], Doubles]
 
 
-class RootTravel(NamedTuple):
-    """The travel that the target's root takes over from its hips, so that root motion finds it."""
+class RootTransfer(NamedTuple):
+    """Moves the character's displacement from the target's hips to its root, where root motion reads it."""
 
-    target: int
-    source: int
-    on_ground: bool = False  # the source has only hips: take their travel on the ground, from the first frame
-    with_turn: bool = True
+    target: int  # the target's root node
+    source: int  # the source node that has the displacement
+    on_ground: bool = False  # the source has no root: use its hips' motion along the ground since the first frame
+    with_rotation: bool = True
 
 
-class _Motion(NamedTuple):
-    """A source node in the target's space: how it has turned from rest, where it is, and how far it has shifted."""
+class _NodeMotion(NamedTuple):
+    """A source node in the target's space: its rotation from rest, its position, and its offset from rest."""
 
-    turn: Doubles
+    rotation_delta: Doubles
     position: Doubles
-    shift: Doubles
+    offset: Doubles
 
 
-def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTravel | None, times: Doubles) -> Keys:
+def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTransfer | None, times: Doubles) -> Keys:
     """One row for each time, for every driven property of the target."""
     pairing = rest.pairing
     wanted = pairing.followed() | {bone.tip.source for bone in pairing.bones.values() if bone.tip}
@@ -41,23 +41,26 @@ def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTravel | None,
     world: dict[int | None, Doubles] = {None: np.eye(4)[None]}
 
     for index in rest.order:
-        node, bone = pairing.target[index], pairing.bones.get(index)
-        parent, at_rest = world[node.parent], rest.target[index]
+        node = pairing.target[index]
+        bone = pairing.bones.get(index)
+        parent = world[node.parent]
+        at_rest = rest.target[index]
         local = np.linalg.pinv(rest.target[node.parent]) @ at_rest if node.parent is not None else at_rest
         if bone is not None:
-            turn = quaternions.multiply(_turn_of(bone, motions), rest.alignments[index])
+            rotation_delta = quaternions.multiply(_rotation_delta_of(bone, motions), rest.alignments[index])
             position = _position_of(index, rest, motions, world)
         elif root is not None and index == root.target:
-            turn, shift = _root_motion(rest, channels, root, times)
-            position = at_rest[:3, 3] + rest.ratio * shift
+            rotation_delta, offset = _root_motion(rest, channels, root, times)
+            position = at_rest[:3, 3] + rest.ratio * offset
         else:
             world[index] = parent @ local
             continue
 
-        into_parent, scale = np.linalg.pinv(parent[:, :3, :3]), np.array(tuple(node.scale))
+        into_parent = np.linalg.pinv(parent[:, :3, :3])
+        scale = np.array(tuple(node.scale))
         # Signs are undone first: they are the node's own mirror, which is no part of its rotation.
         rotation = quaternions.from_matrices(
-            into_parent @ quaternions.to_matrices(turn) @ at_rest[:3, :3] * np.where(scale < 0, -1, 1)
+            into_parent @ quaternions.to_matrices(rotation_delta) @ at_rest[:3, :3] * np.where(scale < 0, -1, 1)
         )
         if bone is not None and bone.tip is not None:
             # Done in the parent's space, this is exact whatever stretches the source or scales the target.
@@ -77,19 +80,22 @@ def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTravel | None,
 
 def source_motions(
     rest: RestPoses, channels: Sequence[Channel], nodes: Sequence[int], times: Doubles
-) -> dict[int, _Motion]:
-    """What these nodes of the source do, as seen in the target's space."""
+) -> dict[int, _NodeMotion]:
+    """The motion of some of the source's nodes, in the target's space."""
     matrices = model_matrices(rest.pairing.source, channels, times, nodes)
     at_rest = rest.source[list(nodes)]
     now, before = (quaternions.multiply(rest.facing, quaternions.from_matrices(m)) for m in (matrices, at_rest))
-    turns = quaternions.multiply(now, quaternions.conjugate(before))
-    positions, homes = (quaternions.rotate(rest.facing, m[..., :3, 3]) for m in (matrices, at_rest))
-    return {node: _Motion(turns[:, i], positions[:, i], positions[:, i] - homes[i]) for i, node in enumerate(nodes)}
+    rotation_deltas = quaternions.multiply(now, quaternions.conjugate(before))
+    positions, rest_positions = (quaternions.rotate(rest.facing, m[..., :3, 3]) for m in (matrices, at_rest))
+    return {
+        node: _NodeMotion(rotation_deltas[:, i], positions[:, i], positions[:, i] - rest_positions[i])
+        for i, node in enumerate(nodes)
+    }
 
 
-def heading_change(turns: Doubles, up: Doubles) -> Doubles:
-    """The part about `up` of each turn since the first."""
-    change = quaternions.multiply(turns, quaternions.conjugate(turns[0]))
+def heading_change(rotation_deltas: Doubles, up: Doubles) -> Doubles:
+    """The part about `up` of each rotation, relative to the first."""
+    change = quaternions.multiply(rotation_deltas, quaternions.conjugate(rotation_deltas[0]))
     return quaternions.normalize(np.column_stack([np.outer(change[:, :3] @ up, up), change[:, 3]]))
 
 
@@ -97,28 +103,32 @@ def _apply(matrices: np.ndarray, vectors: Doubles) -> Doubles:
     return (matrices @ vectors[..., None])[..., 0]
 
 
-def _turn_of(bone: Bone, motions: dict[int, _Motion]) -> Doubles:
-    turn = motions[bone.source].turn
-    return turn if bone.next_source is None else quaternions.slerp(turn, motions[bone.next_source].turn, bone.share)
+def _rotation_delta_of(bone: Bone, motions: dict[int, _NodeMotion]) -> Doubles:
+    rotation_delta = motions[bone.source].rotation_delta
+    if bone.next_source is None:
+        return rotation_delta
+    return quaternions.slerp(rotation_delta, motions[bone.next_source].rotation_delta, bone.blend_weight)
 
 
 def _position_of(
-    index: int, rest: RestPoses, motions: dict[int, _Motion], world: dict[int | None, Doubles]
+    index: int, rest: RestPoses, motions: dict[int, _NodeMotion], world: dict[int | None, Doubles]
 ) -> Doubles | None:
-    """Where a bone must be in model space, or None when its parent carries it."""
-    bone, home = rest.pairing.bones[index], rest.target[index, :, 3]
-    if bone.travels:
-        return home[:3] + rest.lift + rest.ratio * motions[bone.source].shift
+    """Where a bone must be in model space, or None if it keeps its rest offset from its parent."""
+    bone = rest.pairing.bones[index]
+    rest_position = rest.target[index, :, 3]
+    if bone.translates:
+        return rest_position[:3] + rest.lift + rest.ratio * motions[bone.source].offset
     if bone.anchor is not None:
-        return (world[bone.anchor] @ (np.linalg.pinv(rest.target[bone.anchor]) @ home))[:, :3]
+        return (world[bone.anchor] @ (np.linalg.pinv(rest.target[bone.anchor]) @ rest_position))[:, :3]
     return None
 
 
 def _root_motion(
-    rest: RestPoses, channels: Sequence[Channel], root: RootTravel, times: Doubles
+    rest: RestPoses, channels: Sequence[Channel], root: RootTransfer, times: Doubles
 ) -> tuple[Doubles, Doubles]:
-    turn, _, shift = source_motions(rest, channels, [root.source], np.append(0.0, times))[root.source]
+    rotation_delta, _, offset = source_motions(rest, channels, [root.source], np.append(0.0, times))[root.source]
     if root.on_ground:
-        shift = shift - shift[0]
-        turn, shift = heading_change(turn, rest.up), shift - np.outer(shift @ rest.up, rest.up)
-    return (turn[1:] if root.with_turn else np.tile(quaternions.IDENTITY, (len(times), 1))), shift[1:]
+        offset = offset - offset[0]
+        rotation_delta = heading_change(rotation_delta, rest.up)
+        offset = offset - np.outer(offset @ rest.up, rest.up)
+    return (rotation_delta[1:] if root.with_rotation else np.tile(quaternions.IDENTITY, (len(times), 1))), offset[1:]

@@ -52,7 +52,9 @@ class Session:
 
     def write(self, fields: Fields) -> Answer:
         """Check a controller, and replace its file whole."""
-        written, model_path, data = _path(fields, "path"), _path(fields, "model"), fields.get("data")
+        written = _path(fields, "path")
+        model_path = _path(fields, "model")
+        data = fields.get("data")
         if not isinstance(data, Mapping):
             fields.mistakes.expected("data", "a controller in braces", data)
         fields.mistakes.raise_if_any()
@@ -69,8 +71,11 @@ class Session:
 
     def spawn(self, fields: Fields) -> Answer:
         """Make a character."""
-        name, model_path, root_motion = fields.text("name"), _path(fields, "model"), fields.get("root_motion", False)
-        controller, clip = fields.get("controller"), fields.get("clip")
+        name = fields.text("name")
+        model_path = _path(fields, "model")
+        root_motion = fields.get("root_motion", False)
+        controller = fields.get("controller")
+        clip = fields.get("clip")
         if controller is not None and not isinstance(controller, Mapping):
             controller = _path(fields, "controller")
         if not isinstance(clip, str | int | None):
@@ -103,21 +108,27 @@ class Session:
 
     def set(self, fields: Fields) -> Answer:
         """Set a parameter."""
-        name, value, damping = fields.text("name", ""), fields.get("value"), fields.number("damping", 0.0, least=0)
+        name = fields.text("name", "")
+        value = fields.get("value")
+        damping = fields.number("damping", 0.0, least=0)
         value = value if isinstance(value, bool) else fields.number("value", 0.0)
         self._animator(fields)[1].set(name, value, damping=damping)
         return {}
 
     def trigger(self, fields: Fields) -> Answer:
         """Set a trigger."""
-        name, hold = fields.text("name", ""), fields.number("hold", 0.0, least=0)
+        name = fields.text("name", "")
+        hold = fields.number("hold", 0.0, least=0)
         self._animator(fields)[1].trigger(name, hold=hold)
         return {}
 
     def play(self, fields: Fields) -> Answer:
         """Go to a state or, with no controller, to a clip."""
-        state, layer = fields.text("state", ""), fields.text("layer", BASE_LAYER)
-        fade, restart, inertial = fields.number("fade", 0.0, least=0), fields.flag("restart"), fields.flag("inertial")
+        state = fields.text("state", "")
+        layer = fields.text("layer", BASE_LAYER)
+        fade = fields.number("fade", 0.0, least=0)
+        restart = fields.flag("restart")
+        inertial = fields.flag("inertial")
         self._animator(fields)[1].play(state, fade=fade, restart=restart, layer=layer, inertial=inertial)
         return {}
 
@@ -129,9 +140,12 @@ class Session:
 
     def tick(self, fields: Fields) -> Answer:
         """Let time pass, and list what happened."""
-        until, layer = fields.text("until"), fields.text("layer", BASE_LAYER)
-        dt, seconds = fields.number("dt", 1 / 60, least=0), fields.number("seconds", least=0)
-        count, most = fields.number("count", 1, least=0), limits.ticks_per_command
+        until = fields.text("until")
+        layer = fields.text("layer", BASE_LAYER)
+        dt = fields.number("dt", 1 / 60, least=0)
+        seconds = fields.number("seconds", least=0)
+        count = fields.number("count", 1, least=0)
+        most = limits.ticks_per_command
         too_many = f"more than {most:,} ticks (gambol.limits.ticks_per_command)"
         if count > most:
             fields.refuse("count", f"is {too_many}")
@@ -158,13 +172,14 @@ class Session:
         if until is not None and not arrived():
             explanation = self._animator(fields)[1].explain()
             raise ArgumentError(f'"{until}" was not reached in {trace.seconds:g} s\n{explanation}')
-        return {"time": _rounded(self.runtime.time), "ticks": trace.ticks, **self._happenings(trace)}
+        return {"time": _rounded(self.runtime.time), "ticks": trace.ticks, **self._tick_report(trace)}
 
     def query(self, fields: Fields) -> Answer:
         """A character's states, parameters and place, and the world positions of some of its nodes."""
         nodes = [node for _, node in fields.items("nodes")]
         entity, animator = self._animator(fields)
-        transform, controller = esper.component_for_entity(entity, Transform), animator.controller
+        transform = esper.component_for_entity(entity, Transform)
+        controller = animator.controller
         return {
             "entity": self._names[entity] or entity,
             **_playback(animator.layers[0]),
@@ -181,7 +196,8 @@ class Session:
 
     def expect(self, fields: Fields) -> Answer:
         """Fail unless a character is in a state."""
-        state, layer = fields.text("state", ""), fields.text("layer", BASE_LAYER)
+        state = fields.text("state", "")
+        layer = fields.text("layer", BASE_LAYER)
         if not self._watch(fields, layer, state)():
             animator = self._animator(fields)[1]
             raise ArgumentError(
@@ -230,7 +246,7 @@ class Session:
             raise UnknownNameError(no_such("state", state, known))
         return lambda: playback.state == state
 
-    def _happenings(self, trace: Trace) -> Answer:
+    def _tick_report(self, trace: Trace) -> Answer:
         found: Answer = {"states": [], "events": []}
         for entry in trace:
             where = {"time": _rounded(entry.time), "entity": self._names[entry.entity] or entry.entity}

@@ -12,10 +12,11 @@ from ...systems.worlds import scratch_world
 from ..arguments import require_suffix
 from ..preview.camera import Camera
 from ..preview.encoding import write_gif
-from ..preview.studio import Studio, Subject
+from ..preview.rendering import PreviewRenderer, Subject
 from ..terminal import plain
 
-_FPS, _SECONDS = 25, 7.6
+_FPS = 25
+_SECONDS = 7.6
 _SPEEDS = {0.8: WALK_SPEED, 2.6: RUN_SPEED, 4.4: 0.0}  # what the player does, by time
 _JUMP_AT = 5.2
 
@@ -51,14 +52,17 @@ def command(
     with scratch_world():
         install()
         hero = spawn(sample_model(), controller=sample_controller())
-        narrator, subject = _Narrator(), Subject(hero)
+        narrator = _Narrator()
+        subject = Subject(hero)
         animator = subject.animator
         esper.add_component(hero, Scripts(narrator))
         esper.process(0)
-        room = subject.points() * (1, 1.27, 1)  # to jump in
-        studio = Studio(Camera.fit(animator.model, [room], size=size, yaw=52, pitch=14))
+        jump_bounds = subject.points() * (1, 1.27, 1)  # with headroom for the jump
+        previewer = PreviewRenderer(Camera.fit(animator.model, [jump_bounds], size=size, yaw=52, pitch=14))
         speeds = {round(time * _FPS): speed for time, speed in _SPEEDS.items()}
-        pictures, pace, travelled = [], 0.0, 0.0
+        pictures = []
+        ground_speed = 0.0
+        travelled = 0.0
         for frame in range(round(_SECONDS * _FPS)):
             narrator.time = frame / _FPS
             if frame in speeds:
@@ -68,8 +72,8 @@ def command(
                 narrator.say('animator.trigger("Jump")')
                 animator.trigger("Jump")
             esper.process(1 / _FPS)
-            pace += min(max(animator.get("Speed") - pace, -14 / _FPS), 8 / _FPS)  # as fast as the fades
-            travelled += pace / _FPS
-            pictures.append(studio.picture(subject, caption=str(animator.state), travelled=travelled))
+            ground_speed += min(max(animator.get("Speed") - ground_speed, -14 / _FPS), 8 / _FPS)  # as fast as the fades
+            travelled += ground_speed / _FPS
+            pictures.append(previewer.picture(subject, caption=str(animator.state), travelled=travelled))
     write_gif(output, pictures, 1 / _FPS)
     print(plain(f"Wrote {output}. Try your own model: gambol play MODEL.glb"))

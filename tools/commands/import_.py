@@ -46,7 +46,7 @@ def command(
     from ..importer import options
     from ..importer.batch import import_all
     from ..importer.editing import Edits
-    from ..importer.merging import read_donors
+    from ..importer.merging import read_clip_files
 
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise ArgumentError(f"--tolerance is a distance in metres, 0 or more, not {tolerance:g}")
@@ -61,7 +61,7 @@ def command(
         mapping=options.pairs("--map", "THEIRS=OURS", map_ or ()),
         retarget=retarget or bool(map_),
         in_place=in_place,
-        donors=read_donors(merge or (), root),
+        clip_files=read_clip_files(merge or (), root),
     )
     if not import_all(models, output, edits, tolerance=tolerance, root=root, force=force, controller=controller):
         raise typer.Exit(1)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..arguments import AssetRoot, ClipName, ModelFile, open_model, split_reference
-from ..preview.film import choose_clip, record
+from ..preview.recording import choose_clip, record
 from ..terminal import plain
 
 

@@ -12,7 +12,7 @@ from ...assets.formats import MODEL_SUFFIX_TEXT
 from ...engine.errors import GambolError
 from ...systems.worlds import scratch_world
 from ..arguments import AssetRoot, ClipName, as_typed, open_model, require_suffix, split_reference
-from ..preview.film import choose_clip
+from ..preview.recording import choose_clip
 
 
 def command(

@@ -8,7 +8,7 @@ from ...engine.data.controller import Controller, FloatSource, Layer, State, Tra
 
 # Mermaid reads these as syntax when they start a line, in any letter case.
 _KEYWORD = re.compile(r"(?:state|note|class|style|scale|default|direction|click|href|hide|acc|any|root|end$|as$)", re.I)
-# Everything but letters, digits and harmless marks. Operators pass only where they cannot be HTML or Markdown.
+# Everything but letters, digits and harmless punctuation. Operators pass only where they cannot be HTML or Markdown.
 _UNSAFE = re.compile(
     r"[^\w .,()/+=!?|'<>&*-]|<(?![ =])|&(?![ &])|(?<=-)[->]|(?<! )\*|\*(?! )|(?<![^\W_])_"
     r"|d(?=irection\s+(?:tb|bt|lr|rl))",
@@ -26,7 +26,7 @@ def diagram(controller: Controller) -> str:
             state.name if uses[state.name] == 1 and _is_plain(state.name) else f"s{number}_{index}"
             for index, state in enumerate(layer.states)
         ]
-        body = list(_machine(layer, ids, f"every_{number}", parameters))
+        body = list(_state_machine(layer, ids, f"every_{number}", parameters))
         if len(controller.layers) > 1:
             title = f'state "{_escape(_layer_title(layer, parameters))}" as layer_{number}'
             body = [title, f"state layer_{number} {{", *(f"    {line}" for line in body), "}"]
@@ -35,7 +35,7 @@ def diagram(controller: Controller) -> str:
 
 
 def _is_plain(name: str) -> bool:
-    """Whether a name can be its own id. The ids that are made up hold an underscore, so the two never meet."""
+    """Whether a name can be its own id. The ids that are made up hold an underscore, so the two cannot collide."""
     return name.isascii() and name.isalnum() and name[0].isalpha() and not _KEYWORD.match(name)
 
 
@@ -43,7 +43,7 @@ def _escape(text: str) -> str:
     return _UNSAFE.sub(lambda match: f"#{ord(match[0])};", " ".join(text.split()))
 
 
-def _machine(layer: Layer, ids: Sequence[str], any_id: str, parameters: Sequence[str]) -> Iterator[str]:
+def _state_machine(layer: Layer, ids: Sequence[str], any_id: str, parameters: Sequence[str]) -> Iterator[str]:
     for state, state_id in zip(layer.states, ids, strict=True):
         label = "<br>".join(_escape(line) for line in (state.name, _what_plays(state, parameters)) if line)
         yield f'state "{label}" as {state_id}'
@@ -51,15 +51,15 @@ def _machine(layer: Layer, ids: Sequence[str], any_id: str, parameters: Sequence
         yield f'state "Any" as {any_id}'
     yield f"[*] --> {ids[layer.start]}"
     for number, transition in enumerate(layer.transitions, 1):
-        label = _escape(f"({number}) {_terms(transition)}")
+        label = _escape(f"({number}) {_transition_label(transition)}")
         for source in [any_id] if transition.from_any else [ids[source] for source in transition.sources]:
             yield f"{source} --> {ids[transition.destination]} : {label}"
 
 
-def _amount(word: str, amount: FloatSource, parameters: Sequence[str]) -> str:
-    if amount.parameter >= 0:
-        return f"{word} {parameters[amount.parameter]}"
-    return "" if amount.constant == 1 else f"{word} {amount.constant:g}"
+def _source_label(word: str, source: FloatSource, parameters: Sequence[str]) -> str:
+    if source.parameter >= 0:
+        return f"{word} {parameters[source.parameter]}"
+    return "" if source.constant == 1 else f"{word} {source.constant:g}"
 
 
 def _what_plays(state: State, parameters: Sequence[str]) -> str:
@@ -71,10 +71,12 @@ def _what_plays(state: State, parameters: Sequence[str]) -> str:
         plays = f"blend by {' and '.join(axes)} of {', '.join(clips)}"
     else:
         plays = "" if clips == [state.name] else clips[0]
-    return ", ".join(filter(None, (plays, "" if state.loop else "once", _amount("speed", state.speed, parameters))))
+    return ", ".join(
+        filter(None, (plays, "" if state.loop else "once", _source_label("speed", state.speed, parameters)))
+    )
 
 
-def _terms(transition: Transition) -> str:
+def _transition_label(transition: Transition) -> str:
     waits = [transition.when.text, "at end" * transition.at_end, f"after {transition.after:g}" * (transition.after > 0)]
     fade = f"{'inertial' if transition.inertial else 'fade'} {transition.fade:g} s" * (transition.fade > 0)
     return ", ".join(filter(None, [*(waits if any(waits) else ["always"]), fade, "sync" * transition.sync]))
@@ -83,5 +85,7 @@ def _terms(transition: Transition) -> str:
 def _layer_title(layer: Layer, parameters: Sequence[str]) -> str:
     nodes = [node if weight == 1 else f"{node} {weight:g}" for node, weight in sorted((layer.mask or {}).items())]
     mask = f"mask {' + '.join(nodes)}" if nodes else ""
-    details = ", ".join(filter(None, ("additive" * layer.additive, _amount("weight", layer.weight, parameters), mask)))
+    details = ", ".join(
+        filter(None, ("additive" * layer.additive, _source_label("weight", layer.weight, parameters), mask))
+    )
     return f"{layer.name} ({details})" if details else layer.name

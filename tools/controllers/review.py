@@ -44,7 +44,7 @@ def review(
     for number, layer in enumerate(controller.layers):
         prefix = f"Layers[{number - 1}]." if number else ""
         warnings += _unreachable_states(layer, prefix)
-        warnings += _idle_transitions(layer)
+        warnings += _unused_transitions(layer)
         for state in layer.states:
             warnings += _late_events(state, model)
     return Review(mistakes.lines, [f"{name}: {line}" for line in warnings], model is None and _needs_model(controller))
@@ -59,7 +59,8 @@ def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
     for transition in layer.transitions:
         for source in transition.sources:
             exits.setdefault(source, set()).add(transition.destination)
-    reached, frontier = {layer.start}, [layer.start]
+    reached = {layer.start}
+    frontier = [layer.start]
     while frontier:
         new = exits.get(frontier.pop(), set()) - reached
         reached |= new
@@ -74,10 +75,11 @@ def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
             yield f'{prefix}States[{index}]: {name} is unreachable from "{start}"; only play() can enter it'
 
 
-def _idle_transitions(layer: Layer) -> Iterator[str]:
+def _unused_transitions(layer: Layer) -> Iterator[str]:
     always_left: dict[int, str] = {}  # a state, to the transition that leaves it at once
     for transition in layer.transitions if layer.states else ():
-        sources, place = transition.sources, transition.place
+        sources = transition.sources
+        place = transition.place
         if sources and all(source in always_left for source in sources):
             yield f"{place}: is never taken, because {always_left[sources[0]]} comes first and always holds"
         elif sources and transition.after > 1 and not any(layer.states[source].loop for source in sources):

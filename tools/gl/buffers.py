@@ -16,17 +16,17 @@ _T = TypeVar("_T")
 _SRGB8_ALPHA8 = 0x8C43
 
 
-class Store:
+class GpuResources:
     """Makes each GL object when it is first wanted, and keeps it until `release`."""
 
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
-        self._held: dict[tuple[object, ...], Any] = {}
+        self._objects: dict[tuple[object, ...], Any] = {}
 
     def release(self) -> None:
-        for each in self._held.values():
+        for each in self._objects.values():
             each.release()
-        self._held.clear()
+        self._objects.clear()
 
     def program(self, vertex: str, fragment: str = SURFACE_FRAGMENT) -> moderngl.Program:
         return self._once(lambda: self._context.program(vertex, fragment), "program", vertex, fragment)
@@ -54,7 +54,7 @@ class Store:
         return self._once(upload, "shape", mesh, program)
 
     def triangles(self, mesh: Mesh, program: moderngl.Program) -> moderngl.VertexArray:
-        def paint() -> moderngl.Buffer:
+        def upload_uvs_and_colors() -> moderngl.Buffer:
             columns = np.ones((len(mesh.positions), 6), np.float32)
             columns[:, :2] = 0 if mesh.uvs is None else mesh.uvs
             columns[:, 2:] = 1 if mesh.colors is None else mesh.colors
@@ -62,7 +62,7 @@ class Store:
 
         def assemble() -> moderngl.VertexArray:
             indices = self._once(lambda: self._context.buffer(mesh.indices), "indices", mesh)
-            content = [(self._once(paint, "paint", mesh), "2f 4f", "uv", "color")]
+            content = [(self._once(upload_uvs_and_colors, "paint", mesh), "2f 4f", "uv", "color")]
             array = self._context.vertex_array(program, content, indices)
             for name, offset in (("position", 0), ("normal", mesh.positions.nbytes)):
                 attribute: Any = program[name]
@@ -75,12 +75,11 @@ class Store:
         """The shader's `vertices` table. Unlike attributes, it holds any number of joints and morph targets."""
 
         def upload() -> moderngl.Texture:
-            count, sets = len(mesh.positions), mesh.joints.shape[1] // 4
+            count = len(mesh.positions)
+            sets = mesh.joints.shape[1] // 4
             table = np.zeros((count, sets + len(mesh.targets), 2, 4), np.float32)
-            table[:, :sets, 0], table[:, :sets, 1] = (
-                mesh.joints.reshape(count, -1, 4),
-                mesh.weights.reshape(count, -1, 4),
-            )
+            table[:, :sets, 0] = mesh.joints.reshape(count, -1, 4)
+            table[:, :sets, 1] = mesh.weights.reshape(count, -1, 4)
             for place, target in enumerate(mesh.targets, sets):
                 for column, offsets in enumerate((target.positions, None if mesh.normals is None else target.normals)):
                     if offsets is not None:
@@ -91,18 +90,19 @@ class Store:
 
     def table(self, key: tuple[object, ...], columns: list[np.ndarray]) -> moderngl.Texture:
         """Upload blocks of (records, floats) side by side, each record padded to whole texels, in one write."""
-        count, floats = len(columns[0]), sum(block.shape[1] for block in columns)
+        count = len(columns[0])
+        floats = sum(block.shape[1] for block in columns)
         texels = math.ceil(floats / 4)
         height = math.ceil(count * texels / TABLE_WIDTH)
         if height > self._largest:
             raise GambolError(f"{count:,} records of {floats:,} numbers do not fit in one texture of this GPU")
         data = np.empty(height * TABLE_WIDTH * 4, np.float32)
         np.concatenate(columns, axis=1, out=data[: count * texels * 4].reshape(count, -1)[:, :floats])
-        texture = self._held.get(key)
+        texture = self._objects.get(key)
         if texture is None or texture.height < height:
             if texture is not None:
                 texture.release()
-            texture = self._held[key] = self._context.texture((TABLE_WIDTH, height), 4, dtype="f4")
+            texture = self._objects[key] = self._context.texture((TABLE_WIDTH, height), 4, dtype="f4")
             texture.filter = moderngl.NEAREST, moderngl.NEAREST
         texture.write(data, viewport=(0, 0, TABLE_WIDTH, height))
         return texture
@@ -112,6 +112,6 @@ class Store:
         return self._context.info["GL_MAX_TEXTURE_SIZE"]
 
     def _once(self, make: Callable[[], _T], *key: object) -> _T:
-        if key not in self._held:
-            self._held[key] = make()
-        return self._held[key]
+        if key not in self._objects:
+            self._objects[key] = make()
+        return self._objects[key]

@@ -1,4 +1,4 @@
-"""Draws characters with moderngl, skinned on either side of the bus."""
+"""Draws characters with moderngl, skinned on the GPU or on the CPU."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
 from ..surface import surface_of
 from . import shaders
-from .buffers import Store
+from .buffers import GpuResources
 
 _SHADOW = (0.53, 0.59, 0.71, 1.0)
 _IMAGE_UNIT, _CHARACTERS_UNIT, _VERTICES_UNIT = range(3)
@@ -43,7 +43,7 @@ class Renderer:
         self.ground = ground
         """The height of the plane that takes shadows, or None for no shadows."""
         self._context = context
-        self._store = Store(context)
+        self._resources = GpuResources(context)
 
     def draw(self, runtime: Runtime, view_projection: glm.mat4, *, model: Model | None = None) -> None:
         """Draw every enabled character, or those of one model, skinned on the GPU.
@@ -65,23 +65,23 @@ class Renderer:
         _set(program, world=transform.world_matrix if transform else glm.mat4())
         for part in sorted(character.primitives, key=lambda part: surface_of(part.material).blended):
             if part.visible and len(part.indices):
-                shape = self._store.shape(part.mesh, program)
+                shape = self._resources.shape(part.mesh, program)
                 shape.write(part.positions)
                 if part.normals is not None:
                     shape.write(part.normals, offset=part.mesh.positions.nbytes)
-                self._render(self._store.triangles(part.mesh, program), part.material, view_projection, 1)
+                self._render(self._resources.triangles(part.mesh, program), part.material, view_projection, 1)
 
     def draw_backdrop(self, view_projection: glm.mat4, *, tile: float = 1.0) -> None:
         """Fill the view with a pale sky and endless tiled ground, for a scene that has none yet. It writes no depth."""
-        program = self._store.program(shaders.SCREEN_VERTEX, shaders.GROUND_FRAGMENT)
-        placed = glm.translate(glm.vec3(0, self.ground or 0, 0)) * glm.scale(glm.vec3(tile))
-        _set(program, screen_to_ground=glm.mat4(glm.inverse(glm.dmat4(view_projection * placed))))
+        program = self._resources.program(shaders.SCREEN_VERTEX, shaders.GROUND_FRAGMENT)
+        ground_matrix = glm.translate(glm.vec3(0, self.ground or 0, 0)) * glm.scale(glm.vec3(tile))
+        _set(program, screen_to_ground=glm.mat4(glm.inverse(glm.dmat4(view_projection * ground_matrix))))
         self._context.enable_only(moderngl.NOTHING)
-        self._store.screen(program).render(vertices=3)
+        self._resources.screen(program).render(vertices=3)
 
     def release(self) -> None:
         """Free everything on the GPU, as when a level ends. A later draw uploads what it needs again."""
-        self._store.release()
+        self._resources.release()
 
     @property
     def _to_light(self) -> glm.vec3:
@@ -96,17 +96,17 @@ class Renderer:
         columns = [*matrices, instances.morph_weights, instances.visible]
         _, weights_at, visible_at, floats = accumulate(block.shape[1] for block in columns)
         first_weights = [0, *accumulate(len(node.weights) for node in model.nodes)]
-        self._store.table(("characters", model), columns).use(_CHARACTERS_UNIT)
+        self._resources.table(("characters", model), columns).use(_CHARACTERS_UNIT)
         program = self._begin(shaders.SKINNING_VERTEX)
         _set(program, characters=_CHARACTERS_UNIT, vertices=_VERTICES_UNIT, character_texels=math.ceil(floats / 4))
         shown = np.flatnonzero(instances.visible.any(axis=0)).tolist()
         for place in sorted(shown, key=lambda place: surface_of(model.meshes[place].material).blended):
             mesh = model.meshes[place]
             if len(mesh.indices):
-                self._store.deformers(mesh).use(_VERTICES_UNIT)
+                self._resources.deformers(mesh).use(_VERTICES_UNIT)
                 _set(program, sets=mesh.joints.shape[1] // 4, targets=len(mesh.targets))
                 _set(program, weights_at=weights_at + first_weights[mesh.node], visible_at=visible_at + place)
-                self._render(self._store.triangles(mesh, program), mesh.material, view_projection, count)
+                self._render(self._resources.triangles(mesh, program), mesh.material, view_projection, count)
 
     def _begin(self, vertex_shader: str) -> moderngl.Program:
         self._context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
@@ -116,13 +116,14 @@ class Renderer:
             moderngl.ONE,
             moderngl.ONE_MINUS_SRC_ALPHA,
         )
-        program = self._store.program(vertex_shader)
+        program = self._resources.program(vertex_shader)
         _set(program, image=_IMAGE_UNIT, to_light=self._to_light)
         return program
 
     def _render(self, array: moderngl.VertexArray, material: Material, view_projection: glm.mat4, count: int) -> None:
-        program, light = array.program, self._to_light
-        self._store.image(material).use(_IMAGE_UNIT)
+        program = array.program
+        light = self._to_light
+        self._resources.image(material).use(_IMAGE_UNIT)
         _set(program, base_color=material.base_color, **surface_of(material)._asdict())
         if self.ground is not None and light.y > 0:
             flatten = glm.mat4()

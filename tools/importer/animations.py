@@ -17,7 +17,7 @@ _FLAGS = ("/visible", "/selectable", "/hoverable")  # pointers to booleans, whic
 
 def write_animation(clip: Clip, source: Object, model: Model, binary: Binary) -> Object:
     """The JSON of a clip on `model`'s nodes. Extras are taken from `source`, the animation that it came from."""
-    channels = [_lawful(channel, clip.duration) for channel in clip.channels] or [_placeholder(model)]
+    channels = [_valid_for_gltf(channel, clip.duration) for channel in clip.channels] or [_placeholder(model)]
     if max(channel.times[-1] for channel in channels) < np.float32(clip.duration):
         channels[0] = _held_until(channels[0], clip.duration)
     sources = {_key(entry["target"]): entry for entry in source.get("channels", [])}
@@ -60,7 +60,7 @@ def _extras(part: Object) -> Object:
     return {"extras": part["extras"]} if "extras" in part else {}
 
 
-def _lawful(channel: Channel, duration: float) -> Channel:
+def _valid_for_gltf(channel: Channel, duration: float) -> Channel:
     """glTF wants times that rise from 0, two keys for a spline, and unit rotations."""
     if channel.times[0] < 0 or channel.times[-1] > np.float32(duration):
         channel = trim_channel(channel, 0, duration)
@@ -97,7 +97,8 @@ def _targets(channels: list[Channel], model: Model) -> Iterator[tuple[Object, Ch
     for channel in channels:
         rows = channel.values.reshape(-1, channel.values.shape[-1])
         if channel.path == "pointer":
-            pointer, width = channel.pointer, len(model.pointers[channel.pointer])
+            pointer = channel.pointer
+            width = len(model.pointers[channel.pointer])
             if rows.shape[1] == width:
                 rows = rows.reshape(-1, 1) if pointer.endswith("/weights") or width not in (1, 2, 3, 4, 16) else rows
                 yield _pointing(pointer), channel, (rows != 0).astype(np.uint8) if pointer.endswith(_FLAGS) else rows

@@ -64,8 +64,8 @@ def _progress_bar() -> Iterator[Progress]:
 def _report(job: Job, outcome: Outcome) -> Iterator[str]:
     for repair in outcome.repairs:
         yield f"repaired {repair}"
-    share = outcome.bytes_after / outcome.bytes_before
-    yield f"wrote {job.glb}: {outcome.bytes_after:,} bytes, {share:.0%} of {outcome.bytes_before:,}"
+    fraction = outcome.bytes_after / outcome.bytes_before
+    yield f"wrote {job.glb}: {outcome.bytes_after:,} bytes, {fraction:.0%} of {outcome.bytes_before:,}"
     yield f"{counted(len(outcome.model.clips), 'clip')} with {outcome.keys_after:,} of {outcome.keys_before:,} keys"
     yield f"largest measured error: {outcome.error:.3g} m" + (f" ({outcome.worst_place})" if outcome.error else "")
     if job.controller:

@@ -59,7 +59,8 @@ class Binary:
 
     def glb(self, tree: Object) -> bytes:
         """The whole file, with `tree` as the rest of its JSON."""
-        blob, views = bytearray(), []
+        blob = bytearray()
+        views = []
         for view in self._views.values():
             views.append({"buffer": 0, "byteOffset": len(blob), "byteLength": len(view.data)} | view.fields)
             blob += view.data + _padding(len(view.data))

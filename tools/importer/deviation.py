@@ -1,4 +1,4 @@
-"""How far one version of a clip strays from another, as a distance in model space."""
+"""How far one version of a clip deviates from another, as a distance in model space."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -11,16 +11,16 @@ from ...engine.data.model import Model
 from ...engine.data.sampling import model_matrices, parents_first
 from ...engine.data.skeleton import Node
 
-_SMALLEST_BOX = 0.02  # half its side, as a share of the model's diagonal
+_SMALLEST_BOX = 0.02  # half its side, as a fraction of the model's diagonal
 _MATRICES_AT_ONCE = 200_000
 _CORNERS = np.array(list(product((False, True), repeat=3)))
 
 
-class Gauge:
-    """Measures at the corners of a box round each node and the vertices that it moves.
+class ErrorMeter:
+    """Measures a clip's error at the corners of a box round each node and the vertices that it moves.
 
-    No point inside a box strays further than its corners do, so this bounds the node and its skin, and it sees the
-    turn of a fingertip or a prop socket, which moves no node at all.
+    No point inside a box deviates further than its corners do, so this bounds the node and its skin, and it sees the
+    rotation of a fingertip or a prop socket, which moves no node at all.
     """
 
     def __init__(self, model: Model) -> None:
@@ -30,46 +30,49 @@ class Gauge:
         scales = np.linalg.norm(rest[:, :3, :3], axis=1).max(axis=1, initial=0)
         self.scales = np.where(scales > 0, scales, 1)  # of each node in model space, at rest
         low, high = _skin_boxes(model)
-        size = np.linalg.norm(np.ptp(_placed(rest, _corners(low, high)), axis=(0, 2))) if model.nodes else 0
+        size = np.linalg.norm(np.ptp(_transformed(rest, _corners(low, high)), axis=(0, 2))) if model.nodes else 0
         margin = (_SMALLEST_BOX * (size or 1) / self.scales)[:, None]
         self._corners = _corners(np.minimum(low, -margin), np.maximum(high, margin))
-        # How far each node's motion carries: to the furthest corner below it, with the limbs straight.
+        # Each node's lever arm: the distance to the furthest corner below it, with the limbs straight.
         self.reach = np.linalg.norm(self._corners[:, :3], axis=1).max(axis=1) * self.scales
         for index in reversed(self.order):
             if (parent := model.nodes[index].parent) is not None:
                 bone = np.linalg.norm(rest[index, :3, 3] - rest[parent, :3, 3])
                 self.reach[parent] = max(self.reach[parent], bone + self.reach[index])
 
-    def against(self, channels: Sequence[Channel]) -> "Original":
-        return Original(self, channels)
+    def against(self, channels: Sequence[Channel]) -> "ReferenceClip":
+        return ReferenceClip(self, channels)
 
     def corners(self, nodes: Sequence[Node], channels: Sequence[Channel], times: Doubles) -> Doubles:
         """(times, nodes, 3, 8), in model space."""
-        return _placed(model_matrices(nodes, channels, times, range(len(self.nodes))), self._corners)
+        return _transformed(model_matrices(nodes, channels, times, range(len(self.nodes))), self._corners)
 
 
-class Original:
-    """A clip as it should be, sampled at every key and between the keys."""
+class ReferenceClip:
+    """The unreduced clip, sampled at every key and between the keys."""
 
-    def __init__(self, gauge: Gauge, channels: Sequence[Channel]) -> None:
-        self._gauge, self._channels = gauge, channels
+    def __init__(self, meter: ErrorMeter, channels: Sequence[Channel]) -> None:
+        self._meter = meter
+        self._channels = channels
         keys = np.unique(np.concatenate([[0.0], *(channel.times for channel in channels)]).clip(0))
         # Far-apart keys leave room for the error to peak between them.
         spans = np.diff(keys)
         pieces = np.clip(np.ceil(spans * 60 - 0.01), 2, 16).astype(int)
-        shares = (np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)) / np.repeat(pieces, pieces)
-        times = np.append(np.repeat(keys[:-1], pieces) + shares * np.repeat(spans, pieces), keys[-1])
+        fractions = (np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)) / np.repeat(
+            pieces, pieces
+        )
+        times = np.append(np.repeat(keys[:-1], pieces) + fractions * np.repeat(spans, pieces), keys[-1])
         times = np.unique(times.astype(np.float32)).astype(np.float64)
-        self._batches = np.array_split(times, min(len(times), 1 + len(times) * len(gauge.nodes) // _MATRICES_AT_ONCE))
-        self._first = gauge.corners(gauge.nodes, channels, self._batches[0])
+        self._batches = np.array_split(times, min(len(times), 1 + len(times) * len(meter.nodes) // _MATRICES_AT_ONCE))
+        self._first = meter.corners(meter.nodes, channels, self._batches[0])
 
     def errors(self, channels: Sequence[Channel], nodes: Sequence[Node] | None = None) -> Doubles:
-        """The furthest that other channels, on the same nodes or a copy of them, put each node's box from here."""
-        gauge = self._gauge
-        worst = np.zeros(len(gauge.nodes))
+        """Each node's largest distance from the reference under other channels, on these nodes or a copy of them."""
+        meter = self._meter
+        worst = np.zeros(len(meter.nodes))
         for number, times in enumerate(self._batches):
-            right = gauge.corners(gauge.nodes, self._channels, times) if number else self._first
-            offsets = gauge.corners(nodes or gauge.nodes, channels, times) - right
+            expected = meter.corners(meter.nodes, self._channels, times) if number else self._first
+            offsets = meter.corners(nodes or meter.nodes, channels, times) - expected
             worst = np.maximum(worst, np.einsum("tnic,tnic->tnc", offsets, offsets).max(axis=(0, 2)))
         return np.sqrt(worst)
 
@@ -93,5 +96,5 @@ def _corners(low: Doubles, high: Doubles) -> Doubles:
     return np.concatenate([points, np.ones((len(low), 1, 8))], axis=1)
 
 
-def _placed(matrices: Doubles, corners: Doubles) -> Doubles:
+def _transformed(matrices: Doubles, corners: Doubles) -> Doubles:
     return matrices[..., :3, :] @ corners

@@ -10,9 +10,9 @@ from ...engine.data.clip import Clip
 from ...engine.data.model import Model, index_or_name
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ...engine.pose.root_motion import ground_path, in_place, topmost_traveller
-from .merging import Donor, matched, offered, retargeted
+from .merging import ClipFile, matched, named_clips, retargeted
 from .trimming import trim, with_channels
-from .writer import Take
+from .writer import OutputClip
 
 _SAME_HEADING = math.radians(1)
 _OVERRUN = 1e-3  # seconds; a duration copied from `inspect` is rounded
@@ -22,9 +22,9 @@ _OVERRUN = 1e-3  # seconds; a duration copied from `inspect` is rounded
 class Edits:
     """A clip is named by its name, before or after renaming, or by its place once the files are merged."""
 
-    donors: Sequence[Donor] = ()
+    clip_files: Sequence[ClipFile] = ()
     retarget: bool = False
-    mapping: Mapping[str, str] = field(default_factory=dict)  # a donor's node names to the model's
+    mapping: Mapping[str, str] = field(default_factory=dict)  # a merged file's node names to the model's
     chosen: Sequence[str] = ()  # all, if empty
     trims: Mapping[str, tuple[float, float | None]] = field(default_factory=dict)
     renames: Mapping[str, str] = field(default_factory=dict)
@@ -34,16 +34,16 @@ class Edits:
 class _Candidate(NamedTuple):
     clip: Clip
     source: Object
-    donor: Donor | None = None
+    clip_file: ClipFile | None = None
 
 
-def edited_takes(model: Model, animations: Sequence[Object], edits: Edits) -> list[Take]:
-    """The model's own clips in their order, and then each donor's."""
+def edited_clips(model: Model, animations: Sequence[Object], edits: Edits) -> list[OutputClip]:
+    """The model's own clips in their order, and then each merged file's."""
     candidates = [_Candidate(clip, source) for clip, source in zip(model.clips, animations, strict=True)]
-    for donor in edits.donors:
-        if not donor.path.samefile(model.source):
+    for clip_file in edits.clip_files:
+        if not clip_file.path.samefile(model.source):
             taken = {candidate.clip.name for candidate in candidates}
-            candidates += (_Candidate(*take, donor) for take in offered(donor, taken))
+            candidates += (_Candidate(*output_clip, clip_file) for output_clip in named_clips(clip_file, taken))
     old_names = [candidate.clip.name for candidate in candidates]
     names = old_names.copy()
     for old, new in edits.renames.items():
@@ -54,14 +54,14 @@ def edited_takes(model: Model, animations: Sequence[Object], edits: Edits) -> li
         if sum(names[index] == new for index in kept) > 1:
             raise ArgumentError(f'{model.name}: --rename would give two clips the name "{new}"')
 
-    clips = _carried(model, {index: candidates[index] for index in kept}, edits)
+    clips = _fitted_clips(model, {index: candidates[index] for index in kept}, edits)
     root = topmost_traveller(model.nodes, [*model.clips, *clips.values()]) if edits.in_place else None
-    takes = []
+    output_clips = []
     for index, clip in clips.items():
         clip = _trimmed(model, clip, *trims[index]) if index in trims else clip
         clip = clip if root is None else _in_place(clip, root)
-        takes.append(Take(replace(clip, name=names[index]), candidates[index].source))
-    return takes
+        output_clips.append(OutputClip(replace(clip, name=names[index]), candidates[index].source))
+    return output_clips
 
 
 def _find(model: Model, key: str, *namings: list[str]) -> int:
@@ -85,7 +85,7 @@ def _trimmed(model: Model, clip: Clip, start: float, end: float | None) -> Clip:
 
 
 def _in_place(clip: Clip, root: int) -> Clip:
-    """A clip that ends facing as it began keeps its turning, so that a spin attack spins and hips still twist."""
+    """A clip that ends facing as it began keeps its rotation, so that a spin attack spins and hips still twist."""
     still = in_place(clip, root)
     if abs(math.remainder(ground_path(clip, root)[1][-1, 2], math.tau)) > _SAME_HEADING:
         return still
@@ -94,12 +94,14 @@ def _in_place(clip: Clip, root: int) -> Clip:
     return with_channels(clip, channels + [channel for channel in clip.channels if channel[:2] == turning])
 
 
-def _carried(model: Model, candidates: Mapping[int, _Candidate], edits: Edits) -> dict[int, Clip]:
+def _fitted_clips(model: Model, candidates: Mapping[int, _Candidate], edits: Edits) -> dict[int, Clip]:
     """Each candidate's clip, on the model's nodes."""
     clips = {index: candidate.clip for index, candidate in candidates.items()}
-    for donor in edits.donors:
-        places = [index for index, candidate in candidates.items() if candidate.donor is donor]
+    for clip_file in edits.clip_files:
+        places = [index for index, candidate in candidates.items() if candidate.clip_file is clip_file]
         theirs = [clips[index] for index in places]
-        ours = retargeted(model, donor, theirs, edits.mapping) if edits.retarget else matched(model, donor, theirs)
+        ours = (
+            retargeted(model, clip_file, theirs, edits.mapping) if edits.retarget else matched(model, clip_file, theirs)
+        )
         clips |= zip(places, ours, strict=True)
     return clips

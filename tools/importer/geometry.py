@@ -20,7 +20,8 @@ def copy_accessor(
     accessors: Accessors, binary: Binary, index: int, use: Use, array: np.ndarray | None = None, **options: Any
 ) -> int:
     """Write one of the source's accessors, or `array` in its place, with its name and extras."""
-    described, source = accessors.document.gltf.accessors[index], accessors.document.tree["accessors"][index]
+    described = accessors.document.gltf.accessors[index]
+    source = accessors.document.tree["accessors"][index]
     array = accessors.raw(index) if array is None else array
     fields = {key: source[key] for key in ("name", "extras") if key in source}
     if array.dtype.kind == "f":
@@ -43,7 +44,7 @@ def write_meshes(accessors: Accessors, model: Model, binary: Binary, tree: schem
         targets = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
         for at, primitive in enumerate(mesh.primitives):
             place = f"meshes[{index}].primitives[{at}]"
-            if index not in shown:  # so the load did not count it
+            if index not in shown:  # loading did not count it against the size limit
                 accessors.document.claim(checked_size(accessors, primitive, place), place)
             writer = _PrimitiveWriter(accessors, binary, primitive, place)
             writer.write(data["primitives"][at], targets, joint_counts.get(index))
@@ -58,10 +59,14 @@ def write_meshes(accessors: Accessors, model: Model, binary: Binary, tree: schem
 
 class _PrimitiveWriter:
     def __init__(self, accessors: Accessors, binary: Binary, primitive: schema.Primitive, place: str) -> None:
-        self._accessors, self._binary, self._primitive, self._place = accessors, binary, primitive, place
+        self._accessors = accessors
+        self._binary = binary
+        self._primitive = primitive
+        self._place = place
 
     def write(self, data: schema.Object, targets: int, joint_count: int | None) -> None:
-        primitive, accessors = self._primitive, self._accessors
+        primitive = self._primitive
+        accessors = self._accessors
         data["attributes"] = {}
         if "POSITION" not in primitive.attributes:
             return

@@ -11,9 +11,9 @@ from ...engine.data.skeleton import Node
 _UNIT_TOLERANCE = 1e-6
 
 
-def mend_hierarchy(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None:
+def repair_hierarchy(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None:
     """Change `tree`, a copy of the source's JSON that has its new animations."""
-    _mend_nodes(gltf, model, tree)
+    _repair_nodes(gltf, model, tree)
     # Say outright what Gambol assumes, so that other programs show the same.
     if not tree.get("scenes"):
         tree["scenes"] = [{"nodes": [node.index for node in model.nodes if node.parent is None]}]
@@ -24,7 +24,7 @@ def mend_hierarchy(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None
     _gather_joints(gltf, model, tree)
 
 
-def _mend_nodes(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None:
+def _repair_nodes(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None:
     moved = {entry["target"].get("node") for animation in tree["animations"] for entry in animation["channels"]}
     skinned = [any(influence_sets(primitive) for primitive in mesh.primitives) for mesh in gltf.meshes]
     for node, typed, data in zip(model.nodes, gltf.nodes, tree.get("nodes", []), strict=True):

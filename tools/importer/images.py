@@ -10,7 +10,7 @@ from ...assets.gltf.schema import Object
 from ...assets.gltf.storage import Storage
 from .binary import Binary
 
-_MARKS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"WEBP": "webp", b"KTX 20": "ktx2", b"ftypavi": "avif"}
+_SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"WEBP": "webp", b"KTX 20": "ktx2", b"ftypavi": "avif"}
 
 
 def write_images(storage: Storage, binary: Binary, tree: Object) -> None:
@@ -23,7 +23,7 @@ def write_images(storage: Storage, binary: Binary, tree: Object) -> None:
         data = data or _white_pixel()
         image.pop("uri", None)
         image["bufferView"] = binary.view(data)
-        kind = next((kind for mark, kind in _MARKS.items() if mark in data[:12]), None)
+        kind = next((kind for signature, kind in _SIGNATURES.items() if signature in data[:12]), None)
         image["mimeType"] = f"image/{kind}" if kind else image.get("mimeType", "application/octet-stream")
     usable = {index for index, texture in enumerate(tree.get("textures", [])) if texture_image(texture) in found}
     for part in objects(tree.get("materials")):

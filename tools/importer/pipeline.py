@@ -12,8 +12,8 @@ from ...assets.gltf.reader import build_model, open_gltf, read_model
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model
 from ...engine.errors import AssetError
-from .deviation import Gauge
-from .editing import Edits, edited_takes
+from .deviation import ErrorMeter
+from .editing import Edits, edited_clips
 from .reduction import Reducer
 from .starter import starter_controller
 from .writer import write_glb
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     bytes_after: int
     keys_before: int
     keys_after: int
-    error: float  # the furthest that a node or a vertex strays, in metres
+    error: float  # the furthest that a node or a vertex deviates, in metres
     worst_place: str  # the clip and the node where it does
     repairs: tuple[str, ...]
 
@@ -45,20 +45,20 @@ def run(job: Job, edits: Edits, *, tolerance: float | None, root: Path, force: b
     opened = open_gltf(job.source, root=root, reads=reads)
     _check_free(job, force)
     model = build_model(opened)
-    takes = edited_takes(model, opened.document.tree.get("animations", []), edits)
-    wanted = [take.clip for take in takes]
+    output_clips = edited_clips(model, opened.document.tree.get("animations", []), edits)
+    wanted = [output_clip.clip for output_clip in output_clips]
     with np.errstate(all="ignore"):  # a hierarchy whose scales overflow is measured as infinitely wrong
-        gauge = Gauge(model)
+        meter = ErrorMeter(model)
         if tolerance is not None:
-            reducer = Reducer(gauge, wanted, tolerance)
-            for index, take in enumerate(takes):
-                progress("reducing keys", index, len(takes))
-                takes[index] = take._replace(clip=reducer.reduce(take.clip))
+            reducer = Reducer(meter, wanted, tolerance)
+            for index, output_clip in enumerate(output_clips):
+                progress("reducing keys", index, len(output_clips))
+                output_clips[index] = output_clip._replace(clip=reducer.reduce(output_clip.clip))
         progress("packing", 0, 1)
-        data = write_glb(opened, model, takes)
+        data = write_glb(opened, model, output_clips)
         written = read_model(data, root=root, name=str(job.glb))
-        error, place = _measure(gauge, wanted, written, progress)
-    inputs = {file.resolve() for file in (job.source, *reads, *(donor.path for donor in edits.donors))}
+        error, place = _measure(meter, wanted, written, progress)
+    inputs = {file.resolve() for file in (job.source, *reads, *(clip_file.path for clip_file in edits.clip_files))}
     before = sum(file.stat().st_size for file in inputs if file.is_file())
     write_atomically(job.glb, data)
     if job.controller:
@@ -79,15 +79,17 @@ def _keys(clips: Iterable[Clip]) -> int:
     return sum(len(channel.times) for clip in clips for channel in clip.channels)
 
 
-def _measure(gauge: Gauge, wanted: Sequence[Clip], written: Model, progress: Progress) -> tuple[float, str]:
-    worst, place = 0.0, ""
-    for index, (right, clip) in enumerate(zip(wanted, written.clips, strict=False)):
+def _measure(meter: ErrorMeter, wanted: Sequence[Clip], written: Model, progress: Progress) -> tuple[float, str]:
+    worst = 0.0
+    place = ""
+    for index, (expected, clip) in enumerate(zip(wanted, written.clips, strict=False)):
         progress("measuring", index, len(wanted))
-        if not _has_same_keys(right, clip):
-            errors = np.nan_to_num(gauge.against(right.channels).errors(clip.channels, written.nodes), nan=np.inf)
+        if not _has_same_keys(expected, clip):
+            errors = np.nan_to_num(meter.against(expected.channels).errors(clip.channels, written.nodes), nan=np.inf)
             if errors.max() > worst:
                 node = written.nodes[int(errors.argmax())]
-                worst, place = float(errors.max()), f"{clip.label}, {node.name or f'node {node.index}'}"
+                worst = float(errors.max())
+                place = f"{clip.label}, {node.name or f'node {node.index}'}"
     return worst, place
 
 

@@ -11,7 +11,9 @@ from ...engine.data.clip import Clip, key_values
 from ...engine.data.model import Model
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
-_STANDING, _WALKING, _RUNNING = {"idle", "survey"}, {"walk", "walking"}, {"run", "running", "jog", "sprint"}
+_STANDING = {"idle", "survey"}
+_WALKING = {"walk", "walking"}
+_RUNNING = {"run", "running", "jog", "sprint"}
 _LOOPING = {"loop", "cycle", "idle"}
 _FINAL = {"death", "die", "dying", "dead"}
 _ONCE = {
@@ -32,7 +34,8 @@ def starter_controller(model: Model, file_name: str) -> str:
     standing, walking, running = (_plainest(model.clips, words) for words in (_STANDING, _WALKING, _RUNNING))
     gaits = list(dict.fromkeys(clip for clip in (standing, walking, running) if clip))
     start = gaits[0] if gaits else model.clips[0]
-    states, returning = [], []
+    states = []
+    returning = []
     for clip, name in names.items():
         words = _words(clip.name)
         cyclic = clip in (start, *gaits) or bool(words & _LOOPING)
@@ -61,7 +64,8 @@ def usable_stem(path: Path) -> str:
 
 def _unique_names(names: Iterable[str]) -> list[str]:
     """Names that a controller accepts for states, with a number after each repeat."""
-    counts, unique = {"any": 1}, []
+    counts = {"any": 1}
+    unique = []
     for wanted in names:
         name = stem = "".join(letter if letter.isprintable() else " " for letter in wanted).strip() or "Clip"
         while name.casefold() in counts:
@@ -77,13 +81,13 @@ def _words(name: str) -> set[str]:
 
 
 def _ends_as_it_began(clip: Clip) -> bool:
-    """Sitting down does not, and would snap back if it looped."""
+    """Whether a clip ends in its first pose. One that does not, such as sitting down, would snap back if it looped."""
     ends = (key_values(channel)[[0, -1]] for channel in clip.channels if channel.path == "rotation")
     return all(abs(first @ last) > _SEAM for first, last in ends)
 
 
 def _plainest(clips: Iterable[Clip], words: set[str]) -> Clip | None:
-    """Walking_A rather than Walking_Backwards or WalkJump."""
+    """The clip with the plainest name: Walking_A rather than Walking_Backwards or WalkJump."""
     found = [clip for clip in clips if _words(clip.name) & words and not _words(clip.name) & (_ONCE | _FINAL)]
     return min(
         found, key=lambda clip: len("".join(_words(clip.name) - words - {"loop", "fwd", "forward"})), default=None

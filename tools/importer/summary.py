@@ -19,7 +19,8 @@ _DEEPEST_INDENT = 32
 
 def summarize(model: Model, file_name: str) -> Summary:
     """JSON-ready data. References begin with `file_name`."""
-    root, box = find_root(model), rest_bounds(model)
+    root = find_root(model)
+    box = rest_bounds(model)
     return {
         "file": file_name,
         "bounds": None if box is None else {"min": _rounded(box[0]), "max": _rounded(box[1])},

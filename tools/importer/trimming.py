@@ -26,7 +26,8 @@ def trim(clip: Clip, start: float, end: float) -> Clip:
 def trim_channel(channel: Channel, start: float, end: float) -> Channel:
     """Keys from 0 to `end - start`, with a new one wherever an end falls inside the channel's motion."""
     start, end = float(np.float32(start)), float(np.float32(end))  # so that an end typed as a key's time meets that key
-    times, values = channel.times.astype(np.float64), channel.values
+    times = channel.times.astype(np.float64)
+    values = channel.values
     inside = (times >= start) & (times <= end)
     before = [start] if (times[0] < start and start not in times) or not inside.any() else []
     after = [end] if times[-1] > end > start and end not in times else []
@@ -52,7 +53,8 @@ def with_unit_keys(channel: Channel) -> Channel:
 
 def _cubic_keys(channel: Channel, at: Doubles) -> Doubles:
     """(times, 3, width): keys that leave the spline as it is when they are added."""
-    times, values = channel.times.astype(np.float64), channel.values.astype(np.float64)
+    times = channel.times.astype(np.float64)
+    values = channel.values.astype(np.float64)
     passed = np.searchsorted(times, at, side="right")
     before, after = np.maximum(passed - 1, 0), np.minimum(passed, len(times) - 1)
     span = (times[after] - times[before])[:, None]

@@ -13,21 +13,21 @@ from ...engine.data.model import Model
 from .animations import write_animation
 from .binary import Binary
 from .geometry import copy_accessor, write_meshes
-from .hierarchy import mend_hierarchy
+from .hierarchy import repair_hierarchy
 from .images import write_images
 
 _REWRITTEN = ("accessors", "bufferViews", "buffers", "animations")
 _UNDONE = {schema.DRACO, *schema.MESHOPT}
 
 
-class Take(NamedTuple):
+class OutputClip(NamedTuple):
     """A clip on the model's nodes, and the JSON of the animation that it came from."""
 
     clip: Clip
     source: schema.Object
 
 
-def write_glb(accessors: Accessors, model: Model, takes: Sequence[Take]) -> bytes:
+def write_glb(accessors: Accessors, model: Model, output_clips: Sequence[OutputClip]) -> bytes:
     """All that is not rewritten here passes through, so every index but an accessor's or a view's stays."""
     source = accessors.document.tree
     tree = msgspec.json.decode(msgspec.json.encode({key: source[key] for key in source if key not in _REWRITTEN}))
@@ -38,8 +38,12 @@ def write_glb(accessors: Accessors, model: Model, takes: Sequence[Take]) -> byte
     for skeleton, skin in zip(model.skeletons, tree.get("skins", []), strict=True):
         if skin.pop("inverseBindMatrices", None) is not None and skeleton.joints:
             skin["inverseBindMatrices"] = binary.accessor(skeleton.inverse_binds.reshape(-1, 16), "binds")
-    tree["animations"] = [write_animation(take.clip, take.source, model, binary) for take in takes if model.nodes]
-    mend_hierarchy(accessors.document.gltf, model, tree)
+    tree["animations"] = [
+        write_animation(output_clip.clip, output_clip.source, model, binary)
+        for output_clip in output_clips
+        if model.nodes
+    ]
+    repair_hierarchy(accessors.document.gltf, model, tree)
     tree["asset"]["version"] = "2.0"
     _tidy(tree)
     return binary.glb(tree)

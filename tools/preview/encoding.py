@@ -17,8 +17,8 @@ def write_gif(path: Path, pictures: Sequence[Image.Image], interval: float) -> N
     """Write a looping GIF. One palette serves every frame, so nothing flickers and still pixels are stored once."""
     sampled = _tile(pictures[:: math.ceil(len(pictures) / 8)], columns=1)
     # One method keeps rare colours, such as an eye's, and the other keeps wide gradients smooth.
-    shares = [sampled.quantize(175, Image.Quantize.MAXCOVERAGE), sampled.quantize(80, Image.Quantize.MEDIANCUT)]
-    colors = np.concatenate([np.asarray(share.getpalette()) for share in shares]).reshape(-1, 3)
+    palette_parts = [sampled.quantize(175, Image.Quantize.MAXCOVERAGE), sampled.quantize(80, Image.Quantize.MEDIANCUT)]
+    colors = np.concatenate([np.asarray(palette_part.getpalette()) for palette_part in palette_parts]).reshape(-1, 3)
     nearest = np.full(1 << 24, 255, np.uint8)  # by packed colour, filled as colours turn up
     first, *rest = (_indexed(picture, colors, nearest) for picture in pictures)
     # A GIF counts in hundredths of a second, and players slow down anything under two.

@@ -11,7 +11,8 @@ from ...engine.native.structs import Float32, Int32, Span, Struct, dtype_of, str
 from ..surface import Surface
 
 _LEVELS = 4096  # of linear light in the table that encodes it
-_linear, _encoded = np.linspace(0, 1, _LEVELS), np.arange(256) / 255
+_linear = np.linspace(0, 1, _LEVELS)
+_encoded = np.arange(256) / 255
 _TO_SRGB = 255 * np.where(_linear <= 0.0031308, _linear * 12.92, 1.055 * _linear ** (1 / 2.4) - 0.055)
 _TO_LINEAR = np.where(_encoded <= 0.04045, _encoded / 12.92, ((_encoded + 0.055) / 1.055) ** 2.4)
 
@@ -40,7 +41,7 @@ class _Pixels(Struct):
 
 
 @struct
-class _Brush(Struct):
+class _DrawState(Struct):
     target: _Pixels  # with premultiplied alpha
     depths: Span[Float32]
     texture: _Pixels
@@ -57,10 +58,11 @@ class Canvas:
 
     def __init__(self, width: int, height: int) -> None:
         self._pixels = np.zeros((height, width), np.int32)
-        self._brush = _Brush()
-        _point_at(self._brush.target, self._pixels)
-        self._brush.depths = Span(np.full((height, width), -np.inf, np.float32))
-        self._brush.to_linear, self._brush.to_srgb = Span(_TO_LINEAR), Span(_TO_SRGB)
+        self._draw_state = _DrawState()
+        _point_at(self._draw_state.target, self._pixels)
+        self._draw_state.depths = Span(np.full((height, width), -np.inf, np.float32))
+        self._draw_state.to_linear = Span(_TO_LINEAR)
+        self._draw_state.to_srgb = Span(_TO_SRGB)
 
     def draw(
         self,
@@ -82,10 +84,12 @@ class Canvas:
                 columns[:, start:stop] = values
         # The kernel turns these into addresses, so none may be NaN or too large for an integer.
         np.clip(np.nan_to_num(columns, copy=False), -1e6, 1e6, out=columns)
-        brush = self._brush
-        _point_at(brush.texture, np.full((1, 1), -1, np.int32) if texture is None else texture.view(np.int32)[..., 0])
-        brush.cutoff, brush.blended, brush.double_sided, brush.unlit = surface
-        _draw(brush, Span(columns.view(dtype_of(_Vertex))), Span(indices.view(np.int32)))
+        draw_state = self._draw_state
+        _point_at(
+            draw_state.texture, np.full((1, 1), -1, np.int32) if texture is None else texture.view(np.int32)[..., 0]
+        )
+        draw_state.cutoff, draw_state.blended, draw_state.double_sided, draw_state.unlit = surface
+        _draw(draw_state, Span(columns.view(dtype_of(_Vertex))), Span(indices.view(np.int32)))
 
     def image(self, shrink: int = 1) -> Image.Image:
         """The RGBA picture, with each square of `shrink` pixels averaged into one."""
@@ -104,20 +108,20 @@ def _point_at(pixels: _Pixels, array: np.ndarray) -> None:
 
 
 @inline
-def _texel(brush: _Brush, u: float, v: float) -> tuple[float, float, float, float]:
+def _texel(draw_state: _DrawState, u: float, v: float) -> tuple[float, float, float, float]:
     """The texture, repeated and filtered, as linear RGBA."""
-    texture = brush.texture
+    texture = draw_state.texture
     x, y = u * texture.width - 0.5, v * texture.height - 0.5
     left, top = math.floor(x), math.floor(y)
     red = green = blue = alpha = 0.0
     for row in range(top, top + 2):
         for column in range(left, left + 2):
             packed = texture.packed[row % texture.height * texture.width + column % texture.width]
-            share = (1 - abs(x - column)) * (1 - abs(y - row))
-            red += share * brush.to_linear[packed & 255]
-            green += share * brush.to_linear[packed >> 8 & 255]
-            blue += share * brush.to_linear[packed >> 16 & 255]
-            alpha += share * (packed >> 24 & 255) / 255
+            weight = (1 - abs(x - column)) * (1 - abs(y - row))
+            red += weight * draw_state.to_linear[packed & 255]
+            green += weight * draw_state.to_linear[packed >> 8 & 255]
+            blue += weight * draw_state.to_linear[packed >> 16 & 255]
+            alpha += weight * (packed >> 24 & 255) / 255
     return red, green, blue, alpha
 
 
@@ -131,27 +135,27 @@ def _light(x: float, y: float, z: float) -> tuple[float, float, float]:
 
 
 @inline
-def _channel(brush: _Brush, value: float, alpha: float, behind: int) -> int:
-    encoded = brush.to_srgb[int(min(max(value, 0.0), 1.0) * (_LEVELS - 1) + 0.5)]
+def _channel(draw_state: _DrawState, value: float, alpha: float, behind: int) -> int:
+    encoded = draw_state.to_srgb[int(min(max(value, 0.0), 1.0) * (_LEVELS - 1) + 0.5)]
     return int(encoded * alpha + (behind & 255) * (1 - alpha) + 0.5)
 
 
 @inline
-def _paint(brush: _Brush, at: int, red: float, green: float, blue: float, alpha: float) -> None:
-    behind = brush.target.packed[at] >> 0
-    brush.target.packed[at] = (
-        _channel(brush, red, alpha, behind)
-        | _channel(brush, green, alpha, behind >> 8) << 8
-        | _channel(brush, blue, alpha, behind >> 16) << 16
+def _paint(draw_state: _DrawState, at: int, red: float, green: float, blue: float, alpha: float) -> None:
+    behind = draw_state.target.packed[at] >> 0
+    draw_state.target.packed[at] = (
+        _channel(draw_state, red, alpha, behind)
+        | _channel(draw_state, green, alpha, behind >> 8) << 8
+        | _channel(draw_state, blue, alpha, behind >> 16) << 16
         | int(255 * alpha + (behind >> 24 & 255) * (1 - alpha) + 0.5) << 24
     )
 
 
 @kernel
-def _draw(brush: _Brush, vertices: Span[_Vertex], indices: Span[Int32]) -> None:
-    width, height = brush.target.width, brush.target.height
-    one_texel = len(brush.texture.packed) == 1
-    texel = _texel(brush, 0.5, 0.5)
+def _draw(draw_state: _DrawState, vertices: Span[_Vertex], indices: Span[Int32]) -> None:
+    width, height = draw_state.target.width, draw_state.target.height
+    one_texel = len(draw_state.texture.packed) == 1
+    texel = _texel(draw_state, 0.5, 0.5)
     for first in range(0, len(indices) - 2, 3):
         a, b, c = vertices[indices[first]], vertices[indices[first + 1]], vertices[indices[first + 2]]
         abx, aby, abz = b.x * 1.0 - a.x, b.y * 1.0 - a.y, b.z * 1.0 - a.z
@@ -162,7 +166,7 @@ def _draw(brush: _Brush, vertices: Span[_Vertex], indices: Span[Int32]) -> None:
         flat_x, flat_y = (aby * acz - abz * acy) / area, (abz * acx - abx * acz) / area  # with 1 for z
         facing = (a.nx + b.nx + c.nx) * flat_x + (a.ny + b.ny + c.ny) * flat_y + a.nz + b.nz + c.nz
         # A mirrored node reverses the winding but not the normals, so a face is hidden only when both turn away.
-        if area > 0 and facing < 0 and not brush.double_sided:
+        if area > 0 and facing < 0 and not draw_state.double_sided:
             continue
         side = -1.0 if facing < 0 else 1.0
         left, right = max(int(min(a.x, b.x, c.x)), 0), min(int(max(a.x, b.x, c.x)) + 1, width)
@@ -171,16 +175,17 @@ def _draw(brush: _Brush, vertices: Span[_Vertex], indices: Span[Int32]) -> None:
                 dx, dy = x + 0.5 - a.x, y + 0.5 - a.y
                 q, r = (dx * acy - dy * acx) / area, (abx * dy - aby * dx) / area
                 p = 1 - q - r
-                at, depth = y * width + x, a.z + q * abz + r * acz
-                if min(p, q, r) < -1e-9 or depth <= brush.depths[at]:
+                at = y * width + x
+                depth = a.z + q * abz + r * acz
+                if min(p, q, r) < -1e-9 or depth <= draw_state.depths[at]:
                     continue
                 if not one_texel:
-                    texel = _texel(brush, p * a.u + q * b.u + r * c.u, p * a.v + q * b.v + r * c.v)
+                    texel = _texel(draw_state, p * a.u + q * b.u + r * c.u, p * a.v + q * b.v + r * c.v)
                 alpha = texel[3] * (p * a.alpha + q * b.alpha + r * c.alpha)
-                if alpha < brush.cutoff:
+                if alpha < draw_state.cutoff:
                     continue
                 light = (1.0, 1.0, 1.0)
-                if not brush.unlit:
+                if not draw_state.unlit:
                     nx, ny = p * a.nx + q * b.nx + r * c.nx, p * a.ny + q * b.ny + r * c.ny
                     nz = p * a.nz + q * b.nz + r * c.nz
                     if nx * nx + ny * ny + nz * nz < 1e-12:
@@ -190,5 +195,5 @@ def _draw(brush: _Brush, vertices: Span[_Vertex], indices: Span[Int32]) -> None:
                 red = light[0] * texel[0] * (p * a.red + q * b.red + r * c.red)
                 green = light[1] * texel[1] * (p * a.green + q * b.green + r * c.green)
                 blue = light[2] * texel[2] * (p * a.blue + q * b.blue + r * c.blue)
-                _paint(brush, at, red, green, blue, min(alpha, 1.0) if brush.blended else 1.0)
-                brush.depths[at] = depth
+                _paint(draw_state, at, red, green, blue, min(alpha, 1.0) if draw_state.blended else 1.0)
+                draw_state.depths[at] = depth

@@ -10,9 +10,16 @@ from ..terminal import plain
 from .scene import Scene
 from .sliders import slider_range
 
-WIDTH, BAR_HEIGHT, ROW_HEIGHT = 240, 56, 24
-_DARK, _ROW, _ACCENT, _BONE = (36, 41, 56), (54, 61, 82), (24, 140, 134), (255, 140, 26)
-_BRIGHT, _DIM, _INK = (240, 243, 248), (150, 160, 184), (58, 66, 88)
+WIDTH = 240
+BAR_HEIGHT = 56
+ROW_HEIGHT = 24
+_DARK = (36, 41, 56)
+_ROW = (54, 61, 82)
+_ACCENT = (24, 140, 134)
+_BONE = (255, 140, 26)
+_BRIGHT = (240, 243, 248)
+_DIM = (150, 160, 184)
+_INK = (58, 66, 88)
 _KEYS = "Drag: orbit   Right drag: pan   Wheel: zoom   Space: pause   Arrows: clip, step   S: skeleton   F: frame"
 
 Drag = Callable[[float], None]  # takes the pointer's place across a control, 0 to 1
@@ -55,7 +62,8 @@ class Panel:
         if self._sheet.size != size:
             self._sheet = pygame.Surface(size, pygame.SRCALPHA)
         self._sheet.fill((0, 0, 0, 0))
-        self._buttons, self._sliders = [], []
+        self._buttons = []
+        self._sliders = []
         view = pygame.Rect(WIDTH, 0, size[0] - WIDTH, size[1] - BAR_HEIGHT)
         if skeleton_view is not None:
             self._skeleton(view, skeleton_view)
@@ -71,7 +79,8 @@ class Panel:
         return self._sheet
 
     def _controller(self) -> None:
-        scene, controller = self._scene, self._scene.controller
+        scene = self._scene
+        controller = self._scene.controller
         if controller is None:
             return
         if controller.parameters or controller.triggers:
@@ -82,7 +91,7 @@ class Panel:
                 self._button(f"{name}: {str(bool(value)).lower()}", bool(value), partial(scene.set, name, not value))
             else:
                 low, high = slider_range(controller, name)
-                move = partial(self._set_share, name, low, high)
+                move = partial(self._set_from_slider, name, low, high)
                 self._slider(self._row(), f"{name}: {value:.2f}", (value - low) / (high - low), move)
         for name in controller.triggers:
             self._button(f"{name} (trigger)", False, partial(scene.trigger, name))
@@ -92,11 +101,13 @@ class Panel:
             for state in layer.states:
                 self._button(state.name, state.name == current, partial(scene.play_state, layer.name, state.name))
 
-    def _set_share(self, name: str, low: float, high: float, share: float) -> None:
-        self._scene.set(name, low + (high - low) * round(share, 2))
+    def _set_from_slider(self, name: str, low: float, high: float, fraction: float) -> None:
+        self._scene.set(name, low + (high - low) * round(fraction, 2))
 
     def _clips(self) -> None:
-        clips, playing, area = self._scene.clips, self._scene.playing, None
+        clips = self._scene.clips
+        playing = self._scene.playing
+        area = None
         self._heading("Clips" if clips else "No clips")
         for clip in clips:
             row = self._button(clip.label, clip.index == playing, partial(self._scene.play_clip, clip))
@@ -144,8 +155,8 @@ class Panel:
         self._buttons.append((area, click))
         return area
 
-    def _slider(self, area: pygame.Rect, label: str, share: float, move: Drag) -> None:
-        self._box(area, label, share)
+    def _slider(self, area: pygame.Rect, label: str, fraction: float, move: Drag) -> None:
+        self._box(area, label, fraction)
         self._sliders.append((area, move))
 
     def _box(self, area: pygame.Rect, label: str, filled: float) -> None:

@@ -30,7 +30,7 @@ class Scene:
         self.entities = [spawn(model, controller=controller, skinning=self.skinning) for _ in range(crowd)]
         self._animators = [esper.component_for_entity(entity, Animator) for entity in self.entities]
         self.lead = self._animators[0]
-        self._shelved: Controller | None = None  # the controller, while a clip plays in its place
+        self._suspended_controller: Controller | None = None  # the controller, while a clip plays in its place
         self._clock = 0.0
         if clip:
             self.play_clip(clip)
@@ -48,7 +48,7 @@ class Scene:
     @property
     def controller(self) -> Controller | None:
         """The controller, whether or not it is playing."""
-        return self.lead.controller or self._shelved
+        return self.lead.controller or self._suspended_controller
 
     @property
     def clips(self) -> Sequence[Clip]:
@@ -63,7 +63,7 @@ class Scene:
 
     @property
     def duration(self) -> float:
-        """Of one pass of what is playing."""
+        """Seconds in one pass of what is playing."""
         lead = self.lead
         return lead.time / lead.phase if lead.phase > 1e-6 else lead.clip.duration if lead.clip else 0.0
 
@@ -80,7 +80,7 @@ class Scene:
 
     def play_clip(self, clip: Clip) -> None:
         """Loop one clip, setting the controller aside."""
-        self._shelved = self.controller
+        self._suspended_controller = self.controller
         for animator in self._animators:
             animator.controller = None
             animator.play(clip, restart=True)
@@ -110,7 +110,7 @@ class Scene:
             animator.trigger(name)
 
     def scrub(self, phase: float) -> None:
-        """Pause at a share of what is playing."""
+        """Pause at a phase, 0 to 1, of what is playing."""
         self.paused = True
         for animator in self._animators:
             animator.phase = min(phase, 0.9999)  # a loop's very end is its start
@@ -122,7 +122,8 @@ class Scene:
 
     def measure(self) -> tuple[glm.vec3, glm.vec3]:
         """The box round the first character, through all of a clip or in a controller's present pose."""
-        lead, points = self.lead, []
+        lead = self.lead
+        points = []
         renderer = esper.component_for_entity(self.entities[0], SkinnedMeshRenderer)
         now = lead.time
         times = np.linspace(0, lead.clip.duration * 0.9999, 16).tolist() if lead.clip and not lead.controller else []
@@ -135,7 +136,7 @@ class Scene:
         return glm.vec3(*cloud.min(axis=0)), glm.vec3(*cloud.max(axis=0))
 
     def framing(self) -> tuple[glm.vec3, float]:
-        """The middle and the radius of a ball round everyone."""
+        """The middle and the radius of a sphere round all the characters."""
         low, high = self.measure()
         low.z -= (len(self.entities) - 1) // self._columns * self._spacing.z
         high.x += (self._columns - 1) * self._spacing.x
@@ -144,7 +145,7 @@ class Scene:
     def _controlled(self) -> list[Animator]:
         if self.lead.controller is None:
             for animator in self._animators:
-                animator.controller = self._shelved
+                animator.controller = self._suspended_controller
             self._stagger()
         return self._animators
 

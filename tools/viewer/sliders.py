@@ -8,14 +8,14 @@ from ...engine.data.controller import Condition, Controller, Op
 def slider_range(controller: Controller, name: str) -> tuple[float, float]:
     """A range for a parameter that reaches past every number that the controller compares it with or blends at."""
     index = list(controller.parameters).index(name)
-    marks = [float(controller.parameters[name])]
+    thresholds = [float(controller.parameters[name])]
     for layer in controller.layers:
         for state in layer.states:
-            marks += [clip.x for clip in state.clips if state.x_parameter == index]
-            marks += [clip.y for clip in state.clips if state.y_parameter == index]
+            thresholds += [clip.x for clip in state.clips if state.x_parameter == index]
+            thresholds += [clip.y for clip in state.clips if state.y_parameter == index]
         for transition in layer.transitions:
-            marks += _compared_with(index, transition.when)
-    return 2 * min(0.0, *marks), max(1.0, 2 * max(marks))
+            thresholds += _compared_with(index, transition.when)
+    return 2 * min(0.0, *thresholds), max(1.0, 2 * max(thresholds))
 
 
 def _compared_with(parameter: int, condition: Condition) -> list[float]:

@@ -67,17 +67,21 @@ def _open(title: str) -> moderngl.Context:
 
 class _Window:
     def __init__(self, scene: Scene, context: moderngl.Context, skeleton: bool) -> None:
-        self._scene, self._context = scene, context
+        self._scene = scene
+        self._context = context
         self._skeleton = skeleton or not scene.lead.model.meshes
         self._renderer = Renderer(context, ground=scene.ground)
         self._panel = Panel(scene)
         self._orbit = Orbit(*scene.framing(), pitch=0.28 if len(scene.entities) == 1 else 0.5)
         self._overlay = context.vertex_array(context.program(SCREEN_VERTEX, _OVERLAY_FRAGMENT), [])
         self._sheet = context.texture((1, 1), 4)
-        self._open, self._in_panel = True, False
+        self._open = True
+        self._in_panel = False
 
     def run(self, frames: int | None, screenshot: Path | None) -> None:
-        scene, clock, reloaded = self._scene, pygame.time.Clock(), time.monotonic()
+        scene = self._scene
+        clock = pygame.time.Clock()
+        reloaded = time.monotonic()
         for frame in itertools.count(1):
             dt = 1 / 60 if frames else min(clock.tick(60) / 1000, 0.25)
             for event in pygame.event.get():
@@ -100,7 +104,8 @@ class _Window:
             write_sheet(screenshot, [picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)])
 
     def _handle(self, event: pygame.Event) -> None:
-        panel, orbit = self._panel, self._orbit
+        panel = self._panel
+        orbit = self._orbit
         if event.type == pygame.QUIT:
             self._open = False
         elif event.type == pygame.KEYDOWN:
@@ -146,8 +151,11 @@ class _Window:
         return WIDTH, BAR_HEIGHT, max(width - WIDTH, 1), max(height - BAR_HEIGHT, 1)
 
     def _draw(self, status: str) -> None:
-        scene, context, renderer = self._scene, self._context, self._renderer
-        size, view = pygame.display.get_window_size(), self._view
+        scene = self._scene
+        context = self._context
+        renderer = self._renderer
+        size = pygame.display.get_window_size()
+        view = self._view
         view_projection = self._orbit.view_projection(view[2] / view[3])
         context.screen.scissor = (0, 0, *size)  # moderngl does not notice a resize
         context.clear()

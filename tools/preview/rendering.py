@@ -15,8 +15,11 @@ from .camera import Camera
 from .raster import Canvas
 
 _BACKDROP = (190, 210, 232)  # dark enough for a white model to stand out
-_TILES, _SHADOW, _INK = ((184, 200, 221), (169, 186, 211)), (48, 60, 98), (44, 54, 80)
-_BONE, _JOINT = (255, 140, 26), (255, 255, 255)
+_TILES = ((184, 200, 221), (169, 186, 211))
+_SHADOW = (48, 60, 98)
+_INK = (44, 54, 80)
+_BONE = (255, 140, 26)
+_JOINT = (255, 255, 255)
 _SAMPLES = 3  # along each side of a pixel
 _SILHOUETTE = Surface(cutoff=0, blended=False, double_sided=True, unlit=True)
 
@@ -54,8 +57,8 @@ class Subject:
         return np.vstack([self.joints(), *(part.positions for part in self.parts())])
 
 
-class Studio:
-    """Takes pictures through one camera."""
+class PreviewRenderer:
+    """Renders pictures through one camera."""
 
     def __init__(self, camera: Camera) -> None:
         self._camera = camera
@@ -63,7 +66,7 @@ class Studio:
         self._ground = camera.ground_under_pixels().astype(np.float32)
         seen_from_above = camera.axes[1, 2] > 0.02
         reach = np.linalg.norm(self._ground, axis=-1) / (0.62 * camera.size)
-        self._ground_share = np.clip((1 - reach) * 2.2, 0, 1) * seen_from_above
+        self._ground_opacity = np.clip((1 - reach) * 2.2, 0, 1) * seen_from_above
         self._shadow_strength = 0.34 * seen_from_above
         self._last_backdrop: tuple[float, Image.Image] | None = None
 
@@ -89,17 +92,19 @@ class Studio:
             slopes = np.abs([self._ground[0, 1], self._ground[1, 0]] - self._ground[0, 0]).sum(axis=0) + 1e-6
             waves = np.clip(np.sin(slid * np.float32(np.pi / tile)) * (2 * tile / np.pi / slopes), -1, 1)
             size = self._ground.shape[:2]
-            backdrop, ground = Image.new("RGB", size, _BACKDROP), Image.new("RGB", size, _TILES[0])
+            backdrop = Image.new("RGB", size, _BACKDROP)
+            ground = Image.new("RGB", size, _TILES[0])
             ground.paste(_TILES[1], mask=_mask(0.5 + 0.5 * waves[..., 0] * waves[..., 1]))
-            backdrop.paste(ground, mask=_mask(self._ground_share))
+            backdrop.paste(ground, mask=_mask(self._ground_opacity))
             self._last_backdrop = travelled, backdrop
         return self._last_backdrop[1]
 
     def _shadow(self, parts: list[_Part]) -> Image.Image:
         camera = self._camera
         canvas = Canvas(camera.size, camera.size)
-        right, toward = camera.axes[:, 0], camera.axes[:, 2] * (1, 0, 1)
-        fall = 0.3 * right - 0.32 * toward - (0, 1, 0)  # the light's way, for each metre of height
+        right = camera.axes[:, 0]
+        toward = camera.axes[:, 2] * (1, 0, 1)
+        fall = 0.3 * right - 0.32 * toward - (0, 1, 0)  # the shadow's offset, for each metre of height
         for part in parts:
             with np.errstate(invalid="ignore"):
                 on_ground = part.positions + (part.positions[:, 1:2] - camera.floor[1]) * fall
@@ -109,14 +114,14 @@ class Studio:
 
     def _paste_figure(self, picture: Image.Image, parts: list[_Part]) -> None:
         camera = self._camera
-        placed = [(part, surface_of(part.material), camera.project(part.positions)) for part in parts]
-        if not placed:
+        projected = [(part, surface_of(part.material), camera.project(part.positions)) for part in parts]
+        if not projected:
             return
         # A canvas that covers only the figure saves most of the time.
-        spread = np.vstack([points[:, :2] for _, _, points in placed]).clip(0, camera.size).astype(int)
+        spread = np.vstack([points[:, :2] for _, _, points in projected]).clip(0, camera.size).astype(int)
         left, top = spread.min(axis=0).tolist()
         canvas = Canvas(*((np.ptp(spread, axis=0) + 1) * _SAMPLES).tolist())
-        for part, surface, points in sorted(placed, key=lambda each: (each[1].blended, each[2][:, 2].max())):
+        for part, surface, points in sorted(projected, key=lambda each: (each[1].blended, each[2][:, 2].max())):
             triangles = part.mesh.indices.reshape(-1, 3)
             if surface.blended:
                 triangles = triangles[np.argsort(points[triangles, 2].sum(axis=1))]
@@ -140,7 +145,8 @@ class Studio:
     def _skeleton(self, joints: np.ndarray, bones: list[tuple[int, int]]) -> Image.Image:
         side = self._camera.size * _SAMPLES
         layer = Image.new("RGBA", (side, side))
-        pen, line = ImageDraw.Draw(layer), max(side // 200, 4)
+        pen = ImageDraw.Draw(layer)
+        line = max(side // 200, 4)
         points = (self._camera.project(joints)[:, :2] * _SAMPLES).clip(-side, 2 * side).tolist()
         for color, width in ((_INK, line * 2), (_BONE, line)):
             for parent, child in bones:
@@ -150,8 +156,8 @@ class Studio:
         return layer.reduce(_SAMPLES)
 
 
-def _mask(shares: np.ndarray) -> Image.Image:
-    return Image.fromarray((shares * 255 + 0.5).astype(np.uint8))
+def _mask(opacities: np.ndarray) -> Image.Image:
+    return Image.fromarray((opacities * 255 + 0.5).astype(np.uint8))
 
 
 @cache

@@ -19,14 +19,14 @@ from ..arguments import find_clip, require_suffix
 from ..terminal import counted, plain
 from .camera import Camera
 from .encoding import write_gif, write_sheet
-from .studio import Studio, Subject
+from .rendering import PreviewRenderer, Subject
 
 _MOST_PIXELS = 100_000_000  # in all the frames of one file
 _MOST_FRAMES = 500  # unless more are asked for
 
 
 def choose_clip(model: Model, wanted: str | None, root: Path) -> Clip | None:
-    """Unasked, the first clip that moves; None for a model with no clips."""
+    """The clip asked for, else the first that moves; None for a model with no clips."""
     if wanted is None:
         return next(chain(filter(_moves, model.clips), model.clips), None)
     return find_clip(model, wanted, root)
@@ -54,11 +54,12 @@ def record(
     sheet = require_suffix(output, ".gif", ".png") == ".png"
     if not all(map(math.isfinite, (fps, yaw, pitch))):
         raise ArgumentError("--fps, --yaw and --pitch must be finite numbers")
-    duration, room = clip.duration if clip else 0.0, _MOST_PIXELS // size**2
+    duration = clip.duration if clip else 0.0
+    most_frames = _MOST_PIXELS // size**2
     if frames is None:
-        frames = (8 if sheet else min(round(duration * fps), _MOST_FRAMES, room)) if duration else 1
-    elif frames > room:
-        raise ArgumentError(f"--frames {frames} is too many at --size {size}; at most {room} fit")
+        frames = (8 if sheet else min(round(duration * fps), _MOST_FRAMES, most_frames)) if duration else 1
+    elif frames > most_frames:
+        raise ArgumentError(f"--frames {frames} is too many at --size {size}; at most {most_frames} fit")
     # A sheet ends on the last key. A GIF stops one frame short of it, so that a loop shows no pose twice.
     times = np.linspace(0, duration, max(frames, 1), endpoint=sheet).tolist()
     with scratch_world():
@@ -74,11 +75,13 @@ def record(
             esper.process(0)
             return subject
 
-        studio = Studio(Camera.fit(model, (at(time).points() for time in times), size=size, yaw=yaw, pitch=pitch))
+        previewer = PreviewRenderer(
+            Camera.fit(model, (at(time).points() for time in times), size=size, yaw=yaw, pitch=pitch)
+        )
         label = plain(clip.label[:60]) if clip else ""
         console = Console(stderr=True)
         pictures = [
-            studio.picture(at(time), caption=f"{label}  {time:.2f} s" if sheet and clip else label)
+            previewer.picture(at(time), caption=f"{label}  {time:.2f} s" if sheet and clip else label)
             for time in (track(times, "Drawing", console=console, transient=True) if console.is_terminal else times)
         ]
     if sheet:
