@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tomllib
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -60,3 +61,25 @@ def test_every_public_name_has_a_docstring(module_name):
                     members[f"{name}.{key}"] = getattr(thing, key)
         bare += [key for key, member in members.items() if not inspect.getdoc(member)]
     assert not bare
+
+
+def module_of(source):
+    return ".".join(["gambol", *source.with_suffix("").parts]).removesuffix(".__init__")
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    modules = {module_of(source): source for source in SOURCES}
+    imports = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imported_by(source)} - {module}
+        for module, source in modules.items()
+    }
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
+
+
+def test_one_module_uses_the_private_parts_of_numba():
+    users = {source.as_posix() for source in SOURCES for name in imported_by(source) if name.startswith("numba.core")}
+    assert users == {"engine/native/numba_internals.py"}
