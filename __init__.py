@@ -1,8 +1,8 @@
 """Gambol: skeletal and property animation for Python games, in an esper world."""
 
 from .assets.curve import Curve, CurveKeyframe
-from .components.animator import Animator, AnimatorLayer
-from .components.animator.animator import RootDelta
+from .components.animator import Animator, RootDelta
+from .components.animator_layer import AnimatorLayer
 from .components.attachment import Attachment
 from .components.binding.binding import Binding, Group, bind
 from .components.binding.selection import select

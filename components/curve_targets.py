@@ -37,7 +37,7 @@ class _Match:
         for components in map(components_of, self.entities):
             found += components, *components.values()
             if animator := components.get(Animator):
-                found += animator.model, animator._mind.driven
+                found += animator.model, animator._instance.driven
         return found
 
     @property

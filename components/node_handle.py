@@ -1,22 +1,19 @@
 """Driving one node of a character, on top of its clip."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 from pyglm import glm
 
-from ..engine.control.actor import PREVIEW
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.math.geometry import Quat, to_euler
 from ..engine.native.structs import Float32, Span
 from ..engine.pose.skeleton import skeleton_of
-from ..engine.posing import pose_now
+from ..engine.posing import PREVIEW, pose_now
+from .animator_layer import HasGraph
 from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
-
-if TYPE_CHECKING:
-    from .animator.base import AnimatorBase
 
 _PATHS = {
     "position": "translation",
@@ -32,8 +29,9 @@ class NodeHandle:
 
     __slots__ = ("__weakref__", "_animator", "_model", "index")
 
-    def __init__(self, animator: "AnimatorBase", index: int) -> None:
-        self._animator, self._model = animator, animator._mind.plan.model
+    def __init__(self, animator: HasGraph, index: int) -> None:
+        self._animator = animator
+        self._model = animator._instance.graph.model
         self.index = index
 
     @property
@@ -41,29 +39,28 @@ class NodeHandle:
         """The node's name in the file."""
         return self._model.nodes[self.index].name
 
-    def _cells(self, name: str) -> slice:
+    def _floats(self, name: str) -> slice:
         if name not in _PATHS:
             raise UnknownNameError(no_such("node property", name, _PATHS))
-        if self._animator._mind.plan.model is not self._model:
+        if self._animator._instance.graph.model is not self._model:
             raise ArgumentError(f'the animator of node "{self.name}" has another model now; ask it for the node again')
-        at, stride, count = skeleton_of(self._model).place(self.index, _PATHS[name])
+        at, stride, count = skeleton_of(self._model).locate(self.index, _PATHS[name])
         return slice(at, at + stride * (count - 1) + 1, stride)
 
     def _driven(self, name: str) -> tuple[Span[Float32], int]:
-        """The cells that replace a property where they are not NaN, and the stride between them."""
-        cells = self._cells(name)
-        return self._animator._mind.driven_pose(self._animator._row).part(
-            cells.start, cells.stop - cells.start
-        ), cells.step
+        """The floats that replace a property where they are not NaN, and the stride between them."""
+        floats = self._floats(name)
+        return self._animator._instance.driven_pose().part(floats.start, floats.stop - floats.start), floats.step
 
     def _read(self, name: str) -> list[float]:
-        cells, row = self._cells(name), self._animator._row
-        pose_now(row, PREVIEW)
-        return row.layout.work.local.array[cells].tolist()
+        floats = self._floats(name)
+        instance = self._animator._instance
+        pose_now(instance.row, instance.graph.workspace, PREVIEW)
+        return instance.graph.workspace.tasks.buffers.array[floats].tolist()
 
     def _write(self, name: str, values: Sequence[float], element: int | slice = slice(None)) -> None:
-        cells, stride = self._driven(name)
-        cells.array[::stride][element] = np.clip(values, -LARGEST_FLOAT32, LARGEST_FLOAT32)
+        floats, stride = self._driven(name)
+        floats.array[::stride][element] = np.clip(values, -LARGEST_FLOAT32, LARGEST_FLOAT32)
 
     @property
     def position(self) -> glm.vec3:
@@ -116,7 +113,7 @@ class NodeHandle:
     def release(self, property: str | None = None) -> None:
         """Give one property, or all, back to the clip."""
         for name in _PATHS if property is None else [property]:
-            self._animator._mind.driven.array[self._cells(name)] = np.nan
+            self._animator._instance.driven.array[self._floats(name)] = np.nan
 
     def __repr__(self) -> str:
         return f"NodeHandle({self.name or self.index!r})"

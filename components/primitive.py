@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyglm import glm
 
@@ -11,9 +11,7 @@ from ..engine.data.mesh import Material, Mesh
 from ..engine.data.model import Model
 from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import skin_now
-
-if TYPE_CHECKING:
-    from ..engine.skin.skins import Skin
+from ..engine.skin.skins import Skin
 
 
 class Primitive:
@@ -21,8 +19,10 @@ class Primitive:
 
     __slots__ = ("_model", "_number", "_skin")
 
-    def __init__(self, skin: "Skin", model: Model, number: int) -> None:
-        self._skin, self._model, self._number = skin, model, number
+    def __init__(self, skin: Skin, model: Model, number: int) -> None:
+        self._skin = skin
+        self._model = model
+        self._number = number
 
     @property
     def mesh(self) -> Mesh:
@@ -55,7 +55,9 @@ class Primitive:
         return self._vertices("tangents", 4)
 
     def _vertices(self, name: str, width: int) -> Floats | None:
-        skin, number, rest = self._skin, self._number, getattr(self.mesh, name)
+        skin = self._skin
+        number = self._number
+        rest = getattr(self.mesh, name)
         if rest is None or not len(skin.surfaces):
             return None
         if skin.skinned[number] != skin.version:  # it is hidden, or has had no tick yet
@@ -81,12 +83,14 @@ class Primitive:
     @property
     def material(self) -> Material:
         """Where a clip animates it, a copy with this entity's present values."""
-        material, pointers = self.mesh.material, self._model.pointers
+        material = self.mesh.material
+        pointers = self._model.pointers
         prefix = f"/materials/{material.index}/"
         animated = [pointer for pointer in pointers if pointer.startswith(prefix)]
         if not animated:
             return material
-        data, starts = copy.deepcopy(dict(material.data)), skeleton_of(self._model).pointer_starts
+        data = copy.deepcopy(dict(material.data))
+        starts = skeleton_of(self._model).pointer_starts
         for pointer in animated:
             values = self._skin.scalars.array[starts[pointer] :][: len(pointers[pointer])].tolist()
             _put(data, pointer.removeprefix(prefix).split("/"), values if len(values) > 1 else values[0])

@@ -7,11 +7,12 @@ from pyglm import glm
 from ..engine.arrays import Floats
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
+from ..engine.graph.animator_data import AnimatorData, unlist_skin
 from ..engine.native.structs import Span
-from ..engine.pose.layout import MATRIX
+from ..engine.pose.layout import MATRIX, ModelPose
 from ..engine.pose.skeleton import skeleton_of
 from ..engine.skin.instances import InstanceBatch
-from ..engine.skin.skins import Skin, box_around, drop_vertices, follow_pose, give_vertices, new_skin
+from ..engine.skin.skins import Skin, allocate_vertices, box_around, free_vertices, new_skin, update_palette
 from .animator import Animator
 from .loading import as_model
 from .primitive import Primitive
@@ -35,26 +36,29 @@ class SkinnedMeshRenderer(Component):
     With `skinning="palette"` it stops at the skinning matrices, for a GPU or a server, and has no vertices.
     """
 
-    __slots__ = ("_model", "_pose", "_primitives", "_row", "_skinning")
+    __slots__ = ("_followed", "_model", "_primitives", "_row", "_skinning")
 
     def __init__(self, model: Model, *, skinning: Skinning = "cpu", enabled: bool = True) -> None:
         super().__init__()
         self._skinning: Skinning = "palette"
+        self._followed: AnimatorData | None = None  # whose list of skins it is on
         self._show(as_model(model))
         self.skinning = skinning
         self._row.enabled = bool(enabled)
 
     def _show(self, model: Model) -> None:
-        self._model, self._row = model, new_skin(model)
+        self._model = model
+        self._row = new_skin(model)
         self._primitives: list[Primitive] | None = None
         self._follow(model._prepared(_rest_pose))
         if self._skinning == "cpu":
-            give_vertices(self._row, model)
+            allocate_vertices(self._row, model)
 
-    def _follow(self, pose: Span[float]) -> None:
-        at = skeleton_of(self._model).slot_count * MATRIX
-        self._pose, self._row.scalars = pose, pose.part(at, len(pose) - at)
-        follow_pose(self._row, pose)
+    def _follow(self, pose: ModelPose) -> None:
+        at = skeleton_of(self._model).joint_count * MATRIX
+        self._row.pose = pose
+        self._row.scalars = pose.part(at, len(pose) - at)
+        update_palette(self._row)
 
     @property
     def model(self) -> Model:
@@ -63,7 +67,9 @@ class SkinnedMeshRenderer(Component):
 
     @model.setter
     def model(self, model: Model) -> None:
-        model, world, enabled = as_model(model), self._world, self.enabled
+        model = as_model(model)
+        world = self._world
+        enabled = self.enabled
         if world:
             self._on_removed(world)
         self._show(model)
@@ -83,7 +89,7 @@ class SkinnedMeshRenderer(Component):
             raise ArgumentError(f'skinning must be "cpu" or "palette", not {skinning!r}')
         if skinning != self._skinning:
             self._skinning = skinning
-            give_vertices(self._row, self._model) if skinning == "cpu" else drop_vertices(self._row)
+            allocate_vertices(self._row, self._model) if skinning == "cpu" else free_vertices(self._row)
             if self._world:
                 self._list_for_skinning(self._world, skinning == "cpu")
 
@@ -95,7 +101,7 @@ class SkinnedMeshRenderer(Component):
     @enabled.setter
     def enabled(self, enabled: bool) -> None:
         if enabled and not self._row.enabled:
-            follow_pose(self._row, self._pose)
+            update_palette(self._row)
         self._row.enabled = bool(enabled)
 
     @property
@@ -116,7 +122,9 @@ class SkinnedMeshRenderer(Component):
         skin = self._row
         if self._skinning == "palette":
             skin = self._model._prepared(_scratch_skin)
-            skin.palette, skin.scalars, skin.version = self._row.palette, self._row.scalars, skin.version + 1
+            skin.palette = self._row.palette
+            skin.scalars = self._row.scalars
+            skin.version += 1
         shown = [Primitive(skin, self._model, part._number).positions for part in self.primitives if part.visible]
         boxes = [box_around(Span(points)) for points in shown if points is not None and len(points)]
         ends = list(zip(*boxes or [(0.0,) * 6], strict=True))
@@ -124,17 +132,17 @@ class SkinnedMeshRenderer(Component):
 
     def set_visible(self, node: str | int, shown: bool) -> None:
         """Show or hide the primitives of a node and of all below it, such as one of a character's props."""
-        rig = skeleton_of(self._model)
-        slots = set(rig.subtree(self._model.node(node).index).tolist())
+        skeleton = skeleton_of(self._model)
+        joints = set(skeleton.subtree(self._model.node(node).index).tolist())
         for part in self.primitives:
-            if rig.slots[part.node] in slots:
+            if skeleton.joints[part.node] in joints:
                 part.visible = shown
 
     def _list_for_skinning(self, world: WorldState, listed: bool) -> None:
         characters = world.service(CharacterRegistry)
         if listed != (self._row in characters.skins):
             characters.skins.add(self._row) if listed else characters.skins.discard(self._row)
-            characters.vertices += (1 if listed else -1) * sum(len(mesh.positions) for mesh in self._model.meshes)
+            characters.vertex_count += (1 if listed else -1) * sum(len(mesh.positions) for mesh in self._model.meshes)
 
     def _on_added(self, world: WorldState) -> None:
         batches = world.service(CharacterRegistry).batches
@@ -145,30 +153,38 @@ class SkinnedMeshRenderer(Component):
         self._list_for_skinning(world, self._skinning == "cpu")
 
     def _on_removed(self, world: WorldState) -> None:
-        batches, animator = world.service(CharacterRegistry).batches, world.member(self._entity, Animator)
+        batches = world.service(CharacterRegistry).batches
         batches[self._model].skins.discard(self._row)
         if not batches[self._model].skins:
             del batches[self._model]
         self._list_for_skinning(world, False)
+        self._subscribe(None)
+
+    def _subscribe(self, animator: AnimatorData | None) -> None:
+        """Have an animator write the palette whenever its pose changes, in place of the last one."""
+        if self._followed:
+            unlist_skin(self._followed, self._row)
+        self._followed = animator
         if animator:
-            animator._row.skin = None
+            self._row.next_skin = animator.first_skin
+            animator.first_skin = self._row
 
     def _on_siblings_changed(self, world: WorldState) -> None:
-        transform, animator = world.member(self._entity, Transform), world.member(self._entity, Animator)
+        transform = world.member(self._entity, Transform)
+        animator = world.member(self._entity, Animator)
         self._row.transform = transform and transform._row
-        fits = animator is not None and _same_rig(animator.model, self._model)
-        pose = animator._mind.result if animator and fits else self._model._prepared(_rest_pose)
-        if pose is not self._pose:
+        fits = animator is not None and _same_skeleton(animator.model, self._model)
+        pose = animator._instance.model_pose if animator and fits else self._model._prepared(_rest_pose)
+        if pose is not self._row.pose:
             self._follow(pose)
-        if animator:
-            animator._row.skin = self._row if fits else None
-            if not fits:
-                world.deferred.append(self._refuse_misfit)
+        self._subscribe(animator._row if animator and fits else None)
+        if animator and not fits:
+            world.deferred.append(self._refuse_mismatch)
 
-    def _refuse_misfit(self) -> None:
+    def _refuse_mismatch(self) -> None:
         # At the end of the tick, so that a game can change the two models one after the other.
         animator = self._world and self._world.member(self._entity, Animator)
-        if animator and not _same_rig(animator.model, self._model):
+        if animator and not _same_skeleton(animator.model, self._model):
             raise ArgumentError(
                 f"entity {self._entity} has an Animator of {animator.model.name} and a SkinnedMeshRenderer of "
                 f"{self._model.name}, whose nodes differ; give both one model, and play the other's clips on it"
@@ -178,21 +194,24 @@ class SkinnedMeshRenderer(Component):
         return f"SkinnedMeshRenderer({self._model.name!r}, skinning={self._skinning!r})"
 
 
-def _rest_pose(model: Model) -> Span[float]:
-    return Animator(model)._mind.result
+def _rest_pose(model: Model) -> ModelPose:
+    return Animator(model)._instance.model_pose
 
 
 def _scratch_skin(model: Model) -> Skin:
     skin = new_skin(model)
-    give_vertices(skin, model)
+    allocate_vertices(skin, model)
     return skin
 
 
-def _same_rig(one: Model, other: Model) -> bool:
+def _same_skeleton(one: Model, other: Model) -> bool:
     """Two loads of one file are as good as one."""
     if one is other:
         return True
-    shapes = [(rig.slots, rig.morph_starts, dict(rig.model.pointers).keys()) for rig in map(skeleton_of, (one, other))]
+    shapes = [
+        (skeleton.joints, skeleton.morph_starts, dict(skeleton.model.pointers).keys())
+        for skeleton in map(skeleton_of, (one, other))
+    ]
     hierarchies = [[(node.name, node.parent) for node in model.nodes] for model in (one, other)]
     return (
         shapes[0] == shapes[1]

@@ -5,8 +5,7 @@ from typing import Any
 import esper
 
 from ..engine.data.model import Model
-from .animator import Animator
-from .animator.playback import ClipSource
+from .animator import Animator, ClipSource
 from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
 from .transform import Transform

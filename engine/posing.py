@@ -1,121 +1,170 @@
-"""The kernels that turn a stage's decisions into motion, matrices and vertices."""
-
-import math
+"""The kernels of the sampling, poses and skinning steps. Threads may share each, with a workspace apiece."""
 
 import numpy as np
 
-from .control.actor import ALWAYS, NONE, PREVIEW, Actor, Stage
-from .control.layer_pose import layer_cover, layer_pose
-from .control.travel import carry
-from .native.compiler import inline, kernel, threaded_kernel
+from .graph.animator_data import AnimatorData
+from .graph.definitions import NONE
+from .graph.nodes.layers import record_layers
+from .graph.workspace import Workspace
+from .modifiers.stack import run_modifiers
+from .native.compiler import inline, routine, threaded_kernel
 from .native.counter import claim
 from .native.structs import Span
-from .native.vectors import WIDTH, if_above, load, store
-from .pose.blending import add_difference, blend, copy
-from .pose.ik import locate, solve
-from .pose.layout import MATRIX, Workspace
-from .pose.matrices import Matrices, local_to_model
-from .skin.skins import Skin, update_vertices, write_palette
-from .transform import world_or_identity
+from .pose.blending import copy
+from .pose.local_to_model import local_to_model, write_model_pose
+from .pose.tasks import pose_buffer, record_override, run_tasks
+from .skin.skins import Skin, update_vertices, write_palettes
+from .tick import TickContext
+from .transform import TransformData, world_or_identity
 
-_ACTORS_A_CLAIM = 32
-
-
-@kernel
-def move_actors(stage: Stage) -> None:
-    """Apply root motion."""
-    for actor in stage.movers:
-        transform = actor.transform
-        if transform and actor.has_root_motion and actor.applies_root_motion:
-            carry(transform, actor.travel)
-
-
-@kernel
-def locate_goals(stage: Stage) -> None:
-    """Find IK's goals in each character's model space, before any pose changes under an attached one."""
-    for actor in stage.movers:
-        if len(actor.chains):
-            world = world_or_identity(actor.transform)
-            for chain in actor.chains:
-                chain.target = locate(chain.constraint.target, world)
-                if chain.constraint.has_pole:
-                    chain.pole = locate(chain.constraint.pole, world)
-
-
-@inline
-def matrices_of(actor: Actor) -> Matrices:
-    return actor.result.part(0, len(actor.layout.parents) * MATRIX)
-
-
-@inline
-def _local_pose(actor: Actor, work: Workspace) -> None:
-    layout, local = actor.layout, work.local
-    for index in range(len(actor.layers)):
-        layer = actor.layers[index]
-        share = layer.weight * layer_cover(layer, 0.0) if index else 1.0
-        if share > 0.0:
-            layer_pose(actor, index, 0.0, work, work.layer if index else local)
-            if layer.machine.additive:
-                add_difference(layout, local, work.layer, share, layer.machine.mask)
-            elif index:
-                blend(layout, local, work.layer, share, layer.machine.mask, local)
-    for at in range(0, len(actor.driven), WIDTH):
-        driven = load(actor.driven, at)
-        store(local, at, if_above(driven, -math.inf, driven, load(local, at)))
-
-
-@inline
-def _model_pose(actor: Actor, work: Workspace) -> None:
-    layout, matrices = actor.layout, matrices_of(actor)
-    local_to_model(layout, work.local, work.affines, matrices)
-    scalar_count = len(actor.result) - len(matrices)
-    copy(work.local.part(len(layout.rest) - scalar_count, scalar_count), actor.result.part(len(matrices), scalar_count))
-    for chain in actor.chains:
-        solve(chain, matrices, work.affines)
-    skin = actor.skin
-    if skin and skin.enabled:
-        write_palette(skin, matrices)
+ALWAYS = -1  # in place of a tick's number: pose whatever the interval
+PREVIEW = -2  # likewise, but only into the workspace
+_BATCH = 32  # animators that a thread claims at once
 
 
 @threaded_kernel
-def pose_actors(stage: Stage, work: Workspace) -> None:
-    """Pose those whose turn it is. Any number of threads may share the job, each with its own workspace."""
-    actors, tick = stage.actors, stage.tick
+def sample_poses(tick: TickContext, work: Workspace) -> None:
+    """Record and run the pose tasks of each animator whose turn it is, and take the result to model space."""
+    animators = tick.animators
     while True:
-        start = claim(stage.actors_claimed, _ACTORS_A_CLAIM)
-        if start >= len(actors):
+        start = claim(tick.sampled, _BATCH)
+        if start >= len(animators):
             return
-        for actor in actors.part(start, min(_ACTORS_A_CLAIM, len(actors) - start)):
-            interval = actor.pose_interval
-            if tick < 0 or interval == 1 or (interval > 1 and (tick + actor.entity) % interval == 0):
-                _local_pose(actor, work)
-                if tick == PREVIEW:
-                    local_to_model(actor.layout, work.local, work.affines, work.switch)
-                else:
-                    _model_pose(actor, work)
+        for animator in animators.part(start, min(_BATCH, len(animators) - start)):
+            interval = animator.pose_interval
+            if tick.number < 0 or interval == 1 or (interval > 1 and (tick.number + animator.entity) % interval == 0):
+                _sample(animator, work, tick.number == PREVIEW)
+
+
+@inline
+def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
+    skeleton = animator.graph.skeleton
+    record_layers(animator, work)
+    if len(animator.driven):
+        record_override(work.tasks, 0, animator.driven)
+    run_tasks(skeleton, work.tasks)
+    local = pose_buffer(skeleton, work.tasks, 0)
+    if is_preview:
+        local_to_model(skeleton, local, work.affines, work.preview)
+        return
+    write_model_pose(skeleton, local, work.affines, animator.model_pose)
+    if len(animator.modifiers):
+        copy(local, animator.local_pose)
+    else:
+        write_palettes(animator.first_skin)
+    if len(animator.modifiers) or animator.awaits_modifiers:
+        _set_awaits_modifiers(animator, len(animator.modifiers) > 0)
+
+
+@inline
+def _set_awaits_modifiers(animator: AnimatorData, awaits: bool) -> None:
+    animator.awaits_modifiers = awaits
+    transform = animator.transform
+    if transform:
+        transform.awaits_modifiers = awaits
+
+
+@routine
+def _follows_joint(transform: TransformData | None, own: TransformData | None, only_unfinished: bool) -> bool:
+    """Whether a transform hangs from a joint of another character than `own`'s."""
+    while transform:
+        parent = transform.parent
+        if parent and len(transform.socket):
+            is_own = own.entity == parent.entity if own else False
+            if not is_own and (parent.awaits_modifiers or not only_unfinished):
+                return True
+        transform = parent
+    return False
+
+
+@routine
+def _depends_on_others(animator: AnimatorData, only_unfinished: bool) -> bool:
+    """Whether it rides on another character's joint, or has a target that does."""
+    depends = _follows_joint(animator.transform, animator.transform, only_unfinished)
+    for modifier in animator.modifiers:
+        for target in modifier.targets:
+            depends |= _follows_joint(target.transform, animator.transform, only_unfinished)
+    return depends
+
+
+@routine
+def _modify(tick: TickContext, animator: AnimatorData, work: Workspace) -> None:
+    context = work.modifier_context
+    context.skeleton = animator.graph.skeleton
+    context.local_pose = animator.local_pose
+    context.model_pose = animator.model_pose
+    context.world = world_or_identity(animator.transform)
+    context.dt = (tick.unscaled_dt if animator.unscaled else tick.dt) * animator.pose_interval
+    context.scratch = work.affines
+    run_modifiers(animator.modifiers, context)
+    write_palettes(animator.first_skin)
+    _set_awaits_modifiers(animator, False)
 
 
 @threaded_kernel
-def skin_meshes(stage: Stage) -> None:
-    """Bring vertices up to date with their palettes. Any number of threads may share the job."""
+def modify_poses(tick: TickContext, work: Workspace, is_last: bool) -> None:
+    """Run the modifiers of characters that depend on no other. The last call, on one thread, then does the rest."""
+    animators = tick.with_modifiers
     while True:
-        index = claim(stage.skins_claimed, 1)
-        if index >= len(stage.skins):
+        start = claim(tick.modified, _BATCH)
+        if start >= len(animators):
+            break
+        for animator in animators.part(start, min(_BATCH, len(animators) - start)):
+            if animator.awaits_modifiers and not _depends_on_others(animator, False):
+                _modify(tick, animator, work)
+    while is_last and _modify_dependents(tick, work):
+        pass
+
+
+@inline
+def _modify_dependents(tick: TickContext, work: Workspace) -> bool:
+    """Finish those whose dependencies are finished, and return whether any others were found."""
+    animators = tick.with_modifiers
+    first_blocked = NONE
+    has_progressed = False
+    for index, animator in enumerate(animators):
+        if animator.awaits_modifiers:
+            if not _depends_on_others(animator, True):
+                _modify(tick, animator, work)
+                has_progressed = True
+            elif first_blocked == NONE or animator.entity < animators[first_blocked].entity:
+                first_blocked = index
+    if first_blocked != NONE and not has_progressed:  # they wait for each other, as two who hold hands do
+        _modify(tick, animators[first_blocked], work)
+    return first_blocked != NONE
+
+
+@threaded_kernel
+def skin_meshes(tick: TickContext) -> None:
+    """Bring vertices up to date with their palettes."""
+    while True:
+        index = claim(tick.skinned, 1)
+        if index >= len(tick.skins):
             return
-        if stage.skins[index].enabled or stage.only_mesh != NONE:
-            update_vertices(stage.skins[index], stage.only_mesh)
+        if tick.skins[index].enabled or tick.only_mesh >= 0:
+            update_vertices(tick.skins[index], tick.only_mesh)
 
 
-_stage_of_one = Stage()  # for work outside a tick
-_stage_of_one.actors, _stage_of_one.skins = Span(np.zeros(1, np.uint64)), Span(np.zeros(1, np.uint64))
+_outside_tick = TickContext()
+_one_row: Span[int] = Span(np.zeros(1, np.uint64))
+_outside_tick.animators = _outside_tick.with_modifiers = _outside_tick.skins = _one_row  # pyright: ignore[reportAttributeAccessIssue]
 
 
-def pose_now(actor: Actor, tick: int = ALWAYS) -> None:
-    """Outside a tick. A PREVIEW changes nothing: the workspace gets the `local` pose, and its matrices in `switch`."""
-    _stage_of_one.actors.array[0], _stage_of_one.tick, _stage_of_one.actors_claimed.count = actor.address, tick, 0
-    pose_actors(_stage_of_one, actor.layout.work)
+def pose_now(animator: AnimatorData, work: Workspace, number: int = ALWAYS) -> None:
+    """A PREVIEW changes nothing: it leaves the local pose in buffer 0, and its matrices in `work.preview`."""
+    tick = _outside_tick
+    _one_row.array[0] = animator.address
+    tick.number = number
+    tick.sampled.count = 0
+    sample_poses(tick, work)
+    if number != PREVIEW and animator.awaits_modifiers:
+        tick.modified.count = 0
+        modify_poses(tick, work, True)
 
 
 def skin_now(skin: Skin, mesh: int) -> None:
-    _stage_of_one.skins.array[0], _stage_of_one.only_mesh, _stage_of_one.skins_claimed.count = skin.address, mesh, 0
-    skin_meshes(_stage_of_one)
+    tick = _outside_tick
+    _one_row.array[0] = skin.address
+    tick.only_mesh = mesh
+    tick.skinned.count = 0
+    skin_meshes(tick)

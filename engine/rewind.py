@@ -1,19 +1,21 @@
-"""Copies and digests all the rows of a world that change."""
+"""Copies and hashes the declared state of a world's transforms and characters."""
+
+import math
 
 import numpy as np
 
-from .control.actor import FROM_HELD, FROM_OFFSET, Actor, Stage
-from .control.layer_pose import held_pose
+from .graph.animator_data import AnimatorData, frozen_pose, hash_graph_state
+from .graph.state import AnimatorSettings
 from .native.compiler import inline, kernel
-from .native.memory import copy_words, digest, stir, words_of
+from .native.memory import copy_words, hash_word, hash_words, state_words, words_of
+from .native.state import checksum_mask
 from .native.structs import Ref, Span, Struct, dtype_of, struct
-from .pose.ik import Constraint
-from .posing import matrices_of
-from .skin.skins import write_palette
+from .skin.skins import write_palettes
+from .tick import TickContext
 from .transform import TransformData
 
-_PLACEMENT_WORDS, _ACTOR_WORDS = TransformData.offsets["entity"] // 8, Actor.offsets["entity"] // 8
-_CONSTRAINT_WORDS = Constraint.offsets["target"] // 8
+Transforms = Span[Ref[TransformData]]
+_SETTINGS_MASK: Span[int] = Span(checksum_mask(AnimatorSettings))
 
 
 @struct
@@ -23,30 +25,28 @@ class _Region(Struct):
 
 @inline
 def _list(regions: Span[_Region], count: int, words: Span[int]) -> int:
-    if count < len(regions):
+    if len(words) and count < len(regions):
         regions[count].words = words
-    return count + 1
+    return count + (len(words) > 0)
 
 
 @kernel
-def _list_regions(stage: Stage, transforms: Span[Ref[TransformData]], regions: Span[_Region]) -> int:
+def _list_regions(tick: TickContext, transforms: Transforms, regions: Span[_Region]) -> int:
     """Returns how many there are, which may be more than fitted."""
     count = 0
     for transform in transforms:
-        count = _list(regions, count, words_of(transform).part(0, _PLACEMENT_WORDS))
-    for actor in stage.actors:
-        # The result is state too: attachments read it, and with a pose interval it may be several ticks old.
-        for words in (
-            words_of(actor).part(0, _ACTOR_WORDS),
-            actor.state,
-            words_of(actor.result),
-            words_of(actor.driven),
-        ):
-            count = _list(regions, count, words)
-        for index in range(len(actor.layers)):
-            if actor.layers[index].fade in (FROM_HELD, FROM_OFFSET):
-                for which in range(2 if actor.layers[index].fade == FROM_OFFSET else 1):
-                    count = _list(regions, count, words_of(held_pose(actor, index, which)))
+        count = _list(regions, count, state_words(transform))
+    for animator in tick.animators:
+        count = _list(regions, count, state_words(animator))
+        count = _list(regions, count, animator.state)
+        # Poses are copied too: attachments read them, and with a pose interval they may be several ticks old.
+        for pose in (animator.model_pose, animator.local_pose, animator.driven):
+            count = _list(regions, count, words_of(pose))
+        for index, layer in enumerate(animator.layers):
+            for which in range(layer.fade.poses):
+                count = _list(regions, count, words_of(frozen_pose(animator, index, which)))
+        for modifier in animator.modifiers:
+            count = _list(regions, count, modifier.state_words)
     return count
 
 
@@ -60,47 +60,55 @@ def _copy_regions(regions: Span[_Region], copy: Span[int], restoring: bool) -> N
 
 
 @kernel
-def _rewrite_palettes(stage: Stage) -> None:
-    for actor in stage.actors:
-        skin = actor.skin
-        if skin and skin.enabled:
-            write_palette(skin, matrices_of(actor))
+def _rewrite_palettes(tick: TickContext) -> None:
+    for animator in tick.animators:
+        write_palettes(animator.first_skin)
 
 
-class RowsCopy:
+class StateCopy:
     """Whoever keeps one must also keep alive the rows that it was taken from."""
 
-    def __init__(self, stage: Stage, transforms: Span[Ref[TransformData]]) -> None:
-        table = np.empty(_list_regions(stage, transforms, Span(np.empty(0, dtype_of(_Region)))), dtype_of(_Region))
+    def __init__(self, tick: TickContext, transforms: Transforms) -> None:
+        table = np.empty(_list_regions(tick, transforms, Span(np.empty(0, dtype_of(_Region)))), dtype_of(_Region))
         self._regions: Span[_Region] = Span(table)
-        _list_regions(stage, transforms, self._regions)
+        _list_regions(tick, transforms, self._regions)
         self._copy: Span[int] = Span(np.empty(table["_words"]["length"].sum(), np.int64))
         _copy_regions(self._regions, self._copy, False)
 
-    def restore(self, stage: Stage) -> None:
+    def restore(self, tick: TickContext) -> None:
         _copy_regions(self._regions, self._copy, True)
-        _rewrite_palettes(stage)
+        _rewrite_palettes(tick)
+
+
+@inline
+def _hash_animator(animator: AnimatorData, settings_mask: Span[int]) -> int:
+    unmasked = settings_mask.part(0, 0)
+    seed = hash_graph_state(animator, hash_words(state_words(animator), settings_mask, ~animator.entity))
+    for index, word in enumerate(words_of(animator.driven)):
+        # A buffer of nothing but NaN is the same as none.
+        if not (math.isnan(animator.driven[2 * index]) and math.isnan(animator.driven[2 * index + 1])):
+            seed = hash_word(hash_word(seed, index), word)
+    for modifier in animator.modifiers:
+        seed = hash_words(modifier.settings_words, unmasked, hash_word(seed, modifier.kind))
+        seed = hash_words(modifier.state_words, modifier.state_checksum_mask, seed)
+        for target in modifier.targets:
+            followed = target.transform
+            seed = hash_word(seed, followed.entity) if followed else hash_words(state_words(target), unmasked, seed)
+    return seed
 
 
 @kernel
-def digest_rows(stage: Stage, transforms: Span[Ref[TransformData]]) -> int:
-    """A sum over entities, so the order of the rosters, which depends on history, does not count."""
-    total, unmasked = 0, words_of(stage).part(0, 0)
+def _hash_rows(tick: TickContext, transforms: Transforms, settings_mask: Span[int]) -> int:
+    total = 0
     for transform in transforms:
         parent = transform.parent
-        seed = stir(stir(transform.entity, parent.entity if parent else 0), len(transform.socket))
-        total += digest(words_of(transform).part(0, _PLACEMENT_WORDS), unmasked, seed)
-    for actor in stage.actors:
-        seed = digest(words_of(actor).part(0, _ACTOR_WORDS), unmasked, ~actor.entity)
-        seed, driven = digest(actor.state, actor.portable, seed), words_of(actor.driven)
-        for index in range(len(driven)):
-            first, second = actor.driven[2 * index], actor.driven[2 * index + 1]
-            if first == first or second == second:  # a buffer of nothing but NaN is the same as none
-                seed = stir(stir(seed, index), driven[index])
-        for chain in actor.chains:
-            seed = digest(words_of(chain.constraint).part(0, _CONSTRAINT_WORDS), unmasked, seed)
-            for goal in (chain.constraint.target, chain.constraint.pole):
-                followed = goal.transform
-                seed = stir(seed, followed.entity) if followed else digest(words_of(goal), unmasked, seed)
-        total += seed
+        seed = hash_word(hash_word(transform.entity, parent.entity if parent else 0), len(transform.socket))
+        total += hash_words(state_words(transform), settings_mask.part(0, 0), seed)
+    for animator in tick.animators:
+        total += _hash_animator(animator, settings_mask)
     return total
+
+
+def hash_state(tick: TickContext, transforms: Transforms) -> int:
+    """A sum over entities, so the order of the rows, which depends on history, does not count."""
+    return _hash_rows(tick, transforms, _SETTINGS_MASK)

@@ -9,18 +9,24 @@ from .math.decomposition import decompose
 from .math.geometry import Affine, Quat, Vec3, combine, compose, from_euler, to_euler
 from .native.compiler import inline, kernel, routine
 from .native.pool import Pool
-from .native.structs import Float32, Span, Struct, struct
+from .native.state import State, state
+from .native.structs import Float32, Span, struct
 
 
-@struct
-class TransformData(Struct):
-    """The row behind a Transform."""
-
+@state
+class TransformState(State):
     position: Vec3
     rotation: Quat  # unit
     scale: Vec3
     euler: Vec3  # the degrees last written, which count only while they still give `rotation`
-    entity: int  # the fields before it are state
+
+
+@struct
+class TransformData(TransformState):
+    """The row behind a Transform."""
+
+    entity: int
+    awaits_modifiers: bool  # its entity's pose is sampled but not yet final, so what is attached to it must wait
     parent: "TransformData | None"  # never part of a cycle
     socket: Span[Float32]  # when attached: the matrix of a node of the parent's model
 

@@ -1,6 +1,5 @@
 """Sets one parameter on many animators at once."""
 
-import ctypes
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from ..components.animator import Animator
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import WorldState
-from ..engine.control.parameters import write_cells
 from ..engine.errors import ArgumentError
+from ..engine.graph.parameters import write_parameters
 from ..engine.native.structs import Span
 
 _LOOKUPS_KEPT = 64
@@ -30,21 +29,17 @@ def set_parameter(world: WorldState, entities: Any, name: str, values: Any) -> N
             f'parameter "{name}" of entity {numbers[np.isnan(column).argmax()]} must be a number, not NaN'
         )
 
-    known, key = world.service(CharacterRegistry).parameter_cells, (name, numbers.astype(np.int64).tobytes())
+    known = world.service(CharacterRegistry).parameter_addresses
+    key = (name, numbers.astype(np.int64).tobytes())
     if key not in known:
         if len(known) >= _LOOKUPS_KEPT:
             known.clear()
-        known[key] = Span(np.array([_cell(world, entity, name) for entity in numbers.tolist()], np.uint64))
-    write_cells(known[key], Span(column))
+        known[key] = Span(np.array([_address(world, entity, name) for entity in numbers.tolist()], np.uint64))
+    write_parameters(known[key], Span(column))
 
 
-def _cell(world: WorldState, entity: int, name: str) -> int:
+def _address(world: WorldState, entity: int, name: str) -> int:
     animator = world.member(entity, Animator)
     if animator is None:
         raise ArgumentError(f"entity {entity} has no Animator")
-    mind = animator._mind
-    return (
-        mind.state.address
-        + mind.plan.sections["parameters"][2]
-        + animator._parameter_index(name) * ctypes.sizeof(ctypes.c_double)
-    )
+    return animator._parameter(name).address

@@ -10,9 +10,10 @@ import numpy as np
 from ..components.animator import Animator
 from ..components.scripts import Scripts
 from ..components.world.state import Service, WorldState
-from ..engine.control.actor import NONE
 from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import log
+from ..engine.graph.definitions import NONE
+from ..engine.graph.events import STATE_CHANGE
 from .scripts import method_of, start_scripts
 
 
@@ -40,7 +41,7 @@ class StateChange(msgspec.Struct, frozen=True):
 
 
 class EventQueue(Service):
-    """Turns the kernel's notices into records, and delivers them at the end of the tick."""
+    """Turns the kernel's queued events into records, and delivers them at the end of the tick."""
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
@@ -49,32 +50,36 @@ class EventQueue(Service):
         self._unheard: set[str] = set()
 
     def clear(self) -> None:
-        self.events, self.state_changes = [], []
+        self.events = []
+        self.state_changes = []
 
     def restore(self, captured: Any) -> None:
         self.clear()
 
-    def receive(self, notices: np.ndarray) -> None:
+    def receive(self, queued: np.ndarray) -> None:
         """Names are looked up now, because a callback may change the animator before the record is delivered."""
-        animators, scripted = self.world.members[Animator], self.world.members[Scripts]
-        if len(notices) > 1:
-            notices = notices[np.lexsort((notices["entity"], notices["offset"]))]
-        for entity, offset, index, state, number, weight, is_change in notices.tolist():
+        animators = self.world.members[Animator]
+        scripted = self.world.members[Scripts]
+        if len(queued) > 1:
+            queued = queued[np.lexsort((queued["entity"], queued["offset"]))]
+        for entity, offset, kind, layer_index, state_index, number, weight in queued.tolist():
             animator = animators[entity]
-            plan = animator._mind.plan
-            layer = plan.layers[index] if plan.controller else None
-            if is_change:
-                assert layer
-                previous = None if number == NONE else layer.states[number].name
-                self.state_changes.append(
-                    change := StateChange(entity, layer.name, previous, layer.states[state].name, offset)
+            graph = animator._instance.graph
+            layer = graph.layers[layer_index].name
+            state = graph.states[state_index].name
+            if kind == STATE_CHANGE:
+                change = StateChange(
+                    entity, layer, None if number == NONE else graph.states[number].name, state, offset
                 )
+                self.state_changes.append(change)
                 if entity in scripted:
                     self.world.deferred.append(partial(self._deliver_change, change, scripted[entity]))
                 continue
-            clip, key = (None, plan.events[number]) if number >= 0 else animator._added_events[~number]
-            names = (layer.states[state].name, layer.name) if layer else (clip.label if clip else "", BASE_LAYER)
-            self.events.append(event := Event(entity, key.function, key.time, *names, weight, key.args, offset))
+            clip, key = (None, graph.events[number]) if number >= 0 else animator._added_events[~number]
+            if clip and not state:  # a slot goes by its clip's name
+                state = clip.label
+            event = Event(entity, key.function, key.time, state, layer, weight, key.args, offset)
+            self.events.append(event)
             if animator._listeners or entity in scripted:
                 self.world.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
 

@@ -7,9 +7,9 @@ from ..assets.library import newest
 from ..components.animator import Animator
 from ..components.loading import load_model
 from ..components.world.state import WorldState
-from ..engine.control.actor import FROM_STATE
-from ..engine.control.building import Plan, plan_for
-from ..engine.errors import AssetError, GambolError, log
+from ..engine.data.clip import Clip
+from ..engine.errors import GambolError, log
+from ..engine.graph.building import CompiledGraph, compiled_graph
 
 
 class Reloaded(NamedTuple):
@@ -37,15 +37,14 @@ class Reloader:
 
         entities = []
         for entity, animator in sorted(self._world.members[Animator].items()):
-            before = animator._mind.plan
+            before = animator._instance.graph
             controller = before.controller and (attempt(newest, before.controller) or before.controller)
-            catalogue = attempt(newest, before.catalogue) or before.catalogue
-            plan: Plan | None = attempt(plan_for, before.model, controller, before.root, catalogue)
-            stale = any(
+            clip_source = attempt(newest, before.clip_source) or before.clip_source
+            graph = attempt(compiled_graph, before.model, controller, before.root, clip_source)
+            has_changed = (controller, clip_source) != (before.controller, before.clip_source) or any(
                 (model := attempt(load_model, clip.source)) and clip not in model.clips for clip in _borrowed(animator)
             )
-            changed = plan is not None and ((controller, catalogue) != (before.controller, before.catalogue) or stale)
-            if changed and attempt(_move, animator, plan):
+            if graph and has_changed and attempt(_reload, animator, graph):
                 entities.append(entity)
         # A game may poll, so a file that stays broken is logged once.
         for message in errors.keys() - self._reported:
@@ -54,23 +53,15 @@ class Reloader:
         return Reloaded(entities, list(errors.values()))
 
 
-def _borrowed(animator: Animator) -> list[Any]:
-    """The clips from other files that an animator without a controller is playing."""
-    mind = animator._mind
-    if mind.plan.controller:
-        return []
-    layer = mind.layers[0]
-    clips = [mind.clip_of(0, head) for head in (layer.current, layer.previous)[: 1 + (layer.fade == FROM_STATE)]]
-    return [
-        clip
-        for clip in clips
-        if clip and clip.source and clip.index is not None and clip not in mind.plan.catalogue.clips
-    ]
+def _borrowed(animator: Animator) -> list[Clip]:
+    """The clips from other files that an animator is playing in a slot."""
+    instance = animator._instance
+    layer = instance.layer(0)
+    clips = [instance.clips.entries[playback.clip].clip for playback in (layer.current, layer.fade.previous)]
+    own = instance.graph.clip_source.clips
+    return [clip for clip in clips if clip and clip.source and clip.index is not None and clip not in own]
 
 
-def _move(animator: Animator, plan: Plan) -> bool:
-    """A state that is gone gives way to its layer's start. A lone clip that is gone keeps playing, and is reported."""
-    lost = animator._follow_plan(plan, whole=plan.controller is None, reloading=True)
-    if lost and plan.controller is None:
-        raise AssetError(lost[0])
+def _reload(animator: Animator, graph: CompiledGraph) -> bool:
+    animator._change_graph(graph, reloading=True)
     return True

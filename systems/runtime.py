@@ -15,16 +15,20 @@ from ..engine.data.model import Model
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
 from ..engine.native.compiler import warmup
 from ..engine.skin.instances import InstanceBatch, Instances
-from .characters import ControllerSystem, PoseSystem, RootMotionSystem, SkinningSystem
+from .character_step import default_threads
+from .controllers import ControllerSystem
 from .crowd_parameters import set_parameter
 from .events import Event, EventQueue, StateChange
 from .lifecycle import AdoptionSystem, CallbackSystem
+from .poses import PoseSystem
 from .properties import PropertySystem
 from .reloading import Reloaded, Reloader
+from .root_motion import RootMotionSystem
+from .sampling import SamplingSystem
 from .scripts import ScriptSystem
+from .skinning import SkinningSystem
 from .snapshots import EntityChanges, Snapshot, checksum
 from .step import Step
-from .workers import default_threads
 
 _STEPS: dict[str, type[Step]] = {
     "adoption": AdoptionSystem,
@@ -32,6 +36,7 @@ _STEPS: dict[str, type[Step]] = {
     "controllers": ControllerSystem,
     "properties": PropertySystem,
     "root_motion": RootMotionSystem,
+    "sampling": SamplingSystem,
     "poses": PoseSystem,
     "skinning": SkinningSystem,
     "callbacks": CallbackSystem,
@@ -171,7 +176,9 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
                 "install() changed nothing, as it has run in this world: set runtime.threads or runtime.asset_root."
             )
         return runtime
-    runtime.threads, runtime.asset_root, first = threads, asset_root, as_number(priority, "priority")
+    first = as_number(priority, "priority")
+    runtime.threads = threads
+    runtime.asset_root = asset_root
     warmup()
     for number, (name, step) in enumerate(_STEPS.items(), 1):
         runtime._steps[name] = step(runtime._world)

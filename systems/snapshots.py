@@ -15,7 +15,7 @@ from ..components.transform import NO_SOCKET, Places, Transform
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import WorldState
 from ..engine.errors import ArgumentError
-from ..engine.rewind import RowsCopy, digest_rows
+from ..engine.rewind import StateCopy, hash_state
 
 
 class EntityChanges(frozenset[int]):
@@ -27,7 +27,8 @@ class EntityChanges(frozenset[int]):
     @classmethod
     def _of(cls, created: frozenset[int], deleted: frozenset[int]) -> "EntityChanges":
         changes = cls(created | deleted)
-        changes.created, changes.deleted = created, deleted
+        changes.created = created
+        changes.deleted = deleted
         return changes
 
 
@@ -35,14 +36,18 @@ class Snapshot:
     """Everything that Gambol changes in one world, at one moment. It lives in this process's memory alone."""
 
     def __init__(self, world: WorldState) -> None:
-        characters, places = world.service(CharacterRegistry), world.service(Places).row_set
-        self._world, self._clock = world, (world.time, world.ticks, world.time_scale)
-        self._entities, self._generation = _living_entities(), world.generation
+        characters = world.service(CharacterRegistry)
+        places = world.service(Places).row_set
+        self._world = world
+        self._clock = (world.time, world.ticks, world.time_scale)
+        self._entities = _living_entities()
+        self._generation = world.generation
         # The copy points into these, so holding them keeps a dead entity's rows from being reused.
         self._transforms: list[Transform] = places.owners.copy()
-        self._animators = characters.actors.owners.copy()
-        self._minds = [animator._mind for animator in self._animators]
-        self._rows = RowsCopy(characters.stage, places.span)
+        self._animators = characters.animators.owners.copy()
+        self._instances = [animator._instance for animator in self._animators]
+        self._modifiers = [animator._modifiers for animator in characters.with_modifiers.owners]
+        self._rows = StateCopy(characters.tick, places.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
         self._attachments = {n: (each, each.entity, each.node) for n, each in world.members[Attachment].items()}
         self._constraints = {each: each._capture() for ik in world.members[IK].values() for each in ik.constraints}
@@ -53,18 +58,18 @@ class Snapshot:
             raise ArgumentError("this snapshot was taken in another world")
         world.time, world.ticks, world.time_scale = self._clock
         world.deferred.clear()  # the rest of a tick that no longer happened
-        for animator, mind in zip(self._animators, self._minds, strict=True):
-            if animator._mind is not mind:
+        for animator, instance in zip(self._animators, self._instances, strict=True):
+            if animator._instance is not instance:
                 renderer = world.member(animator._entity, SkinnedMeshRenderer) if animator._world is world else None
-                if renderer and renderer.model is animator.model is not mind.plan.model:
-                    renderer.model = mind.plan.model
-                animator._change_mind(mind)
-            if mind.driven.length:  # it may have had no such buffer then
-                mind.driven.array[:] = np.nan
+                if renderer and renderer.model is animator.model is not instance.graph.model:
+                    renderer.model = instance.graph.model
+                animator._change_instance(instance)
+            if instance.driven.length:  # it may have had no such buffer then
+                instance.driven.array[:] = np.nan
         is_same_world = world.generation == self._generation
         if is_same_world:
             self._restore_attachments(world)
-        self._rows.restore(world.service(CharacterRegistry).stage)
+        self._rows.restore(world.service(CharacterRegistry).tick)
         self._restore_links(world)
         for constraint, captured in self._constraints.items():
             constraint._restore(captured)
@@ -121,7 +126,7 @@ def _living_entities() -> frozenset[int]:
 
 
 def checksum(world: WorldState) -> int:
-    rows = digest_rows(world.service(CharacterRegistry).stage, world.service(Places).row_set.span)
+    rows = hash_state(world.service(CharacterRegistry).tick, world.service(Places).row_set.span)
     services: Iterable[Any] = sorted(world.services.values(), key=lambda service: type(service).__name__)
     state = struct.pack("<qd", rows, world.time_scale) + b"".join(service.digest() for service in services)
     return int.from_bytes(hashlib.blake2b(state, digest_size=8).digest())

@@ -24,7 +24,8 @@ from ...engine.tracks.codecs import (
     is_rotation,
     is_vector,
 )
-from ..animator import Animator, AnimatorLayer
+from ..animator import Animator
+from ..animator_layer import AnimatorLayer
 from ..ik import Constraint
 from ..world.entities import EntityRef
 from ..world.state import Service

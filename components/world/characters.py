@@ -2,28 +2,39 @@
 
 from typing import Any
 
-from ...engine.control.actor import NONE, Actor, Stage
 from ...engine.data.model import Model
+from ...engine.graph.animator_data import AnimatorData
+from ...engine.graph.definitions import NONE
+from ...engine.graph.workspace import workspace
 from ...engine.native.pool import RowSet
 from ...engine.skin.instances import InstanceBatch
 from ...engine.skin.skins import Skin
+from ...engine.tick import TickContext
 from .state import Service, WorldState
 
 
 class CharacterRegistry(Service):
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
-        self.stage = Stage(only_mesh=NONE)
-        self.actors: RowSet[Actor] = RowSet(self.stage, "actors")
-        self.movers: RowSet[Actor] = RowSet(self.stage, "movers")
-        self.skins: RowSet[Skin] = RowSet(self.stage, "skins")
+        self.tick = TickContext(only_mesh=NONE)
+        self.animators: RowSet[AnimatorData] = RowSet(self.tick, "animators")
+        self.with_root_motion: RowSet[AnimatorData] = RowSet(self.tick, "with_root_motion")
+        self.with_modifiers: RowSet[AnimatorData] = RowSet(self.tick, "with_modifiers")
+        self.skins: RowSet[Skin] = RowSet(self.tick, "skins")
         self.batches: dict[Model, InstanceBatch] = {}  # the renderers of each model
         self.attached: dict[int, dict[int, None]] = {}  # for each anchor, the entities attached to it
         self.threads = 1
-        self.largest_pose = 0
-        self.slots = 0  # in all the actors' rigs, and
-        self.vertices = 0  # in all the skins: what decides whether threads are worth waking
-        self.parameter_cells: dict[Any, Any] = {}  # what `set_parameter` has looked up, until an animator changes
+        self.largest_pose = 0  # in floats
+        self.workspace = workspace(0)  # the main thread's, for such a pose
+        # These decide whether threads are worth waking.
+        self.joint_count = 0
+        self.vertex_count = 0
+        self.parameter_addresses: dict[Any, Any] = {}  # what `set_parameter` has looked up, until an animator changes
+
+    def make_room(self, pose_size: int) -> None:
+        if pose_size > self.largest_pose:
+            self.largest_pose = pose_size
+            self.workspace = workspace(pose_size)
 
     def touch_attached(self, anchor: int) -> None:
         for entity in self.attached.get(anchor, ()):

@@ -1,4 +1,4 @@
-"""Ranges that a condition's readings must lie in, which rule most transitions out without running their programs."""
+"""Ranges that a condition's inputs must lie in, which rule most transitions out without running their programs."""
 
 import math
 
@@ -33,7 +33,7 @@ def guards_of(condition: Condition) -> list[Guard]:
 def _comparison(left: tuple[Op, float] | None, op: Op, right: tuple[Op, float] | None) -> list[Guard]:
     if not (left and right and op in _MIRRORED) or (left[0] == Op.NUMBER) == (right[0] == Op.NUMBER):
         return []
-    reading, op, number = (right, _MIRRORED[op], left[1]) if left[0] == Op.NUMBER else (left, op, right[1])
+    source, op, number = (right, _MIRRORED[op], left[1]) if left[0] == Op.NUMBER else (left, op, right[1])
     least = {Op.GREATER: math.nextafter(number, math.inf), Op.GREATER_EQUAL: number, Op.EQUAL: number}
     most = {Op.LESS: math.nextafter(number, -math.inf), Op.LESS_EQUAL: number, Op.EQUAL: number}
-    return [(reading, least.get(op, -math.inf), most.get(op, math.inf), False)]
+    return [(source, least.get(op, -math.inf), most.get(op, math.inf), False)]

@@ -1,4 +1,4 @@
-"""The rule for which marks a step of playback crosses, shared by animators and timelines."""
+"""The rule for which event times a step of playback crosses, shared by animators and timelines."""
 
 from ..native.compiler import inline
 
@@ -6,8 +6,8 @@ TOLERANCE = 1e-6  # seconds: a boundary this near counts as reached
 
 
 @inline
-def crosses(mark: float, before: float, after: float) -> bool:
-    """Whether a step, either way, leaves `before` and reaches `mark` by `after`. All are in seconds."""
+def crosses(time: float, before: float, after: float) -> bool:
+    """Whether a step, either way, leaves `before` and reaches `time` by `after`. All are in seconds."""
     if after >= before:
-        return before + TOLERANCE < mark <= after + TOLERANCE
-    return after - TOLERANCE <= mark < before - TOLERANCE
+        return before + TOLERANCE < time <= after + TOLERANCE
+    return after - TOLERANCE <= time < before - TOLERANCE

@@ -59,6 +59,37 @@ def length(a: Vec3) -> float:
 
 
 @inline
+def lerp(a: Vec3, b: Vec3, t: float) -> Vec3:
+    return add(a, scaled(subtract(b, a), t))
+
+
+@inline
+def quat_dot(a: Quat, b: Quat) -> float:
+    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w)
+
+
+@inline
+def quat_scaled(q: Quat, factor: float) -> Quat:
+    return Quat(q.x * factor, q.y * factor, q.z * factor, q.w * factor)
+
+
+@inline
+def quat_sum(a: Quat, a_weight: float, b: Quat, b_weight: float) -> Quat:
+    return Quat(
+        a.x * a_weight + b.x * b_weight,
+        a.y * a_weight + b.y * b_weight,
+        a.z * a_weight + b.z * b_weight,
+        a.w * a_weight + b.w * b_weight,
+    )
+
+
+@inline
+def conjugate(q: Quat) -> Quat:
+    """The inverse of a unit rotation."""
+    return Quat(-q.x, -q.y, -q.z, q.w)
+
+
+@inline
 def clamp(value: float, least: float, most: float) -> float:
     """The nearest number in the range. NaN gives `least`."""
     if value > least:
@@ -102,17 +133,22 @@ def from_euler(degrees: Vec3) -> Quat:
 
 
 @routine
-def slerp(a: Quat, b: Quat, share: float) -> Quat:
-    """Between two unit rotations, the short way and at an even pace."""
+def slerp(a: Quat, b: Quat, t: float) -> Quat:
+    """Between two unit rotations, the short way and at a constant rate."""
     cosine = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w
-    keep, take = 1.0 - share, share
+    a_weight, b_weight = 1.0 - t, t
     if abs(cosine) < 1.0 - 1e-9:
         angle = math.acos(abs(cosine))
-        keep, take = math.sin(keep * angle), math.sin(take * angle)
+        a_weight, b_weight = math.sin(a_weight * angle), math.sin(b_weight * angle)
     if cosine < 0.0:
-        take = -take
+        b_weight = -b_weight
     return normalize(
-        Quat(a.x * keep + b.x * take, a.y * keep + b.y * take, a.z * keep + b.z * take, a.w * keep + b.w * take)
+        Quat(
+            a.x * a_weight + b.x * b_weight,
+            a.y * a_weight + b.y * b_weight,
+            a.z * a_weight + b.z * b_weight,
+            a.w * a_weight + b.w * b_weight,
+        )
     )
 
 

@@ -49,10 +49,10 @@ def between(start: ArrayLike, end: ArrayLike) -> Doubles:
     return normalize(np.concatenate([axis, np.where(opposite, 0, w)], axis=-1))
 
 
-def slerp(start: ArrayLike, end: ArrayLike, share: ArrayLike) -> Doubles:
-    """Turn the short way between unit quaternions at a constant rate. `share` has no last axis."""
+def slerp(start: ArrayLike, end: ArrayLike, t: ArrayLike) -> Doubles:
+    """Turn the short way between unit quaternions at a constant rate. `t` has no last axis."""
     a, b = np.asarray(start, np.float64), np.asarray(end, np.float64)
-    u = np.asarray(share, np.float64)[..., None]
+    u = np.asarray(t, np.float64)[..., None]
     cosine = np.sum(a * b, axis=-1, keepdims=True)
     half_turns = np.arccos(np.minimum(np.abs(cosine), 1)) / np.pi
     # sinc keeps the ratio of the two weights right as the angle goes to 0.

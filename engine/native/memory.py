@@ -1,4 +1,4 @@
-"""Rows and spans as plain memory, so that copying and digesting state needs no code for each field."""
+"""Rows and spans as plain memory, so that copying and hashing state needs no code for each field."""
 
 import ctypes
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from numba import types
 from .compiler import routine
 from .lowering import RowType, SpanType, element_address, pack_span
 from .numba_internals import cgutils, kernel_only, signature
+from .state import State
 from .structs import Span, Struct, kind_of, memory_type
 
 _S = TypeVar("_S", bound=Struct)
@@ -25,6 +26,10 @@ def _emit_words_of(_: Any, builder: Any, sig: Any, args: Any) -> Any:
     return pack_span(builder, builder.extract_value(memory, 0), builder.lshr(size, _INT64(3)))
 
 
+def _emit_state_words(_: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return pack_span(builder, args[0], _INT64(ctypes.sizeof(sig.args[0].row_class.declaration) // 8))
+
+
 def _emit_copy_words(context: Any, builder: Any, _: Any, args: Any) -> Any:
     count = builder.extract_value(args[0], 1)
     out = element_address(context, builder, _WORDS, args[1], _INT64(0), count)
@@ -36,6 +41,8 @@ def _emit_copy_words(context: Any, builder: Any, _: Any, args: Any) -> Any:
 words_of: Callable[[Struct | Span[Any]], Span[int]] = kernel_only(
     lambda memory: signature(_WORDS, memory), _emit_words_of
 )
+# The declared state that a row begins with.
+state_words: Callable[[State], Span[int]] = kernel_only(lambda row: signature(_WORDS, row), _emit_state_words)
 # Copies all of the first span to the start of the second.
 copy_words: Callable[[Span[int], Span[int]], None] = kernel_only(
     lambda *_: signature(types.none, _WORDS, _WORDS), _emit_copy_words
@@ -52,14 +59,20 @@ def row_reader(row_type: type[_S]) -> Callable[[Span[int], int], _S]:
 
 
 @routine
-def digest(words: Span[int], mask: Span[int], seed: int) -> int:
-    """Stir words into a digest, leaving out the bits that a mask clears. The mask may be shorter, or empty."""
+def clear(words: Span[int]) -> None:
     for index in range(len(words)):
-        seed = stir(seed, words[index] & mask[index] if index < len(mask) else words[index])
+        words[index] = 0
+
+
+@routine
+def hash_words(words: Span[int], mask: Span[int], seed: int) -> int:
+    """Add words to a hash, leaving out the bits that a mask clears. The mask may be shorter, or empty."""
+    for index in range(len(words)):
+        seed = hash_word(seed, words[index] & mask[index] if index < len(mask) else words[index])
     return seed
 
 
 @routine
-def stir(seed: int, word: int) -> int:
+def hash_word(seed: int, word: int) -> int:
     seed = (seed ^ word) * 0x2545F4914F6CDD1D + 1
     return seed ^ (seed >> 29 & 0x7FFFFFFFF)

@@ -17,8 +17,8 @@ import numpy as np
 from .structs import Struct, memory_type, struct
 
 LARGEST = 1e300  # that a saved number may be, so that sums of a few stay finite
-UNSAVED = "unsaved"  # marks a field that only serves `explain`: it rewinds, but is in no save and no checksum
-MAY_BE_NAN = "may be NaN"  # marks a number that is saved as null while it is NaN
+UNSAVED = "unsaved"  # marks a cache or a log: it rewinds, but is in no save and no checksum
+NULLABLE = "nullable"  # marks a field that is saved as null while it is NaN or, if it is a state, all zeros
 
 # A field's bounds are checked on loading, because kernels check nothing.
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=LARGEST)]
@@ -49,6 +49,7 @@ class State(Struct):
     """The base of every declared state. A field with a default may be missing from a save, as a newer one will be."""
 
     defaults: ClassVar[dict[str, Any]]
+    declaration: ClassVar[Any]  # the class itself, also for a struct that extends it with references
 
 
 _S = TypeVar("_S", bound=State)
@@ -58,9 +59,10 @@ declared: list[type[State]] = []
 def state(cls: type[_S]) -> type[_S]:
     """Like `struct`, for a subclass of `State`. It refuses any field that a copy of the bytes would not capture."""
     cls.defaults = {name: vars(cls)[name] for name in cls.__annotations__ if name in vars(cls)}
+    cls.declaration = cls
     struct(cls, whole_words=True)
     for name, kind in cls.kinds.items():
-        if kind.form in ("reference", "span") or (kind.form == "struct" and not issubclass(kind.of, State)):
+        if kind.form in ("reference", "span") or (kind.form == "struct" and kind.of not in declared):
             raise TypeError(f"{cls.__name__}.{name} is not state: only numbers, tuples and other states can be")
     declared.append(cls)
     return cls
@@ -98,6 +100,16 @@ def marked_bytes(cls: type[State], mark: Any, start: int = 0) -> Iterator[slice]
 
 
 @cache
+def checksum_mask(cls: type[State], *also_without: Any) -> np.ndarray:
+    """For each 64-bit word of a row, the bits that count in a checksum."""
+    mask = np.full(ctypes.sizeof(cls), -1, np.int8)
+    for mark in (UNSAVED, *also_without):
+        for field in marked_bytes(cls, mark):
+            mask[field] = 0
+    return mask.view(np.int64)
+
+
+@cache
 def _saved_type(cls: type[State]) -> type[msgspec.Struct]:
     """The msgspec struct that checks a saved row."""
     fields = []
@@ -116,7 +128,7 @@ def _saved_type(cls: type[State]) -> type[msgspec.Struct]:
             saved = bool
         else:
             saved = Annotated[type(kind.of().value), _bounds(cls, name)]
-        saved = saved | None if MAY_BE_NAN in _marks(hint) else saved
+        saved = saved | None if NULLABLE in _marks(hint) else saved
         fields.append((name, saved, msgspec.UNSET) if name in cls.defaults else (name, saved))
     return msgspec.defstruct(cls.__name__, fields, kw_only=True, forbid_unknown_fields=True)
 
@@ -128,17 +140,18 @@ def _bounds(cls: type[State], name: str) -> Any:
 def save_row(row: State, codecs: Mapping[str, Codec]) -> dict[str, Any]:
     """A row as JSON-ready data. Numbers are brought within their bounds, so that whatever is saved loads."""
     saved = {}
-    for name in _saved_type(type(row)).__struct_fields__:
+    for name in _saved_type(row.declaration).__struct_fields__:
         value = getattr(row, name)
         form = row.kinds[name].form
         if saved_as := _mark_of(row.hints[name], SavedAs):
             value = codecs[saved_as.codec].save(value)
         elif form == "struct":
-            value = save_row(value, codecs)
+            is_null = NULLABLE in _marks(row.hints[name]) and not any(bytes(value))
+            value = None if is_null else save_row(value, codecs)
         elif form == "tuple":
             value = np.nan_to_num(value).clip(-LARGEST, LARGEST).tolist()
         elif isinstance(value, float) and math.isnan(value):
-            value = None if MAY_BE_NAN in _marks(row.hints[name]) else 0.0
+            value = None if NULLABLE in _marks(row.hints[name]) else 0.0
         elif isinstance(value, float):
             bounds = _bounds(type(row), name)
             value = float(min(max(value, bounds.ge), bounds.le))
@@ -148,7 +161,7 @@ def save_row(row: State, codecs: Mapping[str, Codec]) -> dict[str, Any]:
 
 def load_row(row: State, saved: Any, codecs: Mapping[str, Codec]) -> None:
     """Fill a row from `save_row`. Data of the wrong shape raises msgspec's ValidationError before any is written."""
-    _assign(row, msgspec.convert(saved, _saved_type(type(row))), codecs)
+    _assign(row, msgspec.convert(saved, _saved_type(row.declaration)), codecs)
 
 
 def _assign(row: State, checked: msgspec.Struct, codecs: Mapping[str, Codec]) -> None:
@@ -157,6 +170,8 @@ def _assign(row: State, checked: msgspec.Struct, codecs: Mapping[str, Codec]) ->
             continue
         if saved_as := _mark_of(row.hints[name], SavedAs):
             setattr(row, name, codecs[saved_as.codec].load(value))
+        elif row.kinds[name].form == "struct" and value is None:
+            restore_row(getattr(row, name), bytes(row.kinds[name].of()))
         elif row.kinds[name].form == "struct":
             _assign(getattr(row, name), value, codecs)
         else:

@@ -10,6 +10,8 @@ A class under `@struct` is a C struct. Its annotations give the fields:
 | `Ref[Other]`, `Other | None` | an address | a reference, false when None |
 | `Span[Element]` | an address and a length | indexable and iterable, with `len` and `.part` |
 
+A struct may extend another, whose fields then come first.
+
 Whatever Python assigns to a reference or a span is kept alive by the row that holds it. Reading the field gives what
 it points at now, also after a kernel has changed it.
 """
@@ -150,7 +152,11 @@ def _doubles_in(annotation: Any) -> int:
 @cache
 def dtype_of(row_type: Any) -> np.dtype:
     """The numpy type of a row or a ctypes number."""
-    return np.dtype(row_type)
+    if not issubclass(row_type, Struct):
+        return np.dtype(row_type)
+    # Numpy by itself would leave out the fields of a struct that this one extends.
+    fields = [field for base in reversed(row_type.__mro__) for field in vars(base).get("_fields_", ())]
+    return np.dtype({name: (kind, getattr(row_type, name).offset) for name, kind in fields}, align=True)
 
 
 def struct(cls: type[_S], *, whole_words: bool = False) -> type[_S]:
@@ -159,7 +165,7 @@ def struct(cls: type[_S], *, whole_words: bool = False) -> type[_S]:
     cls.hints = {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
     cls.kinds = {name: kind_of(hint) for name, hint in cls.hints.items()}
     stored = {name: name if kind.form in ("number", "tuple") else f"_{name}" for name, kind in cls.kinds.items()}
-    fields = [(stored[name], memory_type(kind)) for name, kind in cls.kinds.items()]
+    fields = [(stored[name], memory_type(kind)) for name, kind in cls.kinds.items() if name in cls.__annotations__]
     cls._fields_ = [*fields, ("_padding", ctypes.c_int64 * 0)] if whole_words else fields
     cls.offsets = {name: getattr(cls, stored[name]).offset for name in cls.kinds}
     for name, kind in cls.kinds.items():
@@ -236,17 +242,3 @@ def point_span(row: Struct, name: str, address: int, length: int) -> None:
     """Point a span at memory that the caller keeps alive."""
     field = getattr(row, f"_{name}")  # assigned whole, ctypes would keep a record of it in the row
     field.address, field.length = address, length
-
-
-def address_in(row: Struct, name: str) -> int:
-    """Where a reference points now. Reading the field gives what Python assigned, which a kernel may have changed."""
-    return getattr(row, f"_{name}")
-
-
-def addressless_mask(row_type: type[Struct]) -> np.ndarray:
-    """For each 64-bit word of a row: 0 where it holds an address, which differs between processes, and else -1."""
-    mask = np.full(ctypes.sizeof(row_type) // 8, -1, np.int64)
-    for name, kind in row_type.kinds.items():
-        inner = addressless_mask(kind.of) if kind.form == "struct" else [0] * (kind.form in ("reference", "span"))
-        mask[row_type.offsets[name] // 8 :][: len(inner)] = inner
-    return mask

@@ -1,4 +1,4 @@
-"""Turns a clip's channels into frames for one rig."""
+"""Turns a clip's channels into frames for one skeleton."""
 
 import math
 from collections import Counter
@@ -18,42 +18,47 @@ from ..math.quaternions import align_signs, normalize
 from ..native.pool import aligned_copy
 from ..native.structs import Span, dtype_of
 from ..native.vectors import WIDTH
-from .frames import CUBICSPLINE, LINEAR, STEP, Frames, LooseTrack, Run
 from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
-from .root_motion import ground_path, in_place, topmost_traveller
+from .root_path import ground_path, in_place, topmost_moving_node
+from .sampling import CUBICSPLINE, LINEAR, STEP, BakedClip, KeyedTrack, Stream
 from .skeleton import RuntimeSkeleton, skeleton_of
 
-ANY_ROOT = -1  # in place of a root node: whichever travels in each clip
-_WIDEST_STEP = math.cos(math.radians(90 / 2))  # between rotation keys, for `turn_between_keys` to be accurate
-_FREE_FLOATS, _MOST_GROWTH = 2**18, 8  # what resampling at shared times may cost
+ANY_ROOT = -1  # in place of a root node: whichever moves in each clip
+_WIDEST_STEP = math.cos(math.radians(90 / 2))  # between rotation keys, for `slerp_keys` to be accurate
+# Resampling at shared times may take this many floats, plus this many times those of the keys.
+_FREE_FLOATS = 2**18
+_MAX_GROWTH = 8
 _INTERPOLATIONS = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBICSPLINE}
 
 
-def frames_of(clip: Clip, model: Model, root: int | None = None) -> Frames:
-    """A clip baked for a model, once. With a `root`, that node's travel is taken out and kept as a path."""
-    forms = model._prepared(_baked).setdefault(clip, {})
-    if root not in forms:
-        forms[root] = _frames(clip, model, root)
-    return forms[root]
+def baked_clip(clip: Clip, model: Model, root: int | None = None) -> BakedClip:
+    """A clip baked for a model, once. With a `root`, that node's motion is taken out and kept as a path."""
+    by_root = model._prepared(_baked).setdefault(clip, {})
+    if root not in by_root:
+        by_root[root] = _bake_with_root_motion(clip, model, root)
+    return by_root[root]
 
 
 @np.errstate(all="ignore")  # keys near the largest float overflow, here as they would in a kernel
-def _frames(clip: Clip, model: Model, root: int | None) -> Frames:
-    own = fitted(clip, model)
-    traveller = topmost_traveller(model.nodes, [own]) if root == ANY_ROOT else root
-    frames = bake(skeleton_of(model), (own if traveller is None else in_place(own, traveller)).channels)
-    frames.duration, frames.identity = clip.duration, id(clip)
-    if traveller is not None:
-        times, path = ground_path(own, traveller)
-        frames.path_times, frames.path = Span(times.astype(np.float32)), Span(np.ascontiguousarray(path))
-    return frames
+def _bake_with_root_motion(clip: Clip, model: Model, root: int | None) -> BakedClip:
+    own = matched_to(clip, model)
+    root_node = topmost_moving_node(model.nodes, [own]) if root == ANY_ROOT else root
+    baked = bake(skeleton_of(model), (own if root_node is None else in_place(own, root_node)).channels)
+    baked.duration = clip.duration
+    baked.clip_id = id(clip)
+    if root_node is not None:
+        times, path = ground_path(own, root_node)
+        baked.path_times = Span(times.astype(np.float32))
+        baked.path = Span(np.ascontiguousarray(path))
+        baked.path_turns = bool(path[:, 2].any())
+    return baked
 
 
-def _baked(_: Model) -> WeakKeyDictionary[Clip, dict[int | None, Frames]]:
+def _baked(_: Model) -> WeakKeyDictionary[Clip, dict[int | None, BakedClip]]:
     return WeakKeyDictionary()
 
 
-def fitted(clip: Clip, model: Model) -> Clip:
+def matched_to(clip: Clip, model: Model) -> Clip:
     """The clip with its channels aimed at the model's nodes of the same names."""
     if clip.nodes is model.nodes:
         return clip
@@ -71,34 +76,34 @@ def fitted(clip: Clip, model: Model) -> Clip:
     return replace(clip, nodes=model.nodes, _read_channels=lambda: channels)
 
 
-def bake(rig: RuntimeSkeleton, channels: Sequence[Channel]) -> Frames:
-    still = rig.layout.rest.array.copy()
-    even: list[Channel] = []
-    loose: list[Channel] = []
+def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:
+    constant_pose = skeleton.data.rest.array.copy()
+    uniform: list[Channel] = []
+    keyed: list[Channel] = []
     for channel in channels:
-        cells = rig.cells(channel)
-        channel = channel._replace(values=channel.values[..., : len(cells)])
+        offsets = skeleton.offsets(channel)
+        channel = channel._replace(values=channel.values[..., : len(offsets)])
         if _is_constant(channel):
-            still[cells] = sample_channel(channel, 0)[0]
+            constant_pose[offsets] = sample_channel(channel, 0)[0]
         else:
-            (even if _suits_frames(channel) else loose).append(channel)
+            (uniform if _can_share_times(channel) else keyed).append(channel)
 
-    times = np.unique(np.concatenate([channel.times for channel in even] or [np.array([0, 1], np.float32)]))
-    frame_floats = sum(WIDTH * channel.values.shape[1] for channel in even)
-    budget = _FREE_FLOATS + _MOST_GROWTH * sum(channel.values.size for channel in even)
-    if len(times) * min(frame_floats, rig.pose_size) > budget and even:
-        commonest = Counter(channel.times.tobytes() for channel in even).most_common(1)[0][0]
-        loose += [channel for channel in even if channel.times.tobytes() != commonest]
-        even = [channel for channel in even if channel.times.tobytes() == commonest]
-        times = even[0].times.copy()
+    times = np.unique(np.concatenate([channel.times for channel in uniform] or [np.array([0, 1], np.float32)]))
+    frame_floats = sum(WIDTH * channel.values.shape[1] for channel in uniform)
+    budget = _FREE_FLOATS + _MAX_GROWTH * sum(channel.values.size for channel in uniform)
+    if len(times) * min(frame_floats, skeleton.pose_size) > budget and uniform:
+        commonest = Counter(channel.times.tobytes() for channel in uniform).most_common(1)[0][0]
+        keyed += [channel for channel in uniform if channel.times.tobytes() != commonest]
+        uniform = [channel for channel in uniform if channel.times.tobytes() == commonest]
+        times = uniform[0].times.copy()
 
-    frames = Frames()
-    frames.times = Span(times)
-    frames.values, frames.runs = _lay_out(rig, still, even, times)
-    frames.loose = Span.of(LooseTrack, len(loose))
-    for track, channel in zip(frames.loose, loose, strict=True):
-        _fill_loose(track, channel, rig.cells(channel))
-    return frames
+    baked = BakedClip()
+    baked.times = Span(times)
+    baked.values, baked.streams = _lay_out(skeleton, constant_pose, uniform, times)
+    baked.keyed = Span.of(KeyedTrack, len(keyed))
+    for track, channel in zip(baked.keyed, keyed, strict=True):
+        _fill_keyed(track, channel, skeleton.offsets(channel))
+    return baked
 
 
 def _is_constant(channel: Channel) -> bool:
@@ -108,7 +113,7 @@ def _is_constant(channel: Channel) -> bool:
     return bool((values == values[0]).all())
 
 
-def _suits_frames(channel: Channel) -> bool:
+def _can_share_times(channel: Channel) -> bool:
     if channel.interpolation != "LINEAR" or not (channel.times[1:] > channel.times[:-1]).all():
         return False
     if channel.path != "rotation":
@@ -118,33 +123,38 @@ def _suits_frames(channel: Channel) -> bool:
 
 
 def _lay_out(
-    rig: RuntimeSkeleton, still: Floats, channels: Sequence[Channel], times: Floats
-) -> tuple[Span[float], Span[Run]]:
-    """The still pose, and after it a frame for each time, holding only the runs in which something moves."""
-    in_blocks = np.arange(0, rig.scalars_at, BLOCK)[:, None] + (TRANSLATION, ROTATION, SCALE)
-    starts = np.concatenate([in_blocks.ravel(), np.arange(rig.scalars_at, rig.pose_size, WIDTH)]).astype(np.intp)
-    run_of_cell = np.repeat(np.arange(len(starts)), np.diff(starts, append=rig.pose_size))
+    skeleton: RuntimeSkeleton, constant_pose: Floats, channels: Sequence[Channel], times: Floats
+) -> tuple[Span[float], Span[Stream]]:
+    """The constant pose, and after it a frame for each time, holding only the streams in which something moves."""
+    in_blocks = np.arange(0, skeleton.scalars_at, BLOCK)[:, None] + (TRANSLATION, ROTATION, SCALE)
+    starts = np.concatenate([in_blocks.ravel(), np.arange(skeleton.scalars_at, skeleton.pose_size, WIDTH)]).astype(
+        np.intp
+    )
+    stream_of_float = np.repeat(np.arange(len(starts)), np.diff(starts, append=skeleton.pose_size))
     moves = np.zeros(len(starts), bool)
     for channel in channels:
-        moves[run_of_cell[rig.cells(channel)]] = True
-    moving_cells = moves[run_of_cell]
-    column_of_cell = np.cumsum(moving_cells) - 1
+        moves[stream_of_float[skeleton.offsets(channel)]] = True
+    moving_floats = moves[stream_of_float]
+    column_of_float = np.cumsum(moving_floats) - 1
 
-    table = np.tile(still[moving_cells], (len(times), 1))
+    table = np.tile(constant_pose[moving_floats], (len(times), 1))
     for channel in channels:
         is_rotation = channel.path == "rotation"
         values = channel.values if len(channel.times) == len(times) else sample_channel(channel, times)
-        table[:, column_of_cell[rig.cells(channel)]] = align_signs(normalize(values)) if is_rotation else values
+        table[:, column_of_float[skeleton.offsets(channel)]] = align_signs(normalize(values)) if is_rotation else values
 
-    runs = np.zeros(len(starts), dtype_of(Run))
-    runs["start"] = np.where(moves, rig.pose_size + column_of_cell[starts], starts)
-    runs["stride"] = moves * table.shape[1]
-    return Span(aligned_copy(np.concatenate([still, table.ravel()]))), Span(runs)
+    streams = np.zeros(len(starts), dtype_of(Stream))
+    streams["start"] = np.where(moves, skeleton.pose_size + column_of_float[starts], starts)
+    streams["stride"] = moves * table.shape[1]
+    return Span(aligned_copy(np.concatenate([constant_pose, table.ravel()]))), Span(streams)
 
 
-def _fill_loose(track: LooseTrack, channel: Channel, cells: range) -> None:
-    track.interpolation, track.is_rotation = _INTERPOLATIONS[channel.interpolation], channel.path == "rotation"
+def _fill_keyed(track: KeyedTrack, channel: Channel, offsets: range) -> None:
+    track.interpolation = _INTERPOLATIONS[channel.interpolation]
+    track.is_rotation = channel.path == "rotation"
     values = normalize(channel.values) if track.is_rotation and track.interpolation != CUBICSPLINE else channel.values
     track.times = Span(np.array(channel.times, np.float32))
     track.values = Span(np.array(values, np.float32, order="C"))
-    track.cell, track.cell_stride, track.width = cells.start, cells.step, len(cells)
+    track.offset = offsets.start
+    track.stride = offsets.step
+    track.width = len(offsets)

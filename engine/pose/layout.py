@@ -1,59 +1,31 @@
 """How a pose lies in memory.
 
-A pose is a run of float32. Each block holds ten vectors (translation, rotation xyzw, scale) with one node in each
+A pose is a run of float32. Each block holds ten vectors (translation, rotation xyzw, scale) with one joint in each
 lane. After the blocks come the scalars: morph weights, and the values of KHR_animation_pointer targets.
 """
 
-from functools import cache
-
 from ..math.geometry import Quat, Vec3
 from ..native.compiler import inline
-from ..native.pool import aligned_floats
-from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
+from ..native.structs import Float32, Int32, Span, Struct, struct
 from ..native.vectors import WIDTH, load, store
 
 TRANSLATION, ROTATION, SCALE, BLOCK = 0, 3 * WIDTH, 7 * WIDTH, 10 * WIDTH
 MATRIX = 16  # floats, column by column
 
-Pose = Span[Float32]
+Pose = Span[Float32]  # relative to the parents
+ModelPose = Span[Float32]  # a model-space matrix for each joint, then the scalars
 
 
 @struct
-class Workspace(Struct):
-    """One thread's scratch poses, named for what the pose kernels keep in them."""
-
-    local: Pose
-    layer: Pose
-    previous: Pose
-    term: Pose
-    switch: Pose  # three poses, around the moment of an inertial switch
-    affines: Pose  # two poses' room, for twelve vectors a block
-
-
-@struct
-class Layout(Struct):
-    """A rig as kernels see it. Nodes are numbered by slot, parents first."""
+class SkeletonData(Struct):
+    """A model's nodes as kernels see them: joints, numbered parents first."""
 
     blocks: int
     rest: Pose
-    identity: Pose  # the difference between a pose and itself
-    everywhere: Span[Float32]  # a mask has a weight for each lane of each block, then one for each scalar
-    parents: Span[Int32]  # for each slot: its parent's, or -1
-    unit_matrix: Span[Float32]  # stands in for the parent of a topmost node
-    work: Ref[Workspace]  # of the main thread
-
-
-@cache
-def _workspace(size: int, _thread: int) -> Workspace:
-    work = Workspace()
-    for name in Workspace.kinds:
-        setattr(work, name, Span(aligned_floats(size * {"switch": 3, "affines": 2}.get(name, 1))))
-    return work
-
-
-def workspace(pose_size: int, thread: int = 0) -> Workspace:
-    """Scratch for poses up to a size, shared by rigs of about that size."""
-    return _workspace(BLOCK << (pose_size // BLOCK).bit_length(), thread)
+    zero_difference: Pose  # between a pose and itself
+    full_mask: Span[Float32]  # a mask has a weight for each lane of each block, then one for each scalar
+    parents: Span[Int32]  # for each joint, or -1
+    identity_matrix: Span[Float32]  # stands in for the parent of a topmost joint
 
 
 @inline

@@ -1,6 +1,7 @@
 """A model's nodes, arranged for the pose kernels."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..math.quaternions import from_matrices
 from ..native.pool import FloatPool, aligned_copy
 from ..native.structs import Span
 from ..native.vectors import WIDTH
-from .layout import BLOCK, MATRIX, ROTATION, SCALE, TRANSLATION, Layout, workspace
+from .layout import BLOCK, MATRIX, ROTATION, SCALE, TRANSLATION, SkeletonData
 
 _STARTS = {"translation": TRANSLATION, "rotation": ROTATION, "scale": SCALE}
 
@@ -23,9 +24,9 @@ class RuntimeSkeleton:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.slots, parents, rest_rows = _arrange(model)
-        self.slot_count = len(parents)
-        blocks = -(-self.slot_count // WIDTH)
+        self.joints, parents, rest_rows = _arrange(model)
+        self.joint_count = len(parents)
+        blocks = -(-self.joint_count // WIDTH)
         self.scalars_at = blocks * BLOCK
 
         values = [*(node.weights for node in model.nodes), *model.pointers.values()]
@@ -35,54 +36,64 @@ class RuntimeSkeleton:
         self.scalar_count = -(-starts[-1] // WIDTH) * WIDTH
         self.pose_size = self.scalars_at + self.scalar_count
 
-        self.layout = Layout()
-        self.layout.blocks = blocks
-        self.layout.parents = Span(np.array(parents, np.int32))
-        self.layout.rest = Span(self._pose(rest_rows, [number for value in values for number in value], scale=1))
-        self.layout.identity = Span(self._pose(np.zeros((0, 10)), [], scale=0))
-        self.layout.everywhere = Span(aligned_copy(np.ones(blocks * WIDTH + self.scalar_count)))
-        self.layout.unit_matrix = Span(aligned_copy(np.eye(4)))
-        self.layout.work = workspace(self.pose_size)
-        self.results = FloatPool(self.slot_count * MATRIX + self.scalar_count)
+        self.data = SkeletonData()
+        self.data.blocks = blocks
+        self.data.parents = Span(np.array(parents, np.int32))
+        self.data.rest = Span(self._pose(rest_rows, [number for value in values for number in value], scale=1))
+        self.data.zero_difference = Span(self._pose(np.zeros((0, 10)), [], scale=0))
+        self.data.full_mask = Span(aligned_copy(np.ones(blocks * WIDTH + self.scalar_count)))
+        self.data.identity_matrix = Span(aligned_copy(np.eye(4)))
+        self.model_poses = FloatPool(self.joint_count * MATRIX + self.scalar_count)
         self._subtrees: dict[int, Ints] = {}
 
     def _pose(self, rows: Doubles, scalars: Sequence[float], *, scale: float) -> Floats:
-        lanes = np.tile([0.0, 0, 0, 0, 0, 0, 1, scale, scale, scale], (self.layout.blocks * WIDTH, 1))
+        lanes = np.tile([0.0, 0, 0, 0, 0, 0, 1, scale, scale, scale], (self.data.blocks * WIDTH, 1))
         lanes[: len(rows)] = rows
         padding = np.zeros(self.scalar_count - len(scalars))
         return aligned_copy(np.concatenate([lanes.reshape(-1, WIDTH, 10).transpose(0, 2, 1).ravel(), scalars, padding]))
 
-    def place(self, node: int, path: str) -> tuple[int, int, int]:
-        """The first cell of a node's property in a pose, the stride between its elements, and their number."""
+    def locate(self, node: int, path: str) -> tuple[int, int, int]:
+        """The offset of a node's property in a pose, the stride between its elements, and their number."""
         if path == "weights":
             return self.scalars_at + self.morph_starts[node], 1, len(self.model.nodes[node].weights)
-        block, lane = divmod(self.slots[node], WIDTH)
+        block, lane = divmod(self.joints[node], WIDTH)
         return block * BLOCK + _STARTS[path] + lane, WIDTH, 4 if path == "rotation" else 3
 
-    def cells(self, channel: Channel) -> range:
-        """The cells of a pose that a channel of this model drives."""
+    def offsets(self, channel: Channel) -> range:
+        """The floats of a pose that a channel of this model drives."""
         if channel.path == "pointer":
-            at, stride = self.scalars_at + self.pointer_starts[channel.pointer], 1
+            at = self.scalars_at + self.pointer_starts[channel.pointer]
+            stride = 1
             count = len(self.model.pointers[channel.pointer])
         else:
-            at, stride, count = self.place(channel.node, channel.path)
+            at, stride, count = self.locate(channel.node, channel.path)
         return range(at, at + count * stride, stride)[channel.first :][: channel.values.shape[-1]]
+
+    @cached_property
+    def file_order(self) -> list[int]:
+        """The offsets of a pose's floats as a save lists them: ten for each node, then the scalars."""
+        offsets: list[int] = []
+        for node in range(len(self.joints)):
+            at, stride, _ = self.locate(node, "translation")
+            offsets += range(at, at + 10 * stride, stride)
+        scalars = self.morph_starts[-1] + sum(map(len, self.model.pointers.values()))
+        return [*offsets, *range(self.scalars_at, self.scalars_at + scalars)]
 
     def mask(self, node_weights: Floats) -> Floats:
         """A mask from a weight for each node. Pointers belong to no node, and take the least weight."""
-        lanes = np.zeros(self.layout.blocks * WIDTH)
-        lanes[self.slots] = node_weights
+        lanes = np.zeros(self.data.blocks * WIDTH)
+        lanes[self.joints] = node_weights
         morphs = np.repeat(node_weights, np.diff(self.morph_starts))
         pointers = np.full(self.scalar_count - len(morphs), node_weights.min(initial=1))
         return aligned_copy(np.concatenate([lanes, morphs, pointers]))
 
     def subtree(self, node: int) -> Ints:
-        """The slots of a node and of all below it, the node's first."""
+        """The joints of a node and of all below it, the node's first."""
         if node not in self._subtrees:
             found = [node]
             for index in found:
                 found.extend(self.model.nodes[index].children)
-            self._subtrees[node] = np.array([self.slots[index] for index in found], np.int32)
+            self._subtrees[node] = np.array([self.joints[index] for index in found], np.int32)
         return self._subtrees[node]
 
 
@@ -91,9 +102,9 @@ def skeleton_of(model: Model) -> RuntimeSkeleton:
 
 
 def _arrange(model: Model) -> tuple[list[int], list[int], Doubles]:
-    """Each node's slot, and each slot's parent and ten rest values.
+    """Each node's joint, and each joint's parent and ten rest values.
 
-    Breadth first, so that neighbouring slots don't wait for each other's matrices.
+    Breadth first, so that neighbouring joints don't wait for each other's matrices.
     """
     order = [node for node in model.nodes if node.parent is None]
     for node in order:
@@ -101,18 +112,21 @@ def _arrange(model: Model) -> tuple[list[int], list[int], Doubles]:
     sheared = {node.index for node in order if node.sheared_matrix is not None}
     if sheared:
         sheared -= {each.node for clip in model.clips for each in clip.channels if each.path != "weights"}
-    slots, parents, rows = [0] * len(order), [], []
+    joints = [0] * len(order)
+    parents = []
+    rows = []
     for node in order:
-        parent, q = -1 if node.parent is None else slots[node.parent], node.rotation
+        parent = -1 if node.parent is None else joints[node.parent]
+        q = node.rotation
         for row in _unshear(node) if node.index in sheared else [(*node.position, q.x, q.y, q.z, q.w, *node.scale)]:
             parents.append(parent)
             rows.append(row)
-            parent = slots[node.index] = len(rows) - 1
-    return slots, parents, np.array(rows, np.float64).reshape(-1, 10)
+            parent = joints[node.index] = len(rows) - 1
+    return joints, parents, np.array(rows, np.float64).reshape(-1, 10)
 
 
 def _unshear(node: Node) -> list[tuple[float, ...]]:
-    """Any matrix is a turn followed by a scale, a turn and a move, so two slots hold a sheared one exactly."""
+    """Any matrix is a rotation, a scale, a rotation and a translation, so two joints hold a sheared one exactly."""
     assert node.sheared_matrix is not None
     matrix = np.array(node.sheared_matrix.to_list()).T
     outer, scale, inner = np.linalg.svd(matrix[:3, :3])

@@ -14,7 +14,7 @@ from ..data.sampling import parents_first
 from ..data.skeleton import Node
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
-from ..pose.root_motion import find_root
+from ..pose.root_path import find_root
 from .humanoid import ancestors
 from .pairing import NodeMapping, Pairing, pair_bones
 from .rest import RestPoses

@@ -12,7 +12,7 @@ from ..native.pool import RowSet, aligned_floats
 from ..native.structs import Float32, Ref, Span, Struct, struct
 from ..pose.blending import copy
 from ..pose.layout import MATRIX
-from ..pose.matrices import matrix_at
+from ..pose.local_to_model import matrix_at
 from ..pose.skeleton import skeleton_of
 from ..transform import world_or_identity, write_matrix
 from .skins import Skin
@@ -30,7 +30,7 @@ class Instances:
 
 
 @struct
-class _Gathering(Struct):
+class _BatchData(Struct):
     skins: Span[Ref[Skin]]
     morph_count: int
     entities: Span[int]
@@ -41,7 +41,7 @@ class _Gathering(Struct):
 
 
 @kernel
-def _gather(into: _Gathering) -> int:
+def _gather(into: _BatchData) -> int:
     count = 0
     for skin in into.skins:
         if skin.enabled:
@@ -61,21 +61,21 @@ class InstanceBatch:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._gathering = _Gathering(morph_count=skeleton_of(model).morph_starts[-1])
-        self._room: Instances | None = None
-        self.skins: RowSet[Skin] = RowSet(self._gathering, "skins")
+        self._data = _BatchData(morph_count=skeleton_of(model).morph_starts[-1])
+        self._arrays: Instances | None = None
+        self.skins: RowSet[Skin] = RowSet(self._data, "skins")
 
     def gather(self) -> Instances:
-        if self._room is None or len(self._room.entities) < len(self.skins):
+        if self._arrays is None or len(self._arrays.entities) < len(self.skins):
             size, rows = len(self.skins) * 5 // 4, len(self._model.palette_nodes)
-            self._room = Instances(
+            self._arrays = Instances(
                 np.zeros(size, np.int64),
                 np.zeros((size, 4, 4), np.float32),
                 aligned_floats(size * rows * MATRIX).reshape(size, rows, 4, 4),
-                np.zeros((size, self._gathering.morph_count), np.float32),
+                np.zeros((size, self._data.morph_count), np.float32),
                 np.zeros((size, len(self._model.meshes)), bool),
             )
-            for name, array in vars(self._room).items():
-                setattr(self._gathering, name, Span(array))
-        count = _gather(self._gathering)
-        return Instances(**{name: array[:count] for name, array in vars(self._room).items()})
+            for name, array in vars(self._arrays).items():
+                setattr(self._data, name, Span(array))
+        count = _gather(self._data)
+        return Instances(**{name: array[:count] for name, array in vars(self._arrays).items()})

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..data.model import Model
-from ..native.compiler import kernel, routine
+from ..native.compiler import inline, kernel, routine
 from ..native.pool import FloatPool, Pool, aligned_copy, aligned_floats
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..pose.layout import MATRIX
-from ..pose.matrices import Matrices, matrix_at, multiply_matrices
+from ..pose.layout import MATRIX, ModelPose
+from ..pose.local_to_model import Matrices, matrix_at, multiply_matrices
 from ..pose.skeleton import skeleton_of
 from ..transform import TransformData
 from .surface import Surface, fill_surface
@@ -23,9 +23,11 @@ class Skin(Struct):
     transform: TransformData | None
     version: int  # counts the palettes written
     palette: Matrices
-    slots: Span[Int32]  # for each row of the palette, shared by the model's characters
+    joints: Span[Int32]  # for each row of the palette, shared by the model's characters
     binds: Matrices  # likewise
-    scalars: Span[Float32]  # of the pose that it follows
+    pose: ModelPose  # that it follows
+    scalars: Span[Float32]  # of that pose
+    next_skin: "Skin | None"  # that follows the same one
     visible: Span[bool]  # for each mesh
     surfaces: Span[Surface]  # for each mesh, shared; none when skinning stops at the palette
     skinned: Span[int]  # for each surface, the version that its vertices show
@@ -37,7 +39,7 @@ _skins = Pool(Skin)
 
 class _Palettes:
     def __init__(self, model: Model) -> None:
-        self.slots: Span[int] = Span(np.array(skeleton_of(model).slots, np.int32)[model.palette_nodes])
+        self.joints: Span[int] = Span(np.array(skeleton_of(model).joints, np.int32)[model.palette_nodes])
         self.binds: Span[float] = Span(aligned_copy(model.palette_binds))
         self.pool = FloatPool(len(model.palette_nodes) * MATRIX)
 
@@ -51,30 +53,45 @@ class _Surfaces:
 
 
 def new_skin(model: Model) -> Skin:
-    palettes, skin = model._prepared(_Palettes), _skins.take()
+    palettes = model._prepared(_Palettes)
+    skin = _skins.take()
     skin.enabled = True
-    skin.palette, skin.slots, skin.binds = palettes.pool.take(), palettes.slots, palettes.binds
+    skin.palette = palettes.pool.take()
+    skin.joints = palettes.joints
+    skin.binds = palettes.binds
     skin.visible = Span(np.ones(len(model.meshes), bool))
     return skin
 
 
-def give_vertices(skin: Skin, model: Model) -> None:
+def allocate_vertices(skin: Skin, model: Model) -> None:
     surfaces = model._prepared(_Surfaces)
     skin.vertices = Span(aligned_floats(surfaces.floats))
     skin.skinned = Span(np.full(len(model.meshes), -1, np.int64))
     skin.surfaces = surfaces.table
 
 
-def drop_vertices(skin: Skin) -> None:
-    skin.surfaces, skin.vertices = Span.of(Surface, 0), Span(aligned_floats(0))
+def free_vertices(skin: Skin) -> None:
+    skin.surfaces = Span.of(Surface, 0)
+    skin.vertices = Span(aligned_floats(0))
 
 
 @routine
-def write_palette(skin: Skin, matrices: Matrices) -> None:
-    palette, binds = skin.palette, skin.binds
-    for row, slot in enumerate(skin.slots):
-        multiply_matrices(matrix_at(matrices, slot), matrix_at(binds, row), matrix_at(palette, row))
+def _write_palette(skin: Skin) -> None:
+    matrices = skin.pose
+    palette = skin.palette
+    binds = skin.binds
+    for row, joint in enumerate(skin.joints):
+        multiply_matrices(matrix_at(matrices, joint), matrix_at(binds, row), matrix_at(palette, row))
     skin.version += 1
+
+
+@inline
+def write_palettes(skin: Skin | None) -> None:
+    """Of a skin and those after it, once their pose has changed."""
+    while skin:
+        if skin.enabled:
+            _write_palette(skin)
+        skin = skin.next_skin
 
 
 @routine
@@ -87,8 +104,8 @@ def update_vertices(skin: Skin, only: int) -> None:
 
 
 @kernel
-def follow_pose(skin: Skin, matrices: Matrices) -> None:
-    write_palette(skin, matrices)
+def update_palette(skin: Skin) -> None:
+    _write_palette(skin)
 
 
 @kernel

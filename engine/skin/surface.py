@@ -29,8 +29,8 @@ class Surface(Struct):
     rows: Span[Int32]  # of the palette
     weights: Span[Float32]  # a vector for each of `rows`
     targets: Span[Int32]  # which of the pose's scalars weighs the morph
-    shifts: Span[Float32]  # a block for each of `targets`
-    shift_stride: int
+    morph_deltas: Span[Float32]  # a block for each of `targets`
+    morph_stride: int
     has_normals: bool
     has_tangents: bool
     positions_at: int  # in a character's vertex buffer
@@ -42,8 +42,8 @@ def fill_surface(surface: Surface, mesh: Mesh, first_morph: int, output_at: int)
     """Returns where the next surface's vertices begin in a character's vertex buffer."""
     count = -(-len(mesh.positions) // WIDTH)
     surface.has_normals, surface.has_tangents = mesh.normals is not None, mesh.tangents is not None
-    surface.shift_stride = 9 * WIDTH if surface.has_tangents else 6 * WIDTH if surface.has_normals else 3 * WIDTH
-    surface.rest_stride = surface.shift_stride + WIDTH * surface.has_tangents
+    surface.morph_stride = 9 * WIDTH if surface.has_tangents else 6 * WIDTH if surface.has_normals else 3 * WIDTH
+    surface.rest_stride = surface.morph_stride + WIDTH * surface.has_tangents
     attributes = (mesh.positions, _unit(mesh.normals), _unit(mesh.tangents))
     surface.rest = Span(aligned_copy(_in_blocks(attributes, count, surface.rest_stride)))
 
@@ -90,16 +90,16 @@ def _fill_influences(surface: Surface, mesh: Mesh, count: int) -> np.ndarray:
 def _fill_morphs(surface: Surface, mesh: Mesh, count: int, first_morph: int) -> np.ndarray:
     """Only the blocks that a target moves are kept: a face's targets leave most of a body alone."""
     blocks, targets = [np.zeros(0, np.intp)], [np.zeros(0)]
-    offsets: list[np.ndarray] = [np.zeros((0, surface.shift_stride))]
+    offsets: list[np.ndarray] = [np.zeros((0, surface.morph_stride))]
     for index, target in enumerate(mesh.targets):
         attributes = (target.positions, target.normals, target.tangents)
         if any(values is not None for values in attributes):
-            table = _in_blocks(attributes, count, surface.shift_stride).reshape(count, surface.shift_stride)
+            table = _in_blocks(attributes, count, surface.morph_stride).reshape(count, surface.morph_stride)
             blocks.append(np.flatnonzero(table.any(axis=1)))
             targets.append(np.full(len(blocks[-1]), first_morph + index))
             offsets.append(table[blocks[-1]])
     owners = np.concatenate(blocks)
     order = np.argsort(owners, kind="stable")
     surface.targets = Span(np.concatenate(targets)[order].astype(np.int32))
-    surface.shifts = Span(aligned_copy(np.concatenate(offsets, dtype=np.float32)[order]))
+    surface.morph_deltas = Span(aligned_copy(np.concatenate(offsets, dtype=np.float32)[order]))
     return np.bincount(owners, minlength=count)

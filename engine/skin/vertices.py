@@ -6,7 +6,7 @@ from ..native.structs import Float32, Span
 from ..native.vectors import WIDTH, if_above, load, shuffle, splat, sqrt, stack_floats, store
 from ..pose.blending import copy, weighted_sum
 from ..pose.layout import load_vectors, store_vectors
-from ..pose.matrices import Matrices, matrix_at
+from ..pose.local_to_model import Matrices, matrix_at
 from .surface import NORMALS, POSITIONS, TANGENTS, Surface
 
 _TILE = 32  # blocks
@@ -36,11 +36,11 @@ def _unit_or(v: Vec3, fallback: Vec3) -> Vec3:
     """`v` at length 1, or the fallback where a scale of zero has left no direction."""
     square = dot(v, v)
     factor = 1.0 / sqrt(square)
-    sound = square - square * 0.5  # NaN if it has overflowed
+    checked = square - square * 0.5  # NaN if it has overflowed
     return Vec3(
-        if_above(sound, _TINY, v.x * factor, fallback.x),
-        if_above(sound, _TINY, v.y * factor, fallback.y),
-        if_above(sound, _TINY, v.z * factor, fallback.z),
+        if_above(checked, _TINY, v.x * factor, fallback.x),
+        if_above(checked, _TINY, v.y * factor, fallback.y),
+        if_above(checked, _TINY, v.z * factor, fallback.z),
     )
 
 
@@ -53,7 +53,9 @@ def _morph(
     for morph in range(first, first + count):
         weight = scalars[surface.targets[morph]]
         if weight != 0.0:
-            weighted_sum(surface.shifts.part(morph * surface.shift_stride, surface.shift_stride), weight, out, 1.0, out)
+            weighted_sum(
+                surface.morph_deltas.part(morph * surface.morph_stride, surface.morph_stride), weight, out, 1.0, out
+            )
 
 
 @routine

@@ -104,11 +104,11 @@ def test_an_entity_target_is_followed_in_the_same_tick_and_stays_where_it_died()
     assert point(animator, "Foot") == approx((-0.3, 0.6, 0.2), abs=1e-4)
 
 
-def test_a_target_attached_to_a_joint_is_read_as_of_the_last_tick():
+def test_a_target_attached_to_a_joint_is_read_in_the_same_tick():
     carrier = gambol.spawn(sliders(Go={0: 0, 1: 0.4}), clip="Go", position=(0, 0.5, 0))
     animator = solved(TwoBone(*LIMB, esper.create_entity(gambol.Transform(), gambol.Attachment(carrier, "Box"))))
     tick(0.25, 2)
-    assert point(animator, "Foot")[0] == approx(0.1, abs=1e-4)
+    assert point(animator, "Foot")[0] == approx(0.2, abs=1e-4)
 
 
 @given(coordinates, st.sampled_from([["Foot"], ["Hip", "Knee", "Foot"], ["Foot", "Hip"]]))

@@ -72,6 +72,23 @@ def test_an_edit_to_a_helper_two_files_away_is_never_missed(toy, tmp_path):
     assert toy(GAMBOL_CACHE_DIR=tmp_path / "kernels")[0] == "44"
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "if True:\n    from .deep import shifted",
+        "from toy.deep import shifted",
+        "import toy.deep\nshifted = toy.deep.shifted",
+        "from .deep import \\\n    shifted",
+    ],
+)
+def test_an_edit_is_seen_however_the_helper_is_imported(toy, tmp_path, statement):
+    middle = TOY["middle"].replace("from .deep import (\n    shifted,\n)", statement)
+    (tmp_path / "toy" / "middle.py").write_text(middle)
+    assert toy(GAMBOL_CACHE_DIR=tmp_path / "kernels")[0] == "42"
+    (tmp_path / "toy" / "deep.py").write_text(TOY["deep"].replace("+ 1", "+ 2"))
+    assert toy(GAMBOL_CACHE_DIR=tmp_path / "kernels")[0] == "44"
+
+
 def modules_behind(function):
     """Ours that define what a function names, however indirectly."""
     found = [function]

@@ -9,7 +9,7 @@ from ...assets.gltf.schema import Object
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model, index_or_name
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
-from ...engine.pose.root_motion import ground_path, in_place, topmost_traveller
+from ...engine.pose.root_path import ground_path, in_place, topmost_moving_node
 from .merging import ClipFile, matched, named_clips, retargeted
 from .trimming import trim, with_channels
 from .writer import OutputClip
@@ -55,7 +55,7 @@ def edited_clips(model: Model, animations: Sequence[Object], edits: Edits) -> li
             raise ArgumentError(f'{model.name}: --rename would give two clips the name "{new}"')
 
     clips = _fitted_clips(model, {index: candidates[index] for index in kept}, edits)
-    root = topmost_traveller(model.nodes, [*model.clips, *clips.values()]) if edits.in_place else None
+    root = topmost_moving_node(model.nodes, [*model.clips, *clips.values()]) if edits.in_place else None
     output_clips = []
     for index, clip in clips.items():
         clip = _trimmed(model, clip, *trims[index]) if index in trims else clip

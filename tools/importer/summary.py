@@ -8,7 +8,7 @@ import numpy as np
 from ...engine.data.clip import Clip
 from ...engine.data.mesh import Mesh
 from ...engine.data.model import Model
-from ...engine.pose.root_motion import find_root, ground_path
+from ...engine.pose.root_path import find_root, ground_path
 from ..extent import rest_bounds
 from ..terminal import plain
 from .starter import clip_reference

@@ -53,7 +53,7 @@ class Scene:
     @property
     def clips(self) -> Sequence[Clip]:
         """The model's clips, as its file was when last reloaded."""
-        return self.lead._mind.plan.catalogue.clips
+        return self.lead._instance.graph.clip_source.clips
 
     @property
     def playing(self) -> int | None:

@@ -1,0 +1,599 @@
+"""The Animator component."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from pyglm import glm
+
+from ..engine.arrays import Floats
+from ..engine.data.clip import Clip
+from ..engine.data.controller import BASE_LAYER, Controller, EventKey
+from ..engine.data.model import Model
+from ..engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError, no_such
+from ..engine.graph.animator_data import AnimatorData
+from ..engine.graph.building import SLOT, CompiledGraph, compiled_graph
+from ..engine.graph.clip_table import clip_events
+from ..engine.graph.definitions import ClipEvent
+from ..engine.graph.explain import explain
+from ..engine.graph.instance import GraphInstance
+from ..engine.graph.migration import VERSION, migrated
+from ..engine.graph.playback import update_directions
+from ..engine.graph.saving import SavedInstance, StateWalker
+from ..engine.graph.state import AnimatorSettings
+from ..engine.math.crossing import TOLERANCE
+from ..engine.modifiers.base import Modifier
+from ..engine.modifiers.stack import NO_MODIFIERS, ModifierStack
+from ..engine.native.pool import Pool
+from ..engine.native.state import load_row, restore_row, save_row
+from ..engine.native.structs import Float32, Span, dtype_of
+from ..engine.pose.baking import ANY_ROOT
+from ..engine.pose.layout import MATRIX
+from ..engine.pose.root_path import find_root
+from ..engine.posing import PREVIEW, pose_now
+from .animator_layer import AnimatorLayer
+from .arguments import as_count, as_number
+from .clip_lookup import carried_clip, find_saved_clip, save_clip, successor
+from .listeners import Connection, Handler, Listeners
+from .loading import ControllerSource, as_controller, as_model, load
+from .node_handle import NodeHandle
+from .transform import Transform
+from .world.characters import CharacterRegistry
+from .world.state import Component, WorldState, current_world
+
+ClipSource = Clip | str | int
+_rows = Pool(AnimatorData)
+
+
+class RootDelta(NamedTuple):
+    """One tick's root motion, in the entity's own space as it stood before the move."""
+
+    translation: glm.vec3  # `transform.rotation * (transform.scale * translation)` is what is added to its position
+    rotation: glm.quat  # about +Y; it multiplies the entity's rotation from the right
+    yaw: float  # the same turn, in degrees
+
+
+class _Saved(msgspec.Struct):
+    """The other keys of a save are the fields of `AnimatorSettings`."""
+
+    version: int
+    root_motion: bool | str | int
+    playback: SavedInstance
+    modifiers: dict[str, Any]
+
+
+class Animator(Component):
+    """Poses a model: it loops a clip, or runs a controller. With neither, the model stands at rest."""
+
+    __slots__ = (
+        "_added_events",
+        "_handles",
+        "_instance",
+        "_listeners",
+        "_modifiers",
+        "_parameter_words",
+        "_row",
+        "_words",
+    )
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        clip: ClipSource | None = None,
+        controller: ControllerSource | None = None,
+        loop: bool = True,
+        speed: float = 1.0,
+        unscaled: bool = False,
+        root_motion: bool | str | int = False,
+        pose_interval: int = 1,
+    ) -> None:
+        super().__init__()
+        model = as_model(model)
+        graph = compiled_graph(model, as_controller(controller), _root_of(model, root_motion), model)
+        self._row = _rows.take()
+        self._row.speed = 1.0
+        self._row.apply_root_motion = True
+        self._listeners: Listeners | None = None
+        self._added_events: tuple[tuple[Clip, EventKey], ...] = ()
+        self._handles: dict[int, NodeHandle] | None = None
+        self._modifiers = NO_MODIFIERS
+        self._use(GraphInstance(graph, self._row))
+        self.speed = speed
+        self.unscaled = unscaled
+        self.pose_interval = pose_interval
+        found = None if clip is None else self._find_clip(clip)
+        if graph.states[0] is SLOT:
+            self._instance.play(0, 0, clip=self._instance.clip_index(found), loop=bool(loop))
+        self._pose()
+
+    @property
+    def model(self) -> Model:
+        """The model that it poses. Setting it keeps the state, time and parameters, by name."""
+        return self._instance.graph.model
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        model = as_model(model)
+        if model is not self.model:
+            self._change_graph(compiled_graph(model, self.controller, _root_of(model, self.root_motion), model))
+            self._pose()
+
+    @property
+    def controller(self) -> Controller | None:
+        """Set it to a path, a dict, a Controller or None. It starts afresh, but parameters carry over by name."""
+        return self._instance.graph.controller
+
+    @controller.setter
+    def controller(self, source: ControllerSource | None) -> None:
+        controller = as_controller(source)
+        before = self._instance.graph
+        if controller is not before.controller:
+            clip = self.clip
+            self._change_graph(compiled_graph(before.model, controller, before.root, before.clip_source), restart=True)
+            if controller is None:
+                self.play(clip)
+
+    # Playback
+
+    def layer(self, name: str | int) -> AnimatorLayer:
+        """A layer by name or number. The file's own states are layer 0, "Base"."""
+        names = [layer.name for layer in self.layers]
+        if isinstance(name, int) and 0 <= name < len(names):
+            name = names[name]
+        if not isinstance(name, str) or name not in names:
+            raise UnknownNameError(no_such("layer", name, names))
+        return AnimatorLayer(self, name)
+
+    @property
+    def layers(self) -> tuple[AnimatorLayer, ...]:
+        """Every layer, the base first."""
+        return tuple(AnimatorLayer(self, layer.name) for layer in self._instance.graph.layers)
+
+    @property
+    def _base(self) -> AnimatorLayer:
+        return AnimatorLayer(self, BASE_LAYER)
+
+    @property
+    def state(self) -> str | None:
+        """The base layer's state. Without a controller it is the clip's name, or None at rest."""
+        return self._base.state
+
+    @property
+    def clip(self) -> Clip | None:
+        """The clip that plays; of a blend, the heaviest. Setting it cuts to another, and None stands at rest."""
+        return self._base.clip
+
+    @clip.setter
+    def clip(self, clip: ClipSource | None) -> None:
+        if self.controller:
+            raise ArgumentError("the controller chooses this animator's clips: play a state, or set controller to None")
+        self.play(clip)
+
+    @property
+    def loop(self) -> bool:
+        """Whether the clip starts again at its end. Under a controller, setting it lasts until the next state."""
+        return self._instance.layer(0).current.loop
+
+    @loop.setter
+    def loop(self, loop: bool) -> None:
+        self._instance.layer(0).current.loop = bool(loop)
+
+    @property
+    def speed(self) -> float:
+        """Scales playback and fades. A negative one plays backwards."""
+        return self._row.speed
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        before = self._row.speed
+        self._row.speed = as_number(speed, "speed")
+        if before * self._row.speed <= 0:  # which end counts as the end may have changed
+            update_directions(self._row)
+
+    @property
+    def unscaled(self) -> bool:
+        """Whether it ignores `runtime.time_scale`."""
+        return self._row.unscaled
+
+    @unscaled.setter
+    def unscaled(self, unscaled: bool) -> None:
+        self._row.unscaled = bool(unscaled)
+
+    @property
+    def time(self) -> float:
+        """Seconds into the clip. Setting it is a `seek`."""
+        return self._base.time
+
+    @time.setter
+    def time(self, seconds: float) -> None:
+        self.seek(seconds)
+
+    @property
+    def phase(self) -> float:
+        """The share of the clip that has played, 0 to 1. Setting it is a `seek`."""
+        return self._base.phase
+
+    @phase.setter
+    def phase(self, phase: float) -> None:
+        self.seek(as_number(phase, "phase") * self._instance.layer(0).current.duration)
+
+    @property
+    def finished(self) -> bool:
+        """Whether a clip that does not loop has reached its end."""
+        return self._base.finished
+
+    @property
+    def fading(self) -> bool:
+        """Whether the base layer is in a fade."""
+        return self._base.fading
+
+    def seek(self, seconds: float) -> None:
+        """Move the playhead, firing nothing. The pose follows on the next tick, even one of 0 s."""
+        self._base.seek(seconds)
+
+    def play(
+        self,
+        clip: ClipSource | None = None,
+        fade: float = 0.0,
+        restart: bool = False,
+        *,
+        state: str | None = None,
+        layer: str | int = 0,
+        inertial: bool = False,
+    ) -> None:
+        """Go to a clip, or under a controller to a state, fading over `fade` seconds from the present pose.
+
+        Asking for what already plays changes nothing without `restart`, so this may be called on every frame.
+        """
+        instance = self._instance
+        wanted = clip if state is None else state
+        fade = as_number(fade, "fade", least=0)
+        index = self.layer(layer)._index if layer != 0 else 0
+        row = instance.layer(index)
+        playback = row.current
+        if instance.graph.states[playback.state] is SLOT:
+            clip_index = instance.clip_index(None if wanted is None else self._find_clip(wanted))
+            if restart or clip_index != playback.clip:
+                instance.play(index, playback.state, fade, bool(inertial), clip_index, playback.loop)
+            return
+        states = instance.graph.state_indices[index]
+        if not isinstance(wanted, str) or wanted not in states:
+            raise self._unknown("state", wanted, states)
+        if restart or states[wanted] != playback.state:
+            instance.play(index, states[wanted], fade, bool(inertial))
+            row.skips_transitions = True
+
+    def _find_clip(self, clip: ClipSource) -> Clip:
+        if isinstance(clip, Clip):
+            return clip
+        model = self._instance.graph.clip_source
+        if isinstance(clip, str) and "#animation/" in clip.lower() and clip not in model._clips_by_name:
+            return load(clip)
+        return model.clip(clip)
+
+    def explain(self) -> str:
+        """Say which transitions the last tick tried, and why each did or did not hold."""
+        return explain(self._instance)
+
+    # Parameters and triggers
+
+    def set(self, name: str, value: float | bool, damping: float = 0.0) -> None:
+        """Set a parameter, or with `damping` ease it: its gap to `value` shrinks to 37% in that many seconds."""
+        try:
+            if value == value and not damping:  # NaN is refused below
+                self._words[self._parameter_words[name]] = value
+                return
+        except (KeyError, TypeError, ValueError, OverflowError):
+            pass
+        parameter = self._parameter(name)
+        goal = as_number(value, f'parameter "{name}"')
+        if as_number(damping, "damping", least=0) > 0:
+            parameter.damped_value = self.get(name)
+            parameter.goal = goal
+            parameter.damping = damping
+            parameter.value = math.nan
+            self._row.may_be_damping = True
+        else:
+            parameter.value = goal
+
+    def get(self, name: str) -> Any:
+        """A parameter's present value, or whether a trigger is waiting to be seen."""
+        controller = self._instance.graph.definition
+        if name in controller.triggers:
+            trigger = self._trigger(name)
+            return bool(trigger.unseen_by or trigger.hold)
+        parameter = self._parameter(name)
+        if math.isnan(value := parameter.value):
+            return parameter.damped_value
+        return bool(value) if isinstance(controller.parameters[name], bool) and value in (0, 1) else value
+
+    def trigger(self, name: str, hold: float = 0.0) -> None:
+        """Set a trigger for the next time transitions are tried. Unused, it waits `hold` seconds for one to use it."""
+        trigger = self._trigger(name)
+        trigger.hold = as_number(hold, "hold", least=0)
+        trigger.unseen_by = (1 << len(self._instance.graph.layers)) - 1
+        self._row.may_have_triggers = True
+
+    def reset_trigger(self, name: str) -> None:
+        """Take back a trigger that is waiting."""
+        trigger = self._trigger(name)
+        trigger.hold = trigger.unseen_by = 0
+
+    def _trigger(self, name: str) -> Any:
+        controller = self._instance.graph.definition
+        if name in controller.parameters:
+            raise ArgumentError(f'"{name}" is a parameter, not a trigger: call set("{name}", value)')
+        if name not in controller.triggers:
+            raise self._unknown("trigger", name, controller.triggers)
+        return self._instance.state_row("triggers", name)
+
+    def _parameter(self, name: str) -> Any:
+        controller = self._instance.graph.definition
+        if name in controller.triggers:
+            raise ArgumentError(f'"{name}" is a trigger, not a parameter: call trigger("{name}")')
+        if name not in controller.parameters:
+            raise self._unknown("parameter", name, controller.parameters)
+        return self._instance.state_row("parameters", name)
+
+    def _unknown(self, kind: str, name: object, known: Iterable[str]) -> UnknownNameError:
+        if self.controller is None:
+            return UnknownNameError(f'no {kind} "{name}": this animator has no controller')
+        return UnknownNameError(f"{self.controller.name}: {no_such(kind, name, known)}")
+
+    # Events
+
+    def on(self, name: str, handler: Handler) -> Connection:
+        """Call `handler(event)` whenever an event of this name fires. The result has `.disconnect()`."""
+        if self._listeners is None:
+            self._listeners = Listeners()
+        return self._listeners.add(name, handler)
+
+    def add_event(self, clip: ClipSource, time: float, name: str, *args: Any) -> None:
+        """Fire an event whenever this animator passes `time` seconds in a clip, with or without a controller."""
+        named = [each for use, each in self._instance.graph.used_clips.items() if clip in (use.text, each.name)]
+        found = named[0] if named else self._find_clip(clip)
+        time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
+        if not isinstance(name, str) or not name or name.startswith("_"):
+            raise ArgumentError(f"an event's name must be text that does not start with an underscore, not {name!r}")
+        self._set_added_events((*self._added_events, (found, EventKey(time, name, args))))
+
+    def _set_added_events(self, events: tuple[tuple[Clip, EventKey], ...]) -> None:
+        """Their numbers are negative, to tell them from the graph's."""
+        self._added_events = events
+        rows = [clip_events(clip, [(key.time, ~n)], id(clip)).array for n, (clip, key) in enumerate(events)]
+        self._row.added_events = Span(np.concatenate([np.zeros(0, dtype_of(ClipEvent)), *rows]))
+
+    # Root motion
+
+    @property
+    def root_motion(self) -> bool | str | int:
+        """True, or a node, takes the root's travel on the ground and its turn about +Y out of the pose."""
+        root = self._instance.graph.root
+        if root is None or root == _root_of(self.model, True):
+            return root is not None
+        name = self.model.nodes[root].name
+        return name if name and self.model.node(name).index == root else root
+
+    @root_motion.setter
+    def root_motion(self, root_motion: bool | str | int) -> None:
+        before = self._instance.graph
+        root = _root_of(before.model, root_motion)
+        if root != before.root:
+            self._change_graph(compiled_graph(before.model, before.controller, root, before.clip_source))
+
+    @property
+    def apply_root_motion(self) -> bool:
+        """Whether root motion moves the Transform. False leaves that to the game, which reads `root_delta`."""
+        return self._row.apply_root_motion
+
+    @apply_root_motion.setter
+    def apply_root_motion(self, applies: bool) -> None:
+        self._row.apply_root_motion = bool(applies)
+
+    @property
+    def root_delta(self) -> RootDelta:
+        """The last tick's root motion."""
+        x, y, z, yaw = self._row.root_delta
+        return RootDelta(glm.vec3(x, y, z), glm.angleAxis(yaw, glm.vec3(0, 1, 0)), glm.degrees(yaw))
+
+    # The pose
+
+    @property
+    def pose_interval(self) -> int:
+        """Pose on every nth tick, staggered by entity; 0 is never. States, events and root motion run on every tick."""
+        return self._row.pose_interval
+
+    @pose_interval.setter
+    def pose_interval(self, ticks: int) -> None:
+        self._row.pose_interval = as_count(ticks, "pose_interval")
+
+    def _pose(self) -> None:
+        pose_now(self._row, self._instance.graph.workspace)
+
+    def _matrix_offset(self, node: str | int) -> int:
+        graph = self._instance.graph
+        return graph.skeleton.joints[graph.model.node(node).index] * MATRIX
+
+    def _socket(self, node: str | int) -> Span[Float32]:
+        return self._instance.model_pose.part(self._matrix_offset(node), MATRIX)
+
+    @property
+    def _scalars(self) -> Floats:
+        return self._instance.model_pose.array[self._instance.graph.skeleton.joint_count * MATRIX :]
+
+    def node_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
+        """A node's matrix in model space, as last posed. A node is given by name or by glTF index.
+
+        With `before_ik` it is worked out afresh from where playback now stands, and without any IK.
+        """
+        at = self._matrix_offset(node)
+        matrices = self._instance.model_pose
+        if before_ik:
+            work = self._instance.graph.workspace
+            pose_now(self._row, work, PREVIEW)
+            matrices = work.preview
+        return glm.mat4(*matrices.array[at : at + MATRIX].tolist())
+
+    def node_world_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
+        """`node_matrix` in the world, through its entity's Transform as that now stands."""
+        current_world()  # before `install`, there may be none to adopt it
+        world = self._settled()
+        matrix = self.node_matrix(node, before_ik=before_ik)
+        transform = world and world.member(self._entity, Transform)
+        return transform.world_matrix * matrix if transform else matrix  # pyright: ignore[reportReturnType]
+
+    def morph_weights(self, node: str | int) -> Floats:
+        """A copy of the present weights of a node's morph targets."""
+        index = self.model.node(node).index
+        starts = self._instance.graph.skeleton.morph_starts
+        return self._scalars[starts[index] : starts[index + 1]].copy()
+
+    def pointer_value(self, pointer: str) -> float | tuple[float, ...]:
+        """The present value of a KHR_animation_pointer target, such as "/cameras/0/perspective/yfov"."""
+        if pointer not in self.model.pointers:
+            raise UnknownNameError(f"{self.model.name}: {no_such('animated pointer', pointer, self.model.pointers)}")
+        start = self._instance.graph.skeleton.pointer_starts[pointer]
+        values = self._scalars[start : start + len(self.model.pointers[pointer])].tolist()
+        return values[0] if len(values) == 1 else tuple(values)
+
+    @property
+    def pointer_values(self) -> dict[str, float | tuple[float, ...]]:
+        """The present value of every material, light and camera property that the model's clips animate."""
+        return {pointer: self.pointer_value(pointer) for pointer in self.model.pointers}
+
+    def node(self, node: str | int) -> NodeHandle:
+        """A handle that reads a node's local values, and drives them on top of the clip."""
+        index = self.model.node(node).index
+        if self._handles is None:
+            self._handles = {}
+        if index not in self._handles:
+            self._handles[index] = NodeHandle(self, index)
+        return self._handles[index]
+
+    def _set_modifiers(self, modifiers: Sequence[Modifier] = ()) -> None:
+        if list(modifiers) == list(self._modifiers.modifiers):
+            return
+        self._modifiers = (
+            ModifierStack(modifiers, self._instance.graph.skeleton.pose_size) if modifiers else NO_MODIFIERS
+        )
+        self._row.modifiers = self._modifiers.rows
+        self._row.local_pose = self._modifiers.local_pose
+        if self._world:
+            listed = self._world.service(CharacterRegistry).with_modifiers
+            listed.add(self._row, self) if modifiers else listed.discard(self._row)
+        if self._row.awaits_modifiers:  # between two steps of a tick
+            self._pose()
+
+    # Saving, and changing graphs
+
+    def save(self) -> dict[str, Any]:
+        """Versioned, JSON-ready state, which `load` resumes in any process on the same model and controller."""
+        self._settled()
+        playback = StateWalker(self._instance, partial(save_clip, self._instance.graph)).save()
+        saved = _Saved(VERSION, self.root_motion, playback, self._modifiers.save())
+        return msgspec.to_builtins(saved) | save_row(self._row, {})
+
+    def load(self, state: Mapping[str, Any]) -> None:
+        """Resume from `save`, firing nothing. State that does not fit raises an AssetError, and changes nothing."""
+        self._settled()
+        before = self._instance.graph
+        settings = AnimatorSettings(may_be_damping=True, may_have_triggers=True)
+        try:
+            data = migrated(dict(state) if isinstance(state, Mapping) else state, before)
+            saved = msgspec.convert(data, _Saved)
+            load_row(settings, {key: data[key] for key in data if key not in _Saved.__struct_fields__}, {})
+            self._modifiers.check(saved.modifiers)
+            root = _root_of(before.model, saved.root_motion)
+            instance = GraphInstance(
+                compiled_graph(before.model, before.controller, root, before.clip_source), AnimatorData()
+            )
+            walker = StateWalker(instance, find_clip=partial(find_saved_clip, self._instance))
+            walker.load(saved.playback)
+            if walker.lost:
+                raise AssetError("; ".join(dict.fromkeys(walker.lost)))
+        except (msgspec.ValidationError, UnicodeError, GambolError) as error:
+            raise AssetError(f"saved animator state: {error}") from error
+        restore_row(self._row, bytes(settings))
+        self._take_over(instance)
+        self._modifiers.load(saved.modifiers)
+        self._pose()
+
+    def _change_graph(self, graph: CompiledGraph, *, restart: bool = False, reloading: bool = False) -> None:
+        """Carry the state over by name. A state that is gone gives way to its layer's start."""
+        saved = StateWalker(self._instance).save()
+        if restart:
+            saved.layers, saved.triggers, saved.nodes = {}, {}, {}
+        instance = GraphInstance(graph, AnimatorData())
+        walker = StateWalker(instance, find_clip=partial(carried_clip, self._instance.graph, graph, reloading))
+        walker.load(saved, keeps_loops=not reloading)
+        if reloading and walker.lost and graph.controller is None:  # a clip that is gone had better keep playing
+            raise AssetError(walker.lost[0])
+        self._take_over(instance)
+
+    def _take_over(self, instance: GraphInstance) -> None:
+        if instance.graph.model is self.model:
+            instance.take_buffers(self._instance)
+        self._change_instance(instance)
+
+    def _change_instance(self, instance: GraphInstance) -> None:
+        """Use another instance, and tell all that follows this animator."""
+        world = self._world
+        before = self._instance.graph
+        if world:
+            self._on_removed(world)
+        instance.attach(self._row)
+        self._use(instance)
+        if instance.graph.model is not before.model:
+            self._handles = None
+        self._set_added_events(tuple((successor(clip, before, instance), key) for clip, key in self._added_events))
+        if world:
+            self._on_added(world)
+            world.relink([self._entity])
+
+    def _use(self, instance: GraphInstance) -> None:
+        self._instance = instance
+        # For `set`, which a game calls many times a frame.
+        self._parameter_words = instance.graph.parameter_words
+        self._words: Any = instance.state.array.data.cast("B").cast("d") if self._parameter_words else None
+
+    # Its place in the world
+
+    def _on_added(self, world: WorldState) -> None:
+        characters = world.service(CharacterRegistry)
+        graph = self._instance.graph
+        self._row.entity = self._entity
+        characters.animators.add(self._row, self)
+        if graph.root is not None:
+            characters.with_root_motion.add(self._row)
+        characters.make_room(graph.skeleton.pose_size)
+        characters.joint_count += graph.skeleton.joint_count
+        characters.parameter_addresses.clear()
+        characters.touch_attached(self._entity)
+
+    def _on_removed(self, world: WorldState) -> None:
+        characters = world.service(CharacterRegistry)
+        for listed in (characters.animators, characters.with_root_motion, characters.with_modifiers):
+            listed.discard(self._row)
+        characters.joint_count -= self._instance.graph.skeleton.joint_count
+        characters.parameter_addresses.clear()
+        characters.touch_attached(self._entity)
+        self._set_modifiers()
+        self._row.transform = self._row.first_skin = None
+
+    def _on_siblings_changed(self, world: WorldState) -> None:
+        transform = world.member(self._entity, Transform)
+        self._row.transform = transform and transform._row
+
+    def __repr__(self) -> str:
+        return f"Animator({self.model.name!r}, state={self.state!r}, time={self.time:.3f})"
+
+
+def _root_of(model: Model, root_motion: bool | str | int | None) -> int | None:
+    if root_motion is None or isinstance(root_motion, bool | np.bool_):
+        found = find_root(model) if root_motion else None
+        return ANY_ROOT if root_motion and found is None else found
+    return model.node(root_motion).index

@@ -1,1 +1,0 @@
-"""State machines: their definitions, their tables and the kernel that steps them."""

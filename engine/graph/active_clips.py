@@ -1,0 +1,47 @@
+"""Which clips a state plays, when and how heavily. Events, root motion and pose tasks are each a loop over them."""
+
+from ..native.compiler import dispatcher, inline, routine
+from ..native.structs import Span
+from .animator_data import AnimatorData, state_of
+from .definitions import NONE
+from .nodes import blend_space, clip, slot  # noqa: F401 (importing a kind of node registers it)
+from .state import StatePlayback
+from .walk import VISITORS, ActiveClip, Walk, push_node
+
+_visit = dispatcher(VISITORS)
+
+
+@routine
+def walk_state(animator: AnimatorData, playback: StatePlayback, walk: Walk) -> Span[ActiveClip]:
+    """The rows last until the next walk."""
+    walk.playback = playback
+    walk.clip_count = 0
+    root = state_of(animator, playback).node
+    if root != NONE:
+        push_node(walk, root, 1.0)
+    while walk.depth:
+        walk.depth -= 1
+        visit = walk.stack[walk.depth]
+        node = animator.graph.nodes[visit.node]
+        _visit(node.kind, node.definition, animator, walk, visit.weight)
+    return walk.clips.part(0, walk.clip_count)
+
+
+@inline
+def active_clips(
+    animator: AnimatorData, playback: StatePlayback, walk: Walk, previous_time: float, time: float
+) -> Span[ActiveClip]:
+    """Between two times on a state's clock."""
+    walk.previous_time = previous_time
+    walk.time = time
+    return walk_state(animator, playback, walk)
+
+
+@inline
+def heaviest(clips: Span[ActiveClip]) -> ActiveClip:
+    """Of one or more; the first of equals."""
+    found = clips[0]
+    for active in clips:
+        if active.weight > found.weight:
+            found = active
+    return found

@@ -1,0 +1,68 @@
+"""The row behind an Animator."""
+
+from ..modifiers.base import ModifierData
+from ..native.compiler import inline, routine
+from ..native.memory import hash_word, hash_words
+from ..native.structs import Ref, Span, struct
+from ..pose.layout import ModelPose, Pose
+from ..skin.skins import Skin
+from ..transform import TransformData
+from .definitions import ClipEvent, Graph, GraphClip, StateDef
+from .state import AnimatorSettings, LayerState, Parameter, StatePlayback, Trigger
+
+
+@struct
+class AnimatorData(AnimatorSettings):
+    entity: int
+    graph: Ref[Graph]
+    clips: Span[Ref[GraphClip]]  # its clip table
+    state: Span[int]  # the next four lie in it, and after them the states of nodes
+    layers: Span[LayerState]
+    parameters: Span[Parameter]
+    triggers: Span[Trigger]
+    condition_inputs: Span[float]
+    added_events: Span[ClipEvent]
+    frozen_poses: Pose  # for each layer, a frozen pose or an offset; empty until a fade may need one
+    frozen_velocities: Pose  # likewise, of the offsets
+    driven: Pose  # values that replace the clips', where not NaN; empty until one is set
+    model_pose: ModelPose
+    local_pose: Pose  # kept only for modifiers
+    modifiers: Span[ModifierData]
+    awaits_modifiers: bool  # from the sampling step to the poses step
+    transform: TransformData | None
+    first_skin: Skin | None  # of those that point at `model_pose`, so that they get it while it is in cache
+
+
+@inline
+def state_of(animator: AnimatorData, playback: StatePlayback) -> StateDef:
+    return animator.graph.states[playback.state]
+
+
+@inline
+def frozen_pose(animator: AnimatorData, layer: int, which: int) -> Pose:
+    """A layer's frozen pose or offset (0), or the offset's velocity (1)."""
+    size = len(animator.graph.skeleton.rest)
+    return (animator.frozen_velocities if which else animator.frozen_poses).part(layer * size, size)
+
+
+@routine
+def hash_graph_state(animator: AnimatorData, seed: int) -> int:
+    graph = animator.graph
+    seed = hash_words(animator.state, graph.checksum_mask, hash_word(seed, graph.name_hash))
+    for word in graph.clip_words:
+        seed = hash_word(seed, animator.clips[animator.state[word]].name_hash)
+    return seed
+
+
+def unlist_skin(animator: AnimatorData, skin: Skin) -> None:
+    """Take a skin off an animator's list, if it is on it."""
+    before = None
+    listed = animator.first_skin
+    while listed is not None and listed is not skin:
+        before = listed
+        listed = listed.next_skin
+    if listed and before:
+        before.next_skin = skin.next_skin
+    elif listed:
+        animator.first_skin = skin.next_skin
+    skin.next_skin = None

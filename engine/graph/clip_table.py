@@ -1,0 +1,47 @@
+"""The table through which an animator reaches its clips."""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.clip import Clip
+from ..math.crossing import TOLERANCE
+from ..native.structs import Ref, Span, dtype_of
+from .definitions import ClipEvent, GraphClip
+
+
+class TableEntry(NamedTuple):
+    clip: Clip | None  # None for the rest pose
+    row: GraphClip
+    name: str  # as the controller or the game gave it
+
+
+class ClipTable:
+    """Immutable. Animators share their graph's, until one plays a clip in a slot and takes a longer one."""
+
+    __slots__ = ("entries", "span")
+
+    def __init__(self, entries: Sequence[TableEntry]) -> None:
+        self.entries = tuple(entries)
+        self.span: Span[Ref[GraphClip]] = Span(np.array([entry.row.address for entry in entries], np.uint64))
+
+    def index(self, clip: Clip | None) -> int | None:
+        return next((index for index, entry in enumerate(self.entries) if entry.clip is clip), None)
+
+    @property
+    def clips(self) -> list[Clip]:
+        return [entry.clip for entry in self.entries if entry.clip]
+
+
+def clip_events(clip: Clip, events: Sequence[tuple[float, int]], clip_id: int = 0) -> Span[ClipEvent]:
+    """Rows for (time, number) pairs. Playback never passes one that lies beyond the clip."""
+    within = sorted((time, number) for time, number in events if time <= clip.duration + TOLERANCE)
+    rows = [(min(time / (clip.duration or 1), 1), number, clip_id) for time, number in within]
+    return Span(np.array(rows, dtype_of(ClipEvent)))
+
+
+def name_hash(name: object) -> int:
+    """The same in every process."""
+    return zlib.crc32(ascii(name).encode())

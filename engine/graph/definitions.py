@@ -1,0 +1,104 @@
+"""A compiled graph as kernels see it: fitted to one skeleton, immutable, and shared by its animators."""
+
+from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
+from ..pose.layout import Pose, SkeletonData
+from ..pose.sampling import BakedClip
+
+NONE = -1  # in place of an index
+REST_CLIP = 0  # the first of every clip table holds the rest pose
+
+
+@struct
+class FloatSourceDef(Struct):
+    """A number, or the parameter that gives it."""
+
+    constant: float
+    parameter: int  # NONE for the constant
+
+
+@struct
+class Instruction(Struct):
+    op: Int32  # an `Op`
+    input: Int32  # of a parameter or a trigger: its index in the animator's condition inputs
+    number: float
+
+
+@struct
+class Guard(Struct):
+    """A range that a condition input must lie in, or outside."""
+
+    input: int
+    least: float
+    most: float
+    outside: bool
+
+
+@struct
+class ClipEvent(Struct):
+    phase: float  # its place in the clip, 0 to 1
+    number: int  # by which Python looks it up
+    clip_id: int  # for an event added from code, that of its clip; else 0
+
+
+@struct
+class GraphClip(Struct):
+    """An entry of a clip table: a clip, with what one place in the graph adds to it."""
+
+    baked: Ref[BakedClip]
+    events: Span[ClipEvent]  # in time order
+    reference: Pose  # on an additive layer, the pose to subtract
+    name_hash: int  # stands for it in checksums
+
+
+@struct
+class Node(Struct):
+    """A node that yields active clips."""
+
+    kind: int
+    definition: Struct | None  # of the type that its kind declares
+
+
+@struct
+class TransitionDef(Struct):
+    guards: Span[Guard]  # unless all pass, the condition cannot hold
+    condition: Span[Instruction]
+    destination: int  # in the graph's states
+    fade: float  # seconds
+    after: float  # passes that must have played
+    at_end: bool
+    sync: bool
+    inertial: bool
+
+
+@struct
+class StateDef(Struct):
+    node: int  # that gives its clips. NONE lets the layers below show
+    loop: bool
+    is_blend: bool  # so its duration follows the parameters
+    is_announced: bool  # scripts hear when it is entered
+    has_events: bool
+    has_end_transitions: bool
+    speed: FloatSourceDef
+    transitions: Span[TransitionDef]  # that leave it, in the order they are tried
+
+
+@struct
+class LayerDef(Struct):
+    state_count: int
+    mask: Span[Float32]
+    root_weight: float  # of the mask, at the root-motion node
+    weight: FloatSourceDef
+    additive: bool
+
+
+@struct
+class Graph(Struct):
+    skeleton: Ref[SkeletonData]
+    layers: Span[LayerDef]  # the base first
+    states: Span[StateDef]  # of all the layers
+    nodes: Span[Node]
+    has_root_motion: bool
+    condition_stack: Span[float]  # scratch, deep enough for every condition
+    checksum_mask: Span[int]  # over an animator's state
+    clip_words: Span[int]  # where that state holds indices of the clip table, which a checksum takes by name
+    name_hash: int  # of its states

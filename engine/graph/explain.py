@@ -1,0 +1,106 @@
+"""Says why an animator did or did not change state."""
+
+import math
+
+import numpy as np
+
+from ..data.controller import Op, Transition
+from ..native.structs import Span
+from .conditions import condition_holds
+from .definitions import NONE
+from .instance import GraphInstance
+from .parameters import value_of
+from .playback import is_finished, played_after
+
+
+def explain(instance: GraphInstance) -> str:
+    if not instance.graph.controller:
+        clip = instance.clip_of(instance.layer(0).current)
+        return "No controller, so no transitions: " + (f'it plays "{clip.label}".' if clip else "it stands at rest.")
+    return "\n".join(
+        line for index in range(len(instance.graph.layers)) for line in _LayerReport(instance, index).lines()
+    )
+
+
+class _LayerReport:
+    def __init__(self, instance: GraphInstance, index: int) -> None:
+        self._instance = instance
+        self._graph = instance.graph
+        self._index = index
+        self._definition = instance.graph.layers[index]
+
+    def lines(self) -> list[str]:
+        row = self._instance.row
+        layer = self._instance.layer(self._index)
+        playback = layer.current
+        log = layer.log
+        lines = [f"{self._definition.name}: in {self._name(playback.state)}, at {max(playback.time, 0):.3f} s"]
+        past: list[str] = []
+        if log.has_ticked and log.was_skipped:
+            lines.append("  The last tick tried no transition, because play() had just been called.")
+        elif log.has_ticked:
+            inputs = [*row.condition_inputs][: len(row.parameters)]
+            inputs += [trigger.seen_by >> self._index & 1 for trigger in row.triggers]
+            past = self._verdicts(log.state, inputs, log.played, log.finished)
+            lines += [f"  The last tick tried, from {self._name(log.state)}:", *past]
+        if log.has_ticked and log.ended_state != NONE:
+            _, transition = self._leaving(log.ended_state)[log.ended_transition]
+            lines.append(f"  Then its clip ended, and it took {self._title(log.ended_state, transition)}.")
+
+        inputs = [value_of(parameter) for parameter in row.parameters]
+        inputs += [trigger.unseen_by >> self._index & 1 or trigger.hold > 0 for trigger in row.triggers]
+        coming = self._verdicts(playback.state, inputs, played_after(playback, 0.0), is_finished(playback))
+        if layer.skips_transitions:
+            lines.append("  The next tick will try no transition, because play() has been called.")
+        elif coming != past:
+            lines += [f"  As things stand, the next tick will find, from {self._name(playback.state)}:", *coming]
+        return lines
+
+    def _name(self, state: int) -> str:
+        return self._graph.states[state].name
+
+    def _leaving(self, state: int) -> list[tuple[int, Transition]]:
+        source = state - min(self._graph.state_indices[self._index].values())
+        return [(number, each) for number, each in enumerate(self._definition.transitions) if source in each.sources]
+
+    def _title(self, state: int, transition: Transition) -> str:
+        source = "Any" if transition.from_any else self._name(state)
+        return f"{transition.place} {source} -> {self._definition.states[transition.destination].name}"
+
+    def _verdicts(self, state: int, inputs: list[float], played: float, finished: bool) -> list[str]:
+        values: Span[float] = Span(np.array(inputs, np.float64))
+        lines = []
+        decided = False
+        for number, transition in self._leaving(state):
+            row = self._graph.transitions[self._index][number]
+            is_true = condition_holds(row, values, self._graph.data.condition_stack)
+            text = transition.when.text
+            when = [f"`{text}` is {str(is_true).lower()}{self._operands(transition, values)}"] if text else []
+            waits = ["it waits for the clip's end (AtEnd)"] if transition.at_end and not finished else []
+            if played < transition.after:
+                waits.append(
+                    f"only {math.floor(played * 100) / 100:g} of the clip has played (After {transition.after:g})"
+                )
+            if decided:
+                verdict = "not tried, as an earlier one holds"
+            elif is_true and not waits:
+                verdict = "holds" + "".join(f": {reason}" for reason in when)
+                decided = True
+            else:
+                verdict = "does not hold: " + "; ".join(waits + when)
+            lines.append(f"    {self._title(state, transition)}: {verdict}")
+        return lines or ["    no transition leaves it"]
+
+    def _operands(self, transition: Transition, values: Span[float]) -> str:
+        controller = self._graph.definition
+        parameters = list(controller.parameters.items())
+        shown = {}
+        for op, operand in transition.when.program:
+            if op == Op.PARAMETER:
+                name, default = parameters[int(operand)]
+                value = values[int(operand)]
+                shown[name] = f"= {str(bool(value)).lower() if isinstance(default, bool) else f'{value:.12g}'}"
+            elif op == Op.TRIGGER:
+                is_set = values[len(parameters) + int(operand)]
+                shown[controller.triggers[int(operand)]] = "is set" if is_set else "is not set"
+        return f" ({', '.join(f'{name} {value}' for name, value in shown.items())})" if shown else ""

@@ -1,0 +1,150 @@
+"""One animator's memory for a compiled graph. It is replaced whole when the model, controller or root node changes."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..data.clip import Clip
+from ..math.geometry import clamp
+from ..native.pool import aligned_floats
+from ..native.state import set_defaults
+from ..native.structs import Span, point_span, span_over
+from ..pose.layout import ModelPose, Pose
+from .animator_data import AnimatorData
+from .building import CompiledGraph
+from .clip_table import ClipTable, TableEntry
+from .definitions import NONE, REST_CLIP, TransitionDef
+from .fades import play
+from .playback import list_active_clips
+from .state import NOT_FADING, LayerState, StatePlayback
+
+_NO_POSE: Pose = Span(np.zeros(0, np.float32))
+_LAYER_BYTES = ctypes.sizeof(LayerState)
+
+
+class GraphInstance:
+    """Every layer starts in its first state."""
+
+    __slots__ = ("clips", "driven", "frozen_poses", "frozen_velocities", "graph", "model_pose", "row", "state")
+
+    def __init__(self, graph: CompiledGraph, row: AnimatorData) -> None:
+        self.graph = graph
+        self.clips = graph.clip_table
+        self.state: Span[int] = span_over(graph.state_pool.take(), np.int64)
+        self.model_pose: ModelPose = graph.skeleton.model_poses.take()
+        self.driven = self.frozen_poses = self.frozen_velocities = _NO_POSE
+        if graph.initial_state is None:  # worked out once, because spawning is frequent
+            self._start()
+            graph.initial_state = self.state.array.copy()
+        self.state.array[:] = graph.initial_state
+        self.attach(row)
+        if graph.has_fades:
+            self._allocate_frozen_poses(graph.has_inertial_fades)
+
+    def _start(self) -> None:
+        graph = self.graph
+        self.attach(AnimatorData(speed=1.0))
+        for row_type, offset in graph.layout.entries():
+            set_defaults(row_type.from_address(self.state.address + 8 * offset))
+        defaults = graph.definition.parameters
+        for name, value in defaults.items():
+            self.state_row("parameters", name).value = value
+        for index, definition in enumerate(graph.layers):
+            constant, parameter = definition.weight
+            self.layer(index).weight = clamp(constant if parameter == NONE else [*defaults.values()][parameter], 0, 1)
+            self.layer(index).announced = NONE
+            self.play(index, graph.state_indices[index][definition.states[definition.start].name])
+
+    def attach(self, row: AnimatorData) -> None:
+        """Point a row at this memory. It holds bare addresses, so whoever keeps the row must keep the instance."""
+        self.row = row
+        row.graph = self.graph.data
+        for name in ("state", "model_pose", "driven", "frozen_poses", "frozen_velocities"):
+            span = getattr(self, name)
+            point_span(row, name, span.address, span.length)
+        point_span(row, "clips", self.clips.span.address, self.clips.span.length)
+        layout = self.graph.layout
+        for name in ("layers", "parameters", "triggers", "condition_inputs"):
+            point_span(row, name, self.state.address + 8 * layout.starts.get(name, 0), len(layout.group(name)))
+
+    def take_buffers(self, before: "GraphInstance") -> None:
+        """Keep the pose of the instance that this one replaces, and its driven values, which tweens write to."""
+        self.model_pose = before.model_pose
+        if len(before.driven):
+            before.driven.array[:] = self.driven.array if len(self.driven) else np.nan
+            self.driven = before.driven
+
+    def state_row(self, group: str, name: str) -> Any:
+        return self.graph.layout.row(self.state, group, name)
+
+    def layer(self, index: int) -> LayerState:
+        return LayerState.from_address(
+            self.state.address + 8 * self.graph.layout.starts["layers"] + index * _LAYER_BYTES
+        )
+
+    def play(
+        self,
+        index: int,
+        state: int,
+        fade: float = 0.0,
+        inertial: bool = False,
+        clip: int = REST_CLIP,
+        loop: bool | None = None,
+    ) -> None:
+        """Go to a state. A slot takes a clip. By default the state says whether to loop."""
+        if fade > 0 and (inertial or self.layer(index).fade.source != NOT_FADING):
+            self._allocate_frozen_poses(inertial)
+        transition = TransitionDef(destination=state, fade=fade, inertial=inertial)
+        loop = self.graph.states[state].loop if loop is None else loop
+        play(self.row, index, self.graph.workspace, transition, clip, loop)
+
+    def clip_index(self, clip: Clip | None) -> int:
+        """Its place in the clip table. That only grows, so the indices in snapshots stay good."""
+        index = self.clips.index(clip)
+        if index is None:
+            assert clip
+            index = len(self.clips.entries)
+            self.clips = ClipTable([*self.clips.entries, self.graph.slot_entry(clip)])
+            point_span(self.row, "clips", self.clips.span.address, self.clips.span.length)
+        return index
+
+    def active_clips(self, playback: StatePlayback) -> list[tuple[TableEntry, float]]:
+        """With their weights."""
+        walk = self.graph.workspace.walk
+        rows = walk.clips.array[: list_active_clips(self.row, playback, walk)]
+        addresses = self.clips.span.array.tolist()
+        return [
+            (self.clips.entries[addresses.index(clip)], weight) for clip, weight in rows[["_clip", "weight"]].tolist()
+        ]
+
+    def clip_of(self, playback: StatePlayback) -> Clip | None:
+        """Of a blend, the heaviest."""
+        clips = self.active_clips(playback)
+        return max(clips, key=lambda pair: pair[1])[0].clip if clips else None
+
+    def frozen(self, index: int, count: int) -> list[Floats]:
+        """A layer's frozen pose, or with a `count` of 2 its offset and that offset's velocity."""
+        if count:
+            self._allocate_frozen_poses(count > 1)
+        size = self.graph.skeleton.pose_size
+        return [span.array[index * size :][:size] for span in (self.frozen_poses, self.frozen_velocities)[:count]]
+
+    def _allocate_frozen_poses(self, with_velocities: bool) -> None:
+        for name in ("frozen_poses", "frozen_velocities")[: 1 + with_velocities]:
+            self._allocate(name, len(self.graph.layers))
+
+    def driven_pose(self) -> Pose:
+        if self._allocate("driven", 1):
+            self.driven.array[:] = np.nan
+        return self.driven
+
+    def _allocate(self, name: str, poses: int) -> bool:
+        """Make room for poses that most animators never need. Returns whether it is new."""
+        if getattr(self, name) is not _NO_POSE:
+            return False
+        span: Pose = Span(aligned_floats(poses * self.graph.skeleton.pose_size))
+        setattr(self, name, span)
+        point_span(self.row, name, span.address, span.length)
+        return True

@@ -1,0 +1,1 @@
+"""The nodes of a graph, one kind a file."""

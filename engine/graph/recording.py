@@ -1,0 +1,84 @@
+"""Records the pose tasks of one layer: its states' active clips, and the fade between them.
+
+A `time_offset` asks for the pose that many seconds from now, were everything to keep its velocity.
+"""
+
+from ..math.geometry import clamp
+from ..native.compiler import inline, routine
+from ..pose.inertialization import decay
+from ..pose.tasks import record_blend, record_copy, record_inertialize, record_sample, record_subtract
+from .active_clips import active_clips
+from .animator_data import AnimatorData, frozen_pose, state_of
+from .definitions import NONE
+from .state import FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
+from .workspace import Workspace
+
+
+@inline
+def _state_coverage(animator: AnimatorData, playback: StatePlayback) -> float:
+    return 0.0 if state_of(animator, playback).node == NONE else 1.0
+
+
+@inline
+def _source_coverage(animator: AnimatorData, layer: LayerState) -> float:
+    fade = layer.fade
+    return _state_coverage(animator, fade.previous) if fade.source == FROM_STATE else fade.coverage
+
+
+@routine
+def layer_coverage(animator: AnimatorData, layer: LayerState, time_offset: float) -> float:
+    """How much a layer hides of those below it, 0 to 1, before its weight and mask. A state with no clip hides none."""
+    fade = layer.fade
+    coverage = _state_coverage(animator, layer.current)
+    if fade.source == NOT_FADING:
+        return coverage
+    t = (fade.time + time_offset) / fade.length
+    old = _source_coverage(animator, layer)
+    if fade.source != FROM_OFFSET:
+        return old + (coverage - old) * t
+    offset, velocity = decay(t)
+    return clamp(coverage + (old - coverage) * offset + fade.coverage_rate * fade.length * velocity, 0.0, 1.0)
+
+
+@routine
+def record_state(
+    animator: AnimatorData, playback: StatePlayback, work: Workspace, buffer: int, time_offset: float
+) -> None:
+    """A state with no clip is at rest."""
+    skeleton = animator.graph.skeleton
+    time = clamp(playback.time, 0.0, playback.duration)
+    total = 0.0
+    for active in active_clips(animator, playback, work.walk, time, time):
+        target = buffer + 1 if total > 0.0 else buffer
+        record_sample(work.tasks, target, active.clip.baked, active.time, time_offset * active.rate)
+        if len(active.clip.reference):
+            record_subtract(work.tasks, target, active.clip.reference)
+        if total > 0.0:
+            record_blend(work.tasks, buffer, active.weight / (total + active.weight), skeleton.full_mask, False)
+        total += active.weight
+    if total == 0.0:
+        record_copy(work.tasks, buffer, skeleton.rest)
+
+
+@routine
+def record_layer(animator: AnimatorData, index: int, work: Workspace, buffer: int, time_offset: float) -> None:
+    layer = animator.layers[index]
+    fade = layer.fade
+    t = (fade.time + time_offset) / fade.length
+    has_pose = _state_coverage(animator, layer.current) > 0.0
+    old_coverage = _source_coverage(animator, layer)
+    if fade.source == FROM_OFFSET or old_coverage == 0.0:
+        record_state(animator, layer.current, work, buffer, time_offset)
+        if fade.source == FROM_OFFSET:
+            offset, velocity = decay(t)
+            offset = offset if has_pose else 1.0  # with no pose to arrive at, only the coverage fades
+            record_copy(work.tasks, buffer + 1, frozen_pose(animator, index, 1))
+            record_inertialize(work.tasks, buffer, frozen_pose(animator, index, 0), offset, velocity * fade.length)
+        return
+    if fade.source == FROM_STATE:
+        record_state(animator, fade.previous, work, buffer, time_offset)
+    else:
+        record_copy(work.tasks, buffer, frozen_pose(animator, index, 0))
+    if has_pose:
+        record_state(animator, layer.current, work, buffer + 1, time_offset)
+        record_blend(work.tasks, buffer, t / (t + old_coverage * (1.0 - t)), animator.graph.skeleton.full_mask, False)

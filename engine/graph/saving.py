@@ -1,0 +1,180 @@
+"""A graph instance's state by name: for saved games, and for carrying it over to another graph.
+
+The format is the declarations in `state.py` and in the nodes, as `save_row` writes them. Poses are in file order, so
+they outlive any change of layout.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from ..arrays import Floats
+from ..data.clip import Clip
+from ..errors import UnknownNameError, no_such
+from ..math.crossing import TOLERANCE
+from ..native.state import Codec, load_row, restore_row, save_row
+from .building import SLOT
+from .definitions import NONE, REST_CLIP
+from .instance import GraphInstance
+from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, Fade, StatePlayback
+
+_FADE_SOURCES = {"state": FROM_STATE, "frozen": FROM_FROZEN_POSE, "inertial": FROM_OFFSET}
+_POSES_NEEDED = {FROM_STATE: 0, FROM_FROZEN_POSE: 1, FROM_OFFSET: 2}
+Rows = dict[str, Any]
+
+
+class SavedInstance(msgspec.Struct, forbid_unknown_fields=True):
+    """The groups of the graph's state layout, and the driven values."""
+
+    parameters: Rows
+    triggers: Rows
+    layers: Rows
+    nodes: Rows
+    driven: list[Annotated[float, msgspec.Meta(ge=-3e38, le=3e38)] | None]
+
+
+_GROUPS = {"parameters": "parameter", "triggers": "trigger", "layers": "layer", "nodes": "node"}
+
+
+class StateWalker:
+    """Saves or loads one instance. `save_clip` and `find_clip` turn a slot's clip into what is stored, and back."""
+
+    def __init__(
+        self,
+        instance: GraphInstance,
+        save_clip: Callable[[Clip], Any] = lambda clip: clip,
+        find_clip: Callable[[Any], Clip] = lambda clip: clip,
+    ) -> None:
+        self._instance = instance
+        self._graph = instance.graph
+        self._save_clip = save_clip
+        self._find_clip = find_clip
+        self._layer_names = [layer.name for layer in self._graph.layers]
+        self._layer = 0  # whose row is being walked
+        self.lost: list[str] = []  # what was loaded but has no namesake here, and is left at its default
+        self._codecs: Mapping[str, Codec] = {
+            "state": Codec(self._state_name, self._state_index),
+            "clip": Codec(self._saved_clip, self._clip_index),
+            "layers": Codec(self._layers_in, self._layer_mask),
+            "fade source": Codec(lambda source: [*_FADE_SOURCES][source - 1], self._fade_source),
+            "frozen poses": Codec(self._saved_poses, self._load_poses),
+        }
+
+    def save(self) -> SavedInstance:
+        groups = {
+            group: {name: save_row(self._row(group, name), self._codecs) for name in self._graph.layout.group(group)}
+            for group in _GROUPS
+        }
+        # A trigger that is not set may be taken out of the controller without breaking the save.
+        groups["triggers"] = {name: saved for name, saved in groups["triggers"].items() if any(saved.values())}
+        driven = self._instance.driven.array
+        values = [] if np.isnan(driven).all() else self._in_file_order(driven)
+        return SavedInstance(**groups, driven=[None if math.isnan(value) else value for value in values])
+
+    def load(self, saved: SavedInstance, *, keeps_loops: bool = True) -> None:
+        """Fill a new instance. Without `keeps_loops`, the controller says which states loop."""
+        for group, kind in _GROUPS.items():
+            known = self._graph.layout.group(group)
+            for name, values in getattr(saved, group).items():
+                if name in known:
+                    load_row(self._row(group, name), values, self._codecs)
+                elif group != "nodes":  # a node's state matters only while its own state plays
+                    self.lost.append(no_such(kind, name, known))
+        for index in range(len(self._layer_names)):
+            self._repair_layer(index, keeps_loops)
+        if saved.driven:
+            self._load_pose(saved.driven, self._instance.driven_pose().array)
+
+    def _row(self, group: str, name: str) -> Any:
+        self._layer = self._layer_names.index(name) if group == "layers" else 0
+        return self._instance.state_row(group, name)
+
+    def _repair_layer(self, index: int, keeps_loops: bool) -> None:
+        """Fields that are each sound may still disagree with each other, or with clips that have changed."""
+        layer = self._instance.layer(index)
+        fade = layer.fade
+        if not self._repair_playback(index, layer.current, keeps_loops):
+            start = layer.address - self._instance.state.address
+            assert self._graph.initial_state is not None
+            return restore_row(layer, self._graph.initial_state.tobytes()[start:][: len(bytes(layer))])
+        is_whole = fade.poses == _POSES_NEEDED.get(fade.source) and fade.time < fade.length
+        if not is_whole or (fade.source == FROM_STATE and not self._repair_playback(index, fade.previous, keeps_loops)):
+            restore_row(fade, bytes(Fade()))
+        elif fade.source != FROM_STATE:
+            restore_row(fade.previous, bytes(StatePlayback()))
+        layer.unannounced &= self._graph.states[layer.current.state] is not SLOT
+
+    def _repair_playback(self, index: int, playback: StatePlayback, keeps_loops: bool) -> bool:
+        if playback.state not in self._graph.state_indices[index].values() or playback.clip == NONE:
+            return False
+        state = self._graph.states[playback.state]
+        if not (keeps_loops or state is SLOT):
+            playback.loop = state.loop
+        saved_duration = playback.duration
+        if not self._graph.data.states[playback.state].is_blend:  # a blend finds its own on the next tick
+            clip = self._instance.clip_of(playback)
+            playback.duration = clip.duration if clip and clip.duration > TOLERANCE else 0.0
+        time, duration = playback.time, playback.duration
+        if duration != saved_duration or not -TOLERANCE <= time <= duration + TOLERANCE:
+            playback.time = time % duration if playback.loop and duration > 0 else min(max(time, 0.0), duration)
+        return True
+
+    def _state_name(self, state: int) -> str | None:
+        return None if state == NONE else self._graph.states[state].name
+
+    def _state_index(self, name: str | None) -> int:
+        states = self._graph.state_indices[self._layer]
+        if name is None or name in states:
+            return NONE if name is None else states[name]
+        if SLOT.name in (name, *states):
+            self.lost.append(f"it was saved with{'out' * (name == SLOT.name)} a controller, unlike this animator")
+        else:
+            self.lost.append(no_such("state", name, states))
+        return NONE
+
+    def _saved_clip(self, index: int) -> Any:
+        clip = self._instance.clips.entries[index].clip
+        return clip and self._save_clip(clip)
+
+    def _clip_index(self, saved: Any) -> int:
+        try:
+            return REST_CLIP if saved is None else self._instance.clip_index(self._find_clip(saved))
+        except UnknownNameError as error:
+            self.lost.append(str(error))
+            return NONE
+
+    def _layers_in(self, mask: int) -> list[str]:
+        return [name for bit, name in enumerate(self._layer_names) if mask >> bit & 1]
+
+    def _layer_mask(self, names: tuple[str, ...]) -> int:
+        return sum(1 << bit for bit, name in enumerate(self._layer_names) if name in names)
+
+    def _fade_source(self, name: str) -> int:
+        if name not in _FADE_SOURCES:
+            raise UnknownNameError(no_such("fade source", name, _FADE_SOURCES))
+        return _FADE_SOURCES[name]
+
+    def _in_file_order(self, pose: Floats) -> list[float]:
+        return pose[self._graph.skeleton.file_order].clip(-3e38, 3e38).tolist()
+
+    def _saved_poses(self, count: int) -> list[list[float]]:
+        return [self._in_file_order(np.nan_to_num(pose)) for pose in self._instance.frozen(self._layer, count)]
+
+    def _load_poses(self, saved: tuple[tuple[float, ...], ...]) -> int:
+        """Returns how many fitted."""
+        skeleton = self._graph.skeleton.data
+        poses = self._instance.frozen(self._layer, len(saved))
+        if poses:  # for the lanes that hold no node
+            poses[0][:] = (skeleton.rest if len(poses) == 1 else skeleton.zero_difference).array
+        return sum(map(self._load_pose, saved, poses))
+
+    def _load_pose(self, values: Any, out: Floats) -> bool:
+        offsets = self._graph.skeleton.file_order
+        if len(values) != len(offsets):
+            self.lost.append(f"it holds a pose of another model than {self._graph.model.name}")
+            return False
+        out[offsets] = np.array(values, np.float64)
+        return True

@@ -1,0 +1,46 @@
+"""Scratch memory for evaluating graphs. Each thread has its own."""
+
+from functools import cache
+
+import numpy as np
+
+from ..data.controller import MAX_LAYERS
+from ..modifiers.base import ModifierContext
+from ..native.pool import aligned_floats
+from ..native.structs import Float32, Span, Struct, dtype_of, struct
+from ..pose.layout import BLOCK, ModelPose
+from ..pose.tasks import BUFFER_COUNT, Task, TaskList
+from .walk import MAX_ACTIVE_CLIPS, ActiveClip, Visit, Walk
+
+_MAX_TASKS = MAX_LAYERS * 8 * MAX_ACTIVE_CLIPS  # two states a layer, and a few tasks a clip
+
+
+@struct
+class Workspace(Struct):
+    walk: Walk
+    tasks: TaskList
+    affines: Span[Float32]  # for local-to-model
+    preview: ModelPose  # of a pose that is sampled only to be read
+    modifier_context: ModifierContext
+
+
+@cache
+def _task_memory(_thread: int) -> Span[Task]:
+    return Span(np.empty(_MAX_TASKS, dtype_of(Task)))  # pages that are never touched take no memory
+
+
+@cache
+def _workspace(pose_size: int, thread: int) -> Workspace:
+    work = Workspace()
+    work.walk.stack = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(Visit)))
+    work.walk.clips = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(ActiveClip)))
+    work.tasks.tasks = _task_memory(thread)
+    work.tasks.buffers = Span(aligned_floats(BUFFER_COUNT * pose_size))
+    work.affines = Span(aligned_floats(2 * pose_size))
+    work.preview = Span(aligned_floats(2 * pose_size))
+    return work
+
+
+def workspace(pose_size: int, thread: int = 0) -> Workspace:
+    """For poses up to a size. Skeletons of about that size share it."""
+    return _workspace(BLOCK << (pose_size // BLOCK).bit_length(), thread)

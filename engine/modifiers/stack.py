@@ -1,0 +1,62 @@
+"""One character's modifiers, in order."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..native.compiler import dispatcher, inline
+from ..native.pool import aligned_floats
+from ..native.state import State, load_row, save_row
+from ..native.structs import Span
+from ..pose.layout import Pose
+from . import look_at, two_bone  # noqa: F401 (importing a kind of modifier registers it)
+from .base import SOLVERS, Modifier, ModifierContext, ModifierData, NoState
+
+_solve = dispatcher(SOLVERS)
+
+
+@inline
+def run_modifiers(modifiers: Span[ModifierData], context: ModifierContext) -> None:
+    for modifier in modifiers:
+        _solve(modifier.kind, modifier.settings, modifier.state, modifier, context)
+
+
+class ModifierStack:
+    __slots__ = ("local_pose", "modifiers", "rows")
+
+    def __init__(self, modifiers: Sequence[Modifier] = (), pose_size: int = 0) -> None:
+        self.modifiers = modifiers
+        self.local_pose: Pose = Span(aligned_floats(pose_size))
+        self.rows = Span.of(ModifierData, len(modifiers))
+        for row, modifier in zip(self.rows, modifiers, strict=True):
+            modifier.fill(row)
+
+    def states(self) -> dict[str, State]:
+        """By their kind, and their place among those of that kind."""
+        seen: Counter[str] = Counter()
+        states = {}
+        for modifier in self.modifiers:
+            if modifier.kind.state is not NoState:
+                seen[modifier.kind.name] += 1
+                states[f"{modifier.kind.name} {seen[modifier.kind.name]}"] = modifier.state
+        return states
+
+    def save(self) -> dict[str, Any]:
+        return {name: save_row(row, {}) for name, row in self.states().items()}
+
+    def check(self, saved: Mapping[str, Any]) -> None:
+        """Raise if `load` would."""
+        for name, row in self.states().items():
+            if name in saved:
+                load_row(type(row)(), saved[name], {})
+
+    def load(self, saved: Mapping[str, Any]) -> None:
+        """The game chooses a character's modifiers: a new one starts afresh, and a missing one is skipped."""
+        for modifier in self.modifiers:
+            modifier.reset()
+        for name, row in self.states().items():
+            if name in saved:
+                load_row(row, saved[name], {})
+
+
+NO_MODIFIERS = ModifierStack()

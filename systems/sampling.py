@@ -1,0 +1,19 @@
+"""The step that samples poses."""
+
+from functools import partial
+
+from ..engine.posing import sample_poses
+from .character_step import CharacterStep
+
+_JOINTS_A_THREAD = 8_000
+
+
+class SamplingSystem(CharacterStep):
+    """Runs each graph's pose tasks and writes node matrices. A character with no modifiers gets its palette too."""
+
+    def run(self) -> None:
+        characters = self.characters
+        if characters.threads > 1 and characters.joint_count >= 2 * _JOINTS_A_THREAD:
+            self.run_on_threads(partial(sample_poses, characters.tick), characters.joint_count // _JOINTS_A_THREAD)
+        elif characters.animators.rows:
+            sample_poses(characters.tick, characters.workspace)
