@@ -501,7 +501,7 @@ class Animator(Component):
         """Resume from `save`, firing nothing. State that does not fit raises an AssetError, and changes nothing."""
         self._settled()
         before = self._instance.graph
-        settings = AnimatorSettings(may_be_damping=True, may_have_triggers=True)
+        settings = AnimatorSettings()
         try:
             data = migrated(dict(state) if isinstance(state, Mapping) else state, before)
             saved = msgspec.convert(data, _Saved)
@@ -518,6 +518,7 @@ class Animator(Component):
         except (msgspec.ValidationError, UnicodeError, GambolError) as error:
             raise AssetError(f"saved animator state: {error}") from error
         restore_row(self._row, bytes(settings))
+        self._row.may_be_damping = self._row.may_have_triggers = True
         self._take_over(instance)
         self._modifiers.load(saved.modifiers)
         self._pose()

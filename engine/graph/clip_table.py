@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.clip import Clip
 from ..math.crossing import TOLERANCE
-from ..native.structs import Ref, Span, dtype_of
+from ..native.structs import Span, dtype_of
 from .definitions import ClipEvent, GraphClip
 
 
@@ -25,7 +25,7 @@ class ClipTable:
 
     def __init__(self, entries: Sequence[TableEntry]) -> None:
         self.entries = tuple(entries)
-        self.span: Span[Ref[GraphClip]] = Span(np.array([entry.row.address for entry in entries], np.uint64))
+        self.span: Span[GraphClip] = Span(np.array([entry.row.address for entry in entries], np.uint64))
 
     def index(self, clip: Clip | None) -> int | None:
         return next((index for index, entry in enumerate(self.entries) if entry.clip is clip), None)

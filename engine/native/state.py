@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -17,7 +17,7 @@ import numpy as np
 from .structs import Struct, memory_type, struct
 
 LARGEST = 1e300  # that a saved number may be, so that sums of a few stay finite
-UNSAVED = "unsaved"  # marks a cache or a log: it rewinds, but is in no save and no checksum
+UNSAVED = "unsaved"  # marks a cache or a log: it rewinds, is in no save or checksum, and loads as zeros
 NULLABLE = "nullable"  # marks a field that is saved as null while it is NaN or, if it is a state, all zeros
 
 # A field's bounds are checked on loading, because kernels check nothing.
@@ -128,7 +128,7 @@ def _saved_type(cls: type[State]) -> type[msgspec.Struct]:
             saved = bool
         else:
             saved = Annotated[type(kind.of().value), _bounds(cls, name)]
-        saved = saved | None if NULLABLE in _marks(hint) else saved
+        saved = cast(Any, saved) | None if NULLABLE in _marks(hint) else saved
         fields.append((name, saved, msgspec.UNSET) if name in cls.defaults else (name, saved))
     return msgspec.defstruct(cls.__name__, fields, kw_only=True, forbid_unknown_fields=True)
 
@@ -162,6 +162,8 @@ def save_row(row: State, codecs: Mapping[str, Codec]) -> dict[str, Any]:
 def load_row(row: State, saved: Any, codecs: Mapping[str, Codec]) -> None:
     """Fill a row from `save_row`. Data of the wrong shape raises msgspec's ValidationError before any is written."""
     _assign(row, msgspec.convert(saved, _saved_type(row.declaration)), codecs)
+    for field in marked_bytes(row.declaration, UNSAVED):
+        ctypes.memset(row.address + field.start, 0, field.stop - field.start)
 
 
 def _assign(row: State, checked: msgspec.Struct, codecs: Mapping[str, Codec]) -> None:

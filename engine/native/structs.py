@@ -99,7 +99,7 @@ class Span(Generic[_T]):
     @staticmethod
     def at(element: Any, address: int, count: int) -> "Span[Any]":
         """A view of memory that something else keeps alive."""
-        memory = (ctypes.c_byte * (count * ctypes.sizeof(element))).from_address(address)
+        memory: Any = (ctypes.c_byte * (count * ctypes.sizeof(element))).from_address(address)
         span: Span[Any] = Span(np.ndarray(count, dtype_of(element), memory if count else None), address)
         if issubclass(element, Struct):
             span._rows = [element.from_address(address + index * ctypes.sizeof(element)) for index in range(count)]
@@ -156,7 +156,8 @@ def dtype_of(row_type: Any) -> np.dtype:
         return np.dtype(row_type)
     # Numpy by itself would leave out the fields of a struct that this one extends.
     fields = [field for base in reversed(row_type.__mro__) for field in vars(base).get("_fields_", ())]
-    return np.dtype({name: (kind, getattr(row_type, name).offset) for name, kind in fields}, align=True)
+    layout: Any = {name: (kind, getattr(row_type, name).offset) for name, kind in fields}
+    return np.dtype(layout, align=True)
 
 
 def struct(cls: type[_S], *, whole_words: bool = False) -> type[_S]:

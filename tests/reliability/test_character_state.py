@@ -46,27 +46,28 @@ def rows_of(animator):
 
 
 def fields_of(row, marks=()):
-    """The declaration, name and marks of each number in a row, with its bytes."""
-    yield row.declaration, None, marks, None
+    """Each row within a row, with the name and marks of each of its numbers, and once with None."""
+    yield row, None, marks
     for name, kind in row.declaration.kinds.items():
         own_marks = (*marks, *getattr(row.hints[name], "__metadata__", ()))
         if kind.form == "struct":
             yield from fields_of(getattr(row, name), own_marks)
         else:
-            yield row.declaration, name, own_marks, ctypes.c_uint8.from_address(row.address + row.offsets[name])
+            yield row, name, own_marks
 
 
 def test_no_declared_field_of_a_character_escapes_a_snapshot_or_the_checksum():
     animator, runtime = character_with_everything(), gambol.install()
     snapshot, checksum, visited = runtime.snapshot(), runtime.checksum(), set()
-    for declaration, name, marks, first_byte in (field for row in rows_of(animator) for field in fields_of(row)):
-        visited.add(declaration)
+    for row, name, marks in (field for top in rows_of(animator) for field in fields_of(top)):
+        visited.add(row.declaration)
         if name:
+            first_byte = ctypes.c_uint8.from_address(row.address + row.offsets[name])
             before = first_byte.value
             first_byte.value ^= 1
-            assert (runtime.checksum() == checksum) == (UNSAVED in marks), (declaration, name)
+            assert (runtime.checksum() == checksum) == (UNSAVED in marks), (row, name)
             runtime.restore(snapshot)
-            assert first_byte.value == before, (declaration, name)
+            assert first_byte.value == before, (row, name)
     of_characters = ("gambol.engine.graph", "gambol.engine.modifiers", "gambol.engine.transform")
     assert {each for each in declarations.declared if each.__module__.startswith(of_characters)} <= visited
 
@@ -77,11 +78,16 @@ def test_every_declared_field_of_a_character_is_saved():
     saved = animator.save()
     instance = animator._instance
     rows = [instance.state_row(group, name) for group, names in instance.graph.layout.groups.items() for name in names]
-    for declaration, name, marks, first_byte in (field for row in (animator._row, *rows) for field in fields_of(row)):
+    for row, name, marks in (field for top in (animator._row, *rows) for field in fields_of(top)):
         if name and UNSAVED not in marks and not any(isinstance(mark, SavedAs) for mark in marks):
-            first_byte.value ^= 1
-            assert animator.save() != saved, (declaration, name)
-            first_byte.value ^= 1
+            before = getattr(row, name)
+            if row.kinds[name].form == "tuple":
+                before = tuple(before)
+                setattr(row, name, (0.375, *before[1:]))
+            else:
+                setattr(row, name, not before if isinstance(before, int) else 0.375)
+            assert animator.save() != saved, (row, name)
+            setattr(row, name, before)
 
 
 def test_a_loaded_animator_has_the_checksum_of_the_saved_one():

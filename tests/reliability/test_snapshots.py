@@ -193,6 +193,15 @@ def test_saved_state_resumes_bit_for_bit_through_json(inertial):
     assert resumed.save() == saved and future(resumed) == expected
 
 
+def test_a_blend_resumes_with_the_weights_that_it_had():
+    original, resumed = (animator_of(gambol.sample_model(), controller=BUSY) for _ in range(2))
+    original.set("Speed", 2.5)
+    tick(0.1)
+    resumed.load(original.save())
+    tick(0.1)
+    assert resumed.layer(0).clip_weights == {"Walk": 0.25, "Run": 0.75} and resumed.time == original.time
+
+
 def test_saved_state_works_without_a_controller():
     original, resumed = animator_of(MODEL, clip="Go"), animator_of(MODEL)
     original.loop = False
