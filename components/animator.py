@@ -26,7 +26,7 @@ from ..engine.graph.saving import SavedInstance, StateWalker
 from ..engine.graph.state import AnimatorSettings
 from ..engine.math.crossing import TOLERANCE
 from ..engine.modifiers.base import Modifier
-from ..engine.modifiers.stack import NO_MODIFIERS, ModifierStack
+from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, ModifierStack
 from ..engine.native.pool import Pool
 from ..engine.native.state import load_row, restore_row, save_row
 from ..engine.native.structs import Float32, Span, dtype_of
@@ -474,17 +474,19 @@ class Animator(Component):
             self._handles[index] = NodeHandle(self, index)
         return self._handles[index]
 
-    def _set_modifiers(self, modifiers: Sequence[Modifier] = ()) -> None:
-        if list(modifiers) == list(self._modifiers.modifiers):
+    def _set_modifiers(self, modifiers: Sequence[Modifier] = (), group: int = CONSTRAINTS) -> None:
+        """Replace one group of the stack."""
+        groups = self._modifiers.groups.copy()
+        groups[group] = tuple(modifiers)
+        if groups == self._modifiers.groups:
             return
-        self._modifiers = (
-            ModifierStack(modifiers, self._instance.graph.skeleton.pose_size) if modifiers else NO_MODIFIERS
-        )
+        pose_size = self._instance.graph.skeleton.pose_size
+        self._modifiers = ModifierStack(groups, pose_size) if any(groups) else NO_MODIFIERS
         self._row.modifiers = self._modifiers.rows
         self._row.local_pose = self._modifiers.local_pose
         if self._world:
             listed = self._world.service(CharacterRegistry).with_modifiers
-            listed.add(self._row, self) if modifiers else listed.discard(self._row)
+            listed.add(self._row, self) if any(groups) else listed.discard(self._row)
         if self._row.awaits_modifiers:  # between two steps of a tick
             self._pose()
 
@@ -570,6 +572,8 @@ class Animator(Component):
         characters.animators.add(self._row, self)
         if graph.root is not None:
             characters.with_root_motion.add(self._row)
+        if self._modifiers.modifiers:
+            characters.with_modifiers.add(self._row, self)
         characters.make_room(graph.skeleton.pose_size)
         characters.joint_count += graph.skeleton.joint_count
         characters.parameter_addresses.clear()

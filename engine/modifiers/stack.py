@@ -12,6 +12,7 @@ from ..pose.layout import Pose
 from . import look_at, two_bone  # noqa: F401 (importing a kind of modifier registers it)
 from .base import SOLVERS, Modifier, ModifierContext, ModifierData, NoState
 
+OUTSIDE_POSES, CONSTRAINTS = range(2)  # the groups of a stack, in the order in which they run
 _solve = dispatcher(SOLVERS)
 
 
@@ -22,10 +23,11 @@ def run_modifiers(modifiers: Span[ModifierData], context: ModifierContext) -> No
 
 
 class ModifierStack:
-    __slots__ = ("local_pose", "modifiers", "rows")
+    __slots__ = ("groups", "local_pose", "modifiers", "rows")
 
-    def __init__(self, modifiers: Sequence[Modifier] = (), pose_size: int = 0) -> None:
-        self.modifiers = modifiers
+    def __init__(self, groups: Sequence[Sequence[Modifier]] = ((), ()), pose_size: int = 0) -> None:
+        self.groups = [tuple(group) for group in groups]
+        self.modifiers = modifiers = [modifier for group in groups for modifier in group]
         self.local_pose: Pose = Span(aligned_floats(pose_size))
         self.rows = Span.of(ModifierData, len(modifiers))
         for row, modifier in zip(self.rows, modifiers, strict=True):
