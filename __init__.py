@@ -33,7 +33,8 @@ from .engine.data.skeleton import Node, Skeleton
 from .engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError
 from .engine.limits import limits
 from .engine.native.compiler import warmup
-from .engine.retarget import RetargetedClip, retarget
+from .engine.retarget.baking import RetargetedClip, retarget
+from .engine.retarget.mirror import mirror
 from .engine.skin.instances import Instances
 from .engine.tracks.color import Color
 from .engine.tracks.easing import Spring
@@ -102,6 +103,7 @@ __all__ = [
     "limits",
     "load",
     "load_model",
+    "mirror",
     "parse_path",
     "retarget",
     "sample_controller",

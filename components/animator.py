@@ -32,8 +32,8 @@ from ..engine.native.state import load_row, restore_row, save_row
 from ..engine.native.structs import Float32, Span, dtype_of
 from ..engine.pose.baking import ANY_ROOT
 from ..engine.pose.layout import MATRIX
-from ..engine.pose.root_path import find_root
 from ..engine.posing import PREVIEW, pose_now
+from ..engine.retarget.root_node import find_root
 from .animator_layer import AnimatorLayer
 from .arguments import as_count, as_number
 from .clip_lookup import carried_clip, find_saved_clip, save_clip, successor

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engine.arrays import Floats, frozen
 from ...engine.data.clip import Channel, ChannelPath, Clip, key_values
-from ...engine.data.skeleton import Node
+from ...engine.data.skeleton import Node, Skeleton
 from . import schema
 from .accessors import WIDTHS, Accessors
 from .hierarchy import UNIT_TOLERANCE
@@ -18,9 +18,11 @@ _OUTPUT_TYPES = {"translation": ["VEC3"], "rotation": ["VEC4"], "scale": ["VEC3"
 _BYTES_PER_CHANNEL = 256
 
 
-def read_clips(accessors: Accessors, nodes: tuple[Node, ...]) -> tuple[tuple[Clip, ...], dict[str, tuple[float, ...]]]:
+def read_clips(
+    accessors: Accessors, nodes: tuple[Node, ...], skeletons: tuple[Skeleton, ...]
+) -> tuple[tuple[Clip, ...], dict[str, tuple[float, ...]]]:
     """Every clip in file order, and the rest value of each pointer that they drive."""
-    reader = _ClipReader(accessors, nodes)
+    reader = _ClipReader(accessors, nodes, skeletons)
     animations = accessors.document.gltf.animations
     for index, animation in enumerate(animations):
         _claim_keys(accessors, animation, f"animations[{index}]")
@@ -45,10 +47,11 @@ def _claim_keys(accessors: Accessors, animation: schema.Animation, place: str) -
 
 
 class _ClipReader:
-    def __init__(self, accessors: Accessors, nodes: tuple[Node, ...]) -> None:
+    def __init__(self, accessors: Accessors, nodes: tuple[Node, ...], skeletons: tuple[Skeleton, ...]) -> None:
         self._accessors = accessors
         self._document = accessors.document
         self._nodes = nodes
+        self._skeletons = skeletons
         self._times: dict[int, Floats] = {}
         self._pointers = Pointers(self._document)
         self.pointers: dict[str, tuple[float, ...]] = {}
@@ -72,7 +75,8 @@ class _ClipReader:
         self._check_values(channels, places)
         duration = max((float(channel.times[-1]) for channel in channels.values()), default=0.0)
         read = partial(tuple, _without_overlap(channels))
-        return Clip(animation.name, max(duration, 0.0), index, self._nodes, read, document.container.path)
+        source = document.container.path
+        return Clip(animation.name, max(duration, 0.0), index, self._nodes, read, source, _skeletons=self._skeletons)
 
     def _target_of(self, target: schema.Target, place: str) -> ChannelTarget | None:
         if target.node is not None and target.path in _OUTPUT_TYPES and target.path != "pointer":

@@ -39,7 +39,7 @@ def build_model(accessors: Accessors) -> Model:
         skeletons = read_skeletons(accessors)
         materials = read_materials(accessors.storage)
         palette = Palette(skeletons)
-        clips, pointers = read_clips(accessors, hierarchy.nodes)
+        clips, pointers = read_clips(accessors, hierarchy.nodes, skeletons)
         meshes = read_meshes(accessors, hierarchy, materials, palette)
     return Model(
         name=document.name,

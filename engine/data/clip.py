@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from ..arrays import Floats
-from .skeleton import Node
+from .skeleton import Node, Skeleton
 
 Interpolation = Literal["STEP", "LINEAR", "CUBICSPLINE"]
 ChannelPath = Literal["translation", "rotation", "scale", "weights", "pointer"]
@@ -41,6 +41,7 @@ class Clip:
     nodes: Sequence[Node] = field(repr=False)  # of the model that it was made for
     _read_channels: Callable[[], Sequence[Channel]] = field(repr=False)
     source: str = field(default="", repr=False)  # the absolute path of its file, if it has one
+    _skeletons: Sequence[Skeleton] = field(default=(), repr=False, kw_only=True)  # of the same model as `nodes`
 
     @cached_property
     def channels(self) -> Sequence[Channel]:

@@ -25,8 +25,10 @@ _STEPS_A_PASS = 64  # of a blend that turns
 def _root_at(clip: BakedClip, time: float) -> RootStep:
     key = find_key(clip.path_times, time)
     t = key_fraction(clip.path_times, key, time, 0.0)
-    path = clip.path.part(3 * key, 6)
-    return mix_steps(RootStep(path[0], 0.0, path[1], path[2]), 1.0 - t, RootStep(path[3], 0.0, path[4], path[5]), t)
+    path = clip.path.part(4 * key, 8)
+    before = RootStep(path[0], path[1], path[2], path[3])
+    after = RootStep(path[4], path[5], path[6], path[7])
+    return mix_steps(before, 1.0 - t, after, t)
 
 
 @routine

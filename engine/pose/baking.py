@@ -18,8 +18,10 @@ from ..math.quaternions import align_signs, normalize
 from ..native.pool import aligned_copy
 from ..native.structs import Span, dtype_of
 from ..native.vectors import WIDTH
+from ..retarget.root_node import moving_root
+from .in_place import in_place
 from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
-from .root_path import ground_path, in_place, topmost_moving_node
+from .root_path import Axes, root_path
 from .sampling import CUBICSPLINE, LINEAR, STEP, BakedClip, KeyedTrack, Stream
 from .skeleton import RuntimeSkeleton, skeleton_of
 
@@ -31,30 +33,39 @@ _MAX_GROWTH = 8
 _INTERPOLATIONS = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBICSPLINE}
 
 
-def baked_clip(clip: Clip, model: Model, root: int | None = None) -> BakedClip:
-    """A clip baked for a model, once. With a `root`, that node's motion is taken out and kept as a path."""
-    by_root = model._prepared(_baked).setdefault(clip, {})
-    if root not in by_root:
-        by_root[root] = _bake_with_root_motion(clip, model, root)
-    return by_root[root]
+def baked_clip(clip: Clip, model: Model, root: int | None = None, axes: Axes = None) -> BakedClip:
+    """A clip baked for a model, once. With a `root`, that node's motion in `axes` is taken out and kept as a path."""
+    key = (None, None) if root is None or axes == frozenset() else (root, axes)
+    variants = model._prepared(_baked).setdefault(clip, {})
+    if key not in variants:
+        variants[key] = _bake_with_root_motion(clip, model, *key)
+    return variants[key]
 
 
 @np.errstate(all="ignore")  # keys near the largest float overflow, here as they would in a kernel
-def _bake_with_root_motion(clip: Clip, model: Model, root: int | None) -> BakedClip:
+def _bake_with_root_motion(clip: Clip, model: Model, root: int | None, axes: Axes) -> BakedClip:
     own = matched_to(clip, model)
-    root_node = topmost_moving_node(model.nodes, [own]) if root == ANY_ROOT else root
-    baked = bake(skeleton_of(model), (own if root_node is None else in_place(own, root_node)).channels)
+    if root == ANY_ROOT:
+        root = moving_root(model, [own])
+        if root is None and axes and "Yaw" in axes:
+            root = moving_root(model, [own], "rotation")
+    path = None
+    if root is not None:
+        path = root_path(own, root, axes)
+        if not path.steps.any():
+            return baked_clip(clip, model)
+        own = in_place(own, model, root, path)
+    baked = bake(skeleton_of(model), own.channels)
     baked.duration = clip.duration
     baked.clip_id = id(clip)
-    if root_node is not None:
-        times, path = ground_path(own, root_node)
-        baked.path_times = Span(times.astype(np.float32))
-        baked.path = Span(np.ascontiguousarray(path))
-        baked.path_turns = bool(path[:, 2].any())
+    if path is not None:
+        baked.path_times = Span(path.times.astype(np.float32))
+        baked.path = Span(np.ascontiguousarray(path.steps))
+        baked.path_turns = path.turns
     return baked
 
 
-def _baked(_: Model) -> WeakKeyDictionary[Clip, dict[int | None, BakedClip]]:
+def _baked(_: Model) -> WeakKeyDictionary[Clip, dict[tuple[int | None, Axes], BakedClip]]:
     return WeakKeyDictionary()
 
 
@@ -73,7 +84,7 @@ def matched_to(clip: Clip, model: Model) -> Clip:
             f'clip "{clip.label}" animates no node that {model.name} has; '
             "gambol.retarget carries a clip to a rig with other names"
         )
-    return replace(clip, nodes=model.nodes, _read_channels=lambda: channels)
+    return replace(clip, nodes=model.nodes, _skeletons=model.skeletons, _read_channels=lambda: channels)
 
 
 def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:

@@ -1,128 +1,114 @@
-"""Splits a clip in two: its root's travel on the ground, and the pose that is left.
+"""The path that root motion moves an entity along, in one pass of a clip.
 
-The ground frame is a move along x and z and a turn about +Y, in model space. It starts at the identity, and the frame
-times the pose that is left gives the clip back.
+It is a translation and a turn about +Y in model space, and starts at the identity.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.clip import Channel, Clip, key_values
-from ..data.model import Model
-from ..data.sampling import model_matrices, parents_first, sample_channel
-from ..data.skeleton import Node
+from ..data.clip import Channel, Clip
+from ..data.sampling import model_matrices, parents_first
 from ..errors import AssetError
 from ..math import quaternions
+from .key_times import key_times, refined
 
-_NOISE = 1e-5  # of a translation, relative to its size
-_CUTS = 8  # into which a curved or turning interval is cut
-_SLIGHT_TURN = np.radians(2)
+Axes = frozenset[str] | None  # from "XZ", "Y" and "Yaw"; None for the automatic choice
+
+LEAST_TURN = np.radians(3)  # the ends of a straight loop may differ by this much
 _UPRIGHT = 0.1  # the squared cosine of half the tilt beyond which a heading means little
+_ROUNDING = 1e-6  # radians, and a share of a position
+_TOLERANCE = 1e-3  # between two keys: radians, and a share of the root's greatest displacement
 
 
-def find_root(model: Model) -> int | None:
-    """The topmost node whose translation varies in any of the model's clips."""
-    return model._prepared(_own_root)
+class RootPath(NamedTuple):
+    times: Doubles  # at least two, increasing
+    steps: Doubles  # (times, 4): x, y, z and unwrapped yaw in radians, linear in between
+    pivot: Doubles  # where the root starts
+
+    @property
+    def turns(self) -> bool:
+        return bool(self.steps[:, 3].any())
+
+    def at(self, times: Doubles) -> Doubles:
+        return np.column_stack([np.interp(times, self.times, column) for column in self.steps.T])
 
 
-def _own_root(model: Model) -> int | None:
-    return topmost_moving_node(model.nodes, model.clips)
+def root_path(clip: Clip, root: int, axes: Axes = None) -> RootPath:
+    """The part of the root's motion that `axes` selects. The automatic choice is its travel, and any real turn."""
+    channels = channels_above(clip, root)
+
+    def follow(times: Doubles) -> Doubles:
+        return _follow(clip, channels, root, times)
+
+    times = key_times(channels, clip.duration)
+    tracked = follow(times)
+    if any(channel.path != "translation" or channel.interpolation == "CUBICSPLINE" for channel in channels):
+        reach = np.abs(tracked[:, :3] - tracked[0, :3]).max() or 1.0
+        times = refined(times, lambda at: follow(at) / (reach, reach, reach, 1), _TOLERANCE)
+        tracked = follow(times)
+
+    yaw = _heading(tracked[:, 3], axes)
+    if yaw.any():
+        # The entity circles the pivot as it turns, which straight steps follow only if they are short.
+        times = _split_turns(times, yaw)
+        tracked = follow(times)
+        yaw = _heading(tracked[:, 3], axes) if axes else _steady(tracked[:, 3])
+    pivot = tracked[0, :3]
+    offsets = tracked[:, :3] - quaternions.rotate(about_y(yaw), pivot)
+    offsets *= np.abs(offsets).max(axis=0) > _ROUNDING * np.abs(tracked[:, :3]).max()
+    takes_ground = axes is None or "XZ" in axes
+    takes_height = axes is not None and "Y" in axes
+    return RootPath(times, np.column_stack([offsets * (takes_ground, takes_height, takes_ground), yaw]), pivot)
 
 
-def topmost_moving_node(nodes: Sequence[Node], clips: Iterable[Clip]) -> int | None:
-    """Of travellers equally near the top, the one that carries most nodes."""
-    moving = {channel.node for clip in clips for channel in clip.channels if _translates(channel)}
-    order, depths, sizes = parents_first(nodes), [0] * len(nodes), [1] * len(nodes)
-    for index in order:
-        parent = nodes[index].parent
-        depths[index] = 0 if parent is None else depths[parent] + 1
-    for index in reversed(order):
-        if (parent := nodes[index].parent) is not None:
-            sizes[parent] += sizes[index]
-    return min(moving, key=lambda index: (depths[index], -sizes[index], index), default=None)
+def channels_above(clip: Clip, node: int) -> list[Channel]:
+    """The channels that move a node: its own and its ancestors'."""
+    above = set(parents_first(clip.nodes, [node]))
+    return [channel for channel in clip.channels if channel.node in above and channel.path != "weights"]
 
 
-def _translates(channel: Channel) -> bool:
-    if channel.path != "translation":
-        return False
-    keys = key_values(channel)
-    return bool(np.abs(keys - keys[0].astype(np.float64)).max() > _NOISE * max(1.0, float(np.abs(keys[0]).max())))
-
-
-def ground_path(clip: Clip, root: int) -> tuple[Doubles, Doubles]:
-    """Increasing times, and at each the ground frame's x, z and unwrapped yaw in radians."""
-    above = set(parents_first(clip.nodes, [root]))
-    channels = [channel for channel in clip.channels if channel.node in above and channel.path != "weights"]
-    keys = [np.array([0, clip.duration or 1], np.float32), *(channel.times for channel in channels)]
-    steps = [
-        channel.times for channel in channels if channel.interpolation == "STEP" or not np.diff(channel.times).all()
-    ]
-    times = np.unique(np.concatenate([*keys, *(np.nextafter(each, -np.inf) for each in steps)]).clip(0))
-    path = _path_at(clip, channels, root, times)
-    if any(channel.interpolation == "CUBICSPLINE" for channel in channels) or _turns_fast(path):
-        finer = np.interp(np.arange((len(times) - 1) * _CUTS + 1) / _CUTS, np.arange(len(times)), times)
-        times = np.unique(finer.astype(np.float32))
-        path = _path_at(clip, channels, root, times)
-    return times.astype(np.float64), path
-
-
-def _turns_fast(path: Doubles) -> bool:
-    return bool(np.abs(np.diff(path[:, 2])).max() > _SLIGHT_TURN)
-
-
-def _path_at(clip: Clip, channels: Sequence[Channel], root: int, times: np.ndarray) -> Doubles:
-    matrices = _within_range(model_matrices(clip.nodes, channels, times, [root])[:, 0], clip)
+def _follow(clip: Clip, channels: Iterable[Channel], root: int, times: Doubles) -> Doubles:
+    """(times, 4): the root's position, and its twist about +Y since the first time."""
+    matrices = within_range(model_matrices(clip.nodes, channels, times, [root])[:, 0], clip)
     rotations = quaternions.from_matrices(matrices)
     turned = quaternions.multiply(rotations, quaternions.conjugate(rotations[0]))
-    # Upside down, as in a roll, the slightest wobble would read as a spin, so the heading is bridged across.
+    # Upside down, as in a roll, the slightest wobble would read as a spin, so the twist is bridged across.
     upright = turned[:, 1] ** 2 + turned[:, 3] ** 2 > _UPRIGHT
     upright[0] = True
-    yaw = np.interp(times, times[upright], np.unwrap(2 * np.arctan2(turned[upright, 1], turned[upright, 3])))
-    yaw -= yaw[0]
-    origin = matrices[:, :3, 3] - quaternions.rotate(_about_y(yaw), matrices[0, :3, 3])
-    return np.column_stack([origin[:, 0], origin[:, 2], yaw])
+    twist = np.interp(times, times[upright], np.unwrap(2 * np.arctan2(turned[upright, 1], turned[upright, 3])))
+    return np.column_stack([matrices[:, :3, 3], twist - twist[0]])
 
 
-def _within_range(numbers: Doubles, clip: Clip) -> Doubles:
+def _heading(twist: Doubles, axes: Axes) -> Doubles:
+    if axes is not None:
+        return twist if "Yaw" in axes and np.abs(twist).max() > _ROUNDING else np.zeros_like(twist)
+    onward = twist * np.sign(twist[-1])
+    swing = (np.maximum.accumulate(onward) - onward).max()
+    return _steady(twist) if onward[-1] > max(swing, LEAST_TURN) else np.zeros_like(twist)
+
+
+def _steady(twist: Doubles) -> Doubles:
+    """A turn without its swings back: halfway between the furthest it has been, and the least that it will be."""
+    sign = np.sign(twist[-1])
+    onward = (twist * sign).clip(0, abs(twist[-1]))
+    return sign * (np.maximum.accumulate(onward) + np.minimum.accumulate(onward[::-1])[::-1]) / 2
+
+
+def _split_turns(times: Doubles, yaw: Doubles) -> Doubles:
+    pieces = np.ceil(np.abs(np.diff(yaw)) / np.radians(2)).clip(1)
+    places = np.concatenate([[0], np.cumsum(pieces)])
+    return np.unique(np.interp(np.arange(places[-1] + 1), places, times).astype(np.float32)).astype(np.float64)
+
+
+def within_range(numbers: Doubles, clip: Clip) -> Doubles:
     """What overflows here would spread from the pose to the entity's Transform, and stay there."""
     if not (np.abs(numbers) <= np.finfo(np.float32).max).all():
         raise AssetError(f'clip "{clip.label}" has no root motion: its root lies beyond the range of 32-bit floats')
     return numbers
 
 
-def _about_y(yaw: Doubles) -> Doubles:
+def about_y(yaw: Doubles) -> Doubles:
     return np.column_stack([0 * yaw, np.sin(yaw / 2), 0 * yaw, np.cos(yaw / 2)])
-
-
-def in_place(clip: Clip, root: int) -> Clip:
-    """The clip with the root kept over the spot, and at the heading, of its first frame."""
-    times, path = ground_path(clip, root)
-    if not path.any():
-        return clip
-    node = clip.nodes[root]
-    own = {channel.path: channel for channel in clip.channels if channel.node == root}
-    above = np.eye(4)[None]
-    if node.parent is not None:
-        above = model_matrices(clip.nodes, clip.channels, times, [node.parent])[:, 0]
-    spots = model_matrices(clip.nodes, clip.channels, times, [root])[:, 0, :, 3]
-    spots[:, [0, 2]] = spots[0, [0, 2]]
-    to_parent = np.linalg.pinv(_within_range(above, clip))
-    replaced = {"translation": (to_parent @ spots[:, :, None])[:, :3, 0]}
-    if np.abs(path[:, 2]).max() > 1e-9:
-        # An axis of rotation flips in a mirror.
-        up = to_parent[:, :3, 1] * np.sign(np.linalg.det(above))[:, None]
-        up /= np.maximum(np.linalg.norm(up, axis=1, keepdims=True), 1e-30)
-        back = np.column_stack([up * np.sin(-path[:, 2:] / 2), np.cos(path[:, 2] / 2)])
-        rest = [[node.rotation.x, node.rotation.y, node.rotation.z, node.rotation.w]]
-        rotations = sample_channel(own["rotation"], times) if "rotation" in own else rest
-        replaced["rotation"] = quaternions.multiply(back, rotations)
-    channels = [channel for channel in clip.channels if channel.node != root or channel.path not in replaced]
-    channels += [
-        Channel(root, path, "LINEAR", times.astype(np.float32), _within_range(replaced[path], clip).astype(np.float32))
-        for path in ("translation", "rotation")
-        if path in replaced
-    ]
-    return replace(clip, _read_channels=lambda: channels)

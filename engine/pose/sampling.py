@@ -54,7 +54,7 @@ class BakedClip(Struct):
     streams: Span[Stream]  # three for each block, then one for each vector of scalars
     keyed: Span[KeyedTrack]
     path_times: Span[Float32]  # with root motion: at least two, increasing
-    path: Span[float]  # x, z and yaw of the root at each of those times
+    path: Span[float]  # x, y, z and yaw of the root at each of those times; empty if it never moves
     path_turns: bool  # some yaw is not 0
 
 

@@ -1,5 +1,1 @@
-"""Retargeting a clip to another skeleton, at load: recognise bones, pair them, solve poses, choose keys."""
-
-from .baking import RetargetedClip, retarget
-
-__all__ = ["RetargetedClip", "retarget"]
+"""Recognising the parts of a rig, and carrying a clip to another rig or to the other side, at load."""

@@ -14,10 +14,10 @@ from ..data.sampling import parents_first
 from ..data.skeleton import Node
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
-from ..pose.root_path import find_root
 from .humanoid import ancestors
 from .pairing import NodeMapping, Pairing, pair_bones
 from .rest import RestPoses
+from .root_node import find_root
 from .solver import Keys, RootTransfer, heading_change, solve, source_motions
 
 _LONGEST_GAP = 0.05  # seconds between keys, unless that takes more than _MOST_SPLITS between two of the source's
@@ -90,7 +90,17 @@ def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tu
     in_order = [clip.nodes[index] for index in parents_first(clip.nodes) if index in lost]
     unmapped = tuple(map(_label, in_order))
     found = _describe(pairing, root)
-    fitted = RetargetedClip(clip.label, clip.duration, None, onto.nodes, lambda: tuple(channels), "", found, unmapped)
+    fitted = RetargetedClip(
+        clip.label,
+        clip.duration,
+        None,
+        onto.nodes,
+        lambda: tuple(channels),
+        "",
+        found,
+        unmapped,
+        _skeletons=onto.skeletons,
+    )
     return fitted, [str(_label(node)) for node in in_order if node.index not in pairing.excluded]
 
 

@@ -97,9 +97,19 @@ def ancestors(nodes: Sequence[Node], index: int) -> list[int]:
     return parents_first(nodes, [index])[:-1]
 
 
+def words_of(name: str) -> list[str]:
+    """`mixamorig:LeftHand2` gives ["left", "hand"]."""
+    return [word.lower() for word in _WORD.findall(without_prefix(name))]
+
+
+def side_of(name: str) -> str:
+    """The one of `SIDES` that a name tells, or else ""."""
+    return _side_and_part(name)[0]
+
+
 def _side_and_part(name: str) -> tuple[str, str]:
     """`J_Bip_L_UpperArm`, `upper_arm.L` and `leftUpperArm` all give ("Left", "upperarm")."""
-    words = [word.lower() for word in _WORD.findall(without_prefix(name))]
+    words = words_of(name)
     side = next((_SIDE_WORDS[word] for word in words if word in _SIDE_WORDS), "")
     part = "".join(word for word in words if word not in _SIDE_WORDS and word not in _FILLERS)
     if joined := re.fullmatch("(left|right)(.+)", part):

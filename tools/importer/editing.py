@@ -9,12 +9,13 @@ from ...assets.gltf.schema import Object
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model, index_or_name
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
-from ...engine.pose.root_path import ground_path, in_place, topmost_moving_node
+from ...engine.pose.in_place import in_place
+from ...engine.pose.root_path import LEAST_TURN, root_path
+from ...engine.retarget.root_node import moving_root, visible_nodes
 from .merging import ClipFile, matched, named_clips, retargeted
-from .trimming import trim, with_channels
+from .trimming import trim
 from .writer import OutputClip
 
-_SAME_HEADING = math.radians(1)
 _OVERRUN = 1e-3  # seconds; a duration copied from `inspect` is rounded
 
 
@@ -55,11 +56,11 @@ def edited_clips(model: Model, animations: Sequence[Object], edits: Edits) -> li
             raise ArgumentError(f'{model.name}: --rename would give two clips the name "{new}"')
 
     clips = _fitted_clips(model, {index: candidates[index] for index in kept}, edits)
-    root = topmost_moving_node(model.nodes, [*model.clips, *clips.values()]) if edits.in_place else None
+    root = moving_root(model, [*model.clips, *clips.values()]) if edits.in_place else None
     output_clips = []
     for index, clip in clips.items():
         clip = _trimmed(model, clip, *trims[index]) if index in trims else clip
-        clip = clip if root is None else _in_place(clip, root)
+        clip = clip if root is None else _in_place(clip, model, root)
         output_clips.append(OutputClip(replace(clip, name=names[index]), candidates[index].source))
     return output_clips
 
@@ -84,14 +85,14 @@ def _trimmed(model: Model, clip: Clip, start: float, end: float | None) -> Clip:
     return trim(clip, min(start, clip.duration), min(end, clip.duration))
 
 
-def _in_place(clip: Clip, root: int) -> Clip:
-    """A clip that ends facing as it began keeps its rotation, so that a spin attack spins and hips still twist."""
-    still = in_place(clip, root)
-    if abs(math.remainder(ground_path(clip, root)[1][-1, 2], math.tau)) > _SAME_HEADING:
-        return still
-    turning = root, "rotation"
-    channels = [channel for channel in still.channels if channel[:2] != turning]
-    return with_channels(clip, channels + [channel for channel in clip.channels if channel[:2] == turning])
+def _in_place(clip: Clip, model: Model, root: int) -> Clip:
+    """A clip that ends facing as it began keeps its rotation, so that a spin attack spins."""
+    path = root_path(clip, root)
+    if abs(math.remainder(path.steps[-1, 3], math.tau)) <= LEAST_TURN:
+        path = root_path(clip, root, frozenset({"XZ"}))
+    # A skinned mesh ignores its node's transform, and the validator warns of keys on it.
+    holders = {mesh.node for mesh in model.meshes if mesh.skeleton is not None and not model.nodes[mesh.node].children}
+    return in_place(clip, model, root, path, ignored=holders - visible_nodes(model))
 
 
 def _fitted_clips(model: Model, candidates: Mapping[int, _Candidate], edits: Edits) -> dict[int, Clip]:

@@ -8,7 +8,8 @@ import numpy as np
 from ...engine.data.clip import Clip
 from ...engine.data.mesh import Mesh
 from ...engine.data.model import Model
-from ...engine.pose.root_path import find_root, ground_path
+from ...engine.pose.root_path import root_path
+from ...engine.retarget.root_node import find_root
 from ..extent import rest_bounds
 from ..terminal import plain
 from .starter import clip_reference
@@ -82,7 +83,7 @@ def _root_travel(clip: Clip, root: int | None) -> tuple[list[float], float]:
     if root is None:
         return [0.0, 0.0, 0.0], 0.0
     with np.errstate(all="ignore"):
-        x, z, yaw = ground_path(clip, root)[1][-1]
+        x, _, z, yaw = root_path(clip, root).steps[-1]
     *travel, turn = _rounded(np.array([x, 0, z, np.degrees(yaw)]))
     return travel, turn
 
