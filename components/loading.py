@@ -38,7 +38,7 @@ def unload(path: PathLike | None = None) -> None:
 
 @cache
 def sample_model() -> Model:
-    """The bundled character, with the clips Idle, Walk, Run, Jump and Wave."""
+    """The bundled character, with the clips Idle, Walk, Run, Jump, Wave, Attack, Hit and Death."""
     from ..assets.sample import sample_glb  # it imports pygltflib, which is slow
 
     return read_model(sample_glb(), root=Path(), name="sample")

@@ -13,8 +13,8 @@ RUN_SPEED = RUN.speed
 def sample_glb() -> bytes:
     """The character as a GLB file, the same on every call: 1.7 m tall, facing +Z, in a T-pose at rest.
 
-    Its clips Idle, Walk, Run, Jump and Wave play in place. The feet hold the ground when the entity moves at
-    `WALK_SPEED` or `RUN_SPEED`. The node Face has the morph targets Smile and Blink.
+    Its clips Idle, Walk, Run, Jump, Wave, Attack, Hit and Death play in place. The feet hold the ground when the
+    entity moves at `WALK_SPEED` or `RUN_SPEED`. The node Face has the morph targets Smile and Blink.
     """
     from .writer import write_glb  # pygltflib is slow to import
 

@@ -3,28 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 from pyglm import glm
 
-from .posing import Pose, turn
+from . import combat
+from .posing import REST_SMILE, STANDING, Keys, Pose, eased, turn
 from .rig import SIDES
 
-Keys = dict[float, float]
-_STANDING = -0.008  # soft knees
-_REST_SMILE = 0.15
 JUMP_TAKEOFF = 0.3
 JUMP_LANDING = 0.85
 _JUMP_END = 1.2
-
-
-def _eased(keys: Keys, time: float) -> float:
-    """A curve that comes to rest at every key."""
-    for (start, first), (end, second) in pairwise(keys.items()):
-        if time <= end:
-            return first + (second - first) * glm.smoothstep(start, end, time)
-    return keys[max(keys)]
 
 
 def _hermite(t: float, first: float, first_slope: float, second: float, second_slope: float) -> float:
@@ -71,7 +60,7 @@ class Gait:
         pose.trunk(glm.vec3(0.014 * sway, height, 0), lean=self.lean, twist=-self.twist * _cycle(left), tilt=2.5 * sway)
         for name, phase in (("Left", left % 1), ("Right", (left + 0.5) % 1)):
             forward, lift = self._foot(phase)
-            pose.leg(name, forward=forward, lift=lift, pitch=_eased(self.foot_pitch, phase), outward=-0.008)
+            pose.leg(name, forward=forward, lift=lift, pitch=eased(self.foot_pitch, phase), outward=-0.008)
             swing = -_cycle(phase + self.arm_lead)
             trailing = -_cycle(phase + self.arm_lead - 0.08)
             bend = self.elbow + 13 * trailing
@@ -130,7 +119,7 @@ RUN = Gait(
 
 
 def _blink(time: float, at: float) -> float:
-    return _eased({at - 0.1: 0, at: 1, at + 1 / 30: 1, at + 1 / 6: 0}, time)
+    return eased({at - 0.1: 0, at: 1, at + 1 / 30: 1, at + 1 / 6: 0}, time)
 
 
 def _stand(pose: Pose, breath: float = 0.0) -> None:
@@ -142,9 +131,9 @@ def _stand(pose: Pose, breath: float = 0.0) -> None:
 def _idle(time: float) -> Pose:
     sway = math.sin(math.tau * time / 4)
     breath = math.sin(math.tau * time / 2)
-    pose = Pose(smile=_REST_SMILE, blink=_blink(time, 1.5))
-    pose.trunk(glm.vec3(0.018 * sway, _STANDING - 0.004 * sway**2, 0), lean=-1.5 * breath, tilt=1.6 * sway)
-    glance = _eased({0.3: 0, 0.9: 16, 1.4: 16, 2.2: -12, 3: -12, 3.7: 0}, time)
+    pose = Pose(smile=REST_SMILE, blink=_blink(time, 1.5))
+    pose.trunk(glm.vec3(0.018 * sway, STANDING - 0.004 * sway**2, 0), lean=-1.5 * breath, tilt=1.6 * sway)
+    glance = eased({0.3: 0, 0.9: 16, 1.4: 16, 2.2: -12, 3: -12, 3.7: 0}, time)
     pose.rotations["Head"] *= turn(yaw=glance, roll=-1.5 * sway)
     _stand(pose, breath)
     return pose
@@ -159,7 +148,7 @@ def _jump(time: float) -> Pose:
     absorb = 0.12
     aloft = time - JUMP_TAKEOFF
     if time < squash:
-        height = _eased({0: _STANDING, squash: crouch}, time)
+        height = eased({0: STANDING, squash: crouch}, time)
     elif time < JUMP_TAKEOFF:
         push = JUMP_TAKEOFF - squash
         height = _hermite((time - squash) / push, crouch, 0, on_toes, launch * push)
@@ -168,30 +157,30 @@ def _jump(time: float) -> Pose:
     elif time < JUMP_LANDING + absorb:
         height = _hermite((time - JUMP_LANDING) / absorb, on_toes, -launch * absorb, crouch * 0.8, 0)
     else:
-        height = _eased({JUMP_LANDING + absorb: crouch * 0.8, _JUMP_END: _STANDING}, time)
-    lean = _eased({0: 0, squash: 30, 0.38: -5, 0.7: 4, 0.98: 24, _JUMP_END: 0}, time)
-    pose = Pose(smile=_eased({0.15: _REST_SMILE, 0.4: 1, 0.85: 1, _JUMP_END: _REST_SMILE}, time))
+        height = eased({JUMP_LANDING + absorb: crouch * 0.8, _JUMP_END: STANDING}, time)
+    lean = eased({0: 0, squash: 30, 0.38: -5, 0.7: 4, 0.98: 24, _JUMP_END: 0}, time)
+    pose = Pose(smile=eased({0.15: REST_SMILE, 0.4: 1, 0.85: 1, _JUMP_END: REST_SMILE}, time))
     pose.trunk(glm.vec3(0, height, -0.002 * lean), lean=lean)
     airborne = 0 < aloft < flight
     tuck = math.sin(math.pi * aloft / flight) ** 2 if airborne else 0.0
-    pitch = _eased({0.22: 0, JUMP_TAKEOFF: 35, JUMP_LANDING: 32, 0.92: 0}, time)
+    pitch = eased({0.22: 0, JUMP_TAKEOFF: 35, JUMP_LANDING: 32, 0.92: 0}, time)
     for name, side in SIDES.items():
         lift = height - on_toes + (0.14 + 0.06 * side) * tuck if airborne else 0.0
         pose.leg(name, forward=(0.09 * side - 0.06) * tuck, lift=lift, pitch=pitch, outward=0.02)
         pose.arm(
             name,
-            swing=_eased({0: -2, 0.16: -45, 0.42: 145, 0.6: 135, 0.96: 15, _JUMP_END: -2}, time),
-            spread=_eased({0.16: 12, 0.45: 36, 0.75: 45, _JUMP_END: 12}, time),
-            bend=_eased({0: 14, 0.28: 45, 0.45: 18, 0.95: 40, _JUMP_END: 14}, time),
+            swing=eased({0: -2, 0.16: -45, 0.42: 145, 0.6: 135, 0.96: 15, _JUMP_END: -2}, time),
+            spread=eased({0.16: 12, 0.45: 36, 0.75: 45, _JUMP_END: 12}, time),
+            bend=eased({0: 14, 0.28: 45, 0.45: 18, 0.95: 40, _JUMP_END: 14}, time),
         )
     return pose
 
 
 def _wave(time: float) -> Pose:
-    raised = _eased({0: 0, 0.45: 1, 1.9: 1, 2.4: 0}, time)
+    raised = eased({0: 0, 0.45: 1, 1.9: 1, 2.4: 0}, time)
     wag, trailing = (math.sin(math.tau * (time - delay) / 0.5) * raised for delay in (0.45, 0.52))
-    pose = Pose(smile=glm.mix(_REST_SMILE, 1, raised), blink=_blink(time, 1.3))
-    pose.trunk(glm.vec3(-0.02 * raised, _STANDING - 0.003 * raised, 0), tilt=-2 * raised)
+    pose = Pose(smile=glm.mix(REST_SMILE, 1, raised), blink=_blink(time, 1.3))
+    pose.trunk(glm.vec3(-0.02 * raised, STANDING - 0.003 * raised, 0), tilt=-2 * raised)
     pose.rotations["Chest"] *= turn(roll=-7 * raised)
     pose.rotations["Head"] *= turn(pitch=-3 * raised, roll=-5 * raised + wag)
     _stand(pose)
@@ -220,4 +209,7 @@ MOTIONS = {
     "Run": Motion(RUN, RUN.duration, 120),
     "Jump": Motion(_jump, _JUMP_END, 100),
     "Wave": Motion(_wave, 2.4, 30),
+    "Attack": Motion(combat.attack, combat.ATTACK_END, 60),
+    "Hit": Motion(combat.hit, combat.HIT_END, 60),
+    "Death": Motion(combat.death, combat.DEATH_END, 60),
 }

@@ -2,10 +2,23 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pyglm import glm
 
 from .rig import ANKLE_HEIGHT, HEEL, JOINTS, SHIN, SIDES, THIGH, TOE, offset
+
+Keys = dict[float, float]
+STANDING = -0.008  # soft knees
+REST_SMILE = 0.15
+
+
+def eased(keys: Keys, time: float) -> float:
+    """A curve that comes to rest at every key."""
+    for (start, first), (end, second) in pairwise(keys.items()):
+        if time <= end:
+            return first + (second - first) * glm.smoothstep(start, end, time)
+    return keys[max(keys)]
 
 
 def turn(pitch: float = 0.0, yaw: float = 0.0, roll: float = 0.0) -> glm.quat:

@@ -41,7 +41,7 @@ def test_the_module_runs_as_a_program_and_gives_its_version():
         (["play", "notes.txt"], "notes.txt"),
         (["play", "."], "folder"),
         (["play", "hero.glb", "--clip", "Wlak"], 'did you mean "Walk"'),
-        (["play", "hero.glb", "--clip", "9"], "it has 5"),
+        (["play", "hero.glb", "--clip", "9"], "it has 8"),
         (["play", "hero.glb", "--clip", "[bold]x\x1b[2J"], "[bold]x\\x1b[2J"),
         (["play", "hero.glb", "-o", "hero.glb"], "must end in .gif"),
         (["render", "hero.glb", "-o", "out.mp4"], "must end in .gif or .png"),

@@ -39,7 +39,7 @@ class Hero:
 
 def test_the_sample_is_a_person_facing_forward_with_the_promised_names():
     model, hero = gambol.sample_model(), Hero()
-    assert [clip.name for clip in model.clips] == ["Idle", "Walk", "Run", "Jump", "Wave"]
+    assert [clip.name for clip in model.clips] == ["Idle", "Walk", "Run", "Jump", "Wave", "Attack", "Hit", "Death"]
     limbs = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
     joints = {"Root", "Hips", "Spine", "Chest", "Neck", "Head"} | {side + limb for side in hero.soles for limb in limbs}
     assert {model.nodes[joint].name for joint in model.skeletons[0].joints} == joints
@@ -62,14 +62,14 @@ def test_the_file_is_the_same_in_another_process():
     assert printed.stdout.strip() == hashlib.sha256(sample_glb()).hexdigest()
 
 
-@pytest.mark.parametrize("clip", ["Idle", "Walk", "Run", "Jump", "Wave"])
+@pytest.mark.parametrize("clip", ["Idle", "Walk", "Run", "Jump", "Wave", "Attack", "Hit"])
 def test_every_clip_ends_as_it_begins_and_never_sinks(clip):
     frames = Hero(clip=clip).through(173)
     assert np.abs(frames[0] - frames[-1]).max() < 1e-4
     assert frames[..., 1].min() > -0.003
 
 
-@pytest.mark.parametrize(("clip", "speed"), [*GAITS, ("Idle", 0), ("Wave", 0)])
+@pytest.mark.parametrize(("clip", "speed"), [*GAITS, ("Idle", 0), ("Wave", 0), ("Attack", 0), ("Hit", 0)])
 def test_a_foot_on_the_ground_does_not_slide(clip, speed):
     hero = Hero(clip=clip)
     frames = hero.through(181)
@@ -104,6 +104,32 @@ def test_each_footstep_event_is_a_foot_landing(clip):
     for event, sole in zip(state["Events"], hero.soles.values(), strict=False):
         assert hero.at(event["Time"] - 0.03)[sole, 1].min() > 0.003
         assert abs(hero.at(event["Time"])[sole, 1].min()) < 0.001
+
+
+@pytest.mark.parametrize("clip", ["Attack", "Hit", "Death"])
+def test_a_combat_clip_starts_from_the_first_pose_of_idle(clip):
+    assert np.abs(Hero(clip=clip).at(0) - Hero(clip="Idle").at(0)).max() < 1e-4
+
+
+def test_an_attack_raises_the_right_hand_and_strikes_forward():
+    hero = Hero(clip="Attack")
+    hero.at(0.28)
+    assert hero.place("RightHand").y > hero.place("Head").y and hero.place("RightHand").z < 0
+    hero.at(0.45)
+    assert hero.place("RightHand").z > 0.7
+
+
+def test_a_hit_throws_the_head_back():
+    hero = Hero(clip="Hit")
+    hero.at(0.12)
+    assert hero.place("Head").z < -0.2
+
+
+def test_death_never_sinks_and_ends_lying_still():
+    frames = Hero(clip="Death").through(161)
+    assert frames[..., 1].min() > -0.003
+    assert frames[-1, :, 1].min() < 0.005 and frames[-1, :, 1].max() < 0.5
+    assert np.abs(frames[-1] - frames[-5]).max() < 1e-4
 
 
 def test_the_controller_follows_speed_and_comes_back_from_a_jump():

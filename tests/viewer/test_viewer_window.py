@@ -74,7 +74,7 @@ def test_the_mouse_and_keys_drive_parameters_clips_time_and_the_camera(display):
         viewer.xdotool("key", "f", "key", "s")
         viewer.wait_for_picture(lambda picture: bones(picture) > 1000, "showed the skeleton")
         viewer.xdotool("key", "Down", "key", "space")
-        viewer.wait_for_line("clip Idle")
+        viewer.wait_for_line("clip Attack")
 
         viewer.click(70, SPEED_ROW)
         viewer.wait_for_line("state Walk")
