@@ -23,19 +23,20 @@ from ..engine.graph.instance import GraphInstance
 from ..engine.graph.migration import VERSION, migrated
 from ..engine.graph.playback import update_directions
 from ..engine.graph.saving import SavedInstance, StateWalker
-from ..engine.graph.state import AnimatorSettings
+from ..engine.graph.state import AnimatorSettings, Warp
+from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
 from ..engine.modifiers.base import Modifier
 from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, ModifierStack
 from ..engine.native.pool import Pool
-from ..engine.native.state import load_row, restore_row, save_row
+from ..engine.native.state import LARGEST, load_row, restore_row, save_row
 from ..engine.native.structs import Float32, Span, dtype_of
 from ..engine.pose.baking import ANY_ROOT
 from ..engine.pose.layout import MATRIX
 from ..engine.posing import PREVIEW, pose_now
 from ..engine.retarget.root_node import find_root
 from .animator_layer import AnimatorLayer
-from .arguments import as_count, as_number
+from .arguments import as_count, as_number, as_vector
 from .clip_lookup import carried_clip, find_saved_clip, save_clip, successor
 from .listeners import Connection, Handler, Listeners
 from .loading import ControllerSource, as_controller, as_model, load
@@ -400,6 +401,20 @@ class Animator(Component):
         x, y, z, yaw = self._row.root_delta
         return RootDelta(glm.vec3(x, y, z), glm.angleAxis(yaw, glm.vec3(0, 1, 0)), glm.degrees(yaw))
 
+    def warp_to(self, position: Any, heading: float | None = None, until: float = 1.0) -> None:
+        """Bend the rest of the current state's root motion, to reach a world position when its phase is `until`.
+
+        `heading` is in degrees about +Y; None leaves the turning to the clip. Leaving the state ends the warp.
+        """
+        warp = Warp(True, heading is not None, as_vector(position, "position", LARGEST))
+        warp.heading = math.radians(as_number(heading, "heading") % 360) if heading is not None else 0.0
+        warp.until = as_number(until, "until", least=0, most=1)
+        if self._instance.graph.root is None:
+            raise ArgumentError("warp_to bends root motion, so set root_motion = True first")
+        if clock_to_phase(self._instance.layer(0).current, warp.until) <= TOLERANCE:
+            raise ArgumentError(f"until must be a phase still ahead, not {until!r}: the state is at {self.phase:g}")
+        restore_row(self._row.warp, bytes(warp))
+
     # The pose
 
     @property
@@ -535,6 +550,8 @@ class Animator(Component):
         walker.load(saved, keeps_loops=not reloading)
         if reloading and walker.lost and graph.controller is None:  # a clip that is gone had better keep playing
             raise AssetError(walker.lost[0])
+        if restart or walker.lost or graph.root is None:
+            restore_row(self._row.warp, bytes(Warp()))
         self._take_over(instance)
 
     def _take_over(self, instance: GraphInstance) -> None:
@@ -574,7 +591,7 @@ class Animator(Component):
             characters.with_root_motion.add(self._row)
         if self._modifiers.modifiers:
             characters.with_modifiers.add(self._row, self)
-        characters.make_room(graph.skeleton.pose_size)
+        characters.make_room(graph.skeleton.pose_size, graph.most_active_clips)
         characters.joint_count += graph.skeleton.joint_count
         characters.parameter_addresses.clear()
         characters.touch_attached(self._entity)

@@ -5,7 +5,7 @@ from typing import Protocol
 from ..engine.data.clip import Clip
 from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import UnknownNameError, no_such
-from ..engine.graph.building import SLOT, sorted_points
+from ..engine.graph.building import SLOT
 from ..engine.graph.instance import GraphInstance
 from ..engine.graph.playback import is_finished, set_time
 from ..engine.graph.state import NOT_FADING, LayerState
@@ -57,7 +57,7 @@ class AnimatorLayer:
         """The weight of each clip of the current state, by its name in the controller. They sum to 1."""
         instance = self._animator._instance
         playback = self._state.current
-        weights = {point.use.text: 0.0 for point in sorted_points(instance.graph.states[playback.state])}
+        weights = {point.use.text: 0.0 for point in instance.graph.states[playback.state].leaves}
         for entry, weight in instance.active_clips(playback):
             if entry.clip:
                 weights[entry.name] = weights.get(entry.name, 0.0) + weight

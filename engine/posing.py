@@ -42,6 +42,7 @@ def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
     record_layers(animator, work)
     if len(animator.driven):
         record_override(work.tasks, 0, animator.driven)
+    work.tasks.remembers = not is_preview
     run_tasks(skeleton, work.tasks)
     local = pose_buffer(skeleton, work.tasks, 0)
     if is_preview:

@@ -43,7 +43,7 @@ def _list_regions(tick: TickContext, transforms: Transforms, regions: Span[_Regi
         for pose in (animator.model_pose, animator.local_pose, animator.driven):
             count = _list(regions, count, words_of(pose))
         for index, layer in enumerate(animator.layers):
-            for which in range(layer.fade.poses):
+            for which in range(2 if layer.fade.winding.is_tracked else layer.fade.poses):
                 count = _list(regions, count, words_of(frozen_pose(animator, index, which)))
         for modifier in animator.modifiers:
             count = _list(regions, count, modifier.state_words)

@@ -36,7 +36,8 @@ class CharacterStep(Step):
         characters = self.characters
         pool = _thread_pool(os.getpid(), characters.threads - 1)
         numbers = range(1, min(threads, characters.threads))
-        others = [pool.submit(job, workspace(characters.largest_pose, number)) for number in numbers]
+        size = characters.largest_pose, characters.most_active_clips
+        others = [pool.submit(job, workspace(*size, number)) for number in numbers]
         try:
             job(characters.workspace)
         finally:

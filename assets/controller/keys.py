@@ -17,6 +17,10 @@ Schema = Mapping[str, Any]  # a piece of JSON Schema
 ANY = "Any"
 LAYER_MODES = ("Override", "Additive")
 TRANSITION_MODES = ("Crossfade", "Inertial")
+FEET = "Feet"
+SIDES = ("Left", "Right")
+ROOT_AXES = ("XZ", "Y", "Yaw")
+_FASTEST_CLIP = 1e6
 _FARTHEST_POINT = 1e12  # squared distances in a blend space stay far from overflow
 
 
@@ -94,6 +98,13 @@ _REFERENCE = Key(
     _CLIP_NAME,
     "On an additive layer, the clip whose first frame differences are measured from. By default each clip's own.",
 )
+_BLEND = Key("Blend", {"$ref": "#/$defs/blend"}, "Clips mixed by one or two parameters, in place of Clip.")
+_MIRROR = Key("Mirror", _FLAG, "Swap left and right.", default=False)
+_MARKERS = Key(
+    "Markers",
+    {"$ref": "#/$defs/markers"},
+    "When each foot lands, for syncing by feet. By default the footfalls are found at load; {} says there are none.",
+)
 _STATE_MACHINE = (
     Key("Start", _NAME, "The state to begin in. By default the first."),
     Key("States", _list_of("state", minItems=1), "What the layer can play.", required=True),
@@ -140,19 +151,32 @@ LAYER = Keys(
         least=0,
         most=1,
     ),
+    Key(
+        "Space",
+        {"enum": ("Local", "Model")},
+        "On an override layer, Model keeps the aim of the masked joints, whatever those above them do.",
+        default="Local",
+    ),
     _REFERENCE,
     *_STATE_MACHINE,
 )
 STATE = Keys(
     Key("Name", _name_except(ANY), "What transitions and the game call the state.", required=True),
     _CLIP,
-    Key("Blend", {"$ref": "#/$defs/blend"}, "Clips mixed by one or two parameters, in place of Clip."),
+    _BLEND,
     Key("Loop", _FLAG, "Whether the clip repeats.", default=True),
     Key(
         "Speed",
         _NUMBER_OR_PARAMETER,
         "The rate of play, or the parameter that gives it. Below 0 plays backwards.",
         default=1,
+    ),
+    _MIRROR,
+    _MARKERS,
+    Key(
+        "RootMotion",
+        _list_of({"enum": ROOT_AXES}),
+        "What root motion takes from the state's clips, in place of the automatic choice.",
     ),
     _EVENTS,
     _REFERENCE,
@@ -162,6 +186,7 @@ BLEND = Keys(
     Key("X", _NAME, "The parameter along the first axis.", required=True),
     Key("Y", _NAME, "The parameter along the second axis, for a 2D space."),
     Key("Clips", _list_of("blendClip", minItems=1), "The clips, each at a point of its own.", required=True),
+    Key("Sync", {"enum": ("Phase", FEET)}, "What keeps the clips in step.", default="Phase"),
     rules={
         "if": {"required": ["Y"]},
         "then": {"properties": {"Clips": {"items": {"required": ["Y"]}}}},
@@ -169,10 +194,28 @@ BLEND = Keys(
     },
 )
 BLEND_CLIP = Keys(
-    _CLIP._replace(required=True),
+    _CLIP,
+    _BLEND,
     Key("X", _NUMBER, "Where this clip plays alone.", required=True, least=-_FARTHEST_POINT, most=_FARTHEST_POINT),
     Key("Y", _NUMBER, "The same, on the second axis.", least=-_FARTHEST_POINT, most=_FARTHEST_POINT),
+    Key(
+        "Speed",
+        _NUMBER,
+        "The rate of play. Below 0 plays backwards.",
+        default=1,
+        least=-_FASTEST_CLIP,
+        most=_FASTEST_CLIP,
+    ),
+    _MIRROR,
+    _MARKERS,
     _EVENTS,
+    rules={"oneOf": [{"required": ["Clip"]}, {"required": ["Blend"]}]},
+)
+MARKERS = Keys(
+    *(
+        Key(side, _list_of({**_NUMBER, "minimum": 0}), f"Seconds into the clip at which the {side.lower()} foot lands.")
+        for side in SIDES
+    )
 )
 EVENT = Keys(
     Key("Time", _NUMBER, "Seconds into the clip.", required=True, least=0),
@@ -196,7 +239,12 @@ TRANSITION = Keys(
     Key("AtEnd", _FLAG, "Wait for the clip's end, or a loop's next seam.", default=False),
     Key("After", _NUMBER, "Wait until this fraction of the clip has played.", default=0, least=0),
     Key("Self", _FLAG, "Let Any leave the destination too, which restarts it.", default=False),
-    Key("Sync", _FLAG, "Enter the new state at the old one's phase.", default=False),
+    Key(
+        "Sync",
+        {"anyOf": [_FLAG, {"const": FEET}]},
+        "Enter the new state at the old one's phase, or with Feet keep the two in step by their footfalls.",
+        default=False,
+    ),
     Key(
         "Mode",
         {"enum": TRANSITION_MODES},
@@ -210,6 +258,7 @@ OBJECTS = {
     "state": STATE,
     "blend": BLEND,
     "blendClip": BLEND_CLIP,
+    "markers": MARKERS,
     "event": EVENT,
     "transition": TRANSITION,
     "layer": LAYER,

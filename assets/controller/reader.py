@@ -56,7 +56,11 @@ def _read_layer(fields: DeclaredFields, scope: Scope) -> Layer:
     additive = "Mode" in fields and fields.choice("Mode", keys.LAYER_MODES) != "Override"
     weight = scope.float_source(fields, "Weight")
     reference = read_reference(fields, scope, additive=additive)
-    return replace(_read_state_machine(fields, scope, name, additive, reference), weight=weight, mask=mask)
+    model_space = fields["Space"] == "Model"
+    if model_space and additive:
+        fields.refuse("Space", '"Model" has a meaning only on a layer with "Mode": "Override"')
+    machine = _read_state_machine(fields, scope, name, additive, reference)
+    return replace(machine, weight=weight, mask=mask, model_space=model_space)
 
 
 def _read_mask(fields: DeclaredFields) -> Mapping[str, float] | None:
@@ -116,6 +120,7 @@ def _read_transition(fields: DeclaredFields, scope: Scope, indices: Mapping[str,
 
     destination = _find_state(fields, fields.at("To"), fields.get("To"), indices)
     reenters = fields["Self"]
+    by_name = isinstance(fields.get("Sync"), str)
     if from_any:
         scope.count_rows(fields.place, len(indices))
         sources.update((state, None) for state in indices.values() if reenters or state != destination)
@@ -128,7 +133,8 @@ def _read_transition(fields: DeclaredFields, scope: Scope, indices: Mapping[str,
         fade=fields["Fade"],
         at_end=fields["AtEnd"],
         after=fields["After"],
-        sync=fields["Sync"],
+        sync=not by_name and fields.flag("Sync"),
+        sync_feet=by_name and fields.choice("Sync", [keys.FEET]) is not None,
         inertial=fields["Mode"] == "Inertial",
     )
 

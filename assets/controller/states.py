@@ -1,42 +1,51 @@
 """Reading a state: its clip or blend space, and its events."""
 
 import copy
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.data.controller import BlendClip, ClipUse, EventKey, State
+from ...engine.data.controller import MAX_BLEND_DEPTH, Blend, BlendClip, ClipUse, EventKey, State
+from ...engine.errors import no_such
 from ...engine.limits import limits
 from . import keys
 from .keys import DeclaredFields
 from .scope import Scope
 
+_STILL = 1e-9  # a clip's speed below which it holds one pose
 _SAME_POINT = 1e-9  # as a fraction of the blend space's extent, or of 1
+
+
+class _Inherited(NamedTuple):
+    """What a state and the blends above a clip ask of it."""
+
+    events: tuple[EventKey, ...]
+    mirror: bool
+    speed: float = 1.0
+    sync_feet: bool = False
+    depth: int = 0
 
 
 def read_state(fields: DeclaredFields, scope: Scope, *, additive: bool, reference: ClipUse | None) -> State:
     """One of a layer's states. `reference` is the layer's."""
     name = fields["Name"] or ""
-    use = scope.clip(fields, "Clip")
-    events = _read_events(fields)
-    clips = (BlendClip(use, events=_by_time(events)),) if use else ()
-    x_parameter = y_parameter = -1
-    if "Blend" in fields:
-        if "Clip" in fields:
-            fields.refuse("Blend", 'a state has "Clip" or "Blend", not both')
-        blend = DeclaredFields(fields.get("Blend"), fields.at("Blend"), fields.mistakes, keys.BLEND)
-        x_parameter = scope.parameter(blend, "X")
-        y_parameter = scope.parameter(blend, "Y")
-        clips = _read_points(blend, scope, events)
-    elif events and "Clip" not in fields:
+    events = _by_time(_read_events(fields))
+    source = _read_source(fields, scope, _Inherited(events, fields["Mirror"]))
+    blend = source if isinstance(source, Blend) else Blend(clips=(source,) if source else ())
+    if events and "Clip" not in fields and "Blend" not in fields:
         fields.refuse("Events", "a state with no clip has no time in which to fire them")
     return State(
-        name,
-        clips,
+        name=name,
+        clips=blend.clips,
+        x_parameter=blend.x_parameter,
+        y_parameter=blend.y_parameter,
         loop=fields["Loop"],
         speed=scope.float_source(fields, "Speed"),
-        x_parameter=x_parameter,
-        y_parameter=y_parameter,
+        events=events,
         reference=read_reference(fields, scope, additive=additive) or reference,
+        root_axes=_read_root_axes(fields),
     )
 
 
@@ -47,34 +56,89 @@ def read_reference(fields: DeclaredFields, scope: Scope, *, additive: bool) -> C
     return scope.clip(fields, "Reference")
 
 
-def _read_points(blend: DeclaredFields, scope: Scope, shared_events: list[EventKey]) -> tuple[BlendClip, ...]:
+def _read_source(fields: DeclaredFields, scope: Scope, inherited: _Inherited) -> BlendClip | Blend | None:
+    """The "Clip" or the "Blend" of a state or of a point."""
+    use = scope.clip(fields, "Clip")
+    markers = _read_markers(fields)
+    if "Blend" not in fields:
+        events, mirror, speed, sync_feet, _ = inherited
+        return use and BlendClip(use, events=events, speed=speed, mirror=mirror, sync_feet=sync_feet, markers=markers)
+    if "Clip" in fields:
+        fields.refuse("Blend", f'a {"point" if inherited.depth else "state"} has "Clip" or "Blend", not both')
+    if "Markers" in fields:
+        fields.refuse("Markers", "belong to one clip; give them to the clips of the blend")
+    if inherited.depth == MAX_BLEND_DEPTH:
+        return fields.refuse("Blend", f"blends nest at most {MAX_BLEND_DEPTH} deep")
+    blend = DeclaredFields(fields.get("Blend"), fields.at("Blend"), fields.mistakes, keys.BLEND)
+    x_parameter = scope.parameter(blend, "X")
+    y_parameter = scope.parameter(blend, "Y")
+    sync_feet = blend["Sync"] == keys.FEET or inherited.sync_feet
+    points = _read_points(blend, scope, inherited._replace(sync_feet=sync_feet, depth=inherited.depth + 1))
+    return Blend(clips=points, x_parameter=x_parameter, y_parameter=y_parameter)
+
+
+def _read_points(blend: DeclaredFields, scope: Scope, inherited: _Inherited) -> tuple[BlendClip | Blend, ...]:
     items = blend.items("Clips")
     if len(items) > limits.blend_clips:
         blend.refuse("Clips", f"its {len(items):,} clips exceed gambol.limits.blend_clips")
         return ()
     if isinstance(blend.get("Clips"), list | tuple) and not items:
         blend.refuse("Clips", "a blend space needs at least one clip")
-    scope.count_rows(blend.place, len(items) * len(shared_events))
+    scope.count_rows(blend.place, len(items) * (1 + len(inherited.events)))
 
-    clips: list[BlendClip] = []
+    sources: list[BlendClip | Blend] = []
     points: dict[str, tuple[float, float]] = {}
     for place, item in items:
-        fields = DeclaredFields(
-            item, place, blend.mistakes, keys.BLEND_CLIP, also_required=["Y"] if "Y" in blend else []
+        fields = DeclaredFields(item, place, blend.mistakes, keys.BLEND_CLIP, also_required=["Y"] * ("Y" in blend))
+        if isinstance(item, Mapping) and "Clip" not in fields and "Blend" not in fields:
+            blend.mistakes.add(place, '"Clip" is missing')
+        speed = inherited.speed * fields["Speed"]
+        own = inherited._replace(
+            events=_by_time([*inherited.events, *_read_events(fields)]),
+            mirror=inherited.mirror != fields["Mirror"],
+            speed=speed if abs(speed) > _STILL else 0.0,
         )
-        use = scope.clip(fields, "Clip")
+        source = _read_source(fields, scope, own)
         x, y = fields["X"], fields["Y"]
-        events = _by_time(shared_events + _read_events(fields))
         if "Y" not in blend:
             if "Y" in fields:
                 fields.refuse("Y", 'the blend space has no "Y" parameter')
             y = 0.0
         if x is not None and y is not None:
             points[place] = x, y
-            if use:
-                clips.append(BlendClip(use, x, y, events))
+            if source:
+                sources.append(replace(source, x=x, y=y))
     _refuse_coincident(points, scope)
-    return tuple(clips)
+    return tuple(sources)
+
+
+def _read_markers(owner: DeclaredFields) -> Mapping[str, tuple[float, ...]] | None:
+    if "Markers" not in owner:
+        return None
+    fields = DeclaredFields(owner.get("Markers"), owner.at("Markers"), owner.mistakes, keys.MARKERS)
+    markers = {
+        side: tuple(fields.mistakes.number(place, time, least=0) or 0.0 for place, time in fields.items(side))
+        for side in keys.SIDES
+    }
+    in_order = sorted((time, side) for side, times in markers.items() for time in times)
+    following = [*in_order[1:], *in_order[:1]]
+    if any(one[1] == other[1] or one[0] == other[0] for one, other in zip(in_order, following, strict=True)):
+        owner.refuse("Markers", 'the feet must land in turn, as in {"Left": [0.1], "Right": [0.6]}')
+    return markers
+
+
+def _read_root_axes(fields: DeclaredFields) -> frozenset[str] | None:
+    if "RootMotion" not in fields:
+        return None
+    spellings = {axis.casefold(): axis for axis in keys.ROOT_AXES}
+    axes = set()
+    for place, item in fields.items("RootMotion"):
+        written = fields.mistakes.text(place, item)
+        if written and written.casefold() in spellings:
+            axes.add(spellings[written.casefold()])
+        elif written:
+            fields.mistakes.add(place, no_such("axis", written, keys.ROOT_AXES))
+    return frozenset(axes)
 
 
 def _refuse_coincident(points: dict[str, tuple[float, float]], scope: Scope) -> None:

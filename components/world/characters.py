@@ -25,16 +25,18 @@ class CharacterRegistry(Service):
         self.attached: dict[int, dict[int, None]] = {}  # for each anchor, the entities attached to it
         self.threads = 1
         self.largest_pose = 0  # in floats
-        self.workspace = workspace(0)  # the main thread's, for such a pose
+        self.most_active_clips = 0
+        self.workspace = workspace(0, 0)  # the main thread's, for such graphs
         # These decide whether threads are worth waking.
         self.joint_count = 0
         self.vertex_count = 0
         self.parameter_addresses: dict[Any, Any] = {}  # what `set_parameter` has looked up, until an animator changes
 
-    def make_room(self, pose_size: int) -> None:
-        if pose_size > self.largest_pose:
-            self.largest_pose = pose_size
-            self.workspace = workspace(pose_size)
+    def make_room(self, pose_size: int, active_clips: int) -> None:
+        if pose_size > self.largest_pose or active_clips > self.most_active_clips:
+            self.largest_pose = max(self.largest_pose, pose_size)
+            self.most_active_clips = max(self.most_active_clips, active_clips)
+            self.workspace = workspace(self.largest_pose, self.most_active_clips)
 
     def touch_attached(self, anchor: int) -> None:
         for entity in self.attached.get(anchor, ()):

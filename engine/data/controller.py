@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from .clip import Clip
 
 BASE_LAYER = "Base"
+MAX_BLEND_DEPTH = 4
 MAX_LAYERS = 62  # a trigger keeps one bit for each
 
 
@@ -65,25 +66,54 @@ class ClipUse(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class BlendClip:
-    """A state's only clip, or one point of its blend space."""
+    """A state's only clip, or one point of a blend space. It includes what its state and its blends ask of it."""
 
     use: ClipUse
     x: float = 0.0
     y: float = 0.0
-    events: tuple[EventKey, ...] = ()  # by time; those of the state itself are included
+    events: tuple[EventKey, ...] = ()  # by time
+    speed: float = 1.0
+    mirror: bool = False
+    sync_feet: bool = False
+    markers: Mapping[str, tuple[float, ...]] | None = None  # seconds at which "Left" and "Right" land; None finds them
 
 
-@dataclass(frozen=True, slots=True)
-class State:
-    """What plays while a layer is in this state."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Blend:
+    """A blend space, or with fewer than two points what is left of one."""
+
+    clips: tuple["BlendClip | Blend", ...] = ()
+    x_parameter: int = -1
+    y_parameter: int = -1  # of a 2D blend space
+    x: float = 0.0  # its point, if it lies in another
+    y: float = 0.0
+
+    @property
+    def points(self) -> list["BlendClip | Blend"]:
+        """By place, so that their order in the file changes nothing."""
+        return sorted(self.clips, key=lambda point: (point.x, point.y))
+
+    @property
+    def leaves(self) -> list[BlendClip]:
+        """Its clips at any depth, in the order of its points."""
+        return [leaf for point in self.points for leaf in (point.leaves if isinstance(point, Blend) else [point])]
+
+    @property
+    def blends(self) -> list["Blend"]:
+        """Itself and all within it."""
+        return [self, *(blend for point in self.points if isinstance(point, Blend) for blend in point.blends)]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class State(Blend):
+    """What plays while a layer is in this state: nothing, one clip or a blend."""
 
     name: str
-    clips: tuple[BlendClip, ...]  # none for an empty state, one for a plain state
     loop: bool = True
     speed: FloatSource = field(default_factory=FloatSource)
-    x_parameter: int = -1  # of a blend space
-    y_parameter: int = -1  # of a 2D blend space
+    events: tuple[EventKey, ...] = ()  # its own, which fire once a pass whichever clip is heaviest
     reference: ClipUse | None = None  # on an additive layer: the state's own, else the layer's
+    root_axes: frozenset[str] | None = None  # what root motion takes: "XZ", "Y" and "Yaw". None is automatic
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +128,8 @@ class Transition:
     fade: float = 0.0  # seconds
     at_end: bool = False
     after: float = 0.0  # passes of the clip that must have played
-    sync: bool = False
+    sync: bool = False  # by phase
+    sync_feet: bool = False
     inertial: bool = False
 
 
@@ -113,6 +144,7 @@ class Layer:
     additive: bool = False
     weight: FloatSource = field(default_factory=FloatSource)
     mask: Mapping[str, float] | None = None  # node name to weight, each with all below it; None for every node
+    model_space: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,6 +4,7 @@ from ..native.compiler import dispatcher, inline, routine
 from ..native.structs import Span
 from .animator_data import AnimatorData, state_of
 from .definitions import NONE
+from .gait_sync import retime
 from .nodes import blend_space, clip, slot  # noqa: F401 (importing a kind of node registers it)
 from .state import StatePlayback
 from .walk import VISITORS, ActiveClip, Walk, push_node
@@ -27,14 +28,17 @@ def walk_state(animator: AnimatorData, playback: StatePlayback, walk: Walk) -> S
     return walk.clips.part(0, walk.clip_count)
 
 
-@inline
+@routine
 def active_clips(
     animator: AnimatorData, playback: StatePlayback, walk: Walk, previous_time: float, time: float
 ) -> Span[ActiveClip]:
     """Between two times on a state's clock."""
     walk.previous_time = previous_time
     walk.time = time
-    return walk_state(animator, playback, walk)
+    clips = walk_state(animator, playback, walk)
+    if state_of(animator, playback).is_retimed:
+        retime(clips, playback, previous_time, time)
+    return clips
 
 
 @inline

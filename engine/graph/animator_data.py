@@ -22,8 +22,7 @@ class AnimatorData(AnimatorSettings):
     triggers: Span[Trigger]
     condition_inputs: Span[float]
     added_events: Span[ClipEvent]
-    frozen_poses: Pose  # for each layer, a frozen pose or an offset; empty until a fade may need one
-    frozen_velocities: Pose  # likewise, of the offsets
+    frozen_poses: Pose  # two for each layer; empty until a fade may need them
     driven: Pose  # values that replace the clips', where not NaN; empty until one is set
     model_pose: ModelPose
     local_pose: Pose  # kept only for modifiers
@@ -40,9 +39,9 @@ def state_of(animator: AnimatorData, playback: StatePlayback) -> StateDef:
 
 @inline
 def frozen_pose(animator: AnimatorData, layer: int, which: int) -> Pose:
-    """A layer's frozen pose or offset (0), or the offset's velocity (1)."""
+    """A layer's frozen pose or offset (0), or the offset's velocity or the fade's winding (1)."""
     size = len(animator.graph.skeleton.rest)
-    return (animator.frozen_velocities if which else animator.frozen_poses).part(layer * size, size)
+    return animator.frozen_poses.part((2 * layer + which) * size, size)
 
 
 @routine

@@ -37,9 +37,13 @@ class ClipTable:
 
 def clip_events(clip: Clip, events: Sequence[tuple[float, int]], clip_id: int = 0) -> Span[ClipEvent]:
     """Rows for (time, number) pairs. Playback never passes one that lies beyond the clip."""
-    within = sorted((time, number) for time, number in events if time <= clip.duration + TOLERANCE)
-    rows = [(min(time / (clip.duration or 1), 1), number, clip_id) for time, number in within]
-    return Span(np.array(rows, dtype_of(ClipEvent)))
+    within = [(time, number) for time, number in events if time <= clip.duration + TOLERANCE]
+    return event_rows([(min(time / (clip.duration or 1), 1), number) for time, number in within], clip_id)
+
+
+def event_rows(events: Sequence[tuple[float, int]], clip_id: int = 0) -> Span[ClipEvent]:
+    """Rows for (phase, number) pairs."""
+    return Span(np.array([(phase, number, clip_id) for phase, number in sorted(events)], dtype_of(ClipEvent)))
 
 
 def name_hash(name: object) -> int:

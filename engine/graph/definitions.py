@@ -6,6 +6,7 @@ from ..pose.sampling import BakedClip
 
 NONE = -1  # in place of an index
 REST_CLIP = 0  # the first of every clip table holds the rest pose
+IN_PHASE, BY_FOOTFALLS, OWN_CLOCK = range(3)  # how a clip's time follows its state's
 
 
 @struct
@@ -46,8 +47,16 @@ class GraphClip(Struct):
 
     baked: Ref[BakedClip]
     events: Span[ClipEvent]  # in time order
+    state_events: Span[ClipEvent]  # those of its state, at the phases of the state that this clip gives them
     reference: Pose  # on an additive layer, the pose to subtract
     name_hash: int  # stands for it in checksums
+    index: int  # among its state's clips
+    cycle: float  # seconds that a pass of its state takes if it plays alone
+    cycle_weight: float  # how much that counts in a blend's mean duration, beside its weight
+    speed: float  # 0 or more
+    is_reversed: bool
+    timing: int
+    footfalls: Span[float]  # left, right, left... through a pass of its state, in seconds from the end it starts at
 
 
 @struct
@@ -67,13 +76,17 @@ class TransitionDef(Struct):
     after: float  # passes that must have played
     at_end: bool
     sync: bool
+    sync_feet: bool
     inertial: bool
 
 
 @struct
 class StateDef(Struct):
     node: int  # that gives its clips. NONE lets the layers below show
+    first_clip: int  # in the clip table, where its clips lie together
+    clip_count: int
     loop: bool
+    is_retimed: bool  # some clip may not simply follow its phase
     is_blend: bool  # so its duration follows the parameters
     is_announced: bool  # scripts hear when it is entered
     has_events: bool
@@ -89,6 +102,7 @@ class LayerDef(Struct):
     root_weight: float  # of the mask, at the root-motion node
     weight: FloatSourceDef
     additive: bool
+    model_space: bool
 
 
 @struct

@@ -7,19 +7,29 @@ import numpy as np
 from ..data.controller import Op, Transition
 from ..native.structs import Span
 from .conditions import condition_holds
-from .definitions import NONE
+from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK
 from .instance import GraphInstance
 from .parameters import value_of
 from .playback import is_finished, played_after
+from .state import StatePlayback
+
+_TIMINGS = {
+    IN_PHASE: "",
+    BY_FOOTFALLS: "in step by its footfalls",
+    OWN_CLOCK: "on its own clock, as it has no footfalls",
+}
 
 
 def explain(instance: GraphInstance) -> str:
-    if not instance.graph.controller:
+    if instance.graph.controller:
+        lines = [line for index in range(len(instance.graph.layers)) for line in _LayerReport(instance, index).lines()]
+    else:
         clip = instance.clip_of(instance.layer(0).current)
-        return "No controller, so no transitions: " + (f'it plays "{clip.label}".' if clip else "it stands at rest.")
-    return "\n".join(
-        line for index in range(len(instance.graph.layers)) for line in _LayerReport(instance, index).lines()
-    )
+        lines = ["No controller, so no transitions: " + (f'it plays "{clip.label}".' if clip else "it stands at rest.")]
+    if (warp := instance.row.warp).is_active:
+        place = ", ".join(f"{number:g}" for number in warp.position)
+        lines.append(f"It is warping to ({place}), by phase {warp.until:g}.")
+    return "\n".join(lines)
 
 
 class _LayerReport:
@@ -35,6 +45,7 @@ class _LayerReport:
         playback = layer.current
         log = layer.log
         lines = [f"{self._definition.name}: in {self._name(playback.state)}, at {max(playback.time, 0):.3f} s"]
+        lines += self._what_plays(playback)
         past: list[str] = []
         if log.has_ticked and log.was_skipped:
             lines.append("  The last tick tried no transition, because play() had just been called.")
@@ -54,6 +65,28 @@ class _LayerReport:
             lines.append("  The next tick will try no transition, because play() has been called.")
         elif coming != past:
             lines += [f"  As things stand, the next tick will find, from {self._name(playback.state)}:", *coming]
+        return lines
+
+    def _what_plays(self, playback: StatePlayback) -> list[str]:
+        """For a state that does more than play clips in phase."""
+        state = self._graph.states[playback.state]
+        lines = []
+        if any(point.sync_feet or point.mirror or point.speed != 1 for point in state.leaves) or state.blends[1:]:
+            for entry, weight in self._instance.active_clips(playback):
+                point = state.leaves[entry.row.index]
+                details = [
+                    f"weight {weight:.2f}",
+                    "mirrored" * point.mirror,
+                    f"speed {point.speed:g}" * (point.speed != 1),
+                ]
+                details.append(_TIMINGS[entry.row.timing] * point.sync_feet)
+                lines.append(f"  It plays {entry.name}: {', '.join(filter(None, details))}.")
+        if state.root_axes is not None:
+            lines.append(f"  Root motion takes {' and '.join(sorted(state.root_axes)) or 'nothing'}.")
+        if self._definition.model_space:
+            lines.append("  Its rotations are taken in model space.")
+        if self._instance.layer(self._index).fade.keeps_in_step:
+            lines.append("  It keeps in step with the state that it is fading from.")
         return lines
 
     def _name(self, state: int) -> str:

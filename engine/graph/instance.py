@@ -18,7 +18,7 @@ from .clip_table import ClipTable, TableEntry
 from .definitions import NONE, REST_CLIP, TransitionDef
 from .fades import play
 from .playback import list_active_clips
-from .state import NOT_FADING, LayerState, StatePlayback
+from .state import LayerState, StatePlayback
 
 _NO_POSE: Pose = Span(np.zeros(0, np.float32))
 _LAYER_BYTES = ctypes.sizeof(LayerState)
@@ -27,21 +27,21 @@ _LAYER_BYTES = ctypes.sizeof(LayerState)
 class GraphInstance:
     """Every layer starts in its first state."""
 
-    __slots__ = ("clips", "driven", "frozen_poses", "frozen_velocities", "graph", "model_pose", "row", "state")
+    __slots__ = ("clips", "driven", "frozen_poses", "graph", "model_pose", "row", "state")
 
     def __init__(self, graph: CompiledGraph, row: AnimatorData) -> None:
         self.graph = graph
         self.clips = graph.clip_table
         self.state: Span[int] = span_over(graph.state_pool.take(), np.int64)
         self.model_pose: ModelPose = graph.skeleton.model_poses.take()
-        self.driven = self.frozen_poses = self.frozen_velocities = _NO_POSE
+        self.driven = self.frozen_poses = _NO_POSE
         if graph.initial_state is None:  # worked out once, because spawning is frequent
             self._start()
             graph.initial_state = self.state.array.copy()
         self.state.array[:] = graph.initial_state
         self.attach(row)
         if graph.has_fades:
-            self._allocate_frozen_poses(graph.has_inertial_fades)
+            self._allocate_frozen_poses()
 
     def _start(self) -> None:
         graph = self.graph
@@ -61,7 +61,7 @@ class GraphInstance:
         """Point a row at this memory. It holds bare addresses, so whoever keeps the row must keep the instance."""
         self.row = row
         row.graph = self.graph.data
-        for name in ("state", "model_pose", "driven", "frozen_poses", "frozen_velocities"):
+        for name in ("state", "model_pose", "driven", "frozen_poses"):
             span = getattr(self, name)
             point_span(row, name, span.address, span.length)
         point_span(row, "clips", self.clips.span.address, self.clips.span.length)
@@ -94,8 +94,8 @@ class GraphInstance:
         loop: bool | None = None,
     ) -> None:
         """Go to a state. A slot takes a clip. By default the state says whether to loop."""
-        if fade > 0 and (inertial or self.layer(index).fade.source != NOT_FADING):
-            self._allocate_frozen_poses(inertial)
+        if fade > 0:
+            self._allocate_frozen_poses()
         transition = TransitionDef(destination=state, fade=fade, inertial=inertial)
         loop = self.graph.states[state].loop if loop is None else loop
         play(self.row, index, self.graph.workspace, transition, clip, loop)
@@ -124,27 +124,19 @@ class GraphInstance:
         clips = self.active_clips(playback)
         return max(clips, key=lambda pair: pair[1])[0].clip if clips else None
 
-    def frozen(self, index: int, count: int) -> list[Floats]:
-        """A layer's frozen pose, or with a `count` of 2 its offset and that offset's velocity."""
-        if count:
-            self._allocate_frozen_poses(count > 1)
-        size = self.graph.skeleton.pose_size
-        return [span.array[index * size :][:size] for span in (self.frozen_poses, self.frozen_velocities)[:count]]
+    def frozen(self, index: int) -> Floats:
+        """A layer's two frozen poses."""
+        self._allocate_frozen_poses()
+        return self.frozen_poses.array.reshape(len(self.graph.layers), 2, -1)[index]
 
-    def _allocate_frozen_poses(self, with_velocities: bool) -> None:
-        for name in ("frozen_poses", "frozen_velocities")[: 1 + with_velocities]:
-            self._allocate(name, len(self.graph.layers))
+    def _allocate_frozen_poses(self) -> None:
+        if self.frozen_poses is _NO_POSE:
+            self.frozen_poses = self.graph.frozen_pose_pool.take(zeroed=False)  # most fades never write them
+            point_span(self.row, "frozen_poses", self.frozen_poses.address, self.frozen_poses.length)
 
     def driven_pose(self) -> Pose:
-        if self._allocate("driven", 1):
+        if self.driven is _NO_POSE:
+            self.driven = Span(aligned_floats(self.graph.skeleton.pose_size))
             self.driven.array[:] = np.nan
+            point_span(self.row, "driven", self.driven.address, self.driven.length)
         return self.driven
-
-    def _allocate(self, name: str, poses: int) -> bool:
-        """Make room for poses that most animators never need. Returns whether it is new."""
-        if getattr(self, name) is not _NO_POSE:
-            return False
-        span: Pose = Span(aligned_floats(poses * self.graph.skeleton.pose_size))
-        setattr(self, name, span)
-        point_span(self.row, name, span.address, span.length)
-        return True

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import AssetError
-from .building import SLOT, CompiledGraph, node_name, sorted_points
+from .building import SLOT, CompiledGraph, node_name
 
 VERSION = 2
 _RENAMED = {
@@ -42,7 +42,7 @@ def _from_version_1(saved: dict[str, Any], graph: CompiledGraph) -> dict[str, An
     }
     nodes = playback["nodes"] = {}
     playback["layers"] = {name: _layer(name, layer, graph, nodes) for name, layer in playback["layers"].items()}
-    return saved | {"version": 2, "root_delta": [0, 0, 0, 0], "playback": playback, "modifiers": {}}
+    return saved | {"version": 2, "root_delta": [0, 0, 0, 0], "warp": None, "playback": playback, "modifiers": {}}
 
 
 def _parameter(value: Any, damped: Any) -> dict[str, Any]:
@@ -64,7 +64,12 @@ def _layer(name: str, saved: dict[str, Any], graph: CompiledGraph, nodes: dict[s
     if layer["fade"] is not None:
         fade = layer["fade"] = _renamed(layer["fade"])
         x, z, yaw = fade.pop("drift")
-        fade |= {"root_velocity": [x, 0, z, yaw], "poses_hash": 0}
+        fade |= {
+            "root_velocity": [x, 0, z, yaw],
+            "poses_hash": 0,
+            "winding": {"is_tracked": None},
+            "keeps_in_step": False,
+        }
         fade["source"] = "frozen" if fade["source"] == "held" else fade["source"]
         fade["previous"] = fade["previous"] and _playback(name, fade["previous"], graph, nodes)
     layer["current"] = _playback(name, layer["current"], graph, nodes)
@@ -75,12 +80,13 @@ def _playback(layer_name: str, saved: dict[str, Any], graph: CompiledGraph, node
     """Version 1 holds a blend's weights, which give its point."""
     playback = _renamed(saved)
     weights = playback.pop("weights")
+    playback |= {"elapsed": 0, "timing_clip": max(weights, key=lambda pair: pair[1])[0]}
     playback["state"] = SLOT.name if playback["state"] is None else playback["state"]
     for layer in (layer for layer in graph.layers if layer.name == layer_name):
         for state in (state for state in layer.states if state.name == playback["state"]):
-            points = sorted_points(state)
+            points = state.points
             if all(0 <= index < len(points) for index, _ in weights):
                 x = sum(points[index].x * weight for index, weight in weights)
                 y = sum(points[index].y * weight for index, weight in weights)
-                nodes[node_name(layer, state)] = {"x": x, "y": y}
+                nodes[node_name(layer, state, 0)] = {"x": x, "y": y}
     return playback

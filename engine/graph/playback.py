@@ -18,7 +18,8 @@ def enter_state(animator: AnimatorData, playback: StatePlayback, walk: Walk, sta
     playback.just_entered = True
     playback.has_start_time = False
     playback.backward = False
-    playback.time = playback.played = 0.0
+    playback.time = playback.played = playback.elapsed = 0.0
+    playback.timing_clip = 0
     update_duration(animator, playback, walk)
     playback.rate = update_direction(animator, playback)
 
@@ -29,9 +30,9 @@ def update_duration(animator: AnimatorData, playback: StatePlayback, walk: Walk)
     walk.reads_parameters = True
     total = total_weight = 0.0
     for active in walk_state(animator, playback, walk):
-        if active.clip.baked.duration > TOLERANCE:  # as a length of 0, a single pose would race the other clips
-            total += active.weight * active.clip.baked.duration
-            total_weight += active.weight
+        weight = active.weight * active.clip.cycle_weight
+        total += weight * active.clip.cycle
+        total_weight += weight
     walk.reads_parameters = False
     duration = total / total_weight if total_weight > 0.0 else 0.0
     if duration != playback.duration:
@@ -78,7 +79,7 @@ def phase_of(playback: StatePlayback) -> float:
 
 @inline
 def set_time(playback: StatePlayback, time: float) -> None:
-    playback.time = time
+    playback.time = playback.elapsed = time
     phase = phase_of(playback)
     playback.played = (1.0 - phase) % 1.0 if playback.backward else phase
     playback.has_start_time = True
@@ -130,6 +131,7 @@ def advance_clock(playback: StatePlayback, seconds: float, stops_at_end: bool) -
     duration = playback.duration
     after = end_of_pass(playback) if stops_at_end else before + seconds * playback.rate
     playback.just_entered = False
+    playback.elapsed += after - before
     if is_cyclic(playback):
         playback.played += abs(after - before) / duration
         if after != before and not -TOLERANCE <= after < duration - TOLERANCE:

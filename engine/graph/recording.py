@@ -3,10 +3,19 @@
 A `time_offset` asks for the pose that many seconds from now, were everything to keep its velocity.
 """
 
+from ..math.crossing import TOLERANCE
 from ..math.geometry import clamp
 from ..native.compiler import inline, routine
 from ..pose.inertialization import decay
-from ..pose.tasks import record_blend, record_copy, record_inertialize, record_sample, record_subtract
+from ..pose.tasks import (
+    record_blend,
+    record_copy,
+    record_inertialize,
+    record_mean,
+    record_sample,
+    record_subtract,
+    record_unwind,
+)
 from .active_clips import active_clips
 from .animator_data import AnimatorData, frozen_pose, state_of
 from .definitions import NONE
@@ -47,17 +56,27 @@ def record_state(
     """A state with no clip is at rest."""
     skeleton = animator.graph.skeleton
     time = clamp(playback.time, 0.0, playback.duration)
-    total = 0.0
-    for active in active_clips(animator, playback, work.walk, time, time):
-        target = buffer + 1 if total > 0.0 else buffer
-        record_sample(work.tasks, target, active.clip.baked, active.time, time_offset * active.rate)
+    clips = active_clips(animator, playback, work.walk, time, time)
+    for index, active in enumerate(clips):
+        time = active.time
+        if active.loops and not 0.0 <= time <= active.duration + TOLERANCE:
+            time %= active.duration
+        record_sample(work.tasks, buffer + index, active.clip.baked, time, time_offset * active.rate, active.weight)
         if len(active.clip.reference):
-            record_subtract(work.tasks, target, active.clip.reference)
-        if total > 0.0:
-            record_blend(work.tasks, buffer, active.weight / (total + active.weight), skeleton.full_mask, False)
-        total += active.weight
-    if total == 0.0:
+            record_subtract(work.tasks, buffer + index, active.clip.reference)
+    if len(clips) > 2:
+        record_mean(work.tasks, buffer, len(clips))
+    elif len(clips) == 2:
+        record_blend(work.tasks, buffer, clips[1].weight, skeleton.full_mask, False)
+    elif not len(clips):
         record_copy(work.tasks, buffer, skeleton.rest)
+
+
+@inline
+def fades_coverage_only(animator: AnimatorData, layer: LayerState) -> bool:
+    """Whether a layer crossfades to or from nothing, so that the fade is its blend over the layers below."""
+    is_crossfade = layer.fade.source != NOT_FADING and layer.fade.source != FROM_OFFSET
+    return is_crossfade and _source_coverage(animator, layer) * _state_coverage(animator, layer.current) == 0.0
 
 
 @routine
@@ -73,7 +92,10 @@ def record_layer(animator: AnimatorData, index: int, work: Workspace, buffer: in
             offset, velocity = decay(t)
             offset = offset if has_pose else 1.0  # with no pose to arrive at, only the coverage fades
             record_copy(work.tasks, buffer + 1, frozen_pose(animator, index, 1))
-            record_inertialize(work.tasks, buffer, frozen_pose(animator, index, 0), offset, velocity * fade.length)
+            is_additive = animator.graph.layers[index].additive
+            record_inertialize(
+                work.tasks, buffer, frozen_pose(animator, index, 0), offset, velocity * fade.length, is_additive
+            )
         return
     if fade.source == FROM_STATE:
         record_state(animator, fade.previous, work, buffer, time_offset)
@@ -81,4 +103,7 @@ def record_layer(animator: AnimatorData, index: int, work: Workspace, buffer: in
         record_copy(work.tasks, buffer, frozen_pose(animator, index, 0))
     if has_pose:
         record_state(animator, layer.current, work, buffer + 1, time_offset)
-        record_blend(work.tasks, buffer, t / (t + old_coverage * (1.0 - t)), animator.graph.skeleton.full_mask, False)
+        weight = t / (t + old_coverage * (1.0 - t))
+        mask = animator.graph.skeleton.full_mask
+        record_unwind(work.tasks, buffer, weight, mask, fade.winding, frozen_pose(animator, index, 1))
+        record_blend(work.tasks, buffer, weight, mask, False)

@@ -7,11 +7,13 @@ import numpy as np
 
 from ..arrays import Floats, frozen
 from ..data.clip import Clip
-from ..data.controller import ClipUse, Controller
+from ..data.controller import BlendClip, ClipUse, Controller
 from ..data.matching import match_nodes, without_prefix
 from ..data.model import Model, index_or_name
 from ..data.sampling import parents_first
-from ..errors import AssetError, UnknownNameError, no_such
+from ..errors import AssetError, GambolError, UnknownNameError, no_such
+from ..math.crossing import TOLERANCE
+from ..retarget.mirror import mirror
 
 _MOST_MISTAKES = 200
 _MOST_COMPARISONS = 10_000  # of wrong names with right ones
@@ -46,6 +48,10 @@ def resolve(controller: Controller, model: Model) -> Resolved:
                 "gambol.retarget carries a clip to a rig with other names"
             )
 
+    for point in (point for layer in controller.layers for state in layer.states for point in state.leaves):
+        if point.use in clips and len(mistakes) < _MOST_MISTAKES:
+            mistakes += _point_mistakes(point, clips[point.use])
+
     masks = tuple(
         frozen(_mask_weights(layer.mask, model, f"Layers[{number - 1}].Mask", mistakes))
         for number, layer in enumerate(controller.layers)
@@ -55,13 +61,25 @@ def resolve(controller: Controller, model: Model) -> Resolved:
     return Resolved(clips, masks)
 
 
+def _point_mistakes(point: BlendClip, clip: Clip) -> Iterator[str]:
+    place = point.use.place.removesuffix(".Clip")
+    latest = max((time for times in (point.markers or {}).values() for time in times), default=0)
+    if latest > clip.duration + TOLERANCE:
+        yield f'{place}.Markers: {latest:g} s is past the end of "{clip.label}", which lasts {clip.duration:g} s'
+    if point.mirror:
+        try:
+            mirror(clip)
+        except GambolError as error:
+            yield f"{place}.Mirror: {error}"
+
+
 def clip_uses(controller: Controller) -> Iterator[ClipUse]:
     """Every place where a controller names a clip, once each."""
     uses = (
         use
         for layer in controller.layers
         for state in layer.states
-        for use in (*(point.use for point in state.clips), state.reference)
+        for use in (*(point.use for point in state.leaves), state.reference)
     )
     return (use for use in dict.fromkeys(uses) if use is not None)
 

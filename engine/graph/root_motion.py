@@ -11,7 +11,7 @@ from ..pose.sampling import BakedClip, find_key, key_fraction
 from ..transform import TransformData
 from .active_clips import active_clips
 from .animator_data import AnimatorData
-from .playback import is_cyclic, time_after
+from .playback import time_after
 from .recording import layer_coverage
 from .state import FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
 from .walk import ActiveClip, Walk
@@ -32,13 +32,13 @@ def _root_at(clip: BakedClip, time: float) -> RootStep:
 
 
 @routine
-def _mix_clips(clips: Span[ActiveClip], cyclic: bool) -> RootStep:
+def _mix_clips(clips: Span[ActiveClip]) -> RootStep:
     total = no_step()
     for active in clips:
         clip = active.clip.baked
         if len(clip.path) and clip.duration > 0.0:
-            first = np.floor(active.previous_time / clip.duration) if cyclic else 0.0
-            last = np.floor(active.time / clip.duration) if cyclic else 0.0
+            first = np.floor(active.previous_time / clip.duration) if active.loops else 0.0
+            last = np.floor(active.time / clip.duration) if active.loops else 0.0
             end = _root_at(clip, active.time - last * clip.duration)
             if last != first:
                 end = compose_steps(repeat_step(_root_at(clip, clip.duration), last - first), end)
@@ -49,7 +49,7 @@ def _mix_clips(clips: Span[ActiveClip], cyclic: bool) -> RootStep:
 
 @routine
 def _mix_between(animator: AnimatorData, playback: StatePlayback, walk: Walk, before: float, after: float) -> RootStep:
-    return _mix_clips(active_clips(animator, playback, walk, before, after), is_cyclic(playback))
+    return _mix_clips(active_clips(animator, playback, walk, before, after))
 
 
 @routine
@@ -84,7 +84,7 @@ def _state_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, sta
     for active in clips:
         if active.clip.baked.path_turns and len(clips) > 1:
             return _turning_blend_step(animator, playback, walk, before, after)
-    return _mix_clips(clips, is_cyclic(playback))
+    return _mix_clips(clips)
 
 
 @routine

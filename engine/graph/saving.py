@@ -19,7 +19,7 @@ from ..native.state import Codec, load_row, restore_row, save_row
 from .building import SLOT
 from .definitions import NONE, REST_CLIP
 from .instance import GraphInstance
-from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, Fade, StatePlayback
+from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, Fade, SavedPoses, StatePlayback
 
 _FADE_SOURCES = {"state": FROM_STATE, "frozen": FROM_FROZEN_POSE, "inertial": FROM_OFFSET}
 _POSES_NEEDED = {FROM_STATE: 0, FROM_FROZEN_POSE: 1, FROM_OFFSET: 2}
@@ -60,6 +60,7 @@ class StateWalker:
             "clip": Codec(self._saved_clip, self._clip_index),
             "layers": Codec(self._layers_in, self._layer_mask),
             "fade source": Codec(lambda source: [*_FADE_SOURCES][source - 1], self._fade_source),
+            "winding": Codec(self._saved_winding, self._load_winding),
             "frozen poses": Codec(self._saved_poses, self._load_poses),
         }
 
@@ -105,6 +106,7 @@ class StateWalker:
             restore_row(fade, bytes(Fade()))
         elif fade.source != FROM_STATE:
             restore_row(fade.previous, bytes(StatePlayback()))
+            fade.keeps_in_step = False
         layer.unannounced &= self._graph.states[layer.current.state] is not SLOT
 
     def _repair_playback(self, index: int, playback: StatePlayback, keeps_loops: bool) -> bool:
@@ -115,8 +117,7 @@ class StateWalker:
             playback.loop = state.loop
         saved_duration = playback.duration
         if not self._graph.data.states[playback.state].is_blend:  # a blend finds its own on the next tick
-            clip = self._instance.clip_of(playback)
-            playback.duration = clip.duration if clip and clip.duration > TOLERANCE else 0.0
+            playback.duration = sum(entry.row.cycle for entry, _ in self._instance.active_clips(playback))
         time, duration = playback.time, playback.duration
         if duration != saved_duration or not -TOLERANCE <= time <= duration + TOLERANCE:
             playback.time = time % duration if playback.loop and duration > 0 else min(max(time, 0.0), duration)
@@ -161,15 +162,28 @@ class StateWalker:
         return pose[self._graph.skeleton.file_order].clip(-3e38, 3e38).tolist()
 
     def _saved_poses(self, count: int) -> list[list[float]]:
-        return [self._in_file_order(np.nan_to_num(pose)) for pose in self._instance.frozen(self._layer, count)]
+        poses = self._instance.frozen(self._layer)[:count] if count else ()
+        return [self._in_file_order(np.nan_to_num(pose)) for pose in poses]
 
     def _load_poses(self, saved: tuple[tuple[float, ...], ...]) -> int:
         """Returns how many fitted."""
         skeleton = self._graph.skeleton.data
-        poses = self._instance.frozen(self._layer, len(saved))
-        if poses:  # for the lanes that hold no node
-            poses[0][:] = (skeleton.rest if len(poses) == 1 else skeleton.zero_difference).array
+        poses = self._instance.frozen(self._layer)[: len(saved)]
+        # For the lanes that hold no node.
+        poses[:] = skeleton.rest.array if len(saved) == 1 else skeleton.zero_difference.array
+        poses[1:] = 0
         return sum(map(self._load_pose, saved, poses))
+
+    def _saved_winding(self, is_tracked: int) -> list[float] | None:
+        return self._in_file_order(np.nan_to_num(self._instance.frozen(self._layer)[1])) if is_tracked else None
+
+    def _load_winding(self, saved: Any) -> int:
+        if saved is None:
+            return False
+        (values,) = msgspec.convert([saved], SavedPoses)
+        vectors = self._instance.frozen(self._layer)[1]
+        vectors[:] = self._graph.skeleton.data.zero_difference.array
+        return self._load_pose(values, vectors)
 
     def _load_pose(self, values: Any, out: Floats) -> bool:
         offsets = self._graph.skeleton.file_order

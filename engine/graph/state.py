@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 import msgspec
 
+from ..math.geometry import Vec3
 from ..math.root_step import RootStep
-from ..native.state import NULLABLE, UNSAVED, Count, SavedAs, Seconds, State, Weight, state
+from ..native.state import NULLABLE, UNHASHED, UNSAVED, Count, SavedAs, Seconds, State, Weight, state
+from ..pose.winding import Winding
 
 # What a fade comes from: a state that plays on, a frozen pose, or an offset that decays.
 NOT_FADING, FROM_STATE, FROM_FROZEN_POSE, FROM_OFFSET = range(4)
@@ -13,10 +15,21 @@ MAX_SOURCE = 1e12  # on what a parameter gives a rate or a blend, which keeps th
 
 Bounded = Annotated[float, msgspec.Meta(ge=-MAX_SOURCE, le=MAX_SOURCE)]
 CLIP_INDEX = SavedAs("clip", Any)
-ClipIndex = Annotated[int, CLIP_INDEX]  # in the animator's clip table
+ClipIndex = Annotated[int, CLIP_INDEX, UNHASHED]  # in the animator's clip table; a checksum takes its name
 StateIndex = Annotated[int, SavedAs("state", str | None)]  # in the graph's states, or NONE
 LayerMask = Annotated[int, SavedAs("layers", tuple[str, ...])]  # a bit for each layer
 SavedPoses = tuple[tuple[Annotated[float, msgspec.Meta(ge=-3e38, le=3e38)], ...], ...]
+
+
+@state
+class Warp(State):
+    """Where the base layer's state is to leave the entity. All zeros unless `warp_to` is under way."""
+
+    is_active: bool
+    has_heading: bool
+    position: Vec3  # in the world
+    heading: float  # radians
+    until: Weight  # a phase
 
 
 @state
@@ -24,6 +37,7 @@ class AnimatorSettings(State):
     speed: float
     pose_interval: Count
     root_delta: RootStep  # of the last tick, in model space
+    warp: Annotated[Warp, NULLABLE]
     unscaled: bool
     apply_root_motion: bool
     may_be_damping: Annotated[bool, UNSAVED]  # so that a tick can skip the parameters
@@ -62,6 +76,8 @@ class StatePlayback(State):
     time: float  # 0 to `duration`, give or take the tolerance
     duration: Seconds  # of a blend, the weighted mean
     played: float  # passes so far, counted from the clip's start
+    elapsed: float  # like `time`, but it never wraps or stretches: for clips on their own clock
+    timing_clip: Count  # which of the state's clips times the state's own events in this pass
     rate: Bounded  # of `time`; 0 once it has stood at its end
     loop: bool
     backward: bool
@@ -76,7 +92,9 @@ class Fade(State):
     source: Annotated[int, SavedAs("fade source", str)]
     time: Seconds
     length: Seconds
-    previous: Annotated[StatePlayback, NULLABLE]  # for FROM_STATE; the other fields are for the other sources
+    winding: Winding
+    keeps_in_step: bool  # the two states' footfalls
+    previous: Annotated[StatePlayback, NULLABLE]  # for FROM_STATE; the fields below are for the other sources
     poses: Annotated[int, SavedAs("frozen poses", SavedPoses)]  # how many of the layer's frozen poses are in use
     poses_hash: Count  # of the float64 state that they came from, which stands for them in checksums
     coverage: Weight  # when the pose was frozen

@@ -3,12 +3,14 @@
 import zlib
 from collections.abc import Callable
 
+from ..data.controller import MAX_BLEND_DEPTH
+from ..math.crossing import TOLERANCE
 from ..native.compiler import inline
 from ..native.structs import Ref, Span, Struct, struct
 from .definitions import GraphClip
 from .state import StatePlayback
 
-MAX_ACTIVE_CLIPS = 81  # of one state: four levels of blends, with three inputs active in each
+MAX_ACTIVE_CLIPS = 3**MAX_BLEND_DEPTH  # of one state
 VISITORS: dict[int, Callable[..., None]] = {}
 
 
@@ -22,6 +24,7 @@ class ActiveClip(Struct):
     weight: float  # a state's clips sum to 1
     duration: float  # of one pass
     rate: float  # clip seconds for each second of the animator's
+    loops: bool
 
 
 @struct
@@ -72,3 +75,4 @@ def add_active_clip(walk: Walk, clip: GraphClip, weight: float) -> None:
     active.previous_time = walk.previous_time * stretch
     active.time = walk.time * stretch
     active.rate = playback.rate * stretch
+    active.loops = playback.loop and playback.duration > TOLERANCE

@@ -9,9 +9,10 @@ from ..modifiers.base import ModifierContext
 from ..native.pool import aligned_floats
 from ..native.structs import Float32, Span, Struct, dtype_of, struct
 from ..pose.layout import BLOCK, ModelPose
-from ..pose.tasks import BUFFER_COUNT, Task, TaskList
+from ..pose.tasks import Task, TaskList
 from .walk import MAX_ACTIVE_CLIPS, ActiveClip, Visit, Walk
 
+_SPARE_BUFFERS = 4  # that hold other poses while a state is sampled
 _MAX_TASKS = MAX_LAYERS * 8 * MAX_ACTIVE_CLIPS  # two states a layer, and a few tasks a clip
 
 
@@ -30,17 +31,18 @@ def _task_memory(_thread: int) -> Span[Task]:
 
 
 @cache
-def _workspace(pose_size: int, thread: int) -> Workspace:
+def _workspace(pose_size: int, buffers: int, thread: int) -> Workspace:
     work = Workspace()
     work.walk.stack = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(Visit)))
     work.walk.clips = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(ActiveClip)))
     work.tasks.tasks = _task_memory(thread)
-    work.tasks.buffers = Span(aligned_floats(BUFFER_COUNT * pose_size))
+    work.tasks.buffers = Span(aligned_floats(buffers * pose_size))
+    work.tasks.buffer_weights = Span(np.zeros(buffers))
     work.affines = Span(aligned_floats(2 * pose_size))
     work.preview = Span(aligned_floats(2 * pose_size))
     return work
 
 
-def workspace(pose_size: int, thread: int = 0) -> Workspace:
-    """For poses up to a size. Skeletons of about that size share it."""
-    return _workspace(BLOCK << (pose_size // BLOCK).bit_length(), thread)
+def workspace(pose_size: int, active_clips: int, thread: int = 0) -> Workspace:
+    """For poses up to a size, and states with up to so many active clips. Graphs of about that size share it."""
+    return _workspace(BLOCK << (pose_size // BLOCK).bit_length(), _SPARE_BUFFERS + max(active_clips, 3), thread)

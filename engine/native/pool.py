@@ -50,12 +50,13 @@ class Pool(Generic[_Row]):
         members = {"__del__": lambda row: free.append(address_of(row)), "_chunks": chunks}
         self._lease: Any = type(row_type)(row_type.__name__, (row_type,), members)  # pyright: ignore[reportCallIssue]
 
-    def take(self) -> _Row:
-        """A zeroed row."""
+    def take(self, *, zeroed: bool = True) -> _Row:
+        """One that is not zeroed takes no real memory until it is first written."""
         if not self._free:
             self._grow()
         address = self._free.pop()
-        ctypes.memset(address, 0, self._size)
+        if zeroed:
+            ctypes.memset(address, 0, self._size)
         return self._lease.from_address(address)
 
     def _grow(self) -> None:
@@ -72,9 +73,9 @@ class FloatPool:
     def __init__(self, count: int) -> None:
         self._pool = Pool(ctypes.c_float * count)
 
-    def take(self) -> Span[float]:
-        """Zeros, which go back when the span and every view of its array have died."""
-        return span_over(self._pool.take(), np.float32)
+    def take(self, *, zeroed: bool = True) -> Span[float]:
+        """They go back when the span and every view of its array have died."""
+        return span_over(self._pool.take(zeroed=zeroed), np.float32)
 
 
 class RowSet(Generic[_S]):

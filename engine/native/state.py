@@ -18,6 +18,7 @@ from .structs import Struct, memory_type, struct
 
 LARGEST = 1e300  # that a saved number may be, so that sums of a few stay finite
 UNSAVED = "unsaved"  # marks a cache or a log: it rewinds, is in no save or checksum, and loads as zeros
+UNHASHED = "unhashed"  # marks a field that is saved, but may differ between processes that agree
 NULLABLE = "nullable"  # marks a field that is saved as null while it is NaN or, if it is a state, all zeros
 
 # A field's bounds are checked on loading, because kernels check nothing.
@@ -100,10 +101,10 @@ def marked_bytes(cls: type[State], mark: Any, start: int = 0) -> Iterator[slice]
 
 
 @cache
-def checksum_mask(cls: type[State], *also_without: Any) -> np.ndarray:
+def checksum_mask(cls: type[State]) -> np.ndarray:
     """For each 64-bit word of a row, the bits that count in a checksum."""
     mask = np.full(ctypes.sizeof(cls), -1, np.int8)
-    for mark in (UNSAVED, *also_without):
+    for mark in (UNSAVED, UNHASHED):
         for field in marked_bytes(cls, mark):
             mask[field] = 0
     return mask.view(np.int64)

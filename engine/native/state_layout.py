@@ -41,10 +41,10 @@ class StateLayout:
     def entries(self) -> Iterator[Entry]:
         return (entry for group in self.groups.values() for entry in group.values())
 
-    def checksum_mask(self, *also_without: Any) -> Span[int]:
+    def checksum_mask(self) -> Span[int]:
         mask = np.empty(self.words, np.int64)
         for row_type, offset in self.entries():
-            row_mask = checksum_mask(row_type, *also_without)
+            row_mask = checksum_mask(row_type)
             mask[offset : offset + len(row_mask)] = row_mask
         return Span(mask)
 

@@ -132,3 +132,12 @@ copysign: Callable[[Lanes, Lanes], Lanes] = _llvm_function("copysign")
 if_above: Callable[[Lanes, Lanes, Lanes, Lanes], Lanes] = kernel_only(
     *_lanewise(lambda builder, a, b, then, otherwise: builder.select(builder.fcmp_ordered(">", a, b), then, otherwise))
 )
+
+
+def _emit_lanes_above(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    a, b = (_widen(context, builder, value, kind, WIDTH) for value, kind in zip(args, sig.args, strict=True))
+    return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(WIDTH)), _INT64)
+
+
+# A bit for each lane in which the first is above the second.
+lanes_above: Callable[[Lanes, Lanes], int] = kernel_only(lambda *args: signature(types.int64, *args), _emit_lanes_above)

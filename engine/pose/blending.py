@@ -1,9 +1,9 @@
 """Arithmetic on whole poses. The output may be one of the inputs."""
 
-from ..math.geometry import Quat, add, conjugate, lerp, multiply, quat_dot, quat_scaled, quat_sum, scaled, subtract
+from ..math.geometry import Quat, conjugate, lerp, multiply, quat_dot, quat_scaled, quat_sum
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Span
-from ..native.vectors import WIDTH, copysign, load, sqrt, store
+from ..native.vectors import WIDTH, absolute, copysign, if_above, load, sqrt, store
 from .layout import (
     BLOCK,
     ROTATION,
@@ -87,35 +87,45 @@ def blend(skeleton: SkeletonData, start: Pose, end: Pose, t: float, mask: Span[F
 
 
 @routine
-def subtract_pose(skeleton: SkeletonData, pose: Pose, reference: Pose, side: Pose) -> None:
-    """Turn `pose` into what must be added to `reference` to give it, with rotations signed like those of `side`."""
+def subtract_pose(skeleton: SkeletonData, pose: Pose, reference: Pose, side: Pose, scale_is_ratio: bool) -> None:
+    """Turn `pose` into what must be added to `reference` to give it, with rotations signed like those of `side`.
+
+    A ratio is kept less 1, so that 0 is no change in either case.
+    """
     for at in range(0, skeleton.blocks * BLOCK, BLOCK):
-        for offset in (at + TRANSLATION, at + SCALE):
-            store_vectors(pose, offset, subtract(load_vectors(pose, offset), load_vectors(reference, offset)))
+        for offset in range(at + TRANSLATION, at + ROTATION, WIDTH):
+            store(pose, offset, load(pose, offset) - load(reference, offset))
         offset = at + ROTATION
         change = multiply(conjugate(load_rotations(reference, offset)), load_rotations(pose, offset))
-        store_rotations(
-            pose, offset, quat_scaled(change, copysign(1.0, quat_dot(change, load_rotations(side, offset))))
-        )
+        sign = copysign(1.0, quat_dot(change, load_rotations(side, offset)))
+        store_rotations(pose, offset, quat_scaled(change, sign))
+        for offset in range(at + SCALE, at + BLOCK, WIDTH):
+            base = load(reference, offset)
+            growth = load(pose, offset) - base
+            store(pose, offset, if_above(absolute(base), 1e-12, growth / base, 0.0) if scale_is_ratio else growth)
     for offset in range(skeleton.blocks * BLOCK, len(skeleton.rest), WIDTH):
         store(pose, offset, load(pose, offset) - load(reference, offset))
 
 
 @routine
-def add_pose(skeleton: SkeletonData, pose: Pose, difference: Pose, t: float, mask: Span[Float32]) -> None:
+def add_pose(
+    skeleton: SkeletonData, pose: Pose, difference: Pose, t: float, mask: Span[Float32], scale_is_ratio: bool
+) -> None:
     """Add a difference to `pose`, weighted by `t` times the mask."""
     blocks = skeleton.blocks
-    zero_difference = skeleton.zero_difference
     for block in range(blocks):
         at = block * BLOCK
         weight = load(mask, block * WIDTH) * t
-        for offset in (at + TRANSLATION, at + SCALE):
-            store_vectors(
-                pose, offset, add(load_vectors(pose, offset), scaled(load_vectors(difference, offset), weight))
-            )
+        for offset in range(at + TRANSLATION, at + ROTATION, WIDTH):
+            store(pose, offset, load(pose, offset) + load(difference, offset) * weight)
         offset = at + ROTATION
-        change = fast_slerp(load_rotations(zero_difference, offset), load_rotations(difference, offset), weight)
+        identity = load_rotations(skeleton.zero_difference, offset)
+        change = fast_slerp(identity, load_rotations(difference, offset), weight)
         store_rotations(pose, offset, multiply(load_rotations(pose, offset), change))
+        for offset in range(at + SCALE, at + BLOCK, WIDTH):
+            base = load(pose, offset)
+            growth = load(difference, offset) * weight
+            store(pose, offset, base + (growth * base if scale_is_ratio else growth))
     for offset in range(blocks * BLOCK, len(skeleton.rest), WIDTH):
         weight = load(mask, offset - blocks * (BLOCK - WIDTH)) * t
         store(pose, offset, load(pose, offset) + load(difference, offset) * weight)

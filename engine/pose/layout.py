@@ -5,7 +5,7 @@ lane. After the blocks come the scalars: morph weights, and the values of KHR_an
 """
 
 from ..math.geometry import Quat, Vec3
-from ..native.compiler import inline
+from ..native.compiler import inline, routine
 from ..native.structs import Float32, Int32, Span, Struct, struct
 from ..native.vectors import WIDTH, load, store
 
@@ -49,3 +49,21 @@ def load_rotations(pose: Pose, at: int) -> Quat:
 def store_rotations(pose: Pose, at: int, q: Quat) -> None:
     store_vectors(pose, at, Vec3(q.x, q.y, q.z))
     store(pose, at + 3 * WIDTH, q.w)
+
+
+@inline
+def joint_offset(joint: int) -> int:
+    """Where one joint's floats begin. They lie `WIDTH` apart."""
+    return joint // WIDTH * BLOCK + joint % WIDTH
+
+
+@routine
+def read_rotation(pose: Pose, joint: int) -> Quat:
+    at = joint_offset(joint) + ROTATION
+    return Quat(pose[at] * 1.0, pose[at + WIDTH] * 1.0, pose[at + 2 * WIDTH] * 1.0, pose[at + 3 * WIDTH] * 1.0)
+
+
+@routine
+def write_rotation(pose: Pose, joint: int, q: Quat) -> None:
+    at = joint_offset(joint) + ROTATION
+    pose[at], pose[at + WIDTH], pose[at + 2 * WIDTH], pose[at + 3 * WIDTH] = q

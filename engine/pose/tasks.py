@@ -11,10 +11,12 @@ from ..native.vectors import WIDTH, if_above, load, store
 from .blending import add_pose, blend, copy, subtract_pose
 from .inertialization import inertialize
 from .layout import Pose, SkeletonData
+from .mean import mean_pose
+from .model_space import to_model_space_layer
 from .sampling import BakedClip, sample
+from .winding import Winding, unwind
 
-_SAMPLE, _COPY, _SUBTRACT, _BLEND, _ADD, _INERTIALIZE, _OVERRIDE = range(7)
-BUFFER_COUNT = 5
+_SAMPLE, _COPY, _SUBTRACT, _BLEND, _MEAN, _UNWIND, _ADD, _MODEL_SPACE, _INERTIALIZE, _OVERRIDE = range(10)
 
 
 @struct
@@ -26,13 +28,19 @@ class Task(Struct):
     time: float  # seconds
     time_offset: float  # seconds by which to extrapolate
     weight: float
+    count: int  # of the poses in a mean
+    winding: Ref[Winding]
+    vectors: Pose  # of the winding
+    is_additive: bool  # the pose being inertialized is a difference
 
 
 @struct
 class TaskList(Struct):
     tasks: Span[Task]
     count: int
-    buffers: Span[Float32]  # room for BUFFER_COUNT poses
+    buffers: Span[Float32]
+    buffer_weights: Span[float]  # of the clips last sampled into them
+    remembers: bool  # this is the tick's own pose, so windings move on
 
 
 @inline
@@ -51,8 +59,12 @@ def _record(tasks: TaskList, operation: int, buffer: int) -> Task:
 
 
 @inline
-def record_sample(tasks: TaskList, buffer: int, clip: BakedClip, time: float, time_offset: float) -> None:
+def record_sample(
+    tasks: TaskList, buffer: int, clip: BakedClip, time: float, time_offset: float, weight: float
+) -> None:
+    """The weight is for a mean that follows."""
     task = _record(tasks, _SAMPLE, buffer)
+    task.weight = weight
     task.clip = clip
     task.time = time
     task.time_offset = time_offset
@@ -78,12 +90,39 @@ def record_blend(tasks: TaskList, buffer: int, weight: float, mask: Span[Float32
 
 
 @inline
-def record_inertialize(tasks: TaskList, buffer: int, offset: Pose, weight: float, seconds: float) -> None:
+def record_mean(tasks: TaskList, buffer: int, count: int) -> None:
+    """Of the clips sampled into `count` buffers from this one on."""
+    _record(tasks, _MEAN, buffer).count = count
+
+
+@inline
+def record_unwind(
+    tasks: TaskList, buffer: int, weight: float, mask: Span[Float32], winding: Winding, vectors: Pose
+) -> None:
+    """Keep the blend that follows going the same way round as on the last tick."""
+    task = _record(tasks, _UNWIND, buffer)
+    task.operand = mask
+    task.weight = weight
+    task.winding = winding
+    task.vectors = vectors
+
+
+@inline
+def record_model_space(tasks: TaskList, buffer: int, mask: Span[Float32]) -> None:
+    """Prepare the next buffer to be blended over this one in model space. The two after it are scratch."""
+    _record(tasks, _MODEL_SPACE, buffer).operand = mask
+
+
+@inline
+def record_inertialize(
+    tasks: TaskList, buffer: int, offset: Pose, weight: float, seconds: float, is_additive: bool
+) -> None:
     """Add part of an offset, and `seconds` of the velocity in the next buffer."""
     task = _record(tasks, _INERTIALIZE, buffer)
     task.operand = offset
     task.weight = weight
     task.time = seconds
+    task.is_additive = is_additive
 
 
 @inline
@@ -97,21 +136,31 @@ def run_tasks(skeleton: SkeletonData, tasks: TaskList) -> None:
     """Run what has been recorded, and empty the list."""
     for task in tasks.tasks.part(0, tasks.count):
         pose = pose_buffer(skeleton, tasks, task.buffer)
+        following = pose_buffer(skeleton, tasks, task.buffer + 1)
         if task.operation == _SAMPLE:
             sample(skeleton, task.clip, task.time, task.time_offset, pose)
+            tasks.buffer_weights[task.buffer] = task.weight
         elif task.operation == _BLEND:
-            blend(skeleton, pose, pose_buffer(skeleton, tasks, task.buffer + 1), task.weight, task.operand, pose)
+            blend(skeleton, pose, following, task.weight, task.operand, pose)
+        elif task.operation == _UNWIND:
+            unwind(skeleton, pose, following, task.weight, task.operand, task.winding, task.vectors, tasks.remembers)
+        elif task.operation == _MEAN:
+            poses = tasks.buffers.part(task.buffer * len(pose), task.count * len(pose))
+            mean_pose(skeleton, poses, tasks.buffer_weights.part(task.buffer, task.count))
         elif task.operation == _COPY:
             copy(task.operand, pose)
         elif task.operation == _SUBTRACT:
-            subtract_pose(skeleton, pose, task.operand, skeleton.zero_difference)
+            subtract_pose(skeleton, pose, task.operand, skeleton.zero_difference, True)
         elif task.operation == _ADD:
-            add_pose(skeleton, pose, pose_buffer(skeleton, tasks, task.buffer + 1), task.weight, task.operand)
+            add_pose(skeleton, pose, following, task.weight, task.operand, True)
+        elif task.operation == _MODEL_SPACE:
+            scratch = pose_buffer(skeleton, tasks, task.buffer + 2), pose_buffer(skeleton, tasks, task.buffer + 3)
+            to_model_space_layer(skeleton, pose, following, task.operand, scratch[0], scratch[1])
         elif task.operation == _INERTIALIZE:
-            velocity = pose_buffer(skeleton, tasks, task.buffer + 1)
-            inertialize(skeleton, pose, task.operand, task.weight, velocity, task.time)
+            inertialize(skeleton, pose, task.operand, task.weight, following, task.time, task.is_additive)
         else:
             for at in range(0, len(pose), WIDTH):
                 values = load(task.operand, at)
                 store(pose, at, if_above(values, -math.inf, values, load(pose, at)))
     tasks.count = 0
+    tasks.remembers = False

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyglm import glm
 from pytest import approx
 from support.characters import animator_of, event, point, sliders, state, tick, way, x_of
 from support.gltf_builder import GltfBuilder, keys, turn
@@ -104,3 +105,102 @@ def test_weights_in_a_plane_are_continuous_never_negative_and_exact_on_a_point(p
         # The blended point is the nearest one of the hull: no clip lies beyond it.
         reached = point(animator)[:2]
         assert ((np.array(points) - reached) @ ((x, y) - reached)).max() < 1e-4
+
+
+def test_sync_keeps_how_much_has_played():
+    transitions = [way("Move", "Run", "Speed < 0", Sync=True), way("Run", "Move", After=0.8)]
+    animator = line(("Walk", 0), ("Low", 9), Transitions=transitions)
+    tick(0.6)
+    animator.set("Speed", -1)
+    tick(0.11), animator.set("Speed", 0), tick(0)
+    assert animator.state == "Move"
+
+
+def test_a_clips_speed_sets_its_length_and_its_direction():
+    animator = line(("Low", 0), ("Walk", 1, {"Speed": -2, "Events": [event(0.9, "Early"), event(0.2, "Late")]}))
+    animator.set("Speed", 1)
+    assert [each.name for each in tick(0.125)] == ["Early"] and (x_of(animator), animator.phase) == approx((0.75, 0.25))
+    assert [each.name for each in tick(0.5)] == ["Late", "Early"]
+
+
+def test_a_point_may_be_another_blend():
+    inner = {"X": "Inner", "Clips": [{"Clip": "Low", "X": 0}, {"Clip": "High", "X": 1}]}
+    outer = {"X": "Outer", "Clips": [{"Clip": "Walk", "X": 0}, {"Blend": inner, "X": 1}]}
+    controller = {"Parameters": {"Inner": 0.25, "Outer": 0.5}, "States": [{"Name": "Move", "Blend": outer}]}
+    animator, resumed = (animator_of(MODEL, controller=controller) for _ in range(2))
+    animator.set("Inner", 0.75)
+    tick(0.5)
+    assert animator.layer(0).clip_weights == {"Walk": 0.5, "Low": 0.125, "High": 0.375}
+    resumed.load(animator.save())
+    assert x_of(animator) == x_of(resumed) == approx(0.25 + 1.25 + 11.25)
+
+
+def test_blends_nested_as_deep_as_may_be_play_every_clip():
+    source = {"Clip": "Low"}
+    for _ in range(4):
+        points = [{**source, "X": x, "Y": y} for x, y in ((0, 0), (1, 0), (0, 1))]
+        source = {"Blend": {"X": "Mix", "Y": "Mix", "Clips": points}}
+    animator = animator_of(MODEL, controller={"Parameters": {"Mix": 0.3}, "States": [{"Name": "Deep", **source}]})
+    for inertial in False, False, True:
+        animator.play("Deep", fade=1, restart=True, inertial=inertial)
+        tick(0.1)
+        assert x_of(animator) == approx(10)
+    deeper = {"Name": "Deeper", "Blend": {"X": "Mix", "Clips": [{**source, "X": 0}]}}
+    with pytest.raises(gambol.AssetError, match="blends nest at most 4 deep"):
+        animator.controller = {"Parameters": {"Mix": 0}, "States": [deeper]}
+
+
+def test_a_mirrored_state_or_point_plays_the_mirrored_clip():
+    model = gambol.sample_model()
+    twice = {"X": "X", "Clips": [{"Clip": "Wave", "X": 0, "Mirror": True}]}
+    states = [state("Wave", Mirror=True)], [{"Name": "Wave", "Blend": twice, "Mirror": True}]
+    by_key = [animator_of(model, controller={"Parameters": {"X": 0}, "States": each}) for each in states]
+    by_clip = [animator_of(model, clip=clip) for clip in (gambol.mirror(model.clip("Wave")), "Wave")]
+    tick(0.6)
+    hands = [point(animator, "LeftHand").tolist() for animator in (*by_key, *by_clip)]
+    assert hands[:2] == hands[2:] and hands[0] != hands[1]
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0.01, 0.3)), min_size=10, max_size=40), st.floats(0.01, 0.99))
+def test_a_blend_states_own_event_fires_once_a_pass_however_the_weights_move(steps, time):
+    esper.clear_database()
+    blend = {"X": "Mix", "Clips": [{"Clip": "Walk", "X": 0}, {"Clip": "Run", "X": 1}]}
+    move = {"Name": "Move", "Blend": blend, "Events": [event(0, "Start"), event(time, "Step")]}
+    animator, fired = animator_of(MODEL, controller={"Parameters": {"Mix": 0}, "States": [move]}), []
+    for mix, dt in steps:
+        animator.set("Mix", mix)
+        fired += [each.name for each in tick(dt)]
+    assert fired == (["Start", "Step"] * len(fired))[: len(fired)] and len(fired) > 0
+
+
+def karcher_mean(rotations, weights):
+    mean = rotations[0]
+    for _ in range(60):
+        arcs = [glm.inverse(mean) * q * np.sign(glm.dot(mean, q)) for q in rotations]
+        step = sum(glm.axis(arc) * glm.angle(arc) * weight for arc, weight in zip(arcs, weights, strict=True))
+        mean = mean * glm.angleAxis(glm.length(step), glm.normalize(step)) if glm.length(step) > 1e-9 else mean
+    return mean
+
+
+@given(
+    st.permutations([("x", 90), ("y", 90), ("z", 90), ("x", -20), ((1, 1, 0), 10)]),
+    st.floats(0.05, 0.45),
+    st.floats(0.05, 0.45),
+)
+def test_a_blend_of_three_rotations_is_their_mean_whatever_their_order(turns, x, y):
+    esper.clear_database()
+    build = GltfBuilder()
+    build.node("Box")
+    for number, (axis, degrees) in enumerate(turns[:3]):
+        build.clip(f"C{number}", keys(0, "rotation", {0: turn(axis, degrees)}))
+    points = [{"Clip": f"C{number}", "X": number & 1, "Y": number >> 1} for number in range(3)]
+    controller = {
+        "Parameters": {"X": x, "Y": y},
+        "States": [{"Name": "S", "Blend": {"X": "X", "Y": "Y", "Clips": points}}],
+    }
+    got = glm.dquat(
+        glm.quat_cast(animator_of(gambol.load_model(build.glb()), controller=controller).node_matrix("Box"))
+    )
+    rotations = [glm.dquat(q[3], *q[:3]) for q in (turn(*each) for each in turns[:3])]
+    error = glm.inverse(got) * karcher_mean(rotations, (1 - x - y, x, y))
+    assert np.degrees(2 * np.linalg.norm([error.x, error.y, error.z])) < 0.1

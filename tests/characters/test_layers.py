@@ -1,10 +1,13 @@
+import json
+from itertools import pairwise
+
 import esper
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support.characters import animator_of, components, matrix, sliders, state, tick, way, x_of
+from support.characters import animator_of, components, matrix, sliders, state, tick, way, x_of, yaw_of
 from support.gltf_builder import GltfBuilder, keys, turn
 
 import gambol
@@ -148,3 +151,108 @@ def test_a_character_that_is_never_posed_still_holds_the_right_pose_when_interru
     animator.pose_interval = 1
     tick(0)
     assert x_of(animator) == 12.5
+
+
+def scaled(**clips):
+    build = GltfBuilder()
+    build.node("Box")
+    for name, sizes in clips.items():
+        build.clip(name, keys(0, "scale", {time: (size,) * 3 for time, size in sizes.items()}))
+    return gambol.load_model(build.glb())
+
+
+@pytest.mark.parametrize(
+    ("base", "start", "end", "size"), [(0, 1, 1.5, 0), (0.25, 1, 0.5, 0.125), (2, 4, 6, 3), (2, 0, 5, 2)]
+)
+def test_an_additive_layers_scale_is_a_ratio(base, start, end, size):
+    layer = {"Name": "Add", "Mode": "Additive", "States": [state("Grow", Loop=False)]}
+    model = scaled(Base={0: base}, Grow={0: start, 1: end})
+    animator = animator_of(model, controller={"States": [state("Base")], "Layers": [layer]})
+    tick(1)
+    assert matrix(animator)[0, 0] == approx(size)
+
+
+@pytest.mark.parametrize("mode", [None, "Override", "Additive"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_inertial_transition_never_takes_a_scale_through_zero(mode, sign):
+    model = scaled(Hide={0: sign, 0.5: sign, 0.5333: 0, 1: 0}, Shown={0: sign, 1: sign})
+    states = [state("Hide"), state("Shown")]
+    layers = {"States": states[1:], "Layers": [{"Name": "Top", "Mode": mode, "States": states}]}
+    animator = animator_of(model, controller=layers if mode else {"States": states})
+    tick(0.52)
+    animator.play("Shown", fade=0.3, inertial=True, layer=int(bool(mode)))
+    sizes = [tick(1 / 60) or matrix(animator)[0, 0] * sign for _ in range(20)]
+    assert min(sizes) == approx(0, abs=1e-6) and sizes[-1] == 1
+
+
+def spinner(axis):
+    build = GltfBuilder()
+    build.node("Box")
+    build.clip("Spin", keys(0, "rotation", {step / 12: turn(axis, 30 * step) for step in range(13)}))
+    build.clip("Idle", keys(0, "rotation", {0: turn("x", 10), 1: turn("x", 10)}))
+    return gambol.load_model(build.glb())
+
+
+def largest_turn(animator, ticks):
+    frames = [matrix(animator)[:3, :3]] + [tick(1 / 60) or matrix(animator)[:3, :3] for _ in range(ticks)]
+    cosines = [(np.trace(before.T @ after) - 1) / 2 for before, after in pairwise(frames)]
+    return np.degrees(np.arccos(min(min(cosines), 1)))
+
+
+@given(
+    st.floats(0, 1),
+    st.floats(0.4, 0.6),
+    st.sampled_from(["y", (1, 2, 3)]),
+    st.sampled_from(["out", "in", "frozen", "layer"]),
+)
+def test_a_joint_never_jumps_when_two_clips_pass_180_degrees_apart_in_a_fade(start, fade, axis, kind):
+    esper.clear_database()
+    states = [state("Spin"), state("Idle")]
+    layer = {"Name": "Top", "States": [{"Name": "Off"}, *states]}
+    animator = animator_of(spinner(axis), controller={"States": states, "Layers": [layer]})
+    if kind in ("in", "frozen"):
+        animator.play("Idle", fade=1e-3 if kind == "frozen" else 0)
+        animator.play("Spin", fade=fade)
+    animator.seek(start)
+    if kind in ("out", "layer"):
+        animator.play("Idle", fade=fade, layer=int(kind == "layer"))
+    tick(0)
+    assert largest_turn(animator, 40) < 25
+
+
+def test_a_fade_that_goes_the_long_way_rewinds_and_saves():
+    animator, resumed = (animator_of(spinner("y"), clip="Spin") for _ in range(2))
+    tick(0.35)
+    animator.play("Idle", fade=0.5)
+    tick(1 / 60, 14)
+    snapshot = gambol.install().snapshot()
+    resumed.load(json.loads(json.dumps(animator.save())))
+    tick(0.05)
+    expected = animator.node_matrix("Box")
+    assert resumed.node_matrix("Box") == expected
+    animator.play("Spin", fade=1, inertial=True)
+    gambol.install().restore(snapshot)
+    tick(0.05)
+    assert animator.node_matrix("Box") == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "yaws"),
+    [
+        ({}, [60, 70, 75]),
+        ({"Space": "Model"}, [60, 10, 15]),
+        ({"Space": "Model", "Weight": 0.5}, [60, 35, 52.5]),
+        ({"Space": "Model", "Mask": {"Spine": 0.5, "Head": 1}}, [60, 35, 15]),
+        ({"Space": "Model", "Mask": {"Spine": 1, "Head": 0}}, [60, 10, 40]),
+    ],
+)
+def test_a_model_space_layer_keeps_its_aim_while_the_hips_turn(fields, yaws):
+    build = GltfBuilder()
+    nodes = build.chain("Hips", "Spine", "Head")
+    for name, angles in ("Strafe", (60, 0, 30)), ("Aim", (0, 10, 5)):
+        build.clip(
+            name, *(keys(node, "rotation", {0: turn("y", angle)}) for node, angle in zip(nodes, angles, strict=True))
+        )
+    layer = {"Name": "Upper", "Mask": ["Spine"], "States": [state("Aim")], **fields}
+    animator = animator_of(gambol.load_model(build.glb()), controller={"States": [state("Strafe")], "Layers": [layer]})
+    assert [yaw_of(animator, node) for node in nodes] == approx(yaws, abs=0.01)

@@ -153,6 +153,17 @@ def test_every_mistake_is_reported_at_once():
         ("States/1/Blend/Clips/1", {"Clip": "Idle", "X": 1, "Y": -0.0}, "Clips[1]: coincides with Clips[0]"),
         ("States/1/Blend/Clips", [{}] * 257, "gambol.limits.blend_clips"),
         ("States/1/Blend/Clips/1/Y", ..., 'Clips[1]: "Y" is missing'),
+        ("States/1/Blend/Clips/1/Clip", ..., 'Clips[1]: "Clip" is missing'),
+        ("States/1/Blend/Clips/1/Speed", "Speed", "Clips[1].Speed: expected a number"),
+        ("States/1/Blend/Clips/1/Markers", {"Left": [0.1, 0.2], "Right": [0.5]}, "Markers: the feet must land in turn"),
+        ("States/1/Blend/Clips/1/Markers", {"Lft": []}, 'Markers: no key "Lft"; did you mean "Left"?'),
+        ("States/1/Markers", {}, "States[1].Markers: belong to one clip"),
+        ("States/1/Blend/Sync", "Foot", 'Blend.Sync: no sync "Foot"; choose from "Phase", "Feet"'),
+        ("States/0/RootMotion", ["XZ", "Yow"], 'RootMotion[1]: no axis "Yow"; did you mean "Yaw"?'),
+        ("States/0/RootMotion", "XZ", "RootMotion: expected a list"),
+        ("States/0/Mirror", 1, "Mirror: expected true or false"),
+        ("Transitions/2/Sync", "Fet", 'Sync: no sync "Fet"; did you mean "Feet"?'),
+        ("Layers/0/Space", "Model", 'only on a layer with "Mode": "Override"'),
         ("Triggers", ["Hurt", "Speed"], 'Triggers[1]: "Speed" is already a parameter'),
         ("Parameters/not", 1, "a word of the condition language"),
         ("Transitions/0/Fade", -1, "Fade: expected a number of 0 or more, not -1"),
@@ -173,6 +184,16 @@ def test_one_mistake_gives_one_line_with_its_place(path, value, message):
         read(changed(path, value))
     (line,) = str(caught.value).splitlines()
     assert message in line
+
+
+def test_a_review_finds_markers_past_a_clips_end_and_a_sync_without_footfalls():
+    data = changed("States/0/Markers", {"Left": [0.2], "Right": [1.5]})
+    data["States"][1]["Blend"]["Sync"] = "Feet"
+    data["States"][1]["Blend"]["Clips"][1]["Markers"] = {}
+    data["States"][1]["Blend"]["Clips"][0]["Markers"] = {}
+    found = review(data, name="f", find_clip=find_clip, model=MODEL)
+    assert found.mistakes == ['f: States[0].Markers: 1.5 s is past the end of "Idle", which lasts 1 s']
+    assert any("States[1].Blend.Sync: no footfalls were found" in line for line in found.warnings)
 
 
 def test_a_small_file_cannot_unfold_into_huge_tables():

@@ -12,9 +12,10 @@ from support.processes import run
 from support.shared import CHECKOUT
 
 import gambol
+from gambol.engine.graph.state import CLIP_INDEX
 from gambol.engine.native import state as declarations
 from gambol.engine.native.compiler import kernel
-from gambol.engine.native.state import UNSAVED, SavedAs, State
+from gambol.engine.native.state import UNHASHED, UNSAVED, SavedAs, State
 from gambol.engine.native.structs import Ref, Span, Struct, struct
 
 CONTROLLER = {
@@ -65,7 +66,8 @@ def test_no_declared_field_of_a_character_escapes_a_snapshot_or_the_checksum():
             first_byte = ctypes.c_uint8.from_address(row.address + row.offsets[name])
             before = first_byte.value
             first_byte.value ^= 1
-            assert (runtime.checksum() == checksum) == (UNSAVED in marks), (row, name)
+            is_unhashed = UNSAVED in marks or (UNHASHED in marks and CLIP_INDEX not in marks)
+            assert (runtime.checksum() == checksum) == is_unhashed, (row, name)
             runtime.restore(snapshot)
             assert first_byte.value == before, (row, name)
     of_characters = ("gambol.engine.graph", "gambol.engine.modifiers", "gambol.engine.transform")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...engine.data.controller import Controller, FloatSource, Layer, State, Transition
+from ...engine.data.controller import Blend, BlendClip, Controller, FloatSource, Layer, State, Transition
 
 # Mermaid reads these as syntax when they start a line, in any letter case.
 _KEYWORD = re.compile(r"(?:state|note|class|style|scale|default|direction|click|href|hide|acc|any|root|end$|as$)", re.I)
@@ -62,30 +62,41 @@ def _source_label(word: str, source: FloatSource, parameters: Sequence[str]) -> 
     return "" if source.constant == 1 else f"{word} {source.constant:g}"
 
 
+def _source_name(source: Blend | BlendClip, parameters: Sequence[str]) -> str:
+    if isinstance(source, BlendClip):
+        return source.use.text + " mirrored" * source.mirror + f" at speed {source.speed:g}" * (source.speed != 1)
+    names = [_source_name(point, parameters) for point in source.clips]
+    if source.x_parameter < 0:
+        return names[0]
+    names = [f"({name})" if isinstance(point, Blend) else name for point, name in zip(source.clips, names, strict=True)]
+    axes = [parameters[axis] for axis in (source.x_parameter, source.y_parameter) if axis >= 0]
+    return f"blend by {' and '.join(axes)} of {', '.join(names)}"
+
+
 def _what_plays(state: State, parameters: Sequence[str]) -> str:
     if not state.clips:
         return "no clip"
-    clips = [point.use.text for point in state.clips]
-    if state.x_parameter >= 0:
-        axes = [parameters[axis] for axis in (state.x_parameter, state.y_parameter) if axis >= 0]
-        plays = f"blend by {' and '.join(axes)} of {', '.join(clips)}"
-    else:
-        plays = "" if clips == [state.name] else clips[0]
-    return ", ".join(
-        filter(None, (plays, "" if state.loop else "once", _source_label("speed", state.speed, parameters)))
-    )
+    plays = _source_name(state, parameters)
+    details = [
+        "" if plays == state.name else plays,
+        "sync feet" * any(point.sync_feet for point in state.leaves),
+        "" if state.loop else "once",
+        _source_label("speed", state.speed, parameters),
+        "" if state.root_axes is None else f"root motion {' '.join(sorted(state.root_axes)) or 'off'}",
+    ]
+    return ", ".join(filter(None, details))
 
 
 def _transition_label(transition: Transition) -> str:
     waits = [transition.when.text, "at end" * transition.at_end, f"after {transition.after:g}" * (transition.after > 0)]
     fade = f"{'inertial' if transition.inertial else 'fade'} {transition.fade:g} s" * (transition.fade > 0)
-    return ", ".join(filter(None, [*(waits if any(waits) else ["always"]), fade, "sync" * transition.sync]))
+    sync = "sync feet" if transition.sync_feet else "sync" * transition.sync
+    return ", ".join(filter(None, [*(waits if any(waits) else ["always"]), fade, sync]))
 
 
 def _layer_title(layer: Layer, parameters: Sequence[str]) -> str:
     nodes = [node if weight == 1 else f"{node} {weight:g}" for node, weight in sorted((layer.mask or {}).items())]
     mask = f"mask {' + '.join(nodes)}" if nodes else ""
-    details = ", ".join(
-        filter(None, ("additive" * layer.additive, _source_label("weight", layer.weight, parameters), mask))
-    )
+    mode = "model space" if layer.model_space else "additive" * layer.additive
+    details = ", ".join(filter(None, (mode, _source_label("weight", layer.weight, parameters), mask)))
     return f"{layer.name} ({details})" if details else layer.name

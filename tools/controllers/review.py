@@ -1,5 +1,6 @@
 """A controller's mistakes, and the parts of it that load but can never take effect."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -9,8 +10,9 @@ from ...assets.json_text import Mistakes
 from ...engine.data.clip import Clip
 from ...engine.data.controller import ClipUse, Controller, Layer, State
 from ...engine.data.model import Model
-from ...engine.errors import AssetError, UnknownNameError
+from ...engine.errors import AssetError, GambolError, UnknownNameError
 from ...engine.graph.resolve import clip_uses, own_clip, resolve
+from ...engine.pose.gait import footfalls
 from ..terminal import first_few
 
 _MOST_LISTED_APART = 5  # unreachable states; a starter controller has dozens, which would bury a mistake
@@ -47,6 +49,7 @@ def review(
         warnings += _unused_transitions(layer)
         for state in layer.states:
             warnings += _late_events(state, model)
+            warnings += _unsynced_blends(state, model)
     return Review(mistakes.lines, [f"{name}: {line}" for line in warnings], model is None and _needs_model(controller))
 
 
@@ -90,15 +93,28 @@ def _unused_transitions(layer: Layer) -> Iterator[str]:
 
 
 def _late_events(state: State, model: Model | None) -> Iterator[str]:
-    for point in state.clips:
-        if (clip := _clip_of(point.use, model)) is None:
-            continue
-        for event in point.events:
-            if event.time > clip.duration + _REACHED:
+    clips = [_clip_of(point.use, model) for point in state.leaves]
+    longest = max((clip.duration if clip else math.inf for clip in clips), default=0)
+    for point, clip in zip(state.leaves, clips, strict=True):
+        for event in point.events if clip else ():
+            assert clip
+            # A blend's own event fires at the end of a clip that is too short for it, unless all are.
+            if event.time > (longest if event in state.events else clip.duration) + _REACHED:
                 yield (
                     f'{point.use.place.removesuffix(".Clip")}: the event "{event.function}" at {event.time:g} s is '
                     f'past the end of "{clip.label}", which lasts {clip.duration:g} s'
                 )
+
+
+def _unsynced_blends(state: State, model: Model | None) -> Iterator[str]:
+    synced = [point for point in state.leaves if point.sync_feet]
+    clips = [_clip_of(point.use, model) for point in synced]
+    if model is None or not synced or any(any((point.markers or {}).values()) for point in synced):
+        return
+    with suppress(GambolError):  # a clip that does not fit is a mistake, and is listed as one
+        if all(clip and not footfalls(clip, model) for clip in clips):
+            place = synced[0].use.place.rpartition(".Clips[")[0]
+            yield f'{place}.Sync: no footfalls were found in its clips, so each runs on its own clock; give "Markers"'
 
 
 def _clip_of(use: ClipUse, model: Model | None) -> Clip | None:

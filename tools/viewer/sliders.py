@@ -10,9 +10,9 @@ def slider_range(controller: Controller, name: str) -> tuple[float, float]:
     index = list(controller.parameters).index(name)
     thresholds = [float(controller.parameters[name])]
     for layer in controller.layers:
-        for state in layer.states:
-            thresholds += [clip.x for clip in state.clips if state.x_parameter == index]
-            thresholds += [clip.y for clip in state.clips if state.y_parameter == index]
+        for blend in (blend for state in layer.states for blend in state.blends):
+            thresholds += [clip.x for clip in blend.clips if blend.x_parameter == index]
+            thresholds += [clip.y for clip in blend.clips if blend.y_parameter == index]
         for transition in layer.transitions:
             thresholds += _compared_with(index, transition.when)
     return 2 * min(0.0, *thresholds), max(1.0, 2 * max(thresholds))

@@ -11,8 +11,8 @@ from ..active_clips import active_clips, heaviest
 from ..animator_data import AnimatorData, state_of
 from ..conditions import holds, passes_guards, use_triggers
 from ..definitions import NONE, REST_CLIP
-from ..events import STATE_CHANGE, Segment, queue_clip_events, queue_event, tick_seconds
-from ..fades import start_transition
+from ..events import STATE_CHANGE, Segment, queue_event, queue_events, tick_seconds
+from ..fades import keep_in_step, start_transition
 from ..parameters import show_triggers
 from ..playback import (
     advance_clock,
@@ -90,15 +90,16 @@ def _announce(tick: TickContext, animator: AnimatorData, index: int, offset: flo
 def plan_segment(
     tick: TickContext, animator: AnimatorData, index: int, work: Workspace, offset: float, seconds_left: float
 ) -> float:
-    """Follow the parameters, and return the seconds until the tick must be split at a clip's end, or infinity."""
+    """Follow the parameters, and return the seconds until the tick must be split, as at a clip's end, or infinity."""
     layer = animator.layers[index]
     follow_parameters(animator, layer.current, work.walk)
     if layer.fade.source == FROM_STATE:
         follow_parameters(animator, layer.fade.previous, work.walk)
+    stage_left = keep_in_step(animator, layer, work) if layer.fade.keeps_in_step else math.inf
     layer.log.time_to_split = math.inf
     if state_of(animator, layer.current).has_end_transitions and _ends_within(layer.current, seconds_left):
         _plan_clip_end(tick, animator, index, offset, seconds_left)
-    return layer.log.time_to_split
+    return min(layer.log.time_to_split, stage_left) if stage_left < seconds_left else layer.log.time_to_split
 
 
 @inline
@@ -167,13 +168,13 @@ def play_segment(
 def _advance(
     tick: TickContext, animator: AnimatorData, playback: StatePlayback, work: Workspace, segment: Segment
 ) -> None:
-    """Queue the events of the state's heaviest clip, and move its clock."""
+    """Queue the events of the state and of its heaviest clip, and move its clock."""
     has_events = state_of(animator, playback).has_events or len(animator.added_events) > 0
     if has_events and animator.layers[segment.layer].weight > 0.0:
         end = end_of_pass(playback) if segment.stops_at_end else time_after(playback, segment.seconds)
         clips = active_clips(animator, playback, work.walk, playback.time, end)
         if len(clips):
-            queue_clip_events(tick.events, animator, playback, heaviest(clips), segment)
+            queue_events(tick.events, animator, playback, heaviest(clips), end, segment)
     advance_clock(playback, segment.seconds, segment.stops_at_end)
 
 

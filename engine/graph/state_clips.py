@@ -1,0 +1,145 @@
+"""Makes a state's entries of the clip table: its clips baked, mirrored and timed, each with its events."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Doubles
+from ..data.clip import Clip
+from ..data.controller import BlendClip, ClipUse, EventKey, Layer, State
+from ..data.model import Model
+from ..data.sampling import sample_channel
+from ..errors import AssetError
+from ..math.crossing import TOLERANCE
+from ..native.pool import aligned_copy
+from ..native.structs import Span
+from ..pose.baking import baked_clip, matched_to
+from ..pose.gait import footfalls, ground_speed
+from ..pose.layout import Pose
+from ..pose.skeleton import skeleton_of
+from ..retarget.mirror import mirror
+from .clip_table import TableEntry, clip_events, event_rows, name_hash
+from .definitions import BY_FOOTFALLS, IN_PHASE, OWN_CLOCK, GraphClip
+
+_MAX_STRIDES = 1000  # in one pass of a synced blend
+_ONLY_ALONE = 1e-200  # a cycle weight that counts only when no other clip has any
+
+
+class StateSource(NamedTuple):
+    """All that a state's entries are made from, apart from the clips themselves."""
+
+    state: State
+    layer: Layer
+    needs_footfalls: bool  # even for clips that are not synced, since a transition is
+    event_number: Callable[[EventKey], int]
+
+
+def graph_clip(clip: Clip, model: Model, root: int | None, axes: frozenset[str] | None = None) -> GraphClip:
+    """A clip that follows its state's phase."""
+    row = GraphClip(name_hash=name_hash((clip.label, clip.duration)), speed=1.0, timing=IN_PHASE)
+    row.baked = baked_clip(clip, model, root, axes)
+    if clip.duration > TOLERANCE:  # as a length of 0, a single pose would race the other clips of a blend
+        row.cycle = clip.duration
+        row.cycle_weight = 1.0
+    return row
+
+
+def state_entries(
+    source: StateSource, clips: Mapping[ClipUse, Clip], model: Model, root: int | None
+) -> list[TableEntry]:
+    state = source.state
+    entries = []
+    for point in state.leaves:
+        clip = mirror(clips[point.use]) if point.mirror else clips[point.use]
+        # An additive layer never moves the root, so all of its motion stays in the pose.
+        row = graph_clip(clip, model, None if source.layer.additive else root, state.root_axes)
+        row.index = len(entries)
+        _set_timing(row, point, clip, model, source.needs_footfalls)
+        own = [event for event in point.events if not any(event is shared for shared in state.events)]
+        row.events = clip_events(clip, [(event.time, source.event_number(event)) for event in own])
+        if source.layer.additive:
+            reference = clips[state.reference or point.use]
+            row.reference = _first_frame(mirror(reference) if point.mirror else reference, model)
+        entries.append(TableEntry(clip, row, point.use.text))
+    _share_strides([entry for entry in entries if entry.row.timing == BY_FOOTFALLS], model, state)
+    longest = max((entry.row.baked.duration for entry in entries), default=0)
+    events = [event for event in state.events if event.time <= longest + TOLERANCE]
+    for _, row, _ in entries:
+        row.state_events = event_rows([(state_phase(row, each.time), source.event_number(each)) for each in events])
+    return entries
+
+
+def state_phase(row: GraphClip, time: float) -> float:
+    """The phase of its state at which a clip, playing alone, first reaches a time, or else its end."""
+    duration = row.baked.duration
+    time = min(time, duration)
+    time = duration - time if row.is_reversed else time
+    if row.timing != BY_FOOTFALLS:
+        return time / duration if duration > 0 else 0.0
+    times = row.footfalls.array
+    return (time - times[0]) % duration / (times[-1] - times[0])
+
+
+def _set_timing(row: GraphClip, point: BlendClip, clip: Clip, model: Model, needs_footfalls: bool) -> None:
+    row.speed = abs(point.speed)
+    row.is_reversed = point.speed < 0
+    if not (row.speed and row.cycle):  # it holds one pose
+        row.timing = IN_PHASE if row.speed else OWN_CLOCK
+        row.cycle = row.cycle_weight = 0.0
+        return
+    row.cycle /= row.speed
+    if point.sync_feet or needs_footfalls:
+        row.footfalls = Span(_footfall_times(point, clip, model))
+    if point.sync_feet and len(row.footfalls):
+        row.timing = BY_FOOTFALLS
+    elif point.sync_feet:
+        row.timing = OWN_CLOCK
+        row.cycle_weight = _ONLY_ALONE
+
+
+def _footfall_times(point: BlendClip, clip: Clip, model: Model) -> Doubles:
+    """Left, right, left and so on through one pass, and the first again a pass later. Empty if it is no gait."""
+    markers = footfalls(clip, model) if point.markers is None else point.markers
+    left, right = (np.array(markers.get(side, ()), np.float64) for side in ("Left", "Right"))
+    if point.mirror and point.markers is not None:
+        left, right = right, left
+    if point.speed < 0:  # backwards, a foot lands when it used to lift, which is about when the other one landed
+        left, right = clip.duration - right, clip.duration - left
+    left, right = (np.unique(times % clip.duration) for times in (left, right))
+    if not (len(left) and len(right)):
+        return np.zeros(0)
+    left = np.append(left, left[0] + clip.duration)
+    right = np.concatenate([right, right + clip.duration])
+    times = [left[0]]
+    for start, end in pairwise(left):
+        times += [next((time for time in right if start < time < end), (start + end) / 2), end]
+    return np.array(times)
+
+
+def _share_strides(gaits: Sequence[TableEntry], model: Model, state: State) -> None:
+    """Make one pass of the state hold the same number of strides in every gait, and whole passes of each."""
+    strides = math.lcm(*(len(row.footfalls) // 2 for _, row, _ in gaits))
+    if strides > _MAX_STRIDES:
+        raise AssetError(f'the clips of state "{state.name}" repeat together only after {strides:,} strides; trim them')
+    speeds = [clip and ground_speed(clip, model) for clip, _, _ in gaits]
+    for (_, row, _), speed in zip(gaits, speeds, strict=True):
+        times = row.footfalls.array
+        passes = strides // (len(times) // 2)
+        repeated = times[:-1] + row.baked.duration * np.arange(passes)[:, None]
+        row.footfalls = Span(np.append(repeated, times[0] + row.baked.duration * passes))
+        row.cycle *= passes
+        # Weighing each duration by its speed makes the blend's speed the weighted mean of its gaits' speeds.
+        if speed and all(speeds):
+            row.cycle_weight = speed * row.speed
+
+
+def _first_frame(clip: Clip, model: Model) -> Pose:
+    skeleton = skeleton_of(model)
+    pose = aligned_copy(skeleton.data.rest.array)
+    for channel in matched_to(clip, model).channels:
+        offsets = skeleton.offsets(channel)
+        pose[offsets] = sample_channel(channel, 0)[0, : len(offsets)]
+    return Span(pose)
