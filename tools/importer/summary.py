@@ -8,6 +8,7 @@ import numpy as np
 from ...engine.data.clip import Clip
 from ...engine.data.mesh import Mesh
 from ...engine.data.model import Model
+from ...engine.pose.gait import footfalls, ground_speed
 from ...engine.pose.root_path import root_path
 from ...engine.retarget.root_node import find_root
 from ..extent import rest_bounds
@@ -66,6 +67,7 @@ def _mesh(mesh: Mesh) -> Summary:
 
 def _clip(model: Model, clip: Clip, root: int | None, file_name: str) -> Summary:
     travel, turn = _root_travel(clip, root)
+    speed = ground_speed(clip, model)
     return {
         "index": clip.index,
         "name": clip.name,
@@ -75,6 +77,8 @@ def _clip(model: Model, clip: Clip, root: int | None, file_name: str) -> Summary
         "keys": sum(len(channel.times) for channel in clip.channels),
         "root_travel": travel,
         "root_turn": turn,
+        "ground_speed": None if speed is None else round(speed, 6),
+        "footfalls": {side: _rounded(np.array(times)) for side, times in footfalls(clip, model).items()},
     }
 
 
@@ -137,7 +141,8 @@ def _travel(clip: Summary) -> str:
     x, _, z = (round(number, 3) + 0.0 for number in clip["root_travel"])
     parts = [f"{np.hypot(x, z):.3f} m (x {x:g}, z {z:g})"] * bool(x or z)
     parts += [f"turns {clip['root_turn']:.0f} degrees"] * bool(round(clip["root_turn"]))
-    return ", ".join(parts) or "in place"
+    gait = "" if clip["ground_speed"] is None else f"; ground speed {clip['ground_speed']:.2f} m/s"
+    return (", ".join(parts) or "in place") + gait
 
 
 def _tree(summary: Summary) -> Iterator[str]:
