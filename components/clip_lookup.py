@@ -8,6 +8,7 @@ from ..engine.data.clip import Clip
 from ..engine.data.model import Model
 from ..engine.graph.building import CompiledGraph
 from ..engine.graph.instance import GraphInstance
+from ..engine.retarget.mirror import SUFFIX, mirror, original_of
 from .loading import load_model
 
 
@@ -31,11 +32,17 @@ def find_saved_clip(before: GraphInstance, saved: Any) -> Clip:
         for clip in reversed(before.clips.clips):
             if clip.name == wanted.name and clip not in own.clips:
                 return clip
+    if wanted.index is None:
+        for clip in own.clips:
+            if clip.label + SUFFIX == wanted.name:
+                return mirror(clip)
     return _clip_in(own, wanted.name, wanted.index)
 
 
 def carried_clip(before: CompiledGraph, after: CompiledGraph, reloading: bool, clip: Clip) -> Clip:
     """What plays on in place of a clip. One that is not the model's own stays, unless its file is being reloaded."""
+    if (original := original_of(clip)) is not None:
+        return mirror(carried_clip(before, after, reloading, original))
     if clip in before.clip_source.clips:
         return _clip_in(after.clip_source, clip.name, clip.index)
     if reloading and clip.source and clip.index is not None:
@@ -56,6 +63,8 @@ def successor(clip: Clip, before: CompiledGraph, after: GraphInstance) -> Clip:
     in_use = [*own, *after.clips.clips]
     if clip in in_use:
         return clip
+    if (original := original_of(clip)) is not None:
+        return mirror(successor(original, before, after))
     relatives = (
         own
         if clip in before.clip_source.clips

@@ -223,4 +223,4 @@ def _keeps_pace(tracks: Sequence[_Track], step: float, strides: int) -> bool:
     planted = np.array([_is_low(track.height)[:-1] for track in tracks])
     moving_back = -np.diff([track.ahead for track in tracks]) > 0.25 * step
     stalled = planted.any(axis=0) & ~(planted & moving_back).any(axis=0)
-    return bool(stalled.mean() < 0.17 and step * len(stalled) / strides > 1.1 * np.ptp(tracks[0].ahead))
+    return bool(stalled.mean() < 0.17 and step * stalled.size / strides > 1.1 * np.ptp(tracks[0].ahead))

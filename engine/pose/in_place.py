@@ -98,12 +98,14 @@ def _corrected_channels(clip: Clip, model: Model, index: int, path: RootPath, co
 
     def solve(times: Doubles) -> tuple[Doubles, Doubles, Doubles]:
         """The new translations and rotations, and how much the parent magnifies."""
-        above = np.eye(4)[None]
+        above: Doubles = np.eye(4)[None]
         if node.parent is not None:
             above = within_range(model_matrices(clip.nodes, channels, times, [node.parent])[:, 0], clip)
             above = above[:1] if (above == above[0]).all() else above
         to_parent = np.linalg.pinv(above[:, :3, :3])
-        translations = sample_channel(own["translation"], times) if "translation" in own else np.array([node.position])
+        translations = (
+            sample_channel(own["translation"], times) if "translation" in own else np.array([node.position], float)
+        )
         rotations = sample_channel(own["rotation"], times) if "rotation" in own else np.array([rest_rotation])
         yaw, offsets = correction(times)
         if turns:

@@ -86,7 +86,8 @@ def _heading(twist: Doubles, axes: Axes) -> Doubles:
     if axes is not None:
         return twist if "Yaw" in axes and np.abs(twist).max() > _ROUNDING else np.zeros_like(twist)
     onward = twist * np.sign(twist[-1])
-    swing = (np.maximum.accumulate(onward) - onward).max()
+    # A swing back may also lie across the seam: past the final heading at one end, and behind the first at the other.
+    swing = max((np.maximum.accumulate(onward) - onward).max(), np.ptp(onward) - onward[-1])
     return _steady(twist) if onward[-1] > max(swing, LEAST_TURN) else np.zeros_like(twist)
 
 

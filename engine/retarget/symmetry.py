@@ -56,7 +56,7 @@ def _asymmetry(symmetry: Symmetry) -> float:
     """The mean distance from a node to its opposite's mirror image, as a share of the rig's size."""
     paired = [index for index, opposite in enumerate(symmetry.opposites) if opposite is not None]
     ours = symmetry.neutral[paired, :3, 3]
-    theirs = symmetry.neutral[[symmetry.opposites[index] for index in paired], :3, 3]
+    theirs = symmetry.neutral[[opposite for opposite in symmetry.opposites if opposite is not None], :3, 3]
     gaps = reflected(ours, symmetry.normal) - theirs
     return float(np.linalg.norm(gaps - np.median(gaps, axis=0), axis=1).mean() / (np.ptp(ours, axis=0).max() or 1))
 

@@ -6,7 +6,7 @@ from support import reference_pose as reference
 from support.command_line import gambol_command
 from support.gltf_builder import GltfBuilder, keys, turn
 from support.importing import distance_between, imported, puppet, validator_errors
-from support.mixamo import bone_names, humanoid
+from support.mixamo import TRAVEL, bone_names, humanoid
 from support.shared import conformance_model
 
 import gambol
@@ -121,6 +121,18 @@ def test_in_place_takes_out_a_change_of_heading_but_keeps_a_full_spin(tmp_path, 
     model = load(build.save(tmp_path / "turn.glb"), tmp_path, "--in-place")
     right = reference.compose((0, 0, 0), turn("y", halfway), (1, 1, 1))
     assert np.allclose(reference.sample(model, model.clips[0], 0.5).matrices()[0], right, atol=1e-5)
+
+
+def test_in_place_keeps_the_hips_twist_and_brings_along_feet_beside_the_body(tmp_path):
+    build = humanoid(loose=("LeftFoot", "RightFoot"))
+    source = gambol.load_model(build.glb())
+    model = load(build.save(tmp_path / "walk.glb"), tmp_path, "--in-place")
+    joints = list(source.skeletons[0].joints)
+    for time in 0.25, 0.61, 1:
+        travelling, in_place = (reference.sample(m, m.clips[0], time).matrices()[joints] for m in (source, model))
+        travelling[:, 2, 3] -= TRAVEL * time
+        assert np.allclose(in_place, travelling, atol=1e-4)
+    assert validator_errors(tmp_path / "out" / "walk.glb") == {}
 
 
 def test_all_options_together_give_a_valid_file(tmp_path):
