@@ -102,7 +102,7 @@ def _corrected_channels(clip: Clip, model: Model, index: int, path: RootPath, co
         if node.parent is not None:
             above = within_range(model_matrices(clip.nodes, channels, times, [node.parent])[:, 0], clip)
             above = above[:1] if (above == above[0]).all() else above
-        to_parent = np.linalg.pinv(above[:, :3, :3])
+        to_parent = np.asarray(np.linalg.pinv(above[:, :3, :3]), np.float64)
         translations = (
             sample_channel(own["translation"], times) if "translation" in own else np.array([node.position], float)
         )
