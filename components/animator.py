@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 from pyglm import glm
 
 from ..engine.arrays import Floats
@@ -27,12 +28,14 @@ from ..engine.graph.state import AnimatorSettings, Warp
 from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
 from ..engine.modifiers.base import Modifier
-from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, ModifierStack
+from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, OUTSIDE_POSES, ModifierStack
 from ..engine.native.pool import Pool
 from ..engine.native.state import LARGEST, load_row, restore_row, save_row
 from ..engine.native.structs import Float32, Span, dtype_of
+from ..engine.outside_poses import OutsidePose, SavedOutsidePose
 from ..engine.pose.baking import ANY_ROOT
 from ..engine.pose.layout import MATRIX
+from ..engine.pose.release import fade_out
 from ..engine.posing import PREVIEW, pose_now
 from ..engine.retarget.root_node import find_root
 from .animator_layer import AnimatorLayer
@@ -41,6 +44,7 @@ from .clip_lookup import carried_clip, find_saved_clip, save_clip, successor
 from .listeners import Connection, Handler, Listeners
 from .loading import ControllerSource, as_controller, as_model, load
 from .node_handle import NodeHandle
+from .outside_pose import as_joints, as_matrices, node_matrices, release_values
 from .transform import Transform
 from .world.characters import CharacterRegistry
 from .world.state import Component, WorldState, current_world
@@ -64,6 +68,7 @@ class _Saved(msgspec.Struct):
     root_motion: bool | str | int
     playback: SavedInstance
     modifiers: dict[str, Any]
+    outside_pose: SavedOutsidePose | msgspec.UnsetType = msgspec.UNSET
 
 
 class Animator(Component):
@@ -75,6 +80,7 @@ class Animator(Component):
         "_instance",
         "_listeners",
         "_modifiers",
+        "_outside_pose",
         "_parameter_words",
         "_row",
         "_words",
@@ -97,11 +103,13 @@ class Animator(Component):
         graph = compiled_graph(model, as_controller(controller), _root_of(model, root_motion), model)
         self._row = _rows.take()
         self._row.speed = 1.0
+        self._row.pose_interval = 1
         self._row.apply_root_motion = True
         self._listeners: Listeners | None = None
         self._added_events: tuple[tuple[Clip, EventKey], ...] = ()
         self._handles: dict[int, NodeHandle] | None = None
         self._modifiers = NO_MODIFIERS
+        self._outside_pose: OutsidePose | None = None
         self._use(GraphInstance(graph, self._row))
         self.speed = speed
         self.unscaled = unscaled
@@ -419,12 +427,18 @@ class Animator(Component):
 
     @property
     def pose_interval(self) -> int:
-        """Pose on every nth tick, staggered by entity; 0 is never. States, events and root motion run on every tick."""
+        """Pose on every nth tick, staggered by entity; 0 is never. States, events and root motion run on every tick.
+
+        When it leaves 0, the next tick poses the character.
+        """
         return self._row.pose_interval
 
     @pose_interval.setter
     def pose_interval(self, ticks: int) -> None:
+        before = self._row.pose_interval
         self._row.pose_interval = as_count(ticks, "pose_interval")
+        if ticks and not before:
+            self._row.needs_pose = True
 
     def _pose(self) -> None:
         pose_now(self._row, self._instance.graph.workspace)
@@ -460,6 +474,11 @@ class Animator(Component):
         matrix = self.node_matrix(node, before_ik=before_ik)
         transform = world and world.member(self._entity, Transform)
         return transform.world_matrix * matrix if transform else matrix  # pyright: ignore[reportReturnType]
+
+    @property
+    def node_matrices(self) -> Floats:
+        """Every `node_matrix` as a read-only (nodes, 4, 4) array, in glTF's node order and each column-major."""
+        return node_matrices(self._instance)
 
     def morph_weights(self, node: str | int) -> Floats:
         """A copy of the present weights of a node's morph targets."""
@@ -505,6 +524,49 @@ class Animator(Component):
         if self._row.awaits_modifiers:  # between two steps of a tick
             self._pose()
 
+    # Poses from outside
+
+    def set_pose(
+        self, nodes: Iterable[str | int], matrices: ArrayLike | Sequence[glm.mat4], weight: float = 1.0
+    ) -> None:
+        """Hold nodes at world matrices, laid out as in `node_matrices`, until the next call or a release.
+
+        They are blended over the animation by `weight`, from the next tick on. The nodes below them follow.
+        """
+        joints = as_joints(nodes, self.model)
+        checked = as_matrices(matrices, len(joints))
+        weight = min(max(as_number(weight, "weight"), 0.0), 1.0)
+        self._needed_outside_pose().hold(joints, checked, weight)
+
+    def release_pose(self, fade: float = 0.0) -> None:
+        """Give the nodes that `set_pose` holds back to the animation, over `fade` seconds."""
+        fade = as_number(fade, "fade", least=0)
+        if self._outside_pose:
+            fade_out(self._outside_pose.weight, fade)
+
+    def _fade_node(self, node: int, paths: Sequence[str], fade: float, *, is_whole: bool) -> None:
+        """For a handle that is about to stop driving these properties."""
+        if fade or self._outside_pose:
+            outside = self._needed_outside_pose()
+            release_values(self._instance, outside, node, paths, fade)
+            if is_whole:
+                fade_out(outside.joint(node).weight, fade)
+
+    def _needed_outside_pose(self) -> OutsidePose:
+        outside = self._outside_pose or OutsidePose(self.model)
+        self._set_outside_pose(outside)
+        return outside
+
+    def _set_outside_pose(self, outside: OutsidePose | None) -> None:
+        if outside is self._outside_pose:
+            return
+        self._outside_pose = outside
+        self._row.outside_pose = outside and outside.data
+        if self._world:
+            listed = self._world.service(CharacterRegistry).with_outside_pose
+            listed.add(self._row, self) if outside else listed.discard(self._row)
+        self._set_modifiers([outside] if outside else [], OUTSIDE_POSES)
+
     # Saving, and changing graphs
 
     def save(self) -> dict[str, Any]:
@@ -512,6 +574,8 @@ class Animator(Component):
         self._settled()
         playback = StateWalker(self._instance, partial(save_clip, self._instance.graph)).save()
         saved = _Saved(VERSION, self.root_motion, playback, self._modifiers.save())
+        if self._outside_pose:
+            saved.outside_pose = self._outside_pose.save()
         return msgspec.to_builtins(saved) | save_row(self._row, {})
 
     def load(self, state: Mapping[str, Any]) -> None:
@@ -524,6 +588,7 @@ class Animator(Component):
             saved = msgspec.convert(data, _Saved)
             load_row(settings, {key: data[key] for key in data if key not in _Saved.__struct_fields__}, {})
             self._modifiers.check(saved.modifiers)
+            outside = OutsidePose.loaded(before.model, saved.outside_pose) if saved.outside_pose else None
             root = _root_of(before.model, saved.root_motion)
             instance = GraphInstance(
                 compiled_graph(before.model, before.controller, root, before.clip_source), AnimatorData()
@@ -537,6 +602,7 @@ class Animator(Component):
         restore_row(self._row, bytes(settings))
         self._row.may_be_damping = self._row.may_have_triggers = True
         self._take_over(instance)
+        self._set_outside_pose(outside)
         self._modifiers.load(saved.modifiers)
         self._pose()
 
@@ -569,6 +635,7 @@ class Animator(Component):
         self._use(instance)
         if instance.graph.model is not before.model:
             self._handles = None
+            self._set_outside_pose(self._outside_pose and self._outside_pose.carried_to(self.model))
         self._set_added_events(tuple((successor(clip, before, instance), key) for clip, key in self._added_events))
         if world:
             self._on_added(world)
@@ -591,6 +658,8 @@ class Animator(Component):
             characters.with_root_motion.add(self._row)
         if self._modifiers.modifiers:
             characters.with_modifiers.add(self._row, self)
+        if self._outside_pose:
+            characters.with_outside_pose.add(self._row, self)
         characters.make_room(graph.skeleton.pose_size, graph.most_active_clips)
         characters.joint_count += graph.skeleton.joint_count
         characters.parameter_addresses.clear()
@@ -600,6 +669,7 @@ class Animator(Component):
         characters = world.service(CharacterRegistry)
         for listed in (characters.animators, characters.with_root_motion, characters.with_modifiers):
             listed.discard(self._row)
+        characters.with_outside_pose.discard(self._row)
         characters.joint_count -= self._instance.graph.skeleton.joint_count
         characters.parameter_addresses.clear()
         characters.touch_attached(self._entity)

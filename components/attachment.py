@@ -1,24 +1,31 @@
 """The Attachment component."""
 
 import esper
+import numpy as np
 
-from ..engine.errors import ArgumentError, GambolError
+from ..engine.data.model import Model
+from ..engine.errors import ArgumentError, GambolError, warn_once
+from ..engine.pose.skeleton import skeleton_of
 from .animator import Animator
 from .transform import NO_SOCKET, Transform, transform_of
 from .world.characters import CharacterRegistry
 from .world.state import Component, WorldState
+
+_FAR_OFF = 9.9999  # ten times, less rounding
 
 
 class Attachment(Component):
     """Makes its entity's Transform follow a node of another entity, in place of any parent.
 
     The Transform's own position, rotation and scale are the offset. Detached, it keeps its place in the world.
+    Without `inherit_scale`, the prop and its offset take the scale of the other entity, and not that of its node.
     """
 
-    __slots__ = ("_anchor", "_carried", "_node")
+    __slots__ = ("_anchor", "_carried", "_inherit_scale", "_node")
 
-    def __init__(self, entity: int, node: str | int) -> None:
+    def __init__(self, entity: int, node: str | int, inherit_scale: bool = True) -> None:
         super().__init__()
+        self._inherit_scale = bool(inherit_scale)
         self._anchor: int | None = None
         self._carried: Transform | None = None
         self._aim(entity, node)
@@ -41,6 +48,17 @@ class Attachment(Component):
     def node(self, node: str | int) -> None:
         self._aim(self._anchor, node)
 
+    @property
+    def inherit_scale(self) -> bool:
+        """Whether the node's scale applies to the prop and its offset."""
+        return self._inherit_scale
+
+    @inherit_scale.setter
+    def inherit_scale(self, inherits: bool) -> None:
+        self._inherit_scale = bool(inherits)
+        if self._carried:
+            self._carried._row.ignores_socket_scale = not inherits
+
     def _aim(self, entity: int | None, node: str | int) -> None:
         world = self._world
         if entity is not None:
@@ -50,6 +68,8 @@ class Attachment(Component):
             animator.model.node(node)
             if world and (own := world.member(self._entity, Transform)):
                 own._refuse_cycle(anchor, "an Attachment's entity")
+            if self._inherit_scale:
+                _warn_of_scale(animator.model, node)
         self._point_at(None if entity is None else int(entity), node)
 
     def _point_at(self, entity: int | None, node: str | int) -> None:
@@ -95,6 +115,7 @@ class Attachment(Component):
                 if own:
                     own._refuse_cycle(anchor, "an Attachment's entity")
                     own._follow(own._parent, anchor, animator._socket(self._node))
+                    own._row.ignores_socket_scale = not self._inherit_scale
                     self._carried = own
                 return
         except GambolError:
@@ -109,3 +130,17 @@ class Attachment(Component):
 
     def __repr__(self) -> str:
         return f"Attachment({self._anchor}, {self._node!r})"
+
+
+def _rest_scales(model: Model) -> list[list[float]]:
+    return np.linalg.norm(skeleton_of(model).rest_matrices[:, :3, :3], axis=1).tolist()
+
+
+def _warn_of_scale(model: Model, key: str | int) -> None:
+    node = model.node(key)
+    for scale in model._prepared(_rest_scales)[node.index]:
+        if not 1 / _FAR_OFF < scale < _FAR_OFF:
+            return warn_once(
+                f'{model.name}: node "{node.name or node.index}" has a scale of {scale:.3g} at rest, and so will what '
+                "is attached to it. To keep a prop's size, give its Attachment inherit_scale=False."
+            )

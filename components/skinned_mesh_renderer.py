@@ -9,12 +9,23 @@ from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
 from ..engine.graph.animator_data import AnimatorData, unlist_skin
 from ..engine.native.structs import Span
-from ..engine.pose.layout import MATRIX, ModelPose
+from ..engine.pose.layout import ModelPose
 from ..engine.pose.skeleton import skeleton_of
+from ..engine.skin.fitting import fit_outfit
 from ..engine.skin.instances import InstanceBatch
-from ..engine.skin.skins import Skin, allocate_vertices, box_around, free_vertices, new_skin, update_palette
+from ..engine.skin.skins import (
+    Skin,
+    allocate_vertices,
+    box_around,
+    follow_pose,
+    follow_wearer,
+    free_vertices,
+    new_skin,
+    update_palette,
+)
 from .animator import Animator
 from .loading import as_model
+from .outfit import Wearer, as_wearer
 from .primitive import Primitive
 from .transform import Transform
 from .world.characters import CharacterRegistry
@@ -34,15 +45,21 @@ class SkinnedMeshRenderer(Component):
     """A model's meshes in the pose of the entity's Animator, or at rest without one.
 
     With `skinning="palette"` it stops at the skinning matrices, for a GPU or a server, and has no vertices.
+    With `follow` it is an outfit: it takes the pose and the place of that entity.
     """
 
-    __slots__ = ("_followed", "_model", "_primitives", "_row", "_skinning")
+    __slots__ = ("_carried", "_followed", "_model", "_primitives", "_row", "_skinning", "_wearer")
 
-    def __init__(self, model: Model, *, skinning: Skinning = "cpu", enabled: bool = True) -> None:
+    def __init__(
+        self, model: Model, *, skinning: Skinning = "cpu", enabled: bool = True, follow: int | None = None
+    ) -> None:
         super().__init__()
+        model = as_model(model)
         self._skinning: Skinning = "palette"
         self._followed: AnimatorData | None = None  # whose list of skins it is on
-        self._show(as_model(model))
+        self._wearer = None if follow is None else as_wearer(follow, model, None)
+        self._carried: Transform | None = None  # that it has made a child of the wearer
+        self._show(model)
         self.skinning = skinning
         self._row.enabled = bool(enabled)
 
@@ -50,15 +67,9 @@ class SkinnedMeshRenderer(Component):
         self._model = model
         self._row = new_skin(model)
         self._primitives: list[Primitive] | None = None
-        self._follow(model._prepared(_rest_pose))
+        follow_pose(self._row, model, model._prepared(_rest_pose))
         if self._skinning == "cpu":
             allocate_vertices(self._row, model)
-
-    def _follow(self, pose: ModelPose) -> None:
-        at = skeleton_of(self._model).joint_count * MATRIX
-        self._row.pose = pose
-        self._row.scalars = pose.part(at, len(pose) - at)
-        update_palette(self._row)
 
     @property
     def model(self) -> Model:
@@ -79,6 +90,25 @@ class SkinnedMeshRenderer(Component):
             self._on_siblings_changed(world)
 
     @property
+    def follow(self) -> int | None:
+        """The entity that wears it, or None. When that dies, the outfit keeps its last pose and place."""
+        self._settled()
+        return self._wearer and self._wearer.entity
+
+    @follow.setter
+    def follow(self, entity: int | None) -> None:
+        world = self._settled()
+        own = world and world.member(self._entity, Transform)
+        wearer = None if entity is None else as_wearer(entity, self._model, own)
+        if own and wearer and not self._carried:  # its values were a place, and from now on are an offset
+            own.position = own.rotation = (0, 0, 0)
+            own.scale = 1
+        self._let_go(in_place=wearer is None)
+        self._set_wearer(wearer)
+        if world:
+            self._on_siblings_changed(world)
+
+    @property
     def skinning(self) -> Skinning:
         """Either "cpu" or "palette"."""
         return self._skinning
@@ -95,13 +125,18 @@ class SkinnedMeshRenderer(Component):
 
     @property
     def enabled(self) -> bool:
-        """False skips all its work, and leaves the palette and the vertices as they are."""
+        """False skips all its work, and leaves the palette and the vertices as they are.
+
+        Once it is enabled again, the next tick poses the character, whatever its `pose_interval`.
+        """
         return self._row.enabled
 
     @enabled.setter
     def enabled(self, enabled: bool) -> None:
         if enabled and not self._row.enabled:
             update_palette(self._row)
+            if self._followed:
+                self._followed.needs_pose = True
         self._row.enabled = bool(enabled)
 
     @property
@@ -151,6 +186,7 @@ class SkinnedMeshRenderer(Component):
         self._row.entity = self._entity
         batches[self._model].skins.add(self._row)
         self._list_for_skinning(world, self._skinning == "cpu")
+        self._list_as_outfit(world, True)
 
     def _on_removed(self, world: WorldState) -> None:
         batches = world.service(CharacterRegistry).batches
@@ -158,6 +194,7 @@ class SkinnedMeshRenderer(Component):
         if not batches[self._model].skins:
             del batches[self._model]
         self._list_for_skinning(world, False)
+        self._list_as_outfit(world, False)
         self._subscribe(None)
 
     def _subscribe(self, animator: AnimatorData | None) -> None:
@@ -171,24 +208,86 @@ class SkinnedMeshRenderer(Component):
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         transform = world.member(self._entity, Transform)
-        animator = world.member(self._entity, Animator)
         self._row.transform = transform and transform._row
-        fits = animator is not None and _same_skeleton(animator.model, self._model)
-        pose = animator._instance.model_pose if animator and fits else self._model._prepared(_rest_pose)
-        if pose is not self._row.pose:
-            self._follow(pose)
-        self._subscribe(animator._row if animator and fits else None)
-        if animator and not fits:
+        if self._wearer and self._wearer.entity is not None:
+            self._find_wearer(world, self._wearer, transform)
+        self._find_pose(world)
+
+    def _find_pose(self, world: WorldState) -> None:
+        wearer = self._wearer
+        animator = world.member((wearer.entity or 0) if wearer else self._entity, Animator)
+        try:
+            self._refuse_mismatch()
+        except ArgumentError:
+            # Raised at the end of the tick, so that a game can change the two models one after the other.
             world.deferred.append(self._refuse_mismatch)
+            wearer = animator = None
+        if wearer:
+            fit = fit_outfit(self._model, wearer.model)
+            if wearer.pose is not self._row.pose or fit.joints is not self._row.joints:
+                follow_wearer(self._row, fit, wearer.pose)
+        else:
+            pose = animator._instance.model_pose if animator else self._model._prepared(_rest_pose)
+            if pose is not self._row.pose:
+                follow_pose(self._row, self._model, pose)
+        self._subscribe(animator and animator._row)
 
     def _refuse_mismatch(self) -> None:
-        # At the end of the tick, so that a game can change the two models one after the other.
         animator = self._world and self._world.member(self._entity, Animator)
-        if animator and not _same_skeleton(animator.model, self._model):
+        if self._world and self._wearer:
+            fit_outfit(self._model, self._wearer.model)
+        elif animator and not _same_skeleton(animator.model, self._model):
             raise ArgumentError(
                 f"entity {self._entity} has an Animator of {animator.model.name} and a SkinnedMeshRenderer of "
                 f"{self._model.name}, whose nodes differ; give both one model, and play the other's clips on it"
             )
+
+    # As an outfit
+
+    def _set_wearer(self, wearer: Wearer | None) -> None:
+        if self._world:
+            self._list_as_outfit(self._world, False)
+        self._wearer = wearer
+        if self._world:
+            self._list_as_outfit(self._world, True)
+
+    def _list_as_outfit(self, world: WorldState, listed: bool) -> None:
+        if self._wearer:
+            outfits = world.service(CharacterRegistry).outfits
+            worn = outfits.setdefault(self._wearer.entity, {})
+            worn.setdefault(self._entity) if listed else worn.pop(self._entity, None)
+            if not worn:
+                del outfits[self._wearer.entity]
+
+    def _find_wearer(self, world: WorldState, wearer: Wearer, own: Transform | None) -> None:
+        """It may have died, or have another model, Animator or Transform."""
+        entity = wearer.entity or 0
+        animator = world.member(entity, Animator)
+        if animator is None:
+            self._let_go(in_place=True)
+            return self._set_wearer(wearer.last_pose())
+        self._wearer = Wearer.of(entity, animator)
+        place = world.member(entity, Transform)
+        if own is None:
+            self._row.transform = place and place._row
+        elif place and own is not self._carried:
+            own._refuse_cycle(place, "follow")
+            own._follow(place, own._anchor, own._row.socket)
+            self._carried = own
+
+    def _let_go(self, *, in_place: bool) -> None:
+        carried = self._carried
+        self._carried = None
+        if in_place and carried and self._wearer and not carried._anchor:
+            parent = carried._parent
+            if parent and parent._entity == self._wearer.entity:
+                carried._stay_in_place(None)
+
+    def _rewind_wearer(self, world: WorldState, wearer: Wearer | None) -> None:
+        """For a snapshot, which puts the Transform back by itself."""
+        self._set_wearer(wearer)
+        self._carried = world.member(self._entity, Transform) if wearer and wearer.entity is not None else None
+        self._on_siblings_changed(world)
 
     def __repr__(self) -> str:
         return f"SkinnedMeshRenderer({self._model.name!r}, skinning={self._skinning!r})"

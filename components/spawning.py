@@ -5,6 +5,7 @@ from typing import Any
 import esper
 
 from ..engine.data.model import Model
+from ..engine.errors import ArgumentError
 from .animator import Animator, ClipSource
 from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
@@ -22,10 +23,19 @@ def spawn(
     scale: Any = (1, 1, 1),
     parent: int | None = None,
     skinning: Skinning = "cpu",
+    follow: int | None = None,
 ) -> int:
-    """Create an entity with a Transform, an Animator and a SkinnedMeshRenderer. With no clip it stands at rest."""
-    animator = Animator(model, clip=clip, controller=controller)
-    renderer = SkinnedMeshRenderer(animator.model, skinning=skinning)
-    entity = esper.create_entity(Transform(position, rotation, scale, parent), animator, renderer)
+    """Create an entity with a Transform, an Animator and a SkinnedMeshRenderer. With no clip it stands at rest.
+
+    With `follow` it is an outfit, which has no Animator: it takes the pose and the place of that entity.
+    """
+    if follow is None:
+        animator = Animator(model, clip=clip, controller=controller)
+        components = animator, SkinnedMeshRenderer(animator.model, skinning=skinning)
+    elif clip is None and controller is None and parent is None:
+        components = (SkinnedMeshRenderer(model, skinning=skinning, follow=follow),)
+    else:
+        raise ArgumentError("with follow, the pose and the place are the wearer's: give no clip, controller or parent")
+    entity = esper.create_entity(Transform(position, rotation, scale, parent), *components)
     current_world().sync_entity(entity)
     return entity

@@ -12,6 +12,7 @@ from .native.counter import claim
 from .native.structs import Span
 from .pose.blending import copy
 from .pose.local_to_model import local_to_model, write_model_pose
+from .pose.release import blend_released
 from .pose.tasks import pose_buffer, record_override, run_tasks
 from .skin.skins import Skin, update_vertices, write_palettes
 from .tick import TickContext
@@ -32,7 +33,9 @@ def sample_poses(tick: TickContext, work: Workspace) -> None:
             return
         for animator in animators.part(start, min(_BATCH, len(animators) - start)):
             interval = animator.pose_interval
-            if tick.number < 0 or interval == 1 or (interval > 1 and (tick.number + animator.entity) % interval == 0):
+            is_due = interval == 1 or (interval > 1 and (tick.number + animator.entity) % interval == 0)
+            if is_due or animator.needs_pose or tick.number < 0:
+                animator.needs_pose &= tick.number < 0
                 _sample(animator, work, tick.number == PREVIEW)
 
 
@@ -40,6 +43,10 @@ def sample_poses(tick: TickContext, work: Workspace) -> None:
 def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
     skeleton = animator.graph.skeleton
     record_layers(animator, work)
+    outside = animator.outside_pose
+    if outside:
+        run_tasks(skeleton, work.tasks)
+        blend_released(outside.released, outside.places, pose_buffer(skeleton, work.tasks, 0))
     if len(animator.driven):
         record_override(work.tasks, 0, animator.driven)
     work.tasks.remembers = not is_preview

@@ -17,6 +17,7 @@ class TickContext(Struct):
     animators: Span[Ref[AnimatorData]]
     with_root_motion: Span[Ref[AnimatorData]]
     with_modifiers: Span[Ref[AnimatorData]]
+    with_outside_pose: Span[Ref[AnimatorData]]
     skins: Span[Ref[Skin]]  # those with vertices
     only_mesh: int  # to skin, or NONE for every visible one
     sampled: Counter  # how far the threads that share each step have got

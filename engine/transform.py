@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .arrays import Doubles
+from .math.affine import rigid, rotation_of
 from .math.decomposition import decompose
 from .math.geometry import Affine, Quat, Vec3, combine, compose, from_euler, to_euler
 from .native.compiler import inline, kernel, routine
@@ -19,6 +20,7 @@ class TransformState(State):
     rotation: Quat  # unit
     scale: Vec3
     euler: Vec3  # the degrees last written, which count only while they still give `rotation`
+    ignores_socket_scale: bool
 
 
 @struct
@@ -58,7 +60,10 @@ def world_of(transform: TransformData) -> Affine:
     world = compose(transform.position, transform.rotation, transform.scale)
     while True:
         if len(transform.socket):
-            world = combine(read_matrix(transform.socket), world)
+            socket = read_matrix(transform.socket)
+            if transform.ignores_socket_scale:
+                socket = rigid(socket.origin, rotation_of(socket))
+            world = combine(socket, world)
         parent = transform.parent
         if not parent:
             return world

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ..engine.outside_poses import advance_releases
 from ..engine.posing import sample_poses
 from .character_step import CharacterStep
 
@@ -13,6 +14,9 @@ class SamplingSystem(CharacterStep):
 
     def run(self) -> None:
         characters = self.characters
+        if characters.with_outside_pose.rows and advance_releases(characters.tick):
+            for animator in [each for each in characters.with_outside_pose.owners if each._outside_pose.data.is_over]:
+                animator._set_outside_pose(None)
         if characters.threads > 1 and characters.joint_count >= 2 * _JOINTS_A_THREAD:
             self.run_on_threads(partial(sample_poses, characters.tick), characters.joint_count // _JOINTS_A_THREAD)
         elif characters.animators.rows:

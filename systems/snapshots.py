@@ -10,6 +10,7 @@ import numpy as np
 
 from ..components.attachment import Attachment
 from ..components.ik import IK
+from ..components.outfit import Wearer
 from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
 from ..components.transform import NO_SOCKET, Places, Transform
 from ..components.world.characters import CharacterRegistry
@@ -47,9 +48,11 @@ class Snapshot:
         self._animators = characters.animators.owners.copy()
         self._instances = [animator._instance for animator in self._animators]
         self._modifiers = [animator._modifiers for animator in characters.with_modifiers.owners]
+        self._outside_poses = {animator: animator._outside_pose for animator in characters.with_outside_pose.owners}
         self._rows = StateCopy(characters.tick, places.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
-        self._attachments = {n: (each, each.entity, each.node) for n, each in world.members[Attachment].items()}
+        self._attachments = _attachments(world)
+        self._wearers = _wearers(world)
         self._constraints = {each: each._capture() for ik in world.members[IK].values() for each in ik.constraints}
         self._services = {kind: service.capture() for kind, service in list(world.services.items())}
 
@@ -64,6 +67,8 @@ class Snapshot:
                 if renderer and renderer.model is animator.model is not instance.graph.model:
                     renderer.model = instance.graph.model
                 animator._change_instance(instance)
+            if animator._outside_pose is not self._outside_poses.get(animator):
+                animator._set_outside_pose(self._outside_poses.get(animator))
             if instance.driven.length:  # it may have had no such buffer then
                 instance.driven.array[:] = np.nan
         is_same_world = world.generation == self._generation
@@ -71,6 +76,8 @@ class Snapshot:
             self._restore_attachments(world)
         self._rows.restore(world.service(CharacterRegistry).tick)
         self._restore_links(world)
+        if is_same_world:
+            self._restore_outfits(world)
         for constraint, captured in self._constraints.items():
             constraint._restore(captured)
         for kind, service in list(world.services.items()):
@@ -81,7 +88,7 @@ class Snapshot:
 
     def _restore_attachments(self, world: WorldState) -> None:
         """What was picked up or dropped since goes back, component and all: a prop's values mean nothing without it."""
-        now = {entity: (each, each.entity, each.node) for entity, each in world.members[Attachment].items()}
+        now = _attachments(world)
         changed = [n for n in sorted({*now, *self._attachments}) if now.get(n) != self._attachments.get(n)]
         changed = [entity for entity in changed if entity in self._entities and esper.entity_exists(entity)]
         if not changed:
@@ -94,9 +101,19 @@ class Snapshot:
                 transform._follow(None, transform._anchor, transform._row.socket)
         for entity in changed:
             if entity in self._attachments and (kept := self._attachments[entity])[0]._world is None:
-                kept[0]._point_at(*kept[1:])
-                esper.add_component(entity, kept[0])
+                attachment, anchor, node, inherits_scale = kept
+                attachment.inherit_scale = inherits_scale
+                attachment._point_at(anchor, node)
+                esper.add_component(entity, attachment)
         world.sync()
+
+    def _restore_outfits(self, world: WorldState) -> None:
+        """Each goes back to its wearer. One that has died since leaves it as the snapshot had it."""
+        now = _wearers(world)
+        for entity in sorted((now.keys() | self._wearers.keys()) & self._entities):
+            renderer = world.member(entity, SkinnedMeshRenderer)
+            if renderer and now.get(entity) != self._wearers.get(entity):
+                renderer._rewind_wearer(world, self._wearers.get(entity))
 
     def _restore_links(self, world: WorldState) -> None:
         """Parents go back to what they were. One that has died since leaves its child where the snapshot had it."""
@@ -121,6 +138,15 @@ class Snapshot:
                 transform._stay_in_place(living)
 
 
+def _attachments(world: WorldState) -> dict[int, tuple[Attachment, int | None, str | int, bool]]:
+    return {n: (each, each.entity, each.node, each.inherit_scale) for n, each in world.members[Attachment].items()}
+
+
+def _wearers(world: WorldState) -> dict[int, Wearer]:
+    renderers = world.members[SkinnedMeshRenderer]
+    return {n: renderers[n]._wearer for worn in world.service(CharacterRegistry).outfits.values() for n in worn}
+
+
 def _living_entities() -> frozenset[int]:
     return frozenset(filter(esper.entity_exists, esper.get_entities()))
 
@@ -129,4 +155,5 @@ def checksum(world: WorldState) -> int:
     rows = hash_state(world.service(CharacterRegistry).tick, world.service(Places).row_set.span)
     services: Iterable[Any] = sorted(world.services.values(), key=lambda service: type(service).__name__)
     state = struct.pack("<qd", rows, world.time_scale) + b"".join(service.digest() for service in services)
+    state += b"".join(struct.pack("<qq", n, wearer.entity or 0) for n, wearer in sorted(_wearers(world).items()))
     return int.from_bytes(hashlib.blake2b(state, digest_size=8).digest())

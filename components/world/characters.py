@@ -20,9 +20,11 @@ class CharacterRegistry(Service):
         self.animators: RowSet[AnimatorData] = RowSet(self.tick, "animators")
         self.with_root_motion: RowSet[AnimatorData] = RowSet(self.tick, "with_root_motion")
         self.with_modifiers: RowSet[AnimatorData] = RowSet(self.tick, "with_modifiers")
+        self.with_outside_pose: RowSet[AnimatorData] = RowSet(self.tick, "with_outside_pose")
         self.skins: RowSet[Skin] = RowSet(self.tick, "skins")
         self.batches: dict[Model, InstanceBatch] = {}  # the renderers of each model
         self.attached: dict[int, dict[int, None]] = {}  # for each anchor, the entities attached to it
+        self.outfits: dict[int | None, dict[int, None]] = {}  # likewise for each wearer; None for those that have died
         self.threads = 1
         self.largest_pose = 0  # in floats
         self.most_active_clips = 0
@@ -39,5 +41,5 @@ class CharacterRegistry(Service):
             self.workspace = workspace(self.largest_pose, self.most_active_clips)
 
     def touch_attached(self, anchor: int) -> None:
-        for entity in self.attached.get(anchor, ()):
+        for entity in (*self.attached.get(anchor, ()), *self.outfits.get(anchor, ())):
             self.world.touch(entity)

@@ -1,6 +1,7 @@
 """The row behind an Animator."""
 
 from ..modifiers.base import ModifierData
+from ..modifiers.outside_pose import OutsidePoseData
 from ..native.compiler import inline, routine
 from ..native.memory import hash_word, hash_words
 from ..native.structs import Ref, Span, struct
@@ -27,6 +28,7 @@ class AnimatorData(AnimatorSettings):
     model_pose: ModelPose
     local_pose: Pose  # kept only for modifiers
     modifiers: Span[ModifierData]
+    outside_pose: OutsidePoseData | None  # of the first of them, while there is one
     awaits_modifiers: bool  # from the sampling step to the poses step
     transform: TransformData | None
     first_skin: Skin | None  # of those that point at `model_pose`, so that they get it while it is in cache

@@ -9,7 +9,7 @@ from ..native.pool import aligned_floats
 from ..native.state import State, load_row, save_row
 from ..native.structs import Span
 from ..pose.layout import Pose
-from . import look_at, two_bone  # noqa: F401 (importing a kind of modifier registers it)
+from . import look_at, outside_pose, two_bone  # noqa: F401 (importing a kind of modifier registers it)
 from .base import SOLVERS, Modifier, ModifierContext, ModifierData, NoState
 
 OUTSIDE_POSES, CONSTRAINTS = range(2)  # the groups of a stack, in the order in which they run

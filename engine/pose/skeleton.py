@@ -10,6 +10,7 @@ from ..arrays import Doubles, Floats, Ints
 from ..data.clip import Channel
 from ..data.model import Model
 from ..data.skeleton import Node
+from ..math.geometry import Quat, Vec3, compose
 from ..math.quaternions import from_matrices
 from ..native.pool import FloatPool, aligned_copy
 from ..native.structs import Span
@@ -78,6 +79,19 @@ class RuntimeSkeleton:
             offsets += range(at, at + 10 * stride, stride)
         scalars = self.morph_starts[-1] + sum(map(len, self.model.pointers.values()))
         return [*offsets, *range(self.scalars_at, self.scalars_at + scalars)]
+
+    @cached_property
+    def rest_matrices(self) -> Doubles:
+        """Each node's matrix in model space, at rest. They multiply column vectors."""
+        rows = self.data.rest.array[: self.scalars_at].reshape(-1, 10, WIDTH).transpose(1, 0, 2).reshape(10, -1)
+        values = rows.astype(np.float64)
+        columns = compose(Vec3(*values[:3]), Quat(*values[3:7]), Vec3(*values[7:]))
+        matrices = np.tile(np.eye(4), (values.shape[1], 1, 1))
+        matrices[:, :3] = np.transpose(columns)
+        for joint, parent in enumerate(self.data.parents):
+            if parent >= 0:
+                matrices[joint] = matrices[parent] @ matrices[joint]
+        return matrices[self.joints]
 
     def mask(self, node_weights: Floats) -> Floats:
         """A mask from a weight for each node. Pointers belong to no node, and take the least weight."""

@@ -10,6 +10,7 @@ from ..pose.layout import MATRIX, ModelPose
 from ..pose.local_to_model import Matrices, matrix_at, multiply_matrices
 from ..pose.skeleton import skeleton_of
 from ..transform import TransformData
+from .fitting import NO_SOURCE, Fit
 from .surface import Surface, fill_surface
 from .vertices import skin_surface
 
@@ -23,10 +24,11 @@ class Skin(Struct):
     transform: TransformData | None
     version: int  # counts the palettes written
     palette: Matrices
-    joints: Span[Int32]  # for each row of the palette, shared by the model's characters
+    joints: Span[Int32]  # of the pose, for each row of the palette; shared
     binds: Matrices  # likewise
     pose: ModelPose  # that it follows
-    scalars: Span[Float32]  # of that pose
+    scalars: Span[Float32]  # of that pose, or an outfit's own
+    morph_sources: Span[Int32]  # of an outfit: where in the pose each of its morph weights is
     next_skin: "Skin | None"  # that follows the same one
     visible: Span[bool]  # for each mesh
     surfaces: Span[Surface]  # for each mesh, shared; none when skinning stops at the palette
@@ -35,6 +37,7 @@ class Skin(Struct):
 
 
 _skins = Pool(Skin)
+_NO_SOURCES: Span[Int32] = Span(np.zeros(0, np.int32))
 
 
 class _Palettes:
@@ -42,6 +45,7 @@ class _Palettes:
         self.joints: Span[int] = Span(np.array(skeleton_of(model).joints, np.int32)[model.palette_nodes])
         self.binds: Span[float] = Span(aligned_copy(model.palette_binds))
         self.pool = FloatPool(len(model.palette_nodes) * MATRIX)
+        self.scalars_at = skeleton_of(model).joint_count * MATRIX
 
 
 class _Surfaces:
@@ -63,6 +67,29 @@ def new_skin(model: Model) -> Skin:
     return skin
 
 
+def follow_pose(skin: Skin, model: Model, pose: ModelPose) -> None:
+    """Show a pose of the skin's own model."""
+    palettes = model._prepared(_Palettes)
+    if skin.joints is not palettes.joints:  # it was an outfit
+        skin.joints = palettes.joints
+        skin.binds = palettes.binds
+        skin.morph_sources = _NO_SOURCES
+    skin.pose = pose
+    skin.scalars = pose.part(palettes.scalars_at, len(pose) - palettes.scalars_at)
+    update_palette(skin)
+
+
+def follow_wearer(skin: Skin, fit: Fit, pose: ModelPose) -> None:
+    """Show a pose of another model."""
+    skin.joints = fit.joints
+    skin.binds = fit.binds
+    skin.morph_sources = fit.morph_sources
+    skin.pose = pose
+    skin.scalars = Span(aligned_copy(fit.scalars.array))
+    skin.palette.array[:] = fit.binds.array  # for the rows that follow no joint
+    update_palette(skin)
+
+
 def allocate_vertices(skin: Skin, model: Model) -> None:
     surfaces = model._prepared(_Surfaces)
     skin.vertices = Span(aligned_floats(surfaces.floats))
@@ -81,7 +108,11 @@ def _write_palette(skin: Skin) -> None:
     palette = skin.palette
     binds = skin.binds
     for row, joint in enumerate(skin.joints):
-        multiply_matrices(matrix_at(matrices, joint), matrix_at(binds, row), matrix_at(palette, row))
+        if joint != NO_SOURCE:
+            multiply_matrices(matrix_at(matrices, joint), matrix_at(binds, row), matrix_at(palette, row))
+    for index in range(len(skin.morph_sources)):
+        if skin.morph_sources[index] != NO_SOURCE:
+            skin.scalars[index] = matrices[skin.morph_sources[index]]
     skin.version += 1
 
 

@@ -7,7 +7,7 @@ from pyglm import glm
 from support.display import require_modules, sample_parts
 from support.gltf_builder import GltfBuilder, keys, turn
 from support.profiling import calls_made_by
-from support.shared import conformance_model, missing
+from support.shared import conformance_model, missing, shared_file
 
 import gambol
 
@@ -175,3 +175,18 @@ def test_a_crowd_takes_no_more_python_than_one_character(screen):
     assert counts[0] == counts[1] and areas[1] == pytest.approx(999 * (SIZE / 32) ** 2 / 2, rel=0.15)
     with pytest.raises(gambol.ArgumentError, match='skinning="cpu"'):
         screen.renderer.draw_entity(entities[0], screen.camera)
+
+
+def test_an_outfit_is_drawn_in_its_wearers_pose_and_place_by_both_paths(screen):
+    adventurer, swat = (gambol.load_model(shared_file(f"rigs/{name}.glb")) for name in ("Adventurer", "Swat"))
+    run = gambol.retarget(gambol.sample_model().clip("Run"), onto=adventurer)
+    hero = gambol.spawn(adventurer, clip=run, position=(3, 0, 1), rotation=(0, 70, 0))
+    outfit = gambol.spawn(swat, follow=hero)
+    esper.process(0.15)
+    screen.aim([hero])
+    worn, body = screen.shot([outfit]), screen.shot([hero])
+    assert_same_picture(worn, screen.shot(model=swat))
+    assert (covered(worn) & covered(body)).sum() > 0.8 * covered(worn).sum()
+    esper.remove_component(outfit, gambol.Transform)
+    assert_same_picture(worn, screen.shot([outfit]))
+    assert_same_picture(worn, screen.shot(model=swat))

@@ -33,6 +33,7 @@ def character_with_everything():
     animator = animator_of(gambol.sample_model(), controller=CONTROLLER)
     reach = gambol.TwoBone("LeftUpperArm", "LeftLowerArm", "LeftHand", (0.3, 1.2, 0.3))
     esper.add_component(1, gambol.IK(reach, gambol.LookAt("Head", (1, 1, 1))))
+    animator.set_pose(["Hips"], animator.node_matrices[:1], 0.5)
     tick(0.1)
     return animator
 
@@ -44,6 +45,8 @@ def rows_of(animator):
         yield from (instance.state_row(group, name) for name in entries)
     for modifier in animator._modifiers.modifiers:
         yield from (modifier.state, modifier._settings, *modifier._targets)
+    outside = animator._outside_pose
+    yield from (outside.weight, outside.joint(1), outside.released("19 weights 1"))
 
 
 def fields_of(row, marks=()):

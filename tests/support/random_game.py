@@ -274,6 +274,18 @@ class Game:
         node = self._pick(random, gambol.Animator)[1].node(random.choice(_NODES))
         node.release() if random.random() < 0.3 else setattr(node, random.choice(["euler", "position"]), _point(random))
 
+    def hold_pose(self, random):
+        _, animator = self._pick(random, gambol.Animator)
+        if random.random() < 0.4:
+            return animator.release_pose(random.choice([0, 0.3, 2]))
+        nodes = random.sample(_NODES, 2)
+        matrices = [glm.rotate(glm.translate(_point(random)), 2, _point(random)) for _ in nodes]
+        animator.set_pose(nodes, matrices, random.choice([0.5, 1]))
+
+    def wear(self, random):
+        _, renderer = self._pick(random, gambol.SkinnedMeshRenderer)
+        renderer.follow = self._pick(random, gambol.Animator)[0] if random.random() < 0.7 else None
+
     def move(self, random):
         setattr(self._pick(random)[1], random.choice(["position", "euler", "scale"]), _point(random))
 
@@ -285,7 +297,7 @@ class Game:
         if attachment := esper.try_component(entity, gambol.Attachment):
             attachment.entity, attachment.node = random.choice([anchor, None]), random.choice(_NODES)
         elif entity > anchor:
-            esper.add_component(entity, gambol.Attachment(anchor, random.choice(_NODES)))
+            esper.add_component(entity, gambol.Attachment(anchor, random.choice(_NODES), random.random() < 0.5))
 
     def reach(self, random):
         entity, ik = self._pick(random, gambol.IK)
@@ -372,6 +384,8 @@ class Game:
 ACTIONS = ["tick"] * 9 + ["play", "tween", "curve", "control_handle", "configure"] * 2
 ACTIONS += ["spawn", "delete", "reuse", "steer", "trigger", "scale_time", "save_and_load", "drive_joint", "move"]
 ACTIONS += ["adopt", "attach", "reach", "spring", "timeline", "control_curve", "reclass", "cancel"]
+
+ACTIONS += ["hold_pose", "wear"]
 
 
 def _digest(*arrays):

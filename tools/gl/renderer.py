@@ -61,7 +61,8 @@ class Renderer:
         if not character.enabled:
             return
         program = self._begin(shaders.POSED_VERTEX)
-        transform = esper.try_component(entity, Transform)
+        placed = entity if esper.has_component(entity, Transform) else character.follow or entity
+        transform = esper.try_component(placed, Transform)
         _set(program, world=transform.world_matrix if transform else glm.mat4())
         for part in sorted(character.primitives, key=lambda part: surface_of(part.material).blended):
             if part.visible and len(part.indices):
