@@ -11,7 +11,19 @@ from harness import builds, chart, report
 from harness.figures import Figure, Skipped
 from harness.processes import in_new_process
 from harness.shared import CHECKOUT
-from workloads import crowds, features, loads, memory, narrow_vectors, properties, real_models, rivals, startup, threads
+from workloads import (
+    crowds,
+    features,
+    loads,
+    memory,
+    narrow_vectors,
+    outfits,
+    properties,
+    real_models,
+    rivals,
+    startup,
+    threads,
+)
 
 BENCHMARKS = {
     "crossfade": crowds.crossfade,
@@ -26,6 +38,8 @@ BENCHMARKS = {
     "set": features.set_parameter,
     "full": features.full_character,
     "bystanders": features.bystanders,
+    "outfit": outfits.outfit,
+    "outside-pose": outfits.outside_pose,
     "spawning": crowds.spawning,
     "snapshots": crowds.snapshots,
     "memory": memory.character,

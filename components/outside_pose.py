@@ -10,6 +10,7 @@ from ..engine.arrays import Doubles, Floats, Ints
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
 from ..engine.graph.instance import GraphInstance
+from ..engine.math.geometry import Quat
 from ..engine.native.vectors import WIDTH
 from ..engine.outside_poses import OutsidePose
 from ..engine.pose.layout import MATRIX
@@ -87,7 +88,7 @@ def release_values(instance: GraphInstance, outside: OutsidePose, node: int, pat
             row = outside.released(name)
             driven = np.flatnonzero(~np.isnan(instance.driven.array[floats])).tolist()
             if driven:
-                row.value = (*np.nan_to_num(present[floats]).tolist(), 0, 0, 0)[:4]
+                row.value = Quat(*[*np.nan_to_num(present[floats]).tolist(), 0, 0, 0][:4])
                 row.elements = sum(1 << element for element in driven) | (row.elements if row.weight.value else 0)
                 row.weight.value = 1
                 row.weight.rate = 0

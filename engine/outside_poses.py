@@ -62,7 +62,7 @@ class OutsidePose(Modifier):
         ]
         block = np.zeros(1, tables)
         self._words: Span[int] = Span(block.view(np.int64))
-        self.weight = self.data.weight = FadingWeight.from_buffer(block.view(np.uint8))
+        self.weight = self.data.weight = FadingWeight.from_buffer(block.view(np.uint8).data)
         self.data.joints = Span(block["joints"][0])
         self.data.released = Span(block["released"][0])
         self.data.places = self._properties.places

@@ -58,7 +58,7 @@ def death(time: float) -> Pose:
     buckled = 0.6
     landed = 1.0
     lying = 0.142  # the height of the hips
-    falling = glm.clamp((time - buckled) / (landed - buckled), 0.0, 1.0) ** 2
+    falling = min(max((time - buckled) / (landed - buckled), 0), 1) ** 2
     height = eased({0: JOINTS["Hips"].place.y + STANDING, reeled: 0.79, buckled: 0.6}, time)
     bounce = eased({landed: 0, 1.1: 0.035, 1.22: 0}, time)
     pose = Pose(smile=eased({0: REST_SMILE, reeled: 0}, time), blink=eased({0: 0, 0.08: 1}, time))

@@ -9,7 +9,7 @@ import numpy as np
 from harness.figures import Figure, quantity
 from harness.shared import standard_model
 from harness.timing import least, race
-from harness.worlds import World, crossfading, tick
+from harness.worlds import World, crossfading
 
 import gambol
 
@@ -59,9 +59,6 @@ def outside_pose() -> Iterator[Figure]:
             animator.set_pose(nodes, matrices)
         ours, theirs = race(held.seconds, plain.seconds)
         call = least(lambda: animators[0].set_pose(nodes, matrices), calls=100)
-        held.enter()
-        for animator in animators:
-            animator.release_pose()
-        tick()
+        assert np.allclose(animators[0].node_matrices[nodes], matrices, atol=1e-4), "the nodes are not held"
     workload = f"Crossfade with {len(nodes)} nodes held, each of {COUNT}"
     yield Figure(workload, ours / COUNT, "none held", theirs / COUNT, note=f"set_pose takes {quantity(call)}")
