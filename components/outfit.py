@@ -12,6 +12,7 @@ from ..engine.pose.layout import ModelPose
 from ..engine.skin.fitting import fit_outfit
 from .animator import Animator
 from .transform import Transform, transform_of
+from .world.state import current_world
 
 
 class Wearer(NamedTuple):
@@ -39,4 +40,5 @@ def as_wearer(entity: Any, outfit: Model, place: Transform | None) -> Wearer:
     if place:
         place._refuse_cycle(transform, "follow")
     fit_outfit(outfit, animator.model)
+    current_world().sync_entity(int(entity))  # an Animator that has not joined would pass for a dead one
     return Wearer.of(int(entity), animator)

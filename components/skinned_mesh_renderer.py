@@ -263,17 +263,21 @@ class SkinnedMeshRenderer(Component):
         """It may have died, or have another model, Animator or Transform."""
         entity = wearer.entity or 0
         animator = world.member(entity, Animator)
-        if animator is None:
+        place = world.member(entity, Transform)
+        if animator is None or place is None:
             self._let_go(in_place=True)
             return self._set_wearer(wearer.last_pose())
         self._wearer = Wearer.of(entity, animator)
-        place = world.member(entity, Transform)
+        place._lead(self)
         if own is None:
-            self._row.transform = place and place._row
-        elif place and own is not self._carried:
+            self._row.transform = place._row
+        elif own is not self._carried:
             own._refuse_cycle(place, "follow")
             own._follow(place, own._anchor, own._row.socket)
             self._carried = own
+
+    def _lose(self, leader: Transform, successor: Transform | None, world: WorldState) -> None:
+        world.touch(self._entity)
 
     def _let_go(self, *, in_place: bool) -> None:
         carried = self._carried

@@ -47,7 +47,7 @@ for side, x in (("Left", 1), ("Right", -1)):
         f"{side}LowerArm": Bone(f"{side}UpperArm", (0.3 * x, 0, 0), 0.055, 2, ((0, 0), elbow, (0, 0))),
         f"{side}UpperLeg": Bone("Hips", (0, -0.34, 0), 0.08, 7, ((-80, 20), (-30, 30), (-35, 35))),
         f"{side}LowerLeg": Bone(f"{side}UpperLeg", (0, -0.34, 0), 0.07, 4, ((0, 130), (0, 0), (0, 0))),
-        f"{side}Foot": Bone(f"{side}LowerLeg", (0, -0.04, 0.12), 0.085, 2, ((-35, 35), (-10, 10), (-10, 10))),
+        f"{side}Foot": Bone(f"{side}LowerLeg", (0, -0.01, 0.08), 0.11, 2, ((-35, 35), (-10, 10), (-10, 10))),
     }
 
 

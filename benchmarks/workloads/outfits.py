@@ -45,7 +45,7 @@ def outfit() -> Iterator[Figure]:
             (worn - unworn) / COUNT,
             "that skinning alone",
             (skinned - unskinned) / COUNT,
-            target=1.15 if skinning == "cpu" else None,
+            target=1.25,
             note=f"a second evaluation would add {quantity(unskinned / COUNT)}",
         )
 

@@ -147,6 +147,18 @@ def test_instances_list_an_outfit_in_its_wearers_place(runtime):
     assert instances.entities.tolist() == [outfit, bare]
     assert instances.world_matrices[:, 3].tolist() == [[1, 2, 3, 1]] * 2
     assert (instances.palettes == renderer_of(bare).palette).all()
+    esper.add_component(hero, gambol.Transform((4, 5, 6)))
+    assert runtime.instances(model).world_matrices[:, 3].tolist() == [[4, 5, 6, 1]] * 2
+
+
+def test_a_wearer_needs_no_tick_first_and_no_renderer():
+    hero = esper.create_entity(gambol.Transform())
+    tick(0)
+    esper.add_component(hero, animator := gambol.Animator(gambol.sample_model(), clip="Run"))
+    outfit = gambol.spawn(animator.model, follow=hero)
+    twin = gambol.spawn(animator.model, clip="Run")
+    tick(0.1)
+    assert renderer_of(outfit).follow == hero and (vertices(outfit) == vertices(twin)).all()
 
 
 def test_it_is_hidden_and_shown_apart_from_its_wearer(runtime):
@@ -201,12 +213,12 @@ def test_an_entity_with_an_animator_returns_to_it_when_taken_off():
     assert (vertices(waver) == vertices(twin)).all()
 
 
-@pytest.mark.parametrize("end", [esper.delete_entity, lambda hero: esper.remove_component(hero, gambol.Animator)])
-def test_it_keeps_its_last_pose_and_place_when_its_wearer_dies(end):
+@pytest.mark.parametrize("lost", [None, gambol.Animator, gambol.Transform])
+def test_it_keeps_its_last_pose_and_place_when_its_wearer_dies(lost):
     hero, outfit = dressed()
     tick(0.2)
     before = vertices(outfit)
-    end(hero)
+    esper.remove_component(hero, lost) if lost else esper.delete_entity(hero)
     tick(0.1)
     gc.collect()
     other = gambol.spawn(gambol.sample_model(), clip="Jump")
