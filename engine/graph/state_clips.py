@@ -17,7 +17,7 @@ from ..math.crossing import TOLERANCE
 from ..native.pool import aligned_copy
 from ..native.structs import Span
 from ..pose.baking import baked_clip, matched_to
-from ..pose.gait import footfalls, ground_speed
+from ..pose.gait import footfalls, ground_speed, stance_share
 from ..pose.layout import Pose
 from ..pose.skeleton import skeleton_of
 from ..retarget.mirror import mirror
@@ -64,7 +64,10 @@ def state_entries(
             reference = clips[state.reference or point.use]
             row.reference = _first_frame(mirror(reference) if point.mirror else reference, model)
         entries.append(TableEntry(clip, row, point.use.text))
-    _share_strides([entry for entry in entries if entry.row.timing == BY_FOOTFALLS], model, state)
+    gaits = [entry for entry in entries if entry.row.timing == BY_FOOTFALLS]
+    if all(point.markers is None for point in state.leaves):
+        _align_stances(gaits, model)
+    _share_strides(gaits, model, state)
     longest = max((entry.row.baked.duration for entry in entries), default=0)
     events = [event for event in state.events if event.time <= longest + TOLERANCE]
     for _, row, _ in entries:
@@ -117,6 +120,20 @@ def _footfall_times(point: BlendClip, clip: Clip, model: Model) -> Doubles:
     for start, end in pairwise(left):
         times += [next((time for time in right if start < time < end), (start + end) / 2), end]
     return np.array(times)
+
+
+def _align_stances(gaits: Sequence[TableEntry], model: Model) -> None:
+    """Shift the footfalls so that the middles of the stances meet, since a run's foot is down for less than a walk's.
+
+    Were the landings to meet, a blend's foot would bear its weight just as the walk's heel strikes, and would slide.
+    """
+    halves = [stance_share(clip, model) / 2 if clip else 0.0 for clip, _, _ in gaits]
+    middles = [0.5 - half if row.is_reversed else half for half, (_, row, _) in zip(halves, gaits, strict=True)]
+    for middle, (_, row, _) in zip(middles, gaits, strict=True):
+        duration = row.baked.duration
+        stride = duration / (len(row.footfalls) // 2)
+        times = row.footfalls.array + (middle - np.mean(middles)) * stride
+        row.footfalls = Span(times - times[0] // duration * duration)
 
 
 def _share_strides(gaits: Sequence[TableEntry], model: Model, state: State) -> None:

@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 from ..arrays import Doubles, Ints
 from ..data.clip import Clip
 from ..data.model import Model
-from ..data.sampling import model_matrices
+from ..data.sampling import model_matrices, parents_first
 from ..retarget.feet import Feet, Foot, find_feet
 from ..retarget.root_node import moving_root
 from .baking import matched_to
 from .root_path import root_path
 
 _SAMPLES_A_SECOND = 120
-_SAMPLE_COUNTS = 120, 8192  # the least and the most
+_LEAST_SAMPLES = 120
+_MOST_MATRICES = 2**17
 _LEAST_STRIDE = 0.08  # of the body's height
 _LOW = 0.15  # of a foot's lift: this near its lowest, it is on the ground
 _LEVEL = np.array([1.0, 0.0, 1.0])
@@ -30,6 +31,7 @@ _LEVEL = np.array([1.0, 0.0, 1.0])
 class _Gait(NamedTuple):
     footfalls: dict[str, tuple[float, ...]]
     ground_speed: float | None
+    stance: float
 
 
 class _Travel(NamedTuple):
@@ -44,7 +46,7 @@ class _Track(NamedTuple):
     height: Doubles
 
 
-_NO_GAIT = _Gait({}, None)
+_NO_GAIT = _Gait({}, None, 0.0)
 
 
 def footfalls(clip: Clip, model: Model) -> dict[str, tuple[float, ...]]:
@@ -55,6 +57,11 @@ def footfalls(clip: Clip, model: Model) -> dict[str, tuple[float, ...]]:
 def ground_speed(clip: Clip, model: Model) -> float | None:
     """The speed in m/s at which a gait covers the ground, whether it travels or plays in place."""
     return _gait(clip, model).ground_speed
+
+
+def stance_share(clip: Clip, model: Model) -> float:
+    """The share of a stride for which a foot is flat on the ground, from its footfall on."""
+    return _gait(clip, model).stance
 
 
 def _gait(clip: Clip, model: Model) -> _Gait:
@@ -73,7 +80,9 @@ def _find_gait(clip: Clip, model: Model) -> _Gait:
     feet = find_feet(model)
     if feet is None or clip.duration <= 0:
         return _NO_GAIT
-    times = np.linspace(0, clip.duration, 2 * int(np.clip(clip.duration * _SAMPLES_A_SECOND, *_SAMPLE_COUNTS) / 2) + 1)
+    most = _MOST_MATRICES // len(parents_first(model.nodes, [feet.left.node, feet.right.node]))
+    count = max(min(clip.duration * _SAMPLES_A_SECOND, most), _LEAST_SAMPLES)
+    times = np.linspace(0, clip.duration, 2 * int(count / 2) + 1)  # even, so that both feet are sampled alike
     matrices = model_matrices(clip.nodes, clip.channels, times, [feet.left.node, feet.right.node]).swapaxes(0, 1)
     ankles = np.array([matrices[0, :, :3] @ (*feet.left.point, 1), matrices[1, :, :3] @ (*feet.right.point, 1)])
     if not np.abs(matrices).max() < 1e30 or np.ptp(ankles, axis=1).max(axis=1).min() < _LEAST_STRIDE * feet.height:
@@ -91,14 +100,17 @@ def _find_gait(clip: Clip, model: Model) -> _Gait:
         return _NO_GAIT
 
     left, right = (tuple(sorted(float(times[stance[0]]) for stance in own)) for own in stances)
+    landings = {"Left": left, "Right": right}
+    share = sum(len(stance) for own in stances for stance in own) / (2 * len(times) - 2)
     if travel:
-        return _Gait({"Left": left, "Right": right}, travel.speed)
-    both = feet.left, feet.right
-    planted = [_toes_down(clip, foot, times, np.concatenate(own)) for foot, own in zip(both, stances, strict=True)]
-    step = _ground_step(matrices, ankles, planted, direction, feet)
+        return _Gait(landings, travel.speed, share)
+    planted = [np.concatenate(own) for own in stances]
+    flat = [_toes_down(clip, feet.left, times, planted[0]), _toes_down(clip, feet.right, times, planted[1])]
+    # A foot is slow as it lands and lifts, so each way of leaving those moments out can only be too slow itself.
+    step = max(_ground_step(matrices, ankles, samples, direction, feet) for samples in (planted, flat))
     if not _keeps_pace(tracks, step, len(left)):
         return _NO_GAIT
-    return _Gait({"Left": left, "Right": right}, float(step / times[1]))
+    return _Gait(landings, float(step / times[1]), share)
 
 
 def _travel(clip: Clip, model: Model, times: Doubles, feet: Feet) -> _Travel | None:
@@ -215,7 +227,8 @@ def _ground_step(matrices: Doubles, ankles: Doubles, planted: Sequence[Ints], di
     typical = np.median(sole_steps)
     if np.mean(np.abs(sole_steps - typical) < 0.03 * typical) > 0.7:
         return float(typical)
-    return float(np.mean(np.concatenate(of_ankles) @ direction))
+    ankle_steps = np.concatenate(of_ankles) @ direction
+    return float(ankle_steps[ankle_steps >= min(0.3 * np.median(ankle_steps), ankle_steps.max())].mean())
 
 
 def _keeps_pace(tracks: Sequence[_Track], step: float, strides: int) -> bool:

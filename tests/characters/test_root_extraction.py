@@ -4,7 +4,7 @@ import esper
 import numpy as np
 import pytest
 from pytest import approx
-from support.characters import components, tick
+from support.characters import components, point, state, tick
 from support.gltf_builder import GltfBuilder, keys, turn
 from support.mixamo import TRAVEL, humanoid
 from support.random_rigs import random_keys, random_rotation, small_turn
@@ -43,14 +43,12 @@ def swing(time):
 
 @pytest.mark.parametrize("rig", ["sample", "mixamo", "hips alone"])
 def test_ten_starts_and_stops_of_a_straight_walk_keep_the_heading(rig):
-    model = {"sample": gambol.sample_model, "mixamo": lambda: gambol.load_model(humanoid().glb())}.get(
-        rig, lambda: walker(swing)
-    )()
+    model = {"sample": gambol.sample_model(), "mixamo": gambol.load_model(humanoid().glb())}.get(rig) or walker(swing)
     controller = {"States": [{"Name": "Stand"}, {"Name": "Walk", "Clip": "mixamo.com" if rig == "mixamo" else "Walk"}]}
     transform, animator = moving(model, controller=controller)
     for _ in range(10):
-        for state, ticks in ("Walk", 45), ("Stand", 30):
-            animator.play(state, fade=0.2)
+        for name, ticks in ("Walk", 45), ("Stand", 30):
+            animator.play(name, fade=0.2)
             tick(1 / 60, ticks)
             assert heading(transform) == approx(0, abs=2)
 
@@ -78,7 +76,7 @@ def test_a_corner_turns_the_entity_and_its_twist_never_turns_it_back(degrees):
     assert headings[-1] == approx(degrees, abs=1e-3) and (np.diff(headings) * np.sign(degrees)).min() > -1e-4
 
 
-def worst_gap(model, clip, root, nodes=None, steps=13):
+def worst_gap(model, clip, root, nodes=None, steps=13, **fields):
     """The furthest that a node, or the tip of one of its axes, is from where it is without root motion."""
     above = set()
     node = model.node(root)
@@ -87,9 +85,9 @@ def worst_gap(model, clip, root, nodes=None, steps=13):
         above.add(node.index)
     nodes = nodes or [node.index for node in model.nodes if node.index not in above]
     esper.clear_database()
-    _, carried = moving(model, clip=clip)
-    _, plain = moving(model, root=False, clip=clip)
-    carried.loop = plain.loop = False
+    controller = {"States": [state("Only", clip, Loop=False, **fields)]}
+    _, carried = moving(model, controller=controller)
+    _, plain = moving(model, root=False, controller=controller)
     worst = 0
     for _ in range(steps):
         tick(plain.clip.duration / (steps - 0.31))
@@ -172,6 +170,24 @@ def test_on_any_rig_travel_does_not_depend_on_the_step(seed):
 def test_real_rigs_look_the_same_with_root_motion(source, clip, root):
     model = gambol.load_model(shared_file(source) if "/" in source else conformance_model(source))
     assert worst_gap(model, clip, root, steps=7) < 1e-3
+
+
+@pytest.mark.parametrize("axes", [["Y"], ["Yaw"], ["XZ"], ["XZ", "Y", "Yaw"]], ids=" ".join)
+@pytest.mark.parametrize("seed", range(40, 45))
+def test_the_body_is_in_the_same_place_whichever_axes_a_state_takes(seed, axes):
+    assert worst_gap(random_rig(seed), "Move", "Hips", RootMotion=axes) < 1e-3
+
+
+@pytest.mark.parametrize(("axes", "place"), [(["Y"], (0, 1.5, 0)), (["XZ", "Y"], (0, 1.5, 0.4)), ([], (0, 0, 0))])
+def test_a_climb_of_one_and_a_half_metres_leaves_the_entity_that_far_up(axes, place):
+    build = GltfBuilder()
+    hips = build.node("Hips", parent=build.node("Armature", rotation=turn("x", 90), scale=[0.01] * 3))
+    build.clip("Climb", keys(hips, "translation", {0: (0, 0, -100), 0.6: (0, 5, -270), 1: (0, 40, -250)}))
+    states = [state("Climb", Loop=False, RootMotion=axes)]
+    transform, animator = moving(gambol.load_model(build.glb()), controller={"States": states})
+    tick(0.07, 20)
+    assert tuple(transform.position) == approx(place, abs=1e-5)
+    assert point(animator, hips) + place == approx((0, 2.5, 0.4), abs=1e-5)
 
 
 def test_a_part_that_the_root_hangs_from_stays_behind_if_it_shows():
