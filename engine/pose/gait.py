@@ -108,7 +108,7 @@ def _find_gait(clip: Clip, model: Model) -> _Gait:
     flat = [_toes_down(clip, feet.left, times, planted[0]), _toes_down(clip, feet.right, times, planted[1])]
     # A foot is slow as it lands and lifts, so each way of leaving those moments out can only be too slow itself.
     step = max(_ground_step(matrices, ankles, samples, direction, feet) for samples in (planted, flat))
-    if not _keeps_pace(tracks, step, len(left)):
+    if not _keeps_pace(tracks, step, len(left), feet):
         return _NO_GAIT
     return _Gait(landings, float(step / times[1]), share)
 
@@ -231,9 +231,11 @@ def _ground_step(matrices: Doubles, ankles: Doubles, planted: Sequence[Ints], di
     return float(ankle_steps[ankle_steps >= min(0.3 * np.median(ankle_steps), ankle_steps.max())].mean())
 
 
-def _keeps_pace(tracks: Sequence[_Track], step: float, strides: int) -> bool:
+def _keeps_pace(tracks: Sequence[_Track], step: float, strides: int, feet: Feet) -> bool:
     """Whether the ground goes by steadily, `step` at each sample. In an attack the feet step out and return."""
     planted = np.array([_is_low(track.height)[:-1] for track in tracks])
     moving_back = -np.diff([track.ahead for track in tracks]) > 0.25 * step
     stalled = planted.any(axis=0) & ~(planted & moving_back).any(axis=0)
-    return bool(stalled.mean() < 0.17 and step * stalled.size / strides > 1.1 * np.ptp(tracks[0].ahead))
+    # A stride is longer than a foot's stroke, as the ground also goes by while it swings: on four legs, by much.
+    least_stride = np.ptp(tracks[0].ahead) * (1.0 if feet.is_upright else 1.5)
+    return bool(stalled.mean() < 0.17 and step * stalled.size / strides > least_stride)
