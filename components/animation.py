@@ -9,8 +9,10 @@ from ..engine.tracks.playback import TrackInstance, TrackPlayback
 from .arguments import as_number
 from .binding.accessors import Accessor, AnimationHandle
 from .binding.lookup import is_entity
-from .rewindable import Rewindable
+from .rewindable import Captured, Rewindable
 from .world.entities import EntityRef
+from .world.journal import Journal
+from .world.state import WorldState
 
 FASTEST = 1e30
 _T = TypeVar("_T")
@@ -20,7 +22,9 @@ def setting(attribute: str, check: Callable[[Any], _T], doc: str) -> _T:
     """A property that stores a checked value in an attribute, and then calls its owner's `_update_clock`."""
 
     def assign(owner: Any, value: Any) -> None:
-        setattr(owner, attribute, check(value))
+        checked = check(value)
+        owner._before_change()
+        setattr(owner, attribute, checked)
         owner._update_clock()
 
     return cast(_T, property(attrgetter(attribute), assign, doc=doc))
@@ -42,6 +46,7 @@ class Animation(Rewindable, AnimationHandle):
     """
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
+        self._first_snapshot = Journal.next_snapshot
         self._playback = TrackPlayback()
         self._clock = self._playback.clock
         self._clock.unscaled = bool(unscaled)
@@ -65,6 +70,7 @@ class Animation(Rewindable, AnimationHandle):
 
     @speed.setter
     def speed(self, speed: float) -> None:
+        self._before_change()
         self._clock.speed = as_number(speed, "speed", least=0, most=FASTEST)
         self._update_clock()
 
@@ -75,6 +81,7 @@ class Animation(Rewindable, AnimationHandle):
 
     @unscaled.setter
     def unscaled(self, unscaled: bool) -> None:
+        self._before_change()
         self._clock.unscaled = bool(unscaled)
 
     @property
@@ -141,6 +148,16 @@ class Animation(Rewindable, AnimationHandle):
 
     def _rows(self) -> list[Any]:
         return [self._clock, *[state for track in self._tracks for state in track.states]]
+
+    def _before_change(self, world: WorldState | None = None) -> None:
+        scheduler = self._scheduler
+        if scheduler is None or self not in scheduler.live:
+            super()._before_change(scheduler.world if scheduler else world)
+
+    def _revert(self, captured: Captured) -> None:
+        self._cancel()
+        self._restore(captured)
+        self._playback.set_tracks(self._tracks)
 
     def _on_undone(self) -> None:
         """A snapshot from before it began has been restored."""

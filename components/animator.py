@@ -40,13 +40,15 @@ from ..engine.posing import PREVIEW, pose_now
 from ..engine.retarget.root_node import find_root
 from .animator_layer import AnimatorLayer
 from .arguments import as_count, as_number, as_vector
-from .clip_lookup import carried_clip, find_saved_clip, save_clip, successor
+from .clip_identity import as_clips, find_saved_clip, save_clip
+from .clip_lookup import carried_clip, successor
 from .listeners import Connection, Handler, Listeners
 from .loading import ControllerSource, as_controller, as_model, load
 from .node_handle import NodeHandle
 from .outside_pose import as_joints, as_matrices, node_matrices, release_values
 from .transform import Transform
 from .world.characters import CharacterRegistry
+from .world.spares import add_spare, discard_spare
 from .world.state import Component, WorldState, current_world
 
 ClipSource = Clip | str | int
@@ -118,6 +120,7 @@ class Animator(Component):
         if graph.states[0] is SLOT:
             self._instance.play(0, 0, clip=self._instance.clip_index(found), loop=bool(loop))
         self._pose()
+        add_spare(self)
 
     @property
     def model(self) -> Model:
@@ -572,15 +575,19 @@ class Animator(Component):
     def save(self) -> dict[str, Any]:
         """Versioned, JSON-ready state, which `load` resumes in any process on the same model and controller."""
         self._settled()
-        playback = StateWalker(self._instance, partial(save_clip, self._instance.graph)).save()
+        playback = StateWalker(self._instance, partial(save_clip, self._instance.graph.clip_source)).save()
         saved = _Saved(VERSION, self.root_motion, playback, self._modifiers.save())
         if self._outside_pose:
             saved.outside_pose = self._outside_pose.save()
         return msgspec.to_builtins(saved) | save_row(self._row, {})
 
-    def load(self, state: Mapping[str, Any]) -> None:
-        """Resume from `save`, firing nothing. State that does not fit raises an AssetError, and changes nothing."""
+    def load(self, state: Mapping[str, Any], clips: Iterable[Clip] = ()) -> None:
+        """Resume from `save`, firing nothing. State that does not fit raises an AssetError, and changes nothing.
+
+        `clips` supplies those that were made in memory, such as retargeted ones, if it was saved while playing them.
+        """
         self._settled()
+        at_hand = [*as_clips(clips), *reversed(self._instance.clips.clips)]
         before = self._instance.graph
         settings = AnimatorSettings()
         try:
@@ -593,7 +600,7 @@ class Animator(Component):
             instance = GraphInstance(
                 compiled_graph(before.model, before.controller, root, before.clip_source), AnimatorData()
             )
-            walker = StateWalker(instance, find_clip=partial(find_saved_clip, self._instance))
+            walker = StateWalker(instance, find_clip=partial(find_saved_clip, before.clip_source, at_hand))
             walker.load(saved.playback)
             if walker.lost:
                 raise AssetError("; ".join(dict.fromkeys(walker.lost)))
@@ -641,6 +648,18 @@ class Animator(Component):
             self._on_added(world)
             world.relink([self._entity])
 
+    def _capture_references(self) -> tuple[Any, ...]:
+        """The objects that hold its rows, for a snapshot, which copies the rows themselves."""
+        return self._instance, self._outside_pose
+
+    def _restore_references(self, references: tuple[Any, ...]) -> None:
+        instance, outside_pose = references
+        if instance is not self._instance:
+            self._change_instance(instance)
+        self._set_outside_pose(outside_pose)
+        if instance.driven.length:  # it may have had no such buffer then
+            instance.driven.array[:] = np.nan
+
     def _use(self, instance: GraphInstance) -> None:
         self._instance = instance
         # For `set`, which a game calls many times a frame.
@@ -653,6 +672,7 @@ class Animator(Component):
         characters = world.service(CharacterRegistry)
         graph = self._instance.graph
         self._row.entity = self._entity
+        discard_spare(self)
         characters.animators.add(self._row, self)
         if graph.root is not None:
             characters.with_root_motion.add(self._row)
@@ -675,6 +695,7 @@ class Animator(Component):
         characters.touch_attached(self._entity)
         self._set_modifiers()
         self._row.transform = self._row.first_skin = None
+        add_spare(self)
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         transform = world.member(self._entity, Transform)

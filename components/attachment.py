@@ -9,6 +9,7 @@ from ..engine.pose.skeleton import skeleton_of
 from .animator import Animator
 from .transform import NO_SOCKET, Transform, transform_of
 from .world.characters import CharacterRegistry
+from .world.spares import add_spare, discard_spare
 from .world.state import Component, WorldState
 
 _FAR_OFF = 9.9999  # ten times, less rounding
@@ -29,6 +30,7 @@ class Attachment(Component):
         self._anchor: int | None = None
         self._carried: Transform | None = None
         self._aim(entity, node)
+        add_spare(self)
 
     @property
     def entity(self) -> int | None:
@@ -84,6 +86,7 @@ class Attachment(Component):
             self._on_siblings_changed(world)
 
     def _on_added(self, world: WorldState) -> None:
+        discard_spare(self)
         if self._anchor is not None:
             world.service(CharacterRegistry).attached.setdefault(self._anchor, {})[self._entity] = None
 
@@ -95,6 +98,7 @@ class Attachment(Component):
                 del attached[self._anchor]
 
     def _on_removed(self, world: WorldState) -> None:
+        add_spare(self)
         self._unlist(world)
         self._let_go(in_place=not world.replacement(self, Attachment))  # a replacement takes the same offset
 

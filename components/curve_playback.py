@@ -4,6 +4,7 @@ import bisect
 import ctypes
 import math
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ..assets.curve import Curve
 from ..engine.math.crossing import TOLERANCE
@@ -11,7 +12,18 @@ from ..engine.tracks.codecs import ValueCodec
 from ..engine.tracks.playback import TrackInstance, TrackPlayback
 from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP, WRAPS, seek
 from ..engine.tracks.sampler import LERP, ROUNDED
-from .rewindable import Captured, Rewindable
+from .rewindable import Captured, Constant, Rewindable
+
+_keys: WeakKeyDictionary[Curve, tuple[object, Constant]] = WeakKeyDictionary()
+
+
+def _keys_of(curve: Curve) -> Constant:
+    """What a checksum takes of a curve. Its players share it until the curve is edited."""
+    tracks = curve._by_name()
+    if curve not in _keys or _keys[curve][0] is not tracks:
+        values = [(name, tuple(keys.times), tuple(keys.entries)) for name, keys in tracks.items()]
+        _keys[curve] = tracks, Constant((*values, *(keyframe.time for keyframe in curve.keyframes)))
+    return _keys[curve][1]
 
 
 class CurvePlayback(TrackPlayback, Rewindable):
@@ -25,6 +37,7 @@ class CurvePlayback(TrackPlayback, Rewindable):
         self.curve_tracks = curve._by_name()
         self._wrap = WRAPS.index(curve.wrap)
         self._key_times = sorted({keyframe.time for keyframe in curve.keyframes}) or [0.0]
+        self._keys = _keys_of(curve)
         self._by_codec: dict[tuple[str, str], TrackInstance] = {}  # a cache, by name and by what the codec wants
         self._weight = (1.0, math.inf)  # as given to `set_weight`
         self._loop = False

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import count
 from typing import Any
 
 from ..assets.curve import Curve
@@ -19,7 +20,10 @@ from .mixer import HEAVIEST_WEIGHT
 from .rewindable import Rewindable
 from .world.curves import CurveMixer
 from .world.entities import entity_refs_of
+from .world.journal import Journal
 from .world.state import Component, WorldState, current_world
+
+_start_orders = count(1)
 
 
 class CurvePlayer(Component, Rewindable, AnimationHandle):
@@ -43,6 +47,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
         unscaled: bool = False,
     ) -> None:
         super().__init__()
+        self._first_snapshot = Journal.next_snapshot
         self._curve = _checked(curve)
         self._playback = CurvePlayback(curve)
         self._selector: str | None = None
@@ -71,6 +76,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
 
     def stop(self) -> None:
         """Stop playing and writing. The targets keep their values."""
+        self._before_change()
         self._halt()
         self._close()
 
@@ -94,6 +100,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
 
     @time.setter
     def time(self, time: float) -> None:
+        self._before_change()
         self._playback.seek(as_number(time, "time", least=-LATEST, most=LATEST))
         self._has_time = True
         self._playback.advance()
@@ -144,6 +151,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
 
     @unscaled.setter
     def unscaled(self, unscaled: bool) -> None:
+        self._before_change()
         self._unscaled = self._playback.clock.unscaled = bool(unscaled)
 
     @property
@@ -153,6 +161,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
 
     @weight.setter
     def weight(self, weight: float) -> None:
+        self._before_change()
         self._weight = as_number(weight, "weight", least=0, most=HEAVIEST_WEIGHT)
         self._playback.set_weight(self._weight, RUNNING if self._running else math.inf)
 
@@ -171,6 +180,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
 
     def _change(self, **attributes: Any) -> None:
         """Replace what it plays or where, or else raise and stay as it was."""
+        self._before_change()
         before = vars(self).copy()
         running = self._running
         playback = self._playback
@@ -199,6 +209,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
         """Run for some keyframes, or for None to the end."""
         if self._world:  # an unseen move to another entity would stop it afterwards
             self._world.sync()
+        self._before_change()
         if self._playback.curve_tracks is not self._curve._by_name():  # the curve has been edited
             time = self.time
             had_time = self._has_time
@@ -216,6 +227,8 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
             self._start_moving()
 
     def _start_moving(self) -> None:
+        if self._bindings is None and not self._running:  # not when it is adopted, which depends on reads
+            self._order = next(_start_orders)
         self._running = self._has_time = True
         self._playback.set_weight(self._weight, RUNNING)
         self._playback.advance()
@@ -223,7 +236,6 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
             mixer = self._mixer
             mixer.moving.start(self._playback, self)
             if self._bindings is None:
-                self._order = mixer.started = mixer.started + 1
                 self._open()
             else:
                 self._bindings.invalidate()
@@ -245,6 +257,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
             bindings.close()
 
     def _on_added(self, world: WorldState) -> None:
+        super()._before_change(world)
         world.service(CurveMixer).players[self] = None
         if self._running:
             self._start_moving()
@@ -253,7 +266,20 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
         mixer = world.service(CurveMixer)
         del mixer.players[self]
         mixer.moving.stop(self._playback, self)
-        self.stop()
+        self._halt()
+        self._close()
+
+    def _before_change(self, world: WorldState | None = None) -> None:
+        if self._world is None:
+            super()._before_change(world)
+
+    def _revert(self, captured: Any) -> None:
+        own, playback, _ = captured
+        self._halt()
+        self._close()
+        super()._restore(own)
+        self._playback._restore(playback)
+        self._bindings = None
 
     def _capture(self) -> Any:
         return super()._capture(), self._playback._capture(), self._bindings and frozenset(self._bindings.selected)

@@ -3,23 +3,57 @@
 import hashlib
 import marshal
 from collections.abc import Iterable
+from datetime import datetime
+from enum import Enum
+from numbers import Integral
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+
 from ..engine.native.state import restore_row
+from ..engine.tracks.codecs import is_number, is_rotation, is_vector
+from ..engine.tracks.easing import Spring
+from .world.journal import Journaled
 
 Captured = tuple[dict[str, Any], list[bytes]]  # an object's attributes, and the bytes of its rows
 by_start_order = attrgetter("_order")  # sorts animations or curve players by when they started
-_PLAIN = {int, float, bool, str, type(None)}
-# Counters that may differ between worlds that behave alike, and a timeline's events, whose arguments are the game's.
-_UNHASHED = {"_order", "_cancellations", "_events"}
+_PLAIN = {int, float, bool, str, bytes}
+# What may differ between worlds that behave alike, what follows from other attributes, and what is the game's own.
+_UNHASHED = {"_order", "_cancellations", "_first_snapshot", "_target", "_name", "_names", "_paths", "_events", "_owner"}
+_UNHASHED |= {"_claimed", "_writes", "_tracks", "_ways_back", "_single_keyed", "_scheduler", "_playback", "_clock"}
+_UNHASHED |= {"_key_times", "_by_codec", "by_name", "curve_tracks", "_listeners", "_bindings", "_curve"}
 
 
-class Rewindable:
+class Hashed:
+    """An object that a checksum looks into, where a Rewindable holds it."""
+
+    __slots__ = ()
+
+    def _hashed(self) -> tuple[Any, ...]:
+        """Values that stand for it in any process."""
+        raise NotImplementedError
+
+
+class Constant(Hashed):
+    """Values that never change, so that they are hashed only once."""
+
+    __slots__ = ("_digest", "values")
+
+    def __init__(self, values: Any) -> None:
+        self.values = values
+        self._digest = b""
+
+    def _hashed(self) -> tuple[Any, ...]:
+        self._digest = self._digest or _digest(_flattened([self.values]))
+        return (self._digest,)
+
+
+class Rewindable(Journaled):
     """An object whose state is all of its attributes, and all of the declared rows that `_rows` lists.
 
     A snapshot copies the attributes shallowly, so replace a value whole and never change it in place. A checksum covers
-    the rows, and every number, flag and text among the attributes, also inside tuples.
+    the rows, and every value among the attributes, also inside tuples. It leaves out functions, which no save holds.
     """
 
     def _rows(self) -> list[Any]:
@@ -39,12 +73,44 @@ def digest_of(objects: Iterable[Rewindable]) -> bytes:
     """The state of some objects, for a checksum. It is empty if there are none."""
     plain: list[Any] = []
     for each in objects:
-        values = [value for name, value in vars(each).items() if name not in _UNHASHED]
-        for value in values:  # it grows, as tuples are opened
-            if type(value) in _PLAIN:
-                plain.append(value)
-            elif isinstance(value, tuple):
-                values += value
+        plain += _flattened([value for name, value in vars(each).items() if name not in _UNHASHED])
         plain += map(bytes, each._rows())
+    return _digest(plain) if plain else b""
+
+
+def _digest(plain: list[Any]) -> bytes:
     # Version 2 writes equal values alike, whether or not they are the same object.
-    return hashlib.sha256(marshal.dumps(plain, 2)).digest() if plain else b""
+    return hashlib.sha256(marshal.dumps(plain, 2)).digest()
+
+
+def _flattened(values: list[Any]) -> list[Any]:
+    plain = []
+    for value in values:  # it grows, as values are opened
+        if type(value) in _PLAIN:
+            plain.append(value)
+        elif isinstance(value, tuple):
+            values += value
+        elif isinstance(value, Hashed):
+            values += value._hashed()
+        elif value is not None:
+            values += _parts_of(value)
+    return plain
+
+
+def _parts_of(value: Any) -> Iterable[Any]:
+    """The numbers or text in a value that can be animated, and nothing for any other object."""
+    if isinstance(value, Enum):
+        return (value.name,)
+    if isinstance(value, np.generic):
+        return (value.item(),)
+    if is_number(value):
+        return (int(value) if isinstance(value, Integral) else float(value),)
+    if isinstance(value, Spring):
+        return float(value.damping), float(value.period or 0)
+    if isinstance(value, datetime):
+        return (value.isoformat(),)
+    if is_rotation(value):
+        return value.x, value.y, value.z, value.w
+    if is_vector(value):
+        return (tuple(value.ravel().tolist() if isinstance(value, np.ndarray) else value),)
+    return ()

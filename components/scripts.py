@@ -4,24 +4,28 @@ from collections.abc import Iterable
 
 import esper
 
+from .world.journal import Journal, Journaled
 from .world.scripts import ScriptRegistry
 from .world.state import Component, WorldState
 
 
-class Scripts(Component):
+class Scripts(Component, Journaled):
     """The game's own objects on an entity. Each is called, where it has the method, for
 
     - `on_start(entity)` on its first tick, and `on_update(dt)` on every tick, before the animators;
     - `on_state_enter(name)` and `on_state_exit(name)`, with `Layer/State` above the base layer;
     - an event's `Function`, as written or in snake case, with the event's `Args`.
+
+    Entities are called in the order of their numbers.
     """
 
-    __slots__ = ("_objects", "_started")
+    __slots__ = ("_first_snapshot", "_objects", "_started")
 
     def __init__(self, *objects: object) -> None:
         super().__init__()
+        self._first_snapshot = Journal.next_snapshot
         self._objects = objects
-        self._started: list[object] = []
+        self._started: tuple[object, ...] = ()  # those whose `on_start` has run
 
     @property
     def objects(self) -> tuple[object, ...]:
@@ -31,7 +35,14 @@ class Scripts(Component):
     @objects.setter
     def objects(self, objects: Iterable[object]) -> None:
         self._objects = tuple(objects)
-        self._started = [script for script in self._started if id(script) in map(id, self._objects)]
+        self._before_change(self._world)
+        self._revert(self._started)
+
+    def _capture(self) -> tuple[object, ...]:
+        return self._started
+
+    def _revert(self, captured: tuple[object, ...]) -> None:
+        self._started = tuple(script for script in captured if id(script) in map(id, self._objects))
         if self._world:
             self._world.service(ScriptRegistry).unstarted[self] = None
 
@@ -41,7 +52,8 @@ class Scripts(Component):
         return esper.entity_exists(self._entity) and esper.try_component(self._entity, Scripts) is self
 
     def _on_added(self, world: WorldState) -> None:
-        self._started = []
+        self._before_change(world)
+        self._started = ()
         world.service(ScriptRegistry).unstarted[self] = None
 
     def _on_removed(self, world: WorldState) -> None:

@@ -18,6 +18,7 @@ class SpringMotion(Animation):
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
         super().__init__(unscaled=unscaled, owner=owner)
+        self._name: Any = None  # the property's path
         self._goal: Any = None
         self._request: tuple[Any, ...] = ()  # the goal's numbers and the Spring, as last asked for
 
@@ -77,6 +78,7 @@ def spring(
         motion.unscaled = unscaled
     else:
         motion = SpringMotion(unscaled=unscaled, owner=owner)
+        motion._name = name
         track = TrackInstance(codec)
         track.set_value(accessor.numbers(codec))
         motion._bind(scheduler, target, (accessor,))

@@ -19,6 +19,7 @@ from .binding.accessors import Accessor, Attribute
 from .binding.binding import accessor_on
 from .keyframe import Keyframe
 from .listeners import Connection, Listeners
+from .rewindable import Constant
 from .world.state import current_world
 from .world.tweens import TweenScheduler, scheduler_for
 
@@ -48,18 +49,23 @@ class Timeline(Animation):
         self._jumped = False  # since it last applied its values
         self._destroyed = False
         self._build_tracks(target, frames)
-        self._scheduler.timelines.add(self)
+        self._scheduler.timelines[self] = None
 
     def _build_tracks(self, target: Any, frames: list[Keyframe]) -> None:
         names = dict.fromkeys(name for frame in frames for name in frame.values)
         accessors = {name: accessor_on(target, name) for name in names}
         # Two names may spell one property, which gets one track.
         properties: dict[Hashable, tuple[Accessor, list[tuple[float, Any, Easing]]]] = {}
+        paths = {}
         for frame in frames:
             for name, value in frame.values.items():
                 accessor = accessors[name]
                 identity = (accessor.key, accessor.elements, accessor.name if accessor.elements else None)
                 properties.setdefault(identity, (accessor, []))[1].append((frame.time, value, frame.easing))
+                paths.setdefault(identity, name)
+        self._paths = tuple(paths.values())
+        track_keys = tuple(tuple(keys) for _, keys in properties.values())
+        self._keys = Constant((track_keys, tuple((event.time, event.name) for event in self._events)))
         ways_back = {}  # for a smooth loop: the numbers of each track's first key, and the easing of its last
         for accessor, keys in properties.values():
             times, values, easings = zip(*keys, strict=True)

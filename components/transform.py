@@ -13,6 +13,7 @@ from ..engine.native.structs import Float32, Span
 from ..engine.transform import TransformData, euler_of, move_to, transforms, world_array, world_matrix
 from .arguments import as_entity, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
+from .world.spares import add_spare, discard_spare
 from .world.state import Component, Service, WorldState, current_world
 
 NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
@@ -50,6 +51,7 @@ class Transform(Component):
             self.rotation = rotation
         if parent is not None:
             self.parent = parent
+        add_spare(self)
 
     @property
     def _settled_row(self) -> Any:
@@ -146,10 +148,12 @@ class Transform(Component):
 
     def _on_added(self, world: WorldState) -> None:
         self._row.entity = self._entity
+        discard_spare(self)
         world.service(Places).row_set.add(self._row, self)
 
     def _on_removed(self, world: WorldState) -> None:
         world.service(Places).row_set.discard(self._row)
+        add_spare(self)
         successor = world.replacement(self, Transform)
         for follower in list(self._followers or ()):
             follower._lose(self, successor, world)

@@ -16,11 +16,13 @@ from .animation import Animation
 from .arguments import as_count, as_number
 from .binding.accessors import Accessor, copy_value
 from .binding.binding import accessor_on
+from .rewindable import Captured
 from .world.state import Component, WorldState
 from .world.tweens import TweenScheduler, scheduler_for
 
 _UNSTARTED, _RUNNING, _AWAITING_CALLBACK, _COMPLETED, _CANCELLED = range(5)
 _DELAY = -1  # the link index during the delay
+_AFTER_HANDLES = 2**62  # a start order beyond that of any animation that is no component
 
 
 class _Link(NamedTuple):
@@ -128,6 +130,7 @@ class Tween(Component, Animation):
         link = _checked_link(goal, duration, easing, on_complete, repeat, yoyo)
         for accessor in self._accessors:
             encode_goal(accessor, link.goal, link.easing)
+        self._before_change()
         if self._phase == _COMPLETED and not self._removed and self._is_intact:
             self._links = (link,)
             self._delay = 0.0
@@ -138,16 +141,19 @@ class Tween(Component, Animation):
 
     def cancel(self) -> None:
         """Stop for good where it is, with every later link, and complete nothing."""
+        self._before_change()
         self._cancel()
 
     def pause(self) -> None:
         """Stop the clock. It keeps its claim on the property."""
+        self._before_change()
         self._paused = True
         if self._phase == _RUNNING:
             self._scheduler.pause(self)
 
     def resume(self) -> None:
         """Go on after `pause`."""
+        self._before_change()
         self._paused = False
         if self._phase == _RUNNING:
             self._scheduler.resume(self)
@@ -178,6 +184,8 @@ class Tween(Component, Animation):
         self._begin_link(_DELAY if self._delay else 0, continues=False)
         self._phase = _RUNNING
         self._scheduler.add(self, paused=self._paused)
+        if self._world is not None:  # when it was adopted depends on reads, so that must not order its callbacks
+            self._order = _AFTER_HANDLES + self._entity
 
     def _begin_link(self, index: int, *, continues: bool) -> None:
         """Set the track and the clock for one link, or for the delay, which has no track."""
@@ -246,6 +254,12 @@ class Tween(Component, Animation):
             self._phase = _CANCELLED
         super()._cancel()
 
+    def _revert(self, captured: Captured) -> None:
+        super()._revert(captured)
+        if self._world is not None:  # the game has left it on an entity, so it plays again only if it is added again
+            self._removed = False
+            self._cancel()
+
     def _on_restored(self) -> None:
         if self._phase == _AWAITING_CALLBACK:  # the snapshot was taken among the callbacks, before its own
             self._phase = _RUNNING
@@ -253,11 +267,13 @@ class Tween(Component, Animation):
 
     def _on_added(self, world: WorldState) -> None:
         if (self._phase == _UNSTARTED or self._removed) and all(self._owner):
+            self._before_change(world)
             self._phase = _CANCELLED  # unless the start succeeds
             self._removed = False
             self._start(world.service(TweenScheduler), self._entity)
 
     def _on_removed(self, world: WorldState) -> None:
+        self._before_change(world)
         self._cancel()
         self._removed = True
 

@@ -60,7 +60,7 @@ def _copy_regions(regions: Span[_Region], copy: Span[int], restoring: bool) -> N
 
 
 @kernel
-def _rewrite_palettes(tick: TickContext) -> None:
+def rewrite_palettes(tick: TickContext) -> None:
     for animator in tick.animators:
         write_palettes(animator.first_skin)
 
@@ -77,13 +77,15 @@ class StateCopy:
 
     def restore(self, tick: TickContext) -> None:
         _copy_regions(self._regions, self._copy, True)
-        _rewrite_palettes(tick)
+        rewrite_palettes(tick)
 
 
 @inline
-def _hash_animator(animator: AnimatorData, settings_mask: Span[int]) -> int:
+def _hash_animator(animator: AnimatorData, settings_mask: Span[int], ticks: int) -> int:
     unmasked = settings_mask.part(0, 0)
     seed = hash_graph_state(animator, hash_words(state_words(animator), settings_mask, ~animator.entity))
+    if animator.pose_interval > 1:  # the count of ticks decides when it is next posed
+        seed = hash_word(seed, ticks % animator.pose_interval)
     for index, word in enumerate(words_of(animator.driven)):
         # A buffer of nothing but NaN is the same as none.
         if not (math.isnan(animator.driven[2 * index]) and math.isnan(animator.driven[2 * index + 1])):
@@ -91,6 +93,8 @@ def _hash_animator(animator: AnimatorData, settings_mask: Span[int]) -> int:
     for modifier in animator.modifiers:
         seed = hash_words(modifier.settings_words, unmasked, hash_word(seed, modifier.kind))
         seed = hash_words(modifier.state_words, modifier.state_checksum_mask, seed)
+        for subtree in modifier.subtrees:
+            seed = hash_word(seed, subtree.joints[0])
         for target in modifier.targets:
             followed = target.transform
             seed = hash_word(seed, followed.entity) if followed else hash_words(state_words(target), unmasked, seed)
@@ -98,17 +102,17 @@ def _hash_animator(animator: AnimatorData, settings_mask: Span[int]) -> int:
 
 
 @kernel
-def _hash_rows(tick: TickContext, transforms: Transforms, settings_mask: Span[int]) -> int:
+def _hash_rows(tick: TickContext, transforms: Transforms, settings_mask: Span[int], ticks: int) -> int:
     total = 0
     for transform in transforms:
         parent = transform.parent
         seed = hash_word(hash_word(transform.entity, parent.entity if parent else 0), len(transform.socket))
         total += hash_words(state_words(transform), settings_mask.part(0, 0), seed)
     for animator in tick.animators:
-        total += _hash_animator(animator, settings_mask)
+        total += _hash_animator(animator, settings_mask, ticks)
     return total
 
 
-def hash_state(tick: TickContext, transforms: Transforms) -> int:
+def hash_state(tick: TickContext, transforms: Transforms, ticks: int) -> int:
     """A sum over entities, so the order of the rows, which depends on history, does not count."""
-    return _hash_rows(tick, transforms, _SETTINGS_MASK)
+    return _hash_rows(tick, transforms, _SETTINGS_MASK, ticks)

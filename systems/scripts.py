@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from ..components.scripts import Scripts
@@ -11,6 +12,7 @@ from ..components.world.state import WorldState
 from .step import Step
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_entity_of = attrgetter("_entity")
 
 
 @lru_cache(maxsize=4096)
@@ -34,11 +36,13 @@ def start_scripts(world: WorldState, scripts: Scripts) -> None:
     del registry.unstarted[scripts]
     if updates := [method for script in scripts.objects if (method := method_of(script, "OnUpdate"))]:
         registry.updates[scripts] = updates
+        registry.is_sorted = False
     else:
         registry.updates.pop(scripts, None)
     for script in scripts.objects:
         if scripts._is_alive and id(script) not in map(id, scripts._started):
-            scripts._started.append(script)
+            scripts._before_change(world)
+            scripts._started += (script,)
             if start := method_of(script, "OnStart"):
                 world.call(start, scripts._entity)
 
@@ -56,8 +60,13 @@ class ScriptSystem(Step):
             return
         world = self.world
         dt, unscaled_dt = world.dt, world.unscaled_dt
-        for scripts in list(registry.unstarted):
+        for scripts in sorted(registry.unstarted, key=_entity_of):
             world.call(start_scripts, world, scripts)
+        if not registry.is_sorted:
+            registry.updates = {
+                scripts: registry.updates[scripts] for scripts in sorted(registry.updates, key=_entity_of)
+            }
+            registry.is_sorted = True
         for scripts, updates in list(registry.updates.items()):
             for update in updates:
                 if scripts._is_alive:

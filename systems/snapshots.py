@@ -14,9 +14,11 @@ from ..components.outfit import Wearer
 from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
 from ..components.transform import NO_SOCKET, Places, Transform
 from ..components.world.characters import CharacterRegistry
+from ..components.world.journal import Journal
 from ..components.world.state import WorldState
 from ..engine.errors import ArgumentError
 from ..engine.rewind import StateCopy, hash_state
+from .spare_copies import SpareCopies
 
 
 class EntityChanges(frozenset[int]):
@@ -54,6 +56,8 @@ class Snapshot:
         self._attachments = _attachments(world)
         self._wearers = _wearers(world)
         self._constraints = {each: each._capture() for ik in world.members[IK].values() for each in ik.constraints}
+        self._spares = SpareCopies()
+        world.service(Journal)
         self._services = {kind: service.capture() for kind, service in list(world.services.items())}
 
     def _restore(self, world: WorldState) -> EntityChanges:
@@ -80,7 +84,8 @@ class Snapshot:
             self._restore_outfits(world)
         for constraint, captured in self._constraints.items():
             constraint._restore(captured)
-        for kind, service in list(world.services.items()):
+        self._spares.restore(world)
+        for kind, service in sorted(world.services.items(), key=lambda pair: pair[0] is not Journal):
             service.restore(self._services.get(kind))
         living = _living_entities()
         kept = living & self._entities if is_same_world else frozenset()
@@ -152,8 +157,13 @@ def _living_entities() -> frozenset[int]:
 
 
 def checksum(world: WorldState) -> int:
-    rows = hash_state(world.service(CharacterRegistry).tick, world.service(Places).row_set.span)
+    rows = hash_state(world.service(CharacterRegistry).tick, world.service(Places).row_set.span, world.ticks)
     services: Iterable[Any] = sorted(world.services.values(), key=lambda service: type(service).__name__)
-    state = struct.pack("<qd", rows, world.time_scale) + b"".join(service.digest() for service in services)
+    state = bytearray(struct.pack("<qd", rows, world.time_scale))
+    state += b"".join(service.digest() for service in services)
     state += b"".join(struct.pack("<qq", n, wearer.entity or 0) for n, wearer in sorted(_wearers(world).items()))
+    for entity, attachment in sorted(world.members[Attachment].items()):
+        own = world.member(entity, Transform)
+        parent = own and own._parent and own._parent._entity  # which it goes back to when it is dropped
+        state += ascii((entity, attachment.entity, str(attachment.node), attachment.inherit_scale, parent)).encode()
     return int.from_bytes(hashlib.blake2b(state, digest_size=8).digest())

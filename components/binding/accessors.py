@@ -27,6 +27,7 @@ from ...engine.tracks.codecs import (
 from ..animator import Animator
 from ..animator_layer import AnimatorLayer
 from ..ik import Constraint
+from ..rewindable import Hashed
 from ..world.entities import EntityRef
 from ..world.state import Service
 
@@ -58,7 +59,7 @@ def is_frozen(value: Any) -> bool:
     return getattr(getattr(type(value), "__dataclass_params__", None), "frozen", False)
 
 
-class Accessor:
+class Accessor(Hashed):
     """The property `name` of `holder`: an attribute, unless a subclass reads and writes it another way.
 
     Two accessors overlap if they have the same `key` and some `elements` in common.
@@ -147,6 +148,9 @@ class Accessor:
     def element(self, name: str) -> "Accessor | None":
         """The accessor of one of its elements, or None to have the element looked up in its value."""
         return None
+
+    def _hashed(self) -> tuple[Any, ...]:
+        return type(self.holder).__name__, self.name, self.elements
 
 
 class Root(Accessor):
@@ -244,6 +248,9 @@ class Element(Accessor):
     def label(self) -> str:
         return f"[{self.name}] of {self.whole.label}"
 
+    def _hashed(self) -> tuple[Any, ...]:
+        return self.whole, self.name
+
     def get(self) -> Any:
         container = self.whole.get()
         return container[self.name] if isinstance(self.name, int) else getattr(container, self.name)
@@ -297,6 +304,9 @@ class MultiAccessor(Accessor):
     @property
     def stale(self) -> bool:
         return any(member.stale for member in self._members())
+
+    def _hashed(self) -> tuple[Any, ...]:
+        return tuple((leaf, leaf.entity_refs) for leaf in self.leaves)
 
     def get(self) -> Any:
         return next((leaf.get() for leaf in self.leaves), None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...engine.errors import ArgumentError
 from ...engine.tracks.paths import split_path
+from ..rewindable import Hashed
 from ..world.entities import EntityRef
 from .accessors import Accessor, MultiAccessor
 from .lookup import find_accessor, is_entity
@@ -16,7 +17,7 @@ from .lookup import find_accessor, is_entity
 _INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # with such a path, a list is the target itself, not a list of targets
 
 
-class Group:
+class Group(Hashed):
     """Roots that are animated as one. Bindings and curve players follow it as members come and go."""
 
     def __init__(self, *members: Any) -> None:
@@ -51,6 +52,9 @@ class Group:
     def _forget_dead(self) -> None:
         self.remove([each.entity for each in self._members.values() if isinstance(each, EntityRef) and not each])
         self._sweep_size = 2 * len(self._members)
+
+    def _hashed(self) -> tuple[Any, ...]:
+        return tuple(each for each in self._members.values() if isinstance(each, EntityRef) and each)
 
     def __iter__(self) -> Iterator[Any]:
         self._forget_dead()

@@ -124,6 +124,9 @@ class NodeProperty(_Spatial):
     def stale(self) -> bool:
         return self.holder._animator.model is not self.holder._model
 
+    def _hashed(self) -> tuple[Any, ...]:
+        return self.holder.index, self.name, self.elements
+
     def set(self, value: Any) -> None:
         if self.index is None:
             setattr(self.holder, self.field, value)

@@ -1,6 +1,7 @@
 """The registry of a world's curve players, and of the properties that they drive."""
 
 from collections.abc import Hashable, Set
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ...engine.math.geometry import Quat, to_euler
@@ -83,7 +84,6 @@ class CurveMixer(Service):
         super().__init__(world)
         self.players: dict[Any, None] = {}  # those on entities
         self.moving = PlaybackBatch()  # of the running players
-        self.started = 0  # how many players have started
         self.selecting: dict[Any, None] = {}  # the bindings that have a selector
         self.polling: dict[Any, None] = {}  # the bindings that are updated on every tick
         self.matches: dict[Any, None] = {}  # of all bindings
@@ -152,10 +152,10 @@ class CurveMixer(Service):
             (each.accessor.key, each.part): (each, each.codec, each.original, [*map(bytes, each.states)])
             for each in set(self.mixes.owners)
         }
-        return self.started, {player: player._capture() for player in self.players}, targets
+        return {player: player._capture() for player in self.players}, targets
 
     def restore(self, captured: Any) -> None:
-        self.started, players, targets = captured or (0, {}, {})
+        players, targets = captured or ({}, {})
         for player in [*self.players]:
             if player in players:
                 player._restore(players[player])
@@ -168,6 +168,9 @@ class CurveMixer(Service):
                 target.restore(*saved[1:])
 
     def digest(self) -> bytes:
-        players = sorted((each for each in self.players if each._bindings), key=by_start_order)
+        players = sorted(self.players, key=attrgetter("_entity"))
+        bound = sorted((each for each in players if each._bindings), key=by_start_order)
+        entities = [[each._entity for each in players], [each._entity for each in bound]] if players else []
         originals = sorted(bytes(row.state.original) for row in self.mixes.rows)
-        return digest_of([*players, *(each._playback for each in players)]) + b"".join(originals)
+        states = digest_of([*players, *(each._playback for each in players)])
+        return b"".join([states, *originals, *(repr(each).encode() for each in entities)])

@@ -5,11 +5,12 @@ from typing import Any
 import esper
 
 from ..arguments import as_entity
+from ..rewindable import Hashed
 from .change_tracker import components_of, entities_by_type, entity_tables
 from .state import Component, current_world
 
 
-class EntityRef:
+class EntityRef(Hashed):
     """One entity of one world. It is true until that entity is deleted, even if its number is used again."""
 
     __slots__ = ("_doomed", "_entities", "components", "entity")
@@ -23,6 +24,9 @@ class EntityRef:
 
     def __bool__(self) -> bool:
         return self._entities.get(self.entity) is self.components and self.entity not in self._doomed
+
+    def _hashed(self) -> tuple[Any, ...]:
+        return (self.entity,)
 
 
 def entity_refs_of(thing: object, *, thorough: bool = False) -> tuple[EntityRef, ...]:

@@ -7,9 +7,10 @@ from .state import Service, WorldState
 
 
 class ScriptRegistry(Service):
-    """The Scripts components that need a call, in the order in which they were added."""
+    """The Scripts components that need a call."""
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
         self.unstarted: dict[Any, None] = {}  # those that may hold an object whose `on_start` has not run
         self.updates: dict[Any, list[Callable[..., Any]]] = {}  # the `on_update` methods of each
+        self.is_sorted = True  # whether `updates` is in the order of the entities

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Set
 from operator import is_
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
 import esper
 
@@ -26,7 +26,8 @@ class TweenScheduler(Service):
         super().__init__(world)
         self.live: dict[Animation, None] = {}  # started and not over, whether moving or paused
         self.moving = PlaybackBatch()
-        self.timelines: WeakSet[Animation] = WeakSet()  # they can play again, so they rewind even while not live
+        # In the order of their making. They can play again, so they rewind even while not live.
+        self.timelines: WeakKeyDictionary[Animation, None] = WeakKeyDictionary()
         self.entityless: dict[Animation, None] = {}  # new, with a target that may become a component before the tick
         self.write_batches: dict[Hashable, WriteBatch] = {}
         self.unbatched: dict[Animation, None] = {}  # moving, with a property that needs a Python call of its own
@@ -156,6 +157,7 @@ class TweenScheduler(Service):
         for animation, state in [*stopped.items()]:
             animation._restore(state)
         for animation, state in live.items():
+            animation._before_change()
             animation._restore(state)
             if animation not in self.live:
                 animation._playback.set_tracks(animation._tracks)

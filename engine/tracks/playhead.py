@@ -10,7 +10,7 @@ from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.state import State, state
 from ..native.structs import Ref, Span, Struct, struct
-from .sampler import ROUNDED, TrackSampler, Vec4, evaluate, with_cycles_added
+from .sampler import ROUNDED, Finite, Rate, TrackSampler, Unbounded, Vec4, evaluate, with_cycles_added
 from .sink import write_sink
 
 WRAPS = ("clamp", "wrap", "mirror", "append")
@@ -26,17 +26,17 @@ class TrackClock(State):
     reports how much of the step was left.
     """
 
-    time: float  # within the present cycle
-    cycle: float  # whole cycles played, negative in reverse
-    speed: float  # 0 or more
+    time: Finite  # within the present cycle
+    cycle: Finite  # whole cycles played, negative in reverse
+    speed: Rate  # 0 or more
     direction: float  # 1 or -1
     start: float  # of a cycle
     end: float  # more than TOLERANCE after `start`, unless `wrap` is CLAMP
     wrap: int  # CLAMP, WRAP, MIRROR or APPEND
     loop_length: float  # of a loop whose tracks interpolate from their last key to their first, or 0
-    stop_time: float
-    stop_cycle: float
-    leftover: float  # of the step that reached the stop
+    stop_time: Unbounded
+    stop_cycle: Finite
+    leftover: Unbounded  # of the step that reached the stop
     at_stop: bool  # the stop was reached, and Python has not handled it yet
     unscaled: bool  # it ignores the world's time scale
 

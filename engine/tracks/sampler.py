@@ -1,13 +1,15 @@
 """The track evaluator. A sampler animates up to four numbers of one property, so a wider value takes several."""
 
 import math
-from typing import TypeAlias
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
 
 from ..math.crossing import TOLERANCE
 from ..math.geometry import Quat, multiply, normalize, slerp
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
-from ..native.state import State, state
+from ..native.state import NULLABLE, Count, SavedAs, State, state
 from ..native.structs import Span, Struct, struct
 from .shapes import SPRING, STEP, ease, settling_time, spring_response
 from .sink import Sink
@@ -16,6 +18,10 @@ Vec4: TypeAlias = Quat  # any four numbers, so that rotations need no second pat
 ZERO = Vec4(0.0, 0.0, 0.0, 0.0)
 IDENTITY = Quat(0.0, 0.0, 0.0, 1.0)
 LERP, ROUNDED, SLERP, STEPPED = range(4)  # how values blend. A stepped value is an index into a list of objects
+# The bounds on a saved row keep the arithmetic finite. JSON has no infinity, so that is saved as text.
+Finite = Annotated[float, msgspec.Meta(ge=-1e150, le=1e150)]
+Unbounded = Annotated[float, SavedAs("unbounded", Finite | Literal["inf", "-inf"])]
+Rate = Annotated[float, msgspec.Meta(ge=0, le=1e30)]
 
 
 @struct
@@ -31,16 +37,16 @@ class Key(Struct):
 class SamplerState(State):
     """The segment being played, and its value. A tween therefore needs no keys, and a track is seldom searched."""
 
-    key_index: int  # of the key that ends the segment
+    key_index: Count  # of the key that ends the segment
     velocity: Vec4  # of a spring, at `start`
-    damping: float  # of a spring
-    omega: float  # a spring's undamped frequency, in radians a second
+    damping: Rate  # of a spring
+    omega: Rate  # a spring's undamped frequency, in radians a second
     callable_t: float  # the argument for an easing that is a Python callable, or -1
-    callable_result: float  # NaN until Python has called it
-    valid_from: float  # outside these two times, another segment must be loaded
-    valid_until: float
-    start: float  # until this time the value is `origin`
-    end: float  # from this time on it is `goal`. For a spring, when it has settled
+    callable_result: Annotated[float, NULLABLE]  # NaN until Python has called it
+    valid_from: Unbounded  # outside these two times, another segment must be loaded
+    valid_until: Unbounded
+    start: Finite  # until this time the value is `origin`
+    end: Unbounded  # from this time on it is `goal`. For a spring, when it has settled
     easing: int  # a code from `shapes`
     origin: Vec4
     goal: Vec4

@@ -1,0 +1,111 @@
+"""How a save names a clip: by its place in a file, or by its content if it was made in memory."""
+
+import math
+import os
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+from weakref import WeakKeyDictionary
+
+import msgspec
+import numpy as np
+
+from ..engine.data.clip import Clip, key_values
+from ..engine.data.model import Model
+from ..engine.errors import ArgumentError, AssetError
+from .clip_lookup import clip_in
+from .loading import load_model
+from .world.state import asset_root
+
+Fingerprint = tuple[float, float, float, float]
+_FREQUENCIES = np.array([[2.3], [5.9], [11.7]])  # radians over a clip's length, of the waves that weigh its keys
+_TOLERANCE = 1e-4  # a clip that is retargeted on another processor differs by less
+_fingerprints: WeakKeyDictionary[Clip, Fingerprint] = WeakKeyDictionary()
+
+
+class _SavedClip(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    name: str
+    index: Annotated[int, msgspec.Meta(ge=0)] | None
+    file: str  # from the asset root; "" for one of the animator's own model, or one that has no file
+    fingerprint: Fingerprint | None = None  # of one that was made in memory
+
+
+def as_clips(clips: Iterable[Clip]) -> tuple[Clip, ...]:
+    given = tuple(clips) if isinstance(clips, Iterable) else (clips,)
+    for clip in given:
+        if not isinstance(clip, Clip):
+            raise ArgumentError(f"clips must be a list of the Clips that were made in memory, not of {clip!r:.80}")
+    return given
+
+
+def save_clip(own: Model, clip: Clip) -> dict[str, Any]:
+    if clip in own.clips:
+        return {"name": clip.name, "index": own.clips.index(clip), "file": ""}
+    file = _relative(clip.source) if clip.source and clip.index is not None else ""
+    saved = {"name": clip.name, "index": clip.index, "file": file}
+    return saved if file else saved | {"fingerprint": [*fingerprint(clip)]}
+
+
+def find_saved_clip(own: Model, at_hand: Sequence[Clip], saved: Any) -> Clip:
+    """`at_hand` are the clips that the game has supplied, and then those that the animator has played."""
+    wanted = msgspec.convert(saved, _SavedClip)
+    namesakes = [clip for clip in at_hand if clip.name == wanted.name and clip not in own.clips]
+    if wanted.fingerprint:
+        return _by_content([*namesakes, *(clip for clip in own.clips if clip.name == wanted.name)], wanted)
+    if wanted.file and wanted.index is not None:
+        return clip_in(load_model(_located(wanted.file)), wanted.name, wanted.index)
+    # The first release saved no fingerprint, so its clips from memory go by name alone.
+    if wanted.index is None or (namesakes and all(clip.name != wanted.name for clip in own.clips)):
+        return namesakes[0] if namesakes else _by_content([], wanted)
+    return clip_in(own, wanted.name, wanted.index)
+
+
+def _by_content(namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:
+    def distance(clip: Clip) -> float:
+        return math.dist(fingerprint(clip), wanted.fingerprint or ())
+
+    nearest = min(namesakes, key=distance, default=None)
+    if nearest is None or not distance(nearest) <= _TOLERANCE * (1 + math.hypot(*fingerprint(nearest)) / 100):
+        others = "; those of that name that are here have other keys" if namesakes else ""
+        raise AssetError(f'the clip "{wanted.name}" was made in memory, so give it to load in clips=[...]{others}')
+    return nearest
+
+
+def fingerprint(clip: Clip) -> Fingerprint:
+    """Its length, and three weighted sums of its keys. Unlike a hash, it hardly moves when their last bits do."""
+    if clip not in _fingerprints:
+        sums = np.zeros(len(_FREQUENCIES))
+        for channel in clip.channels:
+            values = key_values(channel).astype(np.float64)
+            phases = channel.times.astype(np.float64) / (clip.duration or 1)
+            spans = np.diff(phases, prepend=0) + np.diff(phases, append=1) + 1e-3 / len(phases)
+            name = channel.node, channel.path, channel.first, channel.pointer, channel.interpolation
+            offsets = zlib.crc32(ascii(name).encode()) % 1000 + np.arange(values.shape[1])
+            waves = np.cos(_FREQUENCIES[:, :, None] * (phases[:, None] + offsets))
+            sums += (waves * values * spans[:, None]).sum(axis=(1, 2))
+        _fingerprints[clip] = (float(clip.duration), *sums.tolist())
+    return _fingerprints[clip]
+
+
+def _relative(source: str) -> str:
+    """Empty for a file on another drive, which must then be supplied like a clip from memory."""
+    try:
+        return Path(os.path.relpath(source, asset_root().resolve())).as_posix()
+    except ValueError:
+        return ""
+
+
+def _located(file: str) -> str:
+    """Where a saved file is now. The first release saved absolute paths, whose longest tail under the root counts."""
+    root = asset_root()
+    is_absolute = bool(re.match(r"[/\\]|[A-Za-z]:", file))
+    if not is_absolute and os.path.isfile(root / file):
+        return file
+    parts = [part for part in re.split(r"[/\\]", file) if part not in ("", "..") and ":" not in part]
+    tails = ("/".join(parts[first:]) for first in range(max(len(parts) - 64, 0), len(parts)))
+    found = next((tail for tail in tails if os.path.isfile(root / tail)), None)
+    if found is None and re.match(r"[/\\]{2}", file):
+        raise AssetError(f"{file!r} is on a network share; put it under the asset root")
+    return found or file
