@@ -188,7 +188,7 @@ def test_a_save_brings_back_the_mirror_image_and_not_the_original():
     saved = animator_of(model, clip=mirrored).save()
     esper.clear_database()
     fresh = animator_of(model, clip="Wave")
-    fresh.load(saved)
+    fresh.load(saved, clips=[mirrored])
     assert fresh.clip is mirrored
 
 
