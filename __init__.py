@@ -14,6 +14,7 @@ from .components.listeners import Connection
 from .components.loading import load, load_model, sample_controller, sample_model, unload
 from .components.mixer import Mixer
 from .components.node_handle import NodeHandle
+from .components.one_shot import OneShot
 from .components.primitive import Primitive
 from .components.properties import Properties
 from .components.scripts import Scripts
@@ -75,6 +76,7 @@ __all__ = [
     "Model",
     "Node",
     "NodeHandle",
+    "OneShot",
     "Primitive",
     "Properties",
     "PropertyPath",

@@ -1,8 +1,9 @@
 """The Animator component."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,20 +11,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pyglm import glm
 
+from ..assets.controller.reader import read_one_shot
 from ..engine.arrays import Floats
 from ..engine.data.clip import Clip
 from ..engine.data.controller import BASE_LAYER, Controller, EventKey
 from ..engine.data.model import Model
+from ..engine.data.overlay import MAX_SPEED, Overlay
 from ..engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError, no_such
 from ..engine.graph.animator_data import AnimatorData
-from ..engine.graph.building import SLOT, CompiledGraph, compiled_graph
-from ..engine.graph.clip_table import clip_events
+from ..engine.graph.building import SLOT, CompiledGraph, Overrides, compiled_graph
+from ..engine.graph.clip_table import SlotClip, clip_events
 from ..engine.graph.definitions import ClipEvent
 from ..engine.graph.explain import explain
 from ..engine.graph.instance import GraphInstance
 from ..engine.graph.migration import VERSION, migrated
+from ..engine.graph.overlays import fits, is_idle, is_playing_shot, start_shot
 from ..engine.graph.playback import update_directions
-from ..engine.graph.saving import SavedInstance, StateWalker
+from ..engine.graph.resolve import check_mask
+from ..engine.graph.saving import SavedInstance, StateWalker, load_instance
 from ..engine.graph.state import AnimatorSettings, Warp
 from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
@@ -41,18 +46,22 @@ from ..engine.retarget.root_node import find_root
 from .animator_layer import AnimatorLayer
 from .arguments import as_count, as_number, as_vector
 from .clip_identity import as_clips, find_saved_clip, save_clip
-from .clip_lookup import carried_clip, successor
+from .clip_lookup import carried_clip, checked_overrides, find_clip, successor
 from .listeners import Connection, Handler, Listeners
-from .loading import ControllerSource, as_controller, as_model, load
+from .loading import ControllerSource, as_controller, as_model
 from .node_handle import NodeHandle
+from .one_shot import OneShot, OneShotRegistry
 from .outside_pose import as_joints, as_matrices, node_matrices, release_values
+from .scripts import Scripts
 from .transform import Transform
 from .world.characters import CharacterRegistry
 from .world.spares import add_spare, discard_spare
-from .world.state import Component, WorldState, current_world
+from .world.state import Component, WorldState, current_world, existing_world
 
 ClipSource = Clip | str | int
 _rows = Pool(AnimatorData)
+_OVERLAYS_KEPT = 8
+_SLOT_CLIPS_KEPT = 128
 
 
 class RootDelta(NamedTuple):
@@ -99,6 +108,7 @@ class Animator(Component):
         unscaled: bool = False,
         root_motion: bool | str | int = False,
         pose_interval: int = 1,
+        overrides: Mapping[str, ClipSource] | None = None,
     ) -> None:
         super().__init__()
         model = as_model(model)
@@ -112,13 +122,13 @@ class Animator(Component):
         self._handles: dict[int, NodeHandle] | None = None
         self._modifiers = NO_MODIFIERS
         self._outside_pose: OutsidePose | None = None
-        self._use(GraphInstance(graph, self._row))
+        self._use(GraphInstance(graph, self._row, checked_overrides(graph, overrides) if overrides else ()))
         self.speed = speed
         self.unscaled = unscaled
         self.pose_interval = pose_interval
         found = None if clip is None else self._find_clip(clip)
         if graph.states[0] is SLOT:
-            self._instance.play(0, 0, clip=self._instance.clip_index(found), loop=bool(loop))
+            self._instance.play(0, 0, clip=self._instance.clip_index(SlotClip(found)), loop=bool(loop))
         self._pose()
         add_spare(self)
 
@@ -163,7 +173,7 @@ class Animator(Component):
     @property
     def layers(self) -> tuple[AnimatorLayer, ...]:
         """Every layer, the base first."""
-        return tuple(AnimatorLayer(self, layer.name) for layer in self._instance.graph.layers)
+        return tuple(AnimatorLayer(self, layer.name) for layer in self._instance.graph.definition.layers)
 
     @property
     def _base(self) -> AnimatorLayer:
@@ -268,28 +278,95 @@ class Animator(Component):
         row = instance.layer(index)
         playback = row.current
         if instance.graph.states[playback.state] is SLOT:
-            clip_index = instance.clip_index(None if wanted is None else self._find_clip(wanted))
+            clip_index = instance.clip_index(SlotClip(None if wanted is None else self._find_clip(wanted)))
             if restart or clip_index != playback.clip:
                 instance.play(index, playback.state, fade, bool(inertial), clip_index, playback.loop)
             return
         states = instance.graph.state_indices[index]
-        if not isinstance(wanted, str) or wanted not in states:
-            raise self._unknown("state", wanted, states)
-        if restart or states[wanted] != playback.state:
-            instance.play(index, states[wanted], fade, bool(inertial))
+        groups = instance.graph.layers[index].groups
+        if isinstance(wanted, str) and wanted in groups:
+            first = min(states.values())
+            destination = first + groups[wanted].start
+            is_there = playback.state - first in groups[wanted].members
+        elif isinstance(wanted, str) and wanted in states:
+            destination = states[wanted]
+            is_there = playback.state == destination
+        else:
+            raise self._unknown("state", wanted, [*states, *groups])
+        if restart or not is_there:
+            instance.play(index, destination, fade, bool(inertial))
             row.skips_transitions = True
 
     def _find_clip(self, clip: ClipSource) -> Clip:
-        if isinstance(clip, Clip):
-            return clip
-        model = self._instance.graph.clip_source
-        if isinstance(clip, str) and "#animation/" in clip.lower() and clip not in model._clips_by_name:
-            return load(clip)
-        return model.clip(clip)
+        return find_clip(self._instance.graph.clip_source, clip)
 
     def explain(self) -> str:
         """Say which transitions the last tick tried, and why each did or did not hold."""
         return explain(self._instance)
+
+    @property
+    def overrides(self) -> Mapping[str, Clip]:
+        """Clips that play in place of the controller's, by the names that it gives them. Set it whole."""
+        return MappingProxyType(dict(self._instance.overrides))
+
+    @overrides.setter
+    def overrides(self, overrides: Mapping[str, ClipSource] | None) -> None:
+        checked = checked_overrides(self._instance.graph, {} if overrides is None else overrides)
+        if checked != self._instance.overrides:
+            self._change_graph(self._instance.graph, overrides=checked)
+
+    # One-shots
+
+    def play_once(
+        self,
+        clip: ClipSource,
+        *,
+        fade_in: float = 0.1,
+        fade_out: float = 0.2,
+        mask: str | Sequence[str] | Mapping[str, float] | None = None,
+        speed: float = 1,
+        events: Sequence[Mapping[str, Any]] = (),
+        windows: Sequence[Mapping[str, Any]] = (),
+        on_end: Callable[[OneShot], object] | None = None,
+    ) -> OneShot:
+        """Play a clip over whatever the animator is doing, which runs on beneath. It has faded out when the clip ends.
+
+        `mask`, `events` and `windows` are written as in a controller. A later one with the same mask interrupts it.
+        """
+        found = self._find_clip(clip)
+        self._instance.graph.check_clip(found)
+        fades = (
+            as_number(fade_in, "fade_in", least=0, most=LARGEST),
+            as_number(fade_out, "fade_out", least=0, most=LARGEST),
+        )
+        if not (speed := as_number(speed, "speed", least=-MAX_SPEED, most=MAX_SPEED)):
+            raise ArgumentError("a one-shot at speed 0 would never end; for a pause, set the animator's speed")
+        if on_end is not None and not callable(on_end):
+            raise ArgumentError(f"on_end must be a function that takes the one-shot, not {on_end!r}")
+        weights, *marks = read_one_shot(mask, events, windows)
+        overlay = Overlay(tuple(sorted((weights or {}).items())))
+        if weights and overlay not in self._instance.graph.overlays:
+            check_mask(weights, self.model)
+        self._add_overlay(overlay)
+        start_shot(self._instance, overlay, SlotClip(found, *marks), *fades, speed)
+        return (self._world or current_world()).service(OneShotRegistry).start(self, overlay, on_end)
+
+    def _add_overlay(self, overlay: Overlay) -> None:
+        """Unless it has it. Now and then this also drops idle overlays, and the slot clips that no longer play."""
+        instance = self._instance
+        overlays = instance.graph.overlays
+        is_cluttered = len(instance.clips.entries) > len(instance.graph.clip_table.entries) + _SLOT_CLIPS_KEPT
+        if overlay not in overlays or is_cluttered:
+            kept = [each for each in overlays if len(overlays) < _OVERLAYS_KEPT or not is_idle(instance, each)]
+            self._change_graph(instance.graph, overlays=[*kept, overlay])
+
+    def _end_lost_shots(self, *, every: bool = False) -> None:
+        """Cancel the handles of one-shots that this animator no longer plays."""
+        if world := self._world or existing_world():
+            registry = world.service(OneShotRegistry)
+            for shot in registry.playing(self).values():
+                if every or not is_playing_shot(self._instance, shot._overlay):
+                    registry.end(shot, completed=False)
 
     # Parameters and triggers
 
@@ -327,7 +404,7 @@ class Animator(Component):
         """Set a trigger for the next time transitions are tried. Unused, it waits `hold` seconds for one to use it."""
         trigger = self._trigger(name)
         trigger.hold = as_number(hold, "hold", least=0)
-        trigger.unseen_by = (1 << len(self._instance.graph.layers)) - 1
+        trigger.unseen_by = (1 << len(self._instance.graph.definition.layers)) - 1
         self._row.may_have_triggers = True
 
     def reset_trigger(self, name: str) -> None:
@@ -356,7 +433,12 @@ class Animator(Component):
             return UnknownNameError(f'no {kind} "{name}": this animator has no controller')
         return UnknownNameError(f"{self.controller.name}: {no_such(kind, name, known)}")
 
-    # Events
+    # Events and windows
+
+    @property
+    def windows(self) -> frozenset[str]:
+        """The names of the windows that are open, as of the last tick."""
+        return frozenset(self._instance.open_windows().values())
 
     def on(self, name: str, handler: Handler) -> Connection:
         """Call `handler(event)` whenever an event of this name fires. The result has `.disconnect()`."""
@@ -366,7 +448,8 @@ class Animator(Component):
 
     def add_event(self, clip: ClipSource, time: float, name: str, *args: Any) -> None:
         """Fire an event whenever this animator passes `time` seconds in a clip, with or without a controller."""
-        named = [each for use, each in self._instance.graph.used_clips.items() if clip in (use.text, each.name)]
+        entries = self._instance.clips.entries[: len(self._instance.graph.clip_table.entries)]
+        named = [each.clip for each in entries if each.clip and clip in (each.name, each.clip.name)]
         found = named[0] if named else self._find_clip(clip)
         time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
         if not isinstance(name, str) or not name or name.startswith("_"):
@@ -597,35 +680,53 @@ class Animator(Component):
             self._modifiers.check(saved.modifiers)
             outside = OutsidePose.loaded(before.model, saved.outside_pose) if saved.outside_pose else None
             root = _root_of(before.model, saved.root_motion)
-            instance = GraphInstance(
-                compiled_graph(before.model, before.controller, root, before.clip_source), AnimatorData()
-            )
-            walker = StateWalker(instance, find_clip=partial(find_saved_clip, before.clip_source, at_hand))
-            walker.load(saved.playback)
-            if walker.lost:
-                raise AssetError("; ".join(dict.fromkeys(walker.lost)))
+            graph = compiled_graph(before.model, before.controller, root, before.clip_source)
+            instance, lost = load_instance(graph, saved.playback, partial(find_saved_clip, graph.clip_source, at_hand))
+            if lost:
+                raise AssetError("; ".join(dict.fromkeys(lost)))
         except (msgspec.ValidationError, UnicodeError, GambolError) as error:
             raise AssetError(f"saved animator state: {error}") from error
         restore_row(self._row, bytes(settings))
         self._row.may_be_damping = self._row.may_have_triggers = True
+        self._end_lost_shots(every=True)
         self._take_over(instance)
         self._set_outside_pose(outside)
         self._modifiers.load(saved.modifiers)
         self._pose()
 
-    def _change_graph(self, graph: CompiledGraph, *, restart: bool = False, reloading: bool = False) -> None:
-        """Carry the state over by name. A state that is gone gives way to its layer's start."""
+    def _change_graph(
+        self,
+        graph: CompiledGraph,
+        *,
+        restart: bool = False,
+        reloading: bool = False,
+        overlays: list[Overlay] | None = None,
+        overrides: Overrides | None = None,
+    ) -> None:
+        """Carry the state over by name, overlays and overrides too. A state that is gone gives way to the start."""
+        before = self._instance.graph
         saved = StateWalker(self._instance).save()
+        if graph.model is not before.model:  # their masks and clips may not fit
+            saved.overlays = [each for each in saved.overlays if fits(each, graph)]
+        saved.overlays = saved.overlays if overlays is None else overlays
+        saved.overrides = saved.overrides if overrides is None else dict(overrides)
+        kept = {each.name for each in saved.overlays} | {
+            layer.name for layer in before.definition.layers if not restart
+        }
+        saved.layers = {name: layer for name, layer in saved.layers.items() if name in kept}
         if restart:
-            saved.layers, saved.triggers, saved.nodes = {}, {}, {}
-        instance = GraphInstance(graph, AnimatorData())
-        walker = StateWalker(instance, find_clip=partial(carried_clip, self._instance.graph, graph, reloading))
-        walker.load(saved, keeps_loops=not reloading)
-        if reloading and walker.lost and graph.controller is None:  # a clip that is gone had better keep playing
-            raise AssetError(walker.lost[0])
-        if restart or walker.lost or graph.root is None:
+            saved.triggers = saved.nodes = {}
+        find = partial(carried_clip, before, graph, reloading)
+        instance, lost = load_instance(
+            graph, saved, find, keeps_loops=not reloading, keeps_phases=overrides is not None
+        )
+        if reloading and lost and graph.controller is None:  # a clip that is gone had better keep playing
+            raise AssetError(lost[0])
+        if restart or lost or graph.root is None:
             restore_row(self._row.warp, bytes(Warp()))
         self._take_over(instance)
+        if before.overlays:
+            self._end_lost_shots()
 
     def _take_over(self, instance: GraphInstance) -> None:
         if instance.graph.model is self.model:
@@ -696,10 +797,19 @@ class Animator(Component):
         self._set_modifiers()
         self._row.transform = self._row.first_skin = None
         add_spare(self)
+        if self._row.reports_windows:
+            self._row.reports_windows = False
+            characters.window_listeners[world.members[Scripts].get(self._entity)] = None
+        if self._world is None and self._instance.graph.overlays:
+            self._end_lost_shots(every=True)
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         transform = world.member(self._entity, Transform)
         self._row.transform = transform and transform._row
+        scripts = world.member(self._entity, Scripts)
+        self._row.reports_windows = scripts is not None
+        if scripts:
+            world.service(CharacterRegistry).window_listeners[scripts] = None
 
     def __repr__(self) -> str:
         return f"Animator({self.model.name!r}, state={self.state!r}, time={self.time:.3f})"

@@ -30,7 +30,7 @@ class AnimatorLayer:
 
     @property
     def _index(self) -> int:
-        names = [layer.name for layer in self._animator._instance.graph.layers]
+        names = [layer.name for layer in self._animator._instance.graph.definition.layers]
         if self.name not in names:
             raise UnknownNameError(no_such("layer", self.name, names))
         return names.index(self.name)

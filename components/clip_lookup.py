@@ -1,11 +1,37 @@
-"""Finds the clip that another stood for, after a reload or a change of model."""
+"""Finds the clip that the game names, or that another stood for before a reload or a change of model."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model
-from ..engine.graph.building import CompiledGraph
+from ..engine.errors import ArgumentError, UnknownNameError, no_such
+from ..engine.graph.building import CompiledGraph, Overrides
 from ..engine.graph.instance import GraphInstance
+from ..engine.graph.resolve import own_clip
 from ..engine.retarget.mirror import mirror, original_of
-from .loading import load_model
+from .loading import load, load_model
+
+
+def find_clip(model: Model, clip: Clip | str | int) -> Clip:
+    """A clip itself, one of the model's by name or index, or a reference to one in a file."""
+    if isinstance(clip, Clip):
+        return clip
+    if isinstance(clip, str) and "#animation/" in clip.lower() and clip not in model._clips_by_name:
+        return own_clip(clip, model) if clip.startswith("#") else load(clip)
+    return model.clip(clip)
+
+
+def checked_overrides(graph: CompiledGraph, overrides: Any) -> Overrides:
+    if not isinstance(overrides, Mapping):
+        raise ArgumentError(f'overrides map names to clips, such as {{"Attack": clip}}, not {overrides!r:.80}')
+    names = dict.fromkeys(use.text for use in graph.used_clips)
+    for name in overrides:
+        if name not in names and graph.controller is None:
+            raise UnknownNameError(f'no clip "{name}" to override: this animator has no controller')
+        if name not in names:
+            raise UnknownNameError(f"{graph.definition.name}: {no_such('clip', name, names)}")
+    return tuple((name, find_clip(graph.clip_source, overrides[name])) for name in sorted(overrides))
 
 
 def carried_clip(before: CompiledGraph, after: CompiledGraph, reloading: bool, clip: Clip) -> Clip:

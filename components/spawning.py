@@ -1,5 +1,6 @@
 """Making a whole character in one call."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import esper
@@ -24,15 +25,16 @@ def spawn(
     parent: int | None = None,
     skinning: Skinning = "cpu",
     follow: int | None = None,
+    overrides: Mapping[str, ClipSource] | None = None,
 ) -> int:
     """Create an entity with a Transform, an Animator and a SkinnedMeshRenderer. With no clip it stands at rest.
 
     With `follow` it is an outfit, which has no Animator: it takes the pose and the place of that entity.
     """
     if follow is None:
-        animator = Animator(model, clip=clip, controller=controller)
+        animator = Animator(model, clip=clip, controller=controller, overrides=overrides)
         components = animator, SkinnedMeshRenderer(animator.model, skinning=skinning)
-    elif clip is None and controller is None and parent is None:
+    elif clip is None and controller is None and parent is None and overrides is None:
         components = (SkinnedMeshRenderer(model, skinning=skinning, follow=follow),)
     else:
         raise ArgumentError("with follow, the pose and the place are the wearer's: give no clip, controller or parent")

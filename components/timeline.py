@@ -14,12 +14,15 @@ from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, WRAP, seek
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
 from .animation import Animation, setting
+from .animator import ClipSource
 from .arguments import as_number
 from .binding.accessors import Accessor, Attribute
 from .binding.binding import accessor_on
+from .cutscene import CutsceneTime, checked_cue
 from .keyframe import Keyframe
 from .listeners import Connection, Listeners
 from .rewindable import Constant
+from .world.entities import EntityRef
 from .world.state import current_world
 from .world.tweens import TweenScheduler, scheduler_for
 
@@ -48,10 +51,14 @@ class Timeline(Animation):
         self._restaging = False  # it is between two cycles of a smooth loop, on its way back
         self._jumped = False  # since it last applied its values
         self._destroyed = False
-        self._build_tracks(target, frames)
+        self._frames = tuple(frames)
+        self._cutscenes: tuple[CutsceneTime, ...] = ()
+        self._build_tracks(target)
+        self._seek(0.0)
         self._scheduler.timelines[self] = None
 
-    def _build_tracks(self, target: Any, frames: list[Keyframe]) -> None:
+    def _build_tracks(self, target: Any) -> None:
+        frames = self._frames
         names = dict.fromkeys(name for frame in frames for name in frame.values)
         accessors = {name: accessor_on(target, name) for name in names}
         # Two names may spell one property, which gets one track.
@@ -66,6 +73,8 @@ class Timeline(Animation):
         self._paths = tuple(paths.values())
         track_keys = tuple(tuple(keys) for _, keys in properties.values())
         self._keys = Constant((track_keys, tuple((event.time, event.name) for event in self._events)))
+        for cutscene in self._cutscenes:
+            properties[cutscene.key] = cutscene, [(time, float(time), "Linear") for time in (0.0, self._duration)]
         ways_back = {}  # for a smooth loop: the numbers of each track's first key, and the easing of its last
         for accessor, keys in properties.values():
             times, values, easings = zip(*keys, strict=True)
@@ -77,11 +86,10 @@ class Timeline(Animation):
         self._single_keyed = tuple(track for track in ways_back if len(track.samplers[0].keys) == 1)
         self._bind(current_world().service(TweenScheduler), target, [accessor for accessor, _ in properties.values()])
         self._set_tracks([*ways_back], inactive=self._single_keyed)
-        self._seek(0.0)
 
     @property
     def duration(self) -> float:
-        """The time of the last keyframe."""
+        """The time of the last keyframe, or the end of the last clip."""
         return self._duration
 
     @property
@@ -114,6 +122,38 @@ class Timeline(Animation):
         if event not in names:
             raise UnknownNameError(f"this timeline has {no_such('event', event, names)}")
         return (Listeners() if self._destroyed else self._listeners).add(event, handler)
+
+    def add_clip(
+        self,
+        entity: int,
+        clip: ClipSource,
+        start: float,
+        *,
+        duration: float | None = None,
+        fade: float = 0.2,
+        speed: float = 1,
+    ) -> None:
+        """Play a clip on a character from `start`, over what its animator is doing. Clips that overlap crossfade.
+
+        By default it plays once; with a longer `duration` it loops. `fade` is the seconds to fade in, and out.
+        """
+        cue = checked_cue(entity, clip, start, duration, fade, speed)
+        added = CutsceneTime(EntityRef(entity), (cue,))
+        others = []
+        for cutscene in self._cutscenes:
+            if cutscene.animator is added.animator:
+                added.cues = (*cutscene.cues, cue)
+            else:
+                others.append(cutscene)
+        was_playing = self.playing
+        time = self.time
+        self.stop()
+        self._cutscenes = (*others, added)
+        self._duration = max(self._duration, cue.start + cue.duration)
+        self._build_tracks(self._target)
+        self._seek(time)
+        if was_playing:
+            self.play()
 
     def play(self) -> None:
         """Go on from the playhead, write the values at once, and cancel what else drives its properties."""
@@ -245,8 +285,13 @@ class Timeline(Animation):
             if listeners is self._listeners:
                 self._scheduler.world.call(handler, self._target, *event.args)
 
+    def _cancel(self) -> None:
+        super()._cancel()
+        for cutscene in self._cutscenes:
+            cutscene.release()
+
     def _on_undone(self) -> None:
-        super()._on_undone()
+        super()._cancel()  # the restore has put the characters back already
         self._seek(0.0)
 
     def __repr__(self) -> str:

@@ -31,6 +31,8 @@ class ControllerSystem(Step):
         tick = self._characters.tick
         if self._queue.events or self._queue.state_changes:
             self._queue.clear()
+        if self._characters.window_listeners or self._queue.one_shots.ended:
+            self._catch_up()
         if self._capacity != limits.events_per_tick:
             self._allocate_events()
         tick.dt = world.dt
@@ -40,6 +42,14 @@ class ControllerSystem(Step):
         if update_graphs(tick, self._characters.workspace):
             self._queue.receive(tick.events.events.array[: tick.events.count])
             self._report_limits()
+
+    def _catch_up(self) -> None:
+        """Queue the calls for what has happened to windows and one-shots since the last tick."""
+        listeners = self._characters.window_listeners
+        for scripts in sorted(filter(None, listeners), key=lambda scripts: scripts._entity):
+            self._queue.windows.catch_up(scripts)
+        listeners.clear()
+        self._queue.one_shots.queue_callbacks()
 
     def _report_limits(self) -> None:
         tick = self._characters.tick

@@ -8,13 +8,18 @@ import msgspec
 import numpy as np
 
 from ..components.animator import Animator
+from ..components.one_shot import OneShotRegistry
 from ..components.scripts import Scripts
 from ..components.world.state import Service, WorldState
 from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import log
+from ..engine.graph.building import OFF
 from ..engine.graph.definitions import NONE
-from ..engine.graph.events import STATE_CHANGE
+from ..engine.graph.events import CLIP_EVENT, WINDOW_CLOSED, WINDOW_OPENED
 from .scripts import method_of, start_scripts
+from .windows import WindowReporter
+
+_ONE_SHOT_LAYER = "OneShot"
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -23,8 +28,8 @@ class Event(msgspec.Struct, frozen=True):
     entity: int
     name: str
     time: float  # its place in the clip, in seconds
-    state: str  # without a controller, the clip's name
-    layer: str
+    state: str  # without a controller, and in a one-shot, the clip's name
+    layer: str  # "OneShot" for a one-shot
     weight: float  # of its state at that moment, times its layer's
     args: tuple[Any, ...]
     offset: float  # seconds into the tick
@@ -47,14 +52,20 @@ class EventQueue(Service):
         super().__init__(world)
         self.events: list[Event] = []
         self.state_changes: list[StateChange] = []
+        self.one_shots = world.service(OneShotRegistry)
+        self.windows = WindowReporter(world, self._call_later)
         self._unheard: set[str] = set()
 
     def clear(self) -> None:
         self.events = []
         self.state_changes = []
 
+    def capture(self) -> Any:
+        return self.windows.capture()
+
     def restore(self, captured: Any) -> None:
         self.clear()
+        self.windows.restore(captured)
 
     def receive(self, queued: np.ndarray) -> None:
         """Names are looked up now, because a callback may change the animator before the record is delivered."""
@@ -62,26 +73,39 @@ class EventQueue(Service):
         scripted = self.world.members[Scripts]
         if len(queued) > 1:
             queued = queued[np.lexsort((queued["entity"], queued["offset"]))]
-        for entity, offset, kind, layer_index, state_index, number, weight in queued.tolist():
+        for entity, offset, kind, layer_index, state_index, clip_index, number, weight in queued.tolist():
             animator = animators[entity]
-            graph = animator._instance.graph
+            instance = animator._instance
+            graph = instance.graph
             layer = graph.layers[layer_index].name
-            state = graph.states[state_index].name
-            if kind == STATE_CHANGE:
-                change = StateChange(
-                    entity, layer, None if number == NONE else graph.states[number].name, state, offset
+            state = graph.states[state_index]
+            is_overlay = layer_index >= len(graph.definition.layers)
+            if kind == CLIP_EVENT:
+                entry = instance.clips.entries[clip_index]
+                key = entry.events[number] if number >= 0 else animator._added_events[~number][1]
+                names = entry.name if entry.slot_clip else state.name, _ONE_SHOT_LAYER if is_overlay else layer
+                event = Event(entity, key.function, key.time, *names, weight, key.args, offset)
+                self.events.append(event)
+                if animator._listeners or entity in scripted:
+                    self.world.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
+            elif kind == WINDOW_OPENED:
+                self.windows.opened(
+                    scripted[entity], (layer, number), instance.windows_of(state_index, clip_index)[number].name
                 )
+            elif kind == WINDOW_CLOSED:
+                self.windows.closed(scripted[entity], (layer, number))
+            elif not is_overlay:
+                previous = None if number == NONE else graph.states[number].name
+                change = StateChange(entity, layer, previous, state.name, offset)
                 self.state_changes.append(change)
                 if entity in scripted:
                     self.world.deferred.append(partial(self._deliver_change, change, scripted[entity]))
-                continue
-            clip, key = (None, graph.events[number]) if number >= 0 else animator._added_events[~number]
-            if clip and not state:  # a slot goes by its clip's name
-                state = clip.label
-            event = Event(entity, key.function, key.time, state, layer, weight, key.args, offset)
-            self.events.append(event)
-            if animator._listeners or entity in scripted:
-                self.world.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
+            elif state is OFF and (shot := self.one_shots.playing(animator).get(layer)):
+                self.one_shots.end(shot, completed=True)
+                self.one_shots.queue_callbacks()
+
+    def _call_later(self, scripts: Scripts, method: str, name: str) -> None:
+        self.world.deferred.append(partial(self._call_scripts, scripts, method, name))
 
     def _call_scripts(self, scripts: Scripts, name: str, *args: Any) -> bool:
         start_scripts(self.world, scripts)  # if another script made them in this very tick

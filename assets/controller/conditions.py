@@ -34,6 +34,7 @@ _BINARY = {
     "*": (_PRODUCT, Op.MULTIPLY),
     "/": (_PRODUCT, Op.DIVIDE),
 }
+_FUNCTIONS = {"abs": Op.ABS, "min": Op.MIN, "max": Op.MAX}  # only before a bracket, so parameters may have these names
 # A chain such as a < b < c repeats b, so chains nested in chains would double the program at each level.
 _MOST_STEPS_PER_CHARACTER = 8
 
@@ -119,6 +120,8 @@ class _Parser:
                 self.program.append((Op.NUMBER, number))
             case "true" | "false":
                 self.program.append((Op.NUMBER, float(token.kind == "true")))
+            case "name" if self._next.kind == "(" and token.text.lower() in _FUNCTIONS:
+                self._call(token, depth + 1)
             case "name" if token.text in self.names:
                 self.program.append(self.names[token.text])
             case "name":
@@ -138,6 +141,22 @@ class _Parser:
                 self._take()
             case _:
                 self._fail(token, "a number, a parameter or a trigger")
+
+    def _call(self, function: _Token, depth: int) -> None:
+        op = _FUNCTIONS[function.text.lower()]
+        self._take()
+        self._expression(_OR, depth)
+        if op == Op.ABS:
+            self.program.append((op, 0.0))
+        elif self._next.kind != ",":
+            self._fail(self._next, f"a comma, since {function.text} takes two values or more")
+        while op != Op.ABS and self._next.kind == ",":
+            self._take()
+            self._expression(_OR, depth)
+            self.program.append((op, 0.0))
+        if self._next.kind != ")":
+            self._fail(self._next, f'the ")" that closes {function.text}')
+        self._take()
 
     def _fail(self, token: _Token, wanted: str) -> NoReturn:
         where = f"column {token.start + 1} of {describe(self.text)}"

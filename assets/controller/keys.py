@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
-from ...engine.data.controller import BASE_LAYER, MAX_LAYERS
+from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, MAX_WINDOWS
 from ..json_text import Fields, Mistakes
 from .conditions import KEYWORDS
 
@@ -17,6 +17,7 @@ Schema = Mapping[str, Any]  # a piece of JSON Schema
 ANY = "Any"
 LAYER_MODES = ("Override", "Additive")
 TRANSITION_MODES = ("Crossfade", "Inertial")
+GROUP = ("Name", "Start", "States", "Transitions")  # the keys of a state that is a group
 FEET = "Feet"
 SIDES = ("Left", "Right")
 ROOT_AXES = ("XZ", "Y", "Yaw")
@@ -93,6 +94,10 @@ _CLIP = Key(
     "Clip", _CLIP_NAME, "The name of a clip in the entity's own model, or a reference such as Hero.gltf#Animation/0."
 )
 _EVENTS = Key("Events", _list_of("event"), "Calls made when playback passes a time in the clip.")
+_WINDOWS = Key(
+    "Windows", _list_of("window", maxItems=MAX_WINDOWS), "Named parts of the state, such as a blade's swing."
+)
+_TIME_OR_PHASE = {"oneOf": [{"required": ["Time"]}, {"required": ["Phase"]}]}
 _REFERENCE = Key(
     "Reference",
     _CLIP_NAME,
@@ -179,9 +184,23 @@ STATE = Keys(
         "What root motion takes from the state's clips, in place of the automatic choice.",
     ),
     _EVENTS,
+    _WINDOWS,
     _REFERENCE,
-    rules={"not": {"required": ["Clip", "Blend"]}},
+    *(key._replace(required=False, description=f"Of a group. {key.description}") for key in _STATE_MACHINE),
+    rules={
+        "not": {"required": ["Clip", "Blend"]},
+        "dependentRequired": {"Start": ["States"], "Transitions": ["States"]},
+        "dependentSchemas": {"States": {"propertyNames": {"enum": GROUP}}},
+    },
 )
+WINDOW = Keys(
+    Key("Name", _NAME, "What scripts and conditions call it.", required=True),
+    Key("Time", _list_of({**_NUMBER, "minimum": 0}, minItems=2, maxItems=2), "When it opens and closes, in seconds."),
+    Key("Phase", _list_of({**_NUMBER, "minimum": 0, "maximum": 1}, minItems=2, maxItems=2), "The same, from 0 to 1."),
+    rules=_TIME_OR_PHASE,
+)
+# The arguments of `Animator.play_once` that are written as in a controller.
+ONE_SHOT = Keys(LAYER.declared["Mask"], _EVENTS, _WINDOWS)
 BLEND = Keys(
     Key("X", _NAME, "The parameter along the first axis.", required=True),
     Key("Y", _NAME, "The parameter along the second axis, for a 2D space."),
@@ -218,7 +237,8 @@ MARKERS = Keys(
     )
 )
 EVENT = Keys(
-    Key("Time", _NUMBER, "Seconds into the clip.", required=True, least=0),
+    Key("Time", _NUMBER, "Seconds into the clip.", least=0),
+    Key("Phase", _NUMBER, "In place of Time: how much of the clip has played.", least=0, most=1),
     Key(
         "Function",
         {"type": "string", "pattern": r"^\s*[^_\s]"},
@@ -226,6 +246,7 @@ EVENT = Keys(
         required=True,
     ),
     Key("Args", {"type": "array"}, "Passed to the method."),
+    rules=_TIME_OR_PHASE,
 )
 TRANSITION = Keys(
     Key("From", {"anyOf": [_NAME, _NAMES]}, "A state, a list of states, or Any.", required=True),
@@ -233,12 +254,12 @@ TRANSITION = Keys(
     Key(
         "When",
         {"type": ["string", "boolean"], "examples": ["Speed > 0.1 and Grounded"]},
-        "A condition on parameters and triggers. By default, always.",
+        "A condition on parameters, triggers and windows. By default, always.",
     ),
     Key("Fade", _NUMBER, "Seconds over which the pose changes.", default=0, least=0),
     Key("AtEnd", _FLAG, "Wait for the clip's end, or a loop's next seam.", default=False),
     Key("After", _NUMBER, "Wait until this fraction of the clip has played.", default=0, least=0),
-    Key("Self", _FLAG, "Let Any leave the destination too, which restarts it.", default=False),
+    Key("Self", _FLAG, "Let Any, or a group, leave the destination too, which restarts it.", default=False),
     Key(
         "Sync",
         {"anyOf": [_FLAG, {"const": FEET}]},
@@ -260,6 +281,7 @@ OBJECTS = {
     "blendClip": BLEND_CLIP,
     "markers": MARKERS,
     "event": EVENT,
+    "window": WINDOW,
     "transition": TRANSITION,
     "layer": LAYER,
 }

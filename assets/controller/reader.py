@@ -1,4 +1,4 @@
-"""Reading a controller: its layers, and the transitions between their states."""
+"""Reading a controller: its declarations and its layers."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -6,12 +6,15 @@ from types import MappingProxyType
 from typing import Any
 
 from ...engine.data.clip import Clip
-from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, ClipUse, Controller, Layer, State, Transition
+from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, Controller, EventKey, Window
+from ...engine.errors import ArgumentError
 from ..json_text import Mistakes, parse_json
 from . import keys
+from .events import by_time, read_events, read_windows
+from .groups import StateMachineReader, one_or_more
 from .keys import DeclaredFields
 from .scope import Scope
-from .states import read_reference, read_state
+from .states import read_reference
 
 
 def read_controller(
@@ -36,20 +39,24 @@ def read_draft(
     top = DeclaredFields(data, "", mistakes, keys.CONTROLLER)
     top.text("$schema", empty=True)
     scope = Scope(top, find_clip)
-    layers = [_read_state_machine(top, scope, BASE_LAYER)]
+    readers = [StateMachineReader(top, scope, BASE_LAYER)]
     for place, item in top.items("Layers"):
-        if len(layers) == MAX_LAYERS:
+        if len(readers) == MAX_LAYERS:
             mistakes.stop(place, f"a controller has at most {MAX_LAYERS} layers, the base layer included")
         fields = DeclaredFields(item, place, mistakes, keys.LAYER)
-        layer = _read_layer(fields, scope)
-        if layer.name and any(layer.name == other.name for other in layers):
+        reader = _read_layer(fields, scope)
+        layer = reader.layer
+        if layer.name and any(layer.name == other.layer.name for other in readers):
             holder = "the base layer" if layer.name == BASE_LAYER else "an earlier layer"
             fields.refuse("Name", f'{holder} is already called "{layer.name}"')
-        layers.append(layer)
-    return Controller(name, MappingProxyType(scope.parameters), tuple(scope.triggers), tuple(layers), path)
+        readers.append(reader)
+    layers = tuple(reader.finish() for reader in readers)
+    return Controller(
+        name, MappingProxyType(scope.parameters), tuple(scope.triggers), layers, path, tuple(scope.windows)
+    )
 
 
-def _read_layer(fields: DeclaredFields, scope: Scope) -> Layer:
+def _read_layer(fields: DeclaredFields, scope: Scope) -> StateMachineReader:
     name = fields["Name"] or ""
     mask = _read_mask(fields)
     # A misspelt mode counts as additive, so that a Reference is not reported as a second mistake.
@@ -59,8 +66,9 @@ def _read_layer(fields: DeclaredFields, scope: Scope) -> Layer:
     model_space = fields["Space"] == "Model"
     if model_space and additive:
         fields.refuse("Space", '"Model" has a meaning only on a layer with "Mode": "Override"')
-    machine = _read_state_machine(fields, scope, name, additive, reference)
-    return replace(machine, weight=weight, mask=mask, model_space=model_space)
+    reader = StateMachineReader(fields, scope, name, additive, reference)
+    reader.layer = replace(reader.layer, weight=weight, mask=mask, model_space=model_space)
+    return reader
 
 
 def _read_mask(fields: DeclaredFields) -> Mapping[str, float] | None:
@@ -71,7 +79,7 @@ def _read_mask(fields: DeclaredFields) -> Mapping[str, float] | None:
     if isinstance(value, Mapping):
         entries = [(fields.at(f"Mask.{node}"), node, weight) for node, weight in value.items()]
     else:
-        entries = [(at, node, 1.0) for at, node in _one_or_more(fields, "Mask")]
+        entries = [(at, node, 1.0) for at, node in one_or_more(fields, "Mask")]
     mask = {mistakes.text(at, node) or "": mistakes.number(at, weight, least=0, most=1) for at, node, weight in entries}
     if isinstance(value, Mapping | list | tuple) and all(weight == 0 for weight in mask.values()):
         fields.refuse("Mask", 'matches nothing; name a node with a weight above 0, or leave "Mask" out for all nodes')
@@ -79,75 +87,13 @@ def _read_mask(fields: DeclaredFields) -> Mapping[str, float] | None:
     return MappingProxyType(valid) if any(valid.values()) else None
 
 
-def _read_state_machine(
-    fields: DeclaredFields, scope: Scope, name: str, additive: bool = False, reference: ClipUse | None = None
-) -> Layer:
-    states: list[State] = []
-    indices: dict[str, int] = {}
-    for place, item in fields.items("States"):
-        state_fields = DeclaredFields(item, place, scope.mistakes, keys.STATE)
-        state = read_state(state_fields, scope, additive=additive, reference=reference)
-        if state.name == keys.ANY:
-            state_fields.refuse("Name", '"Any" stands for every state in a transition; choose another name')
-        elif state.name in indices:
-            state_fields.refuse("Name", f'States[{indices[state.name]}] is already called "{state.name}"')
-        elif state.name:
-            indices[state.name] = len(states)
-        states.append(state)
-    if isinstance(fields.get("States"), list | tuple) and not states:
-        fields.refuse("States", "needs at least one state")
-
-    start = _find_state(fields, fields.at("Start"), fields.get("Start"), indices)
-    transitions = tuple(
-        _read_transition(DeclaredFields(item, place, scope.mistakes, keys.TRANSITION), scope, indices)
-        for place, item in fields.items("Transitions")
-    )
-    return Layer(name, tuple(states), transitions, start, additive)
-
-
-def _read_transition(fields: DeclaredFields, scope: Scope, indices: Mapping[str, int]) -> Transition:
-    from_any = False
-    sources: dict[int, None] = {}
-    for place, name in _one_or_more(fields, "From"):
-        if isinstance(name, str) and name not in indices and name.casefold() == keys.ANY.casefold():
-            from_any = True
-        elif name is None:
-            fields.mistakes.expected(place, "the name of a state", name)
-        else:
-            sources[_find_state(fields, place, name, indices)] = None
-    if isinstance(fields.get("From"), list | tuple) and not fields.get("From"):
-        fields.refuse("From", 'needs at least one state, or "Any"')
-
-    destination = _find_state(fields, fields.at("To"), fields.get("To"), indices)
-    reenters = fields["Self"]
-    by_name = isinstance(fields.get("Sync"), str)
-    if from_any:
-        scope.count_rows(fields.place, len(indices))
-        sources.update((state, None) for state in indices.values() if reenters or state != destination)
-    return Transition(
-        tuple(sorted(sources)),
-        destination,
-        fields.place,
-        from_any=from_any,
-        when=scope.condition(fields, "When"),
-        fade=fields["Fade"],
-        at_end=fields["AtEnd"],
-        after=fields["After"],
-        sync=not by_name and fields.flag("Sync"),
-        sync_feet=by_name and fields.choice("Sync", [keys.FEET]) is not None,
-        inertial=fields["Mode"] == "Inertial",
-    )
-
-
-def _one_or_more(fields: DeclaredFields, key: str) -> list[tuple[str, Any]]:
-    value = fields.get(key)
-    return [(fields.at(key), value)] if isinstance(value, str) else fields.items(key)
-
-
-def _find_state(fields: DeclaredFields, place: str, written: object, indices: Mapping[str, int]) -> int:
-    """A state's index; 0 when none is named, or after noting the mistake."""
-    if written is None or (name := fields.mistakes.text(place, written)) is None:
-        return 0
-    if name not in indices:
-        fields.mistakes.add(place, fields.mistakes.no_such("state", name, indices))
-    return indices.get(name, 0)
+def read_one_shot(
+    mask: Any, events: Any, windows: Any
+) -> tuple[Mapping[str, float] | None, tuple[EventKey, ...], tuple[Window, ...]]:
+    """The arguments of `play_once` that are written as in a controller."""
+    mistakes = Mistakes("play_once")
+    fields = DeclaredFields({"Mask": mask, "Events": events, "Windows": windows}, "", mistakes, keys.ONE_SHOT)
+    found = _read_mask(fields), by_time(read_events(fields)), read_windows(fields)
+    if mistakes.lines:
+        raise ArgumentError("\n".join(mistakes.lines))
+    return found

@@ -1,4 +1,4 @@
-"""What every part of a controller may refer to: its parameters, its triggers and clips."""
+"""What every part of a controller may refer to: its parameters, triggers, windows and clips."""
 
 import os
 import re
@@ -26,6 +26,7 @@ class Scope:
         self.mistakes = top.mistakes
         self.parameters: dict[str, float | bool] = {}
         self.triggers: list[str] = []
+        self.windows: list[str] = []
         self._names: dict[str, Instruction] = {}
         self._find_clip = find_clip
         self._found: dict[str, Clip | GambolError] = {}
@@ -56,13 +57,20 @@ class Scope:
             return True
         return False
 
+    def declare_window(self, place: str, name: str) -> None:
+        """Any number of states may have a window of one name."""
+        if self._names.get(name, (None,))[0] != Op.WINDOW and self._declare(
+            place, name, (Op.WINDOW, float(len(self.windows)))
+        ):
+            self.windows.append(name)
+
     def parameter(self, fields: DeclaredFields, key: str) -> int:
         """The index of the parameter that a key names, or -1."""
         if (name := fields.text(key)) is None:
             return -1
         op, index = self._names.get(name, (None, -1))
-        if op == Op.TRIGGER:
-            fields.refuse(key, f'"{name}" is a trigger, and a parameter is needed here')
+        if op in (Op.TRIGGER, Op.WINDOW):
+            fields.refuse(key, f'"{name}" is a {Op(op).name.lower()}, and a parameter is needed here')
         elif op is None:
             fields.refuse(key, self.mistakes.no_such("parameter", name, self.parameters))
         return int(index)

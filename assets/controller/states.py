@@ -1,6 +1,5 @@
-"""Reading a state: its clip or blend space, and its events."""
+"""Reading a state: its clip or blend space."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from ...engine.data.controller import MAX_BLEND_DEPTH, Blend, BlendClip, ClipUse
 from ...engine.errors import no_such
 from ...engine.limits import limits
 from . import keys
+from .events import by_time, read_events, read_windows
 from .keys import DeclaredFields
 from .scope import Scope
 
@@ -29,21 +29,26 @@ class _Inherited(NamedTuple):
 
 
 def read_state(fields: DeclaredFields, scope: Scope, *, additive: bool, reference: ClipUse | None) -> State:
-    """One of a layer's states. `reference` is the layer's."""
-    name = fields["Name"] or ""
-    events = _by_time(_read_events(fields))
+    """One of a layer's states. `reference` is the layer's. The caller gives it its name."""
+    events = by_time(read_events(fields))
     source = _read_source(fields, scope, _Inherited(events, fields["Mirror"]))
     blend = source if isinstance(source, Blend) else Blend(clips=(source,) if source else ())
+    windows = read_windows(fields)
+    for window in windows:
+        scope.declare_window(fields.at("Windows"), window.name)
     if events and "Clip" not in fields and "Blend" not in fields:
         fields.refuse("Events", "a state with no clip has no time in which to fire them")
+    if windows and "Clip" not in fields and "Blend" not in fields:
+        fields.refuse("Windows", "a state with no clip has no time in which to open them")
     return State(
-        name=name,
+        name="",
         clips=blend.clips,
         x_parameter=blend.x_parameter,
         y_parameter=blend.y_parameter,
         loop=fields["Loop"],
         speed=scope.float_source(fields, "Speed"),
         events=events,
+        windows=windows,
         reference=read_reference(fields, scope, additive=additive) or reference,
         root_axes=_read_root_axes(fields),
     )
@@ -94,7 +99,7 @@ def _read_points(blend: DeclaredFields, scope: Scope, inherited: _Inherited) -> 
             blend.mistakes.add(place, '"Clip" is missing')
         speed = inherited.speed * fields["Speed"]
         own = inherited._replace(
-            events=_by_time([*inherited.events, *_read_events(fields)]),
+            events=by_time([*inherited.events, *read_events(fields)]),
             mirror=inherited.mirror != fields["Mirror"],
             speed=speed if abs(speed) > _STILL else 0.0,
         )
@@ -152,21 +157,3 @@ def _refuse_coincident(points: dict[str, tuple[float, float]], scope: Scope) -> 
         if len(same):
             other = places[same[0]].rpartition(".")[2]
             scope.mistakes.add(places[index], f"coincides with {other}; each clip needs a point of its own")
-
-
-def _read_events(owner: DeclaredFields) -> list[EventKey]:
-    events = []
-    for place, item in owner.items("Events"):
-        fields = DeclaredFields(item, place, owner.mistakes, keys.EVENT)
-        time = fields["Time"] or 0.0
-        function = (fields["Function"] or "").strip()
-        if function.startswith("_"):
-            fields.refuse("Function", f'"{function}" starts with "_", and a file may not call private methods')
-        # Copied, so that a caller who goes on changing its dict does not change the controller.
-        args = tuple(copy.deepcopy(arg) if isinstance(arg, dict | list) else arg for _, arg in fields.items("Args"))
-        events.append(EventKey(time, function, args))
-    return events
-
-
-def _by_time(events: list[EventKey]) -> tuple[EventKey, ...]:
-    return tuple(sorted(events, key=lambda event: event.time))

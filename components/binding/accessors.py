@@ -326,3 +326,22 @@ class MultiAccessor(Accessor):
 
     def numbers(self, codec: ValueCodec) -> Numbers:
         return (self.leaves or [super()])[0].numbers(codec)
+
+
+class ControllerParameter(Accessor):
+    """`parameters[Speed]` of an Animator."""
+
+    def __init__(self, animator: Animator, name: str) -> None:
+        animator._parameter(name)
+        super().__init__(animator, name)
+        self.key = (id(animator), "parameters", name)
+
+    @property
+    def stale(self) -> bool:
+        return self.name not in self.holder._parameter_words
+
+    def get(self) -> Any:
+        return self.holder.get(self.name)
+
+    def set(self, value: Any) -> None:
+        self.holder.set(self.name, value)

@@ -19,7 +19,7 @@ from ..properties import Properties
 from ..transform import Transform
 from ..values import Values
 from ..world.entities import EntityRef, entity_refs_of
-from .accessors import Accessor, Attribute, Element, Item, Root, ValuesItem, is_frozen
+from .accessors import Accessor, Attribute, ControllerParameter, Element, Item, Root, ValuesItem, is_frozen
 from .names import TRANSFORM_PROPERTIES, index_in, names_in, spelling
 from .owners import find_owner, readings
 from .spatial import AXES, IKGoal, TransformProperty, morph_accessor, node_accessor
@@ -109,6 +109,9 @@ def _make(owner: Any, name: Any, steps: Sequence[str]) -> Accessor:
     if isinstance(owner, Animator) and name == "weights":
         accessor = morph_accessor(owner, *steps[:1])
         steps = steps[1:]
+    elif isinstance(owner, Animator) and "parameters" in (name, *steps[:1]) and steps[name is None :]:
+        parameter, *steps = steps[name is None :]
+        accessor = ControllerParameter(owner, parameter)
     else:
         accessor = Root(owner) if name is None else _member(owner, name)
     for step in steps:

@@ -140,6 +140,8 @@ def find_owner(node: Node, steps: Sequence[str], *, selected: bool = False) -> O
     properties = [each for each in components if isinstance(each, Properties)]
     if owner := with_member(properties):
         return owner
+    if animator is not None and normalized(first) == "parameters" and rest:
+        return animator, "parameters", rest
     if selected:  # many matches may lack the property, so no time goes on wording the error
         raise UnknownNameError(first)
     if owner := with_member([each for each in components if isinstance(each, AnimationHandle)]):

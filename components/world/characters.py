@@ -25,6 +25,7 @@ class CharacterRegistry(Service):
         self.batches: dict[Model, InstanceBatch] = {}  # the renderers of each model
         self.attached: dict[int, dict[int, None]] = {}  # for each anchor, the entities attached to it
         self.outfits: dict[int | None, dict[int, None]] = {}  # likewise for each wearer; None for those that have died
+        self.window_listeners: dict[Any, None] = {}  # Scripts that may have missed a window's open or close
         self.threads = 1
         self.largest_pose = 0  # in floats
         self.most_active_clips = 0
@@ -39,6 +40,12 @@ class CharacterRegistry(Service):
             self.largest_pose = max(self.largest_pose, pose_size)
             self.most_active_clips = max(self.most_active_clips, active_clips)
             self.workspace = workspace(self.largest_pose, self.most_active_clips)
+
+    def capture(self) -> Any:
+        return self.window_listeners.copy()
+
+    def restore(self, captured: Any) -> None:
+        self.window_listeners.update(captured or {})
 
     def touch_attached(self, anchor: int) -> None:
         for entity in (*self.attached.get(anchor, ()), *self.outfits.get(anchor, ())):

@@ -9,6 +9,7 @@ from .clip import Clip
 
 BASE_LAYER = "Base"
 MAX_BLEND_DEPTH = 4
+MAX_WINDOWS = 62  # of a state; a layer keeps one bit for each
 MAX_LAYERS = 62  # a trigger keeps one bit for each
 
 
@@ -32,6 +33,10 @@ class Op(IntEnum):
     NOT_EQUAL = 14
     AND = 15
     OR = 16
+    MIN = 17
+    MAX = 18
+    ABS = 19
+    WINDOW = 20  # pushes whether the window name whose index is the operand is open
 
 
 class Condition(NamedTuple):
@@ -54,6 +59,23 @@ class EventKey(NamedTuple):
     time: float  # seconds into the clip
     function: str
     args: tuple[Any, ...] = ()
+    phase: float | None = None  # 0 to 1, in place of the time
+
+
+class Window(NamedTuple):
+    """A named part of a state."""
+
+    name: str
+    start: float
+    end: float
+    is_phase: bool = False  # else they are seconds into the clip
+
+
+class Group(NamedTuple):
+    """Some states of a layer that a transition can leave, or enter, by one name."""
+
+    start: int
+    members: range
 
 
 class ClipUse(NamedTuple):
@@ -109,9 +131,11 @@ class State(Blend):
     """What plays while a layer is in this state: nothing, one clip or a blend."""
 
     name: str
+    place: str = field(default="", compare=False)  # such as "States[2]"
     loop: bool = True
     speed: FloatSource = field(default_factory=FloatSource)
     events: tuple[EventKey, ...] = ()  # its own, which fire once a pass whichever clip is heaviest
+    windows: tuple[Window, ...] = ()  # by their starts
     reference: ClipUse | None = None  # on an additive layer: the state's own, else the layer's
     root_axes: frozenset[str] | None = None  # what root motion takes: "XZ", "Y" and "Yaw". None is automatic
 
@@ -123,7 +147,8 @@ class Transition:
     sources: tuple[int, ...]  # every state it may leave, with `Any` and `Self` already worked out
     destination: int
     place: str  # such as "Transitions[2]"
-    from_any: bool = False
+    written_from: tuple[str, ...] = ()  # the full names of states and groups, or "Any" after that of its group
+    written_to: str = ""
     when: Condition = field(default_factory=Condition)
     fade: float = 0.0  # seconds
     at_end: bool = False
@@ -145,6 +170,7 @@ class Layer:
     weight: FloatSource = field(default_factory=FloatSource)
     mask: Mapping[str, float] | None = None  # node name to weight, each with all below it; None for every node
     model_space: bool = False
+    groups: Mapping[str, Group] = field(default_factory=dict)  # by their full names
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,6 +182,7 @@ class Controller:
     triggers: tuple[str, ...]
     layers: tuple[Layer, ...]  # the base layer first
     source: str = ""  # the absolute path of its file, if it has one
+    _windows: tuple[str, ...] = ()  # the names that conditions may use
 
     def __repr__(self) -> str:
         return f"Controller({self.name!r})"

@@ -17,6 +17,7 @@ class AnimatorData(AnimatorSettings):
     entity: int
     graph: Ref[Graph]
     clips: Span[Ref[GraphClip]]  # its clip table
+    overrides_hash: int  # which stands for the overrides in checksums
     state: Span[int]  # the next four lie in it, and after them the states of nodes
     layers: Span[LayerState]
     parameters: Span[Parameter]
@@ -30,6 +31,7 @@ class AnimatorData(AnimatorSettings):
     modifiers: Span[ModifierData]
     outside_pose: OutsidePoseData | None  # of the first of them, while there is one
     awaits_modifiers: bool  # from the sampling step to the poses step
+    reports_windows: bool  # its entity has scripts
     transform: TransformData | None
     first_skin: Skin | None  # of those that point at `model_pose`, so that they get it while it is in cache
 
@@ -37,6 +39,13 @@ class AnimatorData(AnimatorSettings):
 @inline
 def state_of(animator: AnimatorData, playback: StatePlayback) -> StateDef:
     return animator.graph.states[playback.state]
+
+
+@routine
+def timing_clip(animator: AnimatorData, playback: StatePlayback) -> int:
+    """The entry of the clip table that times a state's own events and windows in this pass."""
+    state = state_of(animator, playback)
+    return state.first_clip + playback.timing_clip % state.clip_count if state.clip_count else playback.clip
 
 
 @inline
@@ -49,7 +58,7 @@ def frozen_pose(animator: AnimatorData, layer: int, which: int) -> Pose:
 @routine
 def hash_graph_state(animator: AnimatorData, seed: int) -> int:
     graph = animator.graph
-    seed = hash_words(animator.state, graph.checksum_mask, hash_word(seed, graph.name_hash))
+    seed = hash_words(animator.state, graph.checksum_mask, hash_word(seed, graph.name_hash + animator.overrides_hash))
     for word in graph.clip_words:
         seed = hash_word(seed, animator.clips[animator.state[word]].name_hash)
     return seed

@@ -3,30 +3,37 @@
 import ctypes
 import itertools
 import json
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import astuple
 
 from ..data.clip import Clip
 from ..data.controller import (
     BASE_LAYER,
+    MAX_LAYERS,
     Blend,
     BlendClip,
     Condition,
     Controller,
-    EventKey,
     FloatSource,
     Layer,
     Op,
     State,
+    Transition,
 )
 from ..data.model import Model
+from ..data.overlay import Overlay
+from ..errors import ArgumentError
 from ..native.pool import FloatPool, Pool
 from ..native.state_layout import StateLayout
 from ..native.structs import Span, Struct, dtype_of
+from ..pose.baking import matched_to
 from ..pose.skeleton import skeleton_of
-from .clip_table import ClipTable, TableEntry, name_hash
+from .clip_table import ClipTable, SlotClip, TableEntry, name_hash
 from .definitions import (
     NONE,
     REST_CLIP,
@@ -41,42 +48,60 @@ from .definitions import (
     TransitionDef,
 )
 from .guards import guards_of
-from .nodes import blend_space, slot
+from .nodes import blend_space, cutscene, slot
 from .nodes import clip as clip_node
 from .resolve import resolve
 from .state import CLIP_INDEX, ConditionInput, LayerState, Parameter, Trigger
-from .state_clips import StateSource, graph_clip, state_entries
+from .state_clips import StateSource, graph_clip, slot_entry, state_entries
+from .walk import MAX_ACTIVE_CLIPS
 from .workspace import workspace
 
 SLOT = State(name="")  # a state that plays whichever clip the game enters it with
+OFF = State(name="Off")
+SHOT = State(name="Shot", loop=False)  # a slot too
+_CUTSCENE = State(name="Cutscene", speed=FloatSource(0.0))
 _ONE_SLOT = Controller("", {}, (), (Layer(BASE_LAYER, (SLOT,), ()),))  # stands in for no controller
 _REST = Clip("", 0.0, None, (), tuple)
 _GRAPHS_KEPT = 32  # for each model, beside those that animators are using
+_TABLES_KEPT = 64  # for each graph, likewise
+
+Overrides = tuple[tuple[str, Clip], ...]  # sorted by name
 
 
 class CompiledGraph:
-    """What the animators of one model share when they have the same controller and root-motion node."""
+    """What the animators of one model share when they have the same controller, root-motion node and overlays."""
 
-    def __init__(self, model: Model, controller: Controller | None, root: int | None, clip_source: Model) -> None:
+    def __init__(
+        self,
+        model: Model,
+        controller: Controller | None,
+        root: int | None,
+        clip_source: Model,
+        overlays: tuple[Overlay, ...],
+    ) -> None:
         self.model = model
         self.controller = controller
         self.root = root
         self.clip_source = clip_source  # where clips are found by name: the model, until its file is reloaded
+        self.overlays = overlays
         self.skeleton = skeleton_of(model)
         self.definition = controller or _ONE_SLOT
-        self.layers = self.definition.layers
+        self.layers = (*self.definition.layers, *map(_overlay_layer, overlays))
         self.states = [state for layer in self.layers for state in layer.states]
-        self.most_active_clips = max(map(_most_active_clips, self.states))
+        self._cues = sorted((cue for overlay in overlays for cue in overlay.cues), key=lambda cue: cue.start)
+        self.most_active_clips = max(*map(_most_active_clips, self.states), min(len(self._cues), MAX_ACTIVE_CLIPS))
         self.workspace = workspace(self.skeleton.pose_size, self.most_active_clips)  # of the main thread
         self.state_indices: list[dict[str, int]] = []  # for each layer, into `states`
         self.transitions: list[Span[TransitionDef]] = []  # each layer's, of which its states hold copies
-        self.events: list[EventKey] = []  # by their numbers
-        self.used_clips, masks = resolve(self.definition, replace(model, clips=clip_source.clips))
-        self.layout = _lay_out_state(self.definition)
+        with_overlays = replace(self.definition, layers=self.layers)
+        self.used_clips, masks = resolve(with_overlays, replace(model, clips=clip_source.clips))
+        self.layout = _lay_out_state(with_overlays)
+        self._inputs = {name: index for index, name in enumerate(self.layout.group("condition_inputs"))}
+        self._window_inputs = {name: self._inputs[name] for name in self.definition._windows}
         self.initial_state: np.ndarray | None = None
-        self._slot_clips: WeakKeyDictionary[Clip, GraphClip] = WeakKeyDictionary()
-        self._event_numbers: dict[int, int] = {}
-        self._entries = [TableEntry(None, graph_clip(_REST, model, None), "")]
+        self._slot_rows: WeakKeyDictionary[Clip, GraphClip] = WeakKeyDictionary()
+        self._sources: list[StateSource] = []
+        self._clip_count = REST_CLIP + 1
         self._nodes: list[tuple[int, Struct | None]] = []
 
         self.data = data = Graph(has_root_motion=root is not None)
@@ -90,21 +115,63 @@ class CompiledGraph:
             node.kind = kind
             node.definition = definition
         transitions = [transition for layer in self.layers for transition in layer.transitions]
+        data.reads_windows = any(op == Op.WINDOW for each in transitions for op, _ in each.when.program)
         data.condition_stack = Span(np.zeros(max((len(each.when.program) for each in transitions), default=0)))
         data.checksum_mask = self.layout.checksum_mask()
         data.clip_words = self.layout.marked_words(CLIP_INDEX)
-        data.name_hash = name_hash([state.name for state in self.states])
+        cues = [(cue.clip.label, *astuple(cue)[1:]) for cue in self._cues]
+        data.name_hash = name_hash(([state.name for state in self.states], [each.mask for each in overlays], cues))
 
-        self.clip_table = ClipTable(self._entries)
+        self.clip_table = self._build_table(())
+        self._overridden_tables: dict[Overrides, ClipTable] = {}
         self.state_pool = Pool(ctypes.c_int64 * self.layout.words)
         self.parameter_words = {name: entry.offset for name, entry in self.layout.group("parameters").items()}
         self.has_fades = any(each.fade > 0 for each in transitions)
         self.frozen_pose_pool = FloatPool(2 * len(self.layers) * self.skeleton.pose_size)
 
-    def slot_entry(self, clip: Clip) -> TableEntry:
-        if clip not in self._slot_clips:
-            self._slot_clips[clip] = graph_clip(clip, self.model, self.root)
-        return TableEntry(clip, self._slot_clips[clip], clip.label)
+    def with_overlays(self, overlays: Iterable[Overlay]) -> "CompiledGraph":
+        ordered = tuple(sorted({each.name: each for each in overlays}.values(), key=lambda each: each.order))
+        if len(self.definition.layers) + len(ordered) > MAX_LAYERS:
+            raise ArgumentError(f"an animator has at most {MAX_LAYERS} layers, counting one for each one-shot's mask")
+        if ordered == self.overlays:
+            return self
+        return compiled_graph(self.model, self.controller, self.root, self.clip_source, ordered)
+
+    def check_clip(self, clip: Clip) -> None:
+        """Raise unless it animates this model."""
+        matched_to(clip, self.model)
+
+    def slot_entry(self, wanted: SlotClip) -> TableEntry:
+        clip = wanted.clip
+        assert clip
+        if wanted.events or wanted.windows:
+            return slot_entry(wanted, self.model, self.root, self._window_inputs)
+        if clip not in self._slot_rows:
+            self._slot_rows[clip] = graph_clip(clip, self.model, self.root)
+        return TableEntry(clip, self._slot_rows[clip], clip.label, (), wanted)
+
+    def table_with(self, overrides: Overrides) -> ClipTable:
+        """Animators with the same overrides share one."""
+        if not overrides:
+            return self.clip_table
+        tables = self._overridden_tables
+        table = tables[overrides] = tables.pop(overrides, None) or self._build_table(overrides)
+        if len(tables) > _TABLES_KEPT:
+            del tables[next(iter(tables))]
+        return table
+
+    def _build_table(self, overrides: Overrides) -> ClipTable:
+        by_name = dict(overrides)
+        replaced = {use: by_name[use.text] for use in self.used_clips if use.text in by_name}
+        clips = self.used_clips | replaced
+        entries = [TableEntry(None, graph_clip(_REST, self.model, None), "", (), SlotClip(None))]
+        for source in self._sources:
+            if source.state is _CUTSCENE:  # the root's motion stays in the pose, which then depends on time alone
+                entries += [
+                    TableEntry(cue.clip, graph_clip(cue.clip, self.model, None), cue.clip.label) for cue in self._cues
+                ]
+            entries += state_entries(source._replace(overridden=replaced), clips, self.model, self.root)
+        return ClipTable(entries)
 
     def _build_layer(self, index: int, mask: np.ndarray) -> None:
         layer = self.layers[index]
@@ -127,38 +194,43 @@ class CompiledGraph:
                 leaving[source].append(number)
         synced = {end for each in layer.transitions if each.sync_feet for end in (*each.sources, each.destination)}
         for number, state in enumerate(layer.states):
-            source = StateSource(state, layer, number in synced, self._event_number)
-            self._build_state(self.data.states[first_state + number], source, Span(table.array[leaving[number]]))
+            self._sources.append(StateSource(state, layer.additive, number in synced, self._window_inputs))
+            self._build_state(self.data.states[first_state + number], state, layer, Span(table.array[leaving[number]]))
 
     def _build_transitions(self, layer: Layer, first_state: int) -> Span[TransitionDef]:
         table = Span.of(TransitionDef, len(layer.transitions))
         for row, transition in zip(table, layer.transitions, strict=True):
-            _set_condition(row, transition.when, len(self.definition.parameters))
+            _set_condition(row, transition.when, self.definition)
             row.destination = first_state + transition.destination
             for name in ("fade", "after", "at_end", "sync", "sync_feet", "inertial"):
                 setattr(row, name, getattr(transition, name))
         return table
 
-    def _build_state(self, row: StateDef, source: StateSource, transitions: Span[TransitionDef]) -> None:
-        state = source.state
+    def _build_state(self, row: StateDef, state: State, layer: Layer, transitions: Span[TransitionDef]) -> None:
         leaves = state.leaves
-        row.first_clip = len(self._entries)
+        row.first_clip = self._clip_count if leaves else REST_CLIP
         row.clip_count = len(leaves)
-        self._entries += state_entries(source, self.used_clips, self.model, self.root)
-        row.node = self._build_nodes(state, source.layer, row.first_clip)
+        row.node = self._build_nodes(state, layer, row.first_clip)
+        self._clip_count += len(leaves)
+        if state is _CUTSCENE:
+            row.cues = cutscene.build(self._cues, self._clip_count)
+            self._clip_count += len(self._cues)
         row.loop = state.loop
         row.is_blend = len(leaves) > 1
         row.is_retimed = any(point.sync_feet or point.speed <= 0 for point in leaves)
         row.is_announced = state is not SLOT
-        row.has_events = any(point.events for point in leaves)
+        row.has_events = state is SHOT or any(point.events for point in leaves)
+        row.has_windows = state is SHOT or bool(state.windows)
         row.transitions = transitions
         row.has_end_transitions = bool(transitions.array["at_end"].any())
         _set_source(row.speed, state.speed)
 
     def _build_nodes(self, state: State, layer: Layer, first_clip: int) -> int:
         """Returns the topmost."""
-        if state is SLOT:
+        if state is SLOT or state is SHOT:
             return self._add_node(slot.KIND, None)
+        if state is _CUTSCENE:
+            return self._add_node(cutscene.KIND, None)
         if not state.clips:  # nothing lies below the base layer but the rest pose
             return self._add_node(clip_node.KIND, clip_node.ClipNode(REST_CLIP)) if layer is self.layers[0] else NONE
         clip_indices = itertools.count(first_clip)
@@ -181,24 +253,24 @@ class CompiledGraph:
         self._nodes.append((kind, definition))
         return len(self._nodes) - 1
 
-    def _event_number(self, event: EventKey) -> int:
-        if id(event) not in self._event_numbers:
-            self._event_numbers[id(event)] = len(self.events)
-            self.events.append(event)
-        return self._event_numbers[id(event)]
 
-
-def compiled_graph(model: Model, controller: Controller | None, root: int | None, clip_source: Model) -> CompiledGraph:
+def compiled_graph(
+    model: Model,
+    controller: Controller | None,
+    root: int | None,
+    clip_source: Model,
+    overlays: tuple[Overlay, ...] = (),
+) -> CompiledGraph:
     """Compiled on first use, and kept with the model."""
     graphs = model._prepared(_recent_graphs)
-    key = controller, root, clip_source
-    graphs[key] = graphs.pop(key, None) or CompiledGraph(model, controller, root, clip_source)
+    key = controller, root, clip_source, overlays
+    graphs[key] = graphs.pop(key, None) or CompiledGraph(model, *key)
     if len(graphs) > _GRAPHS_KEPT:
         del graphs[next(iter(graphs))]
     return graphs[key]
 
 
-def _recent_graphs(_: Model) -> dict[tuple[Controller | None, int | None, Model], CompiledGraph]:
+def _recent_graphs(_: Model) -> dict[tuple[Any, ...], CompiledGraph]:
     return {}
 
 
@@ -217,7 +289,7 @@ def _lay_out_state(controller: Controller) -> StateLayout:
     layout = StateLayout()
     for name in controller.parameters:
         layout.add("parameters", name, Parameter)
-    for name in (*controller.parameters, *controller.triggers):
+    for name in (*controller.parameters, *controller.triggers, *controller._windows):
         layout.add("condition_inputs", name, ConditionInput)
     for layer in controller.layers:
         layout.add("layers", layer.name, LayerState)
@@ -226,14 +298,24 @@ def _lay_out_state(controller: Controller) -> StateLayout:
     return layout
 
 
-def _set_condition(row: TransitionDef, condition: Condition, parameter_count: int) -> None:
-    def input_of(op: Op, operand: float) -> int:
-        return int(operand) if op == Op.PARAMETER else parameter_count + int(operand) if op == Op.TRIGGER else 0
+def _set_condition(row: TransitionDef, condition: Condition, controller: Controller) -> None:
+    parameters = len(controller.parameters)
+    first_inputs = {Op.PARAMETER: 0, Op.TRIGGER: parameters, Op.WINDOW: parameters + len(controller.triggers)}
 
-    program = [(op, input_of(op, operand), operand) for op, operand in condition.program]
+    def input_of(op: Op, operand: float) -> int:
+        return first_inputs[op] + int(operand) if op in first_inputs else 0
+
+    # To the kernel a window is one more input, like a parameter.
+    program = [(Op.PARAMETER if op == Op.WINDOW else op, input_of(op, x), x) for op, x in condition.program]
     guards = [(input_of(*source), *limits) for source, *limits in guards_of(condition)]
     row.condition = Span(np.array(program, dtype_of(Instruction)))
     row.guards = Span(np.array(guards, dtype_of(Guard)))
+
+
+def _overlay_layer(overlay: Overlay) -> Layer:
+    if overlay.cues:
+        return Layer(overlay.name, (_CUTSCENE,), ())
+    return Layer(overlay.name, (OFF, SHOT), (Transition((1,), 0, "", at_end=True),), mask=dict(overlay.mask) or None)
 
 
 def _set_source(row: FloatSourceDef, source: FloatSource) -> None:

@@ -2,20 +2,32 @@
 
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.clip import Clip
+from ..data.controller import EventKey, Window
 from ..math.crossing import TOLERANCE
 from ..native.structs import Span, dtype_of
 from .definitions import ClipEvent, GraphClip
 
 
-class TableEntry(NamedTuple):
+class SlotClip(NamedTuple):
+    """What the game's code gives a slot to play."""
+
     clip: Clip | None  # None for the rest pose
+    events: tuple[EventKey, ...] = ()
+    windows: tuple[Window, ...] = ()
+
+
+class TableEntry(NamedTuple):
+    clip: Clip | None
     row: GraphClip
     name: str  # as the controller or the game gave it
+    events: tuple[EventKey, ...] = ()  # by their numbers, each with its time in this clip
+    slot_clip: SlotClip | None = None  # that it was made for
 
 
 class ClipTable:
@@ -27,8 +39,13 @@ class ClipTable:
         self.entries = tuple(entries)
         self.span: Span[GraphClip] = Span(np.array([entry.row.address for entry in entries], np.uint64))
 
-    def index(self, clip: Clip | None) -> int | None:
-        return next((index for index, entry in enumerate(self.entries) if entry.clip is clip), None)
+    def index(self, wanted: SlotClip) -> int | None:
+        for index, entry in enumerate(self.entries):
+            if entry.clip is wanted.clip:
+                with suppress(ValueError):  # an event's argument may be an array, which will not say if it is equal
+                    if entry.slot_clip == wanted:
+                        return index
+        return None
 
     @property
     def clips(self) -> list[Clip]:

@@ -9,6 +9,7 @@ from .definitions import Instruction, TransitionDef
 _NUMBER, _TRIGGER, _NEGATE, _NOT = map(int, (Op.NUMBER, Op.TRIGGER, Op.NEGATE, Op.NOT))
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = map(int, (Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE))
 _LESS, _LESS_EQUAL, _GREATER, _GREATER_EQUAL = map(int, (Op.LESS, Op.LESS_EQUAL, Op.GREATER, Op.GREATER_EQUAL))
+_MIN, _MAX, _ABS = map(int, (Op.MIN, Op.MAX, Op.ABS))
 _EQUAL, _NOT_EQUAL, _AND = map(int, (Op.EQUAL, Op.NOT_EQUAL, Op.AND))
 
 
@@ -34,6 +35,10 @@ def _apply(op: int, left: float, right: float) -> float:
         return left * right
     if op == _DIVIDE:
         return left / right
+    if op == _MIN:
+        return min(left, right)
+    if op == _MAX:
+        return max(left, right)
     if op == _AND:
         return 1.0 * ((left != 0.0) & (right != 0.0))
     return 1.0 * ((left != 0.0) | (right != 0.0))
@@ -60,6 +65,8 @@ def holds(condition: Span[Instruction], inputs: Span[float], stack: Span[float])
             top = instruction.number if op == _NUMBER else inputs[instruction.input]
         elif op == _NEGATE:
             top = -top
+        elif op == _ABS:
+            top = abs(top)
         elif op == _NOT:
             top = 1.0 * (top == 0.0)
         else:

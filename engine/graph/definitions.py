@@ -37,8 +37,27 @@ class Guard(Struct):
 @struct
 class ClipEvent(Struct):
     phase: float  # its place in the clip, 0 to 1
-    number: int  # by which Python looks it up
+    number: int  # among the events of its clip's table entry; negative for one added from code
     clip_id: int  # for an event added from code, that of its clip; else 0
+
+
+@struct
+class WindowDef(Struct):
+    start: float  # phases of its state
+    end: float
+    input: int  # in the animator's condition inputs, or NONE
+
+
+@struct
+class CueDef(Struct):
+    """A clip of a cutscene. Times are in seconds on its timeline."""
+
+    clip: int
+    start: float
+    end: float
+    fade_in: float
+    fade_out: float
+    speed: float
 
 
 @struct
@@ -48,6 +67,7 @@ class GraphClip(Struct):
     baked: Ref[BakedClip]
     events: Span[ClipEvent]  # in time order
     state_events: Span[ClipEvent]  # those of its state, at the phases of the state that this clip gives them
+    windows: Span[WindowDef]  # likewise
     reference: Pose  # on an additive layer, the pose to subtract
     name_hash: int  # stands for it in checksums
     index: int  # among its state's clips
@@ -90,8 +110,10 @@ class StateDef(Struct):
     is_blend: bool  # so its duration follows the parameters
     is_announced: bool  # scripts hear when it is entered
     has_events: bool
+    has_windows: bool
     has_end_transitions: bool
     speed: FloatSourceDef
+    cues: Span[CueDef]  # of a cutscene
     transitions: Span[TransitionDef]  # that leave it, in the order they are tried
 
 
@@ -112,6 +134,7 @@ class Graph(Struct):
     states: Span[StateDef]  # of all the layers
     nodes: Span[Node]
     has_root_motion: bool
+    reads_windows: bool  # some condition does
     condition_stack: Span[float]  # scratch, deep enough for every condition
     checksum_mask: Span[int]  # over an animator's state
     clip_words: Span[int]  # where that state holds indices of the clip table, which a checksum takes by name

@@ -6,13 +6,12 @@ from ..math.crossing import TOLERANCE, crosses
 from ..math.geometry import clamp
 from ..native.compiler import inline, routine
 from ..native.structs import Span, Struct, struct
-from .animator_data import AnimatorData, state_of
-from .definitions import ClipEvent
-from .playback import is_cyclic
+from .animator_data import AnimatorData, state_of, timing_clip
 from .state import StatePlayback
 from .walk import ActiveClip
 
-CLIP_EVENT, STATE_CHANGE = range(2)
+CLIP_EVENT, STATE_CHANGE, WINDOW_OPENED, WINDOW_CLOSED = range(4)
+_OF_STATE, _OF_CLIP, _ADDED = range(3)  # where events come from
 
 
 @struct
@@ -22,7 +21,8 @@ class QueuedEvent(Struct):
     kind: int
     layer: int
     state: int
-    number: int  # a clip event's; for a change, the state that was left or NONE
+    clip: int  # in the clip table
+    number: int  # a clip event's or a window's; for a change, the state that was left or NONE
     weight: float
 
 
@@ -51,7 +51,8 @@ def queue_event(
     animator: AnimatorData,
     kind: int,
     layer: int,
-    state: int,
+    playback: StatePlayback,
+    clip: int,
     number: int,
     offset: float,
     weight: float,
@@ -65,7 +66,8 @@ def queue_event(
     event.offset = tick_seconds(animator, offset)
     event.kind = kind
     event.layer = layer
-    event.state = state
+    event.state = playback.state
+    event.clip = clip
     event.number = number
     event.weight = weight * animator.layers[layer].weight
 
@@ -75,7 +77,7 @@ def tick_seconds(animator: AnimatorData, own_seconds: float) -> float:
     return own_seconds / abs(animator.speed) if own_seconds > 0.0 else 0.0
 
 
-class _Sweep(NamedTuple):
+class Sweep(NamedTuple):
     """The stretch of a clip's or a state's clock that a segment covers."""
 
     before: float
@@ -87,38 +89,33 @@ class _Sweep(NamedTuple):
 
 
 @routine
-def _sweep(before: float, after: float, duration: float, rate: float, loops: bool, stops_at_end: bool) -> _Sweep:
+def make_sweep(before: float, after: float, duration: float, rate: float, loops: bool, stops_at_end: bool) -> Sweep:
     if not loops:
-        return _Sweep(before, after, duration, rate, 0.0, 0.0)
+        return Sweep(before, after, duration, rate, 0.0, 0.0)
     ahead = -TOLERANCE if rate < 0.0 else TOLERANCE
     last_lap = (after - ahead if stops_at_end else after + ahead) // duration
-    return _Sweep(before, after, duration, rate, (before + ahead) // duration, last_lap)
+    return Sweep(before, after, duration, rate, (before + ahead) // duration, last_lap)
+
+
+@inline
+def queue_state_events(
+    buffer: EventBuffer, animator: AnimatorData, playback: StatePlayback, later: int, sweep: Sweep, segment: Segment
+) -> None:
+    """One clip times them for a whole pass, so each fires once in it. `later` is the clip for the passes after."""
+    _queue_passed(buffer, animator, playback, timing_clip(animator, playback), later, _OF_STATE, sweep, segment)
 
 
 @routine
-def queue_events(
-    buffer: EventBuffer,
-    animator: AnimatorData,
-    playback: StatePlayback,
-    active: ActiveClip,
-    end: float,
-    segment: Segment,
+def queue_clip_events(
+    buffer: EventBuffer, animator: AnimatorData, playback: StatePlayback, active: ActiveClip, segment: Segment
 ) -> None:
-    """The state's own events up to the time `end`, and those of its heaviest clip."""
-    state = state_of(animator, playback)
-    if len(active.clip.state_events):
-        # One clip times them for a whole pass, so each fires once in it, however the weights move.
-        if playback.just_entered:
-            playback.timing_clip = active.clip.index
-        sweep = _sweep(playback.time, end, playback.duration, playback.rate, is_cyclic(playback), segment.stops_at_end)
-        in_this_pass = animator.clips[state.first_clip + playback.timing_clip % state.clip_count].state_events
-        _queue_passed(buffer, animator, playback, in_this_pass, active.clip.state_events, 0, sweep, segment)
-        if sweep.last_lap != sweep.first_lap:
-            playback.timing_clip = active.clip.index
-    sweep = _sweep(active.previous_time, active.time, active.duration, active.rate, active.loops, segment.stops_at_end)
-    for events in (active.clip.events, animator.added_events):
-        if len(events):
-            _queue_passed(buffer, animator, playback, events, events, active.clip.baked.clip_id, sweep, segment)
+    """A clip's own events, and those that the game has added to it."""
+    sweep = make_sweep(
+        active.previous_time, active.time, active.duration, active.rate, active.loops, segment.stops_at_end
+    )
+    clip = playback.clip or state_of(animator, playback).first_clip + active.clip.index
+    for source in (_OF_CLIP, _ADDED):
+        _queue_passed(buffer, animator, playback, clip, clip, source, sweep, segment)
 
 
 @routine
@@ -126,10 +123,10 @@ def _queue_passed(
     buffer: EventBuffer,
     animator: AnimatorData,
     playback: StatePlayback,
-    in_first_lap: Span[ClipEvent],
-    in_later_laps: Span[ClipEvent],
-    clip_id: int,
-    sweep: _Sweep,
+    first_clip: int,
+    later_clip: int,
+    source: int,
+    sweep: Sweep,
     segment: Segment,
 ) -> None:
     backward = sweep.rate < 0.0
@@ -140,10 +137,14 @@ def _queue_passed(
     may_fire = True
     while may_fire and (sweep.last_lap - lap) * direction >= 0.0 and not buffer.overflowed:
         may_fire = False
-        events = in_first_lap if lap == sweep.first_lap else in_later_laps
+        clip = first_clip if lap == sweep.first_lap else later_clip
+        entry = animator.clips[clip]
+        events = (
+            entry.state_events if source == _OF_STATE else entry.events if source == _OF_CLIP else animator.added_events
+        )
         for index in range(len(events)):
             event = events[len(events) - 1 - index if backward else index]
-            if event.clip_id != 0 and event.clip_id != clip_id:
+            if event.clip_id != 0 and event.clip_id != entry.baked.clip_id:
                 continue
             may_fire = True
             time = (lap + event.phase) * sweep.duration
@@ -155,6 +156,6 @@ def _queue_passed(
                 if may_fire:
                     offset = segment.offset + delay
                     queue_event(
-                        buffer, animator, CLIP_EVENT, segment.layer, playback.state, event.number, offset, weight
+                        buffer, animator, CLIP_EVENT, segment.layer, playback, clip, event.number, offset, weight
                     )
         lap += direction

@@ -22,10 +22,20 @@ _TIMINGS = {
 
 def explain(instance: GraphInstance) -> str:
     if instance.graph.controller:
-        lines = [line for index in range(len(instance.graph.layers)) for line in _LayerReport(instance, index).lines()]
+        lines = [
+            line
+            for index in range(len(instance.graph.definition.layers))
+            for line in _LayerReport(instance, index).lines()
+        ]
     else:
         clip = instance.clip_of(instance.layer(0).current)
         lines = ["No controller, so no transitions: " + (f'it plays "{clip.label}".' if clip else "it stands at rest.")]
+    for index, overlay in enumerate(instance.graph.overlays, len(instance.graph.definition.layers)):
+        if clip := instance.clip_of(instance.layer(index).current):
+            lines.append(f'Over that, {"a timeline" if overlay.cues else "a one-shot"} plays "{clip.label}".')
+    lines += [f'"{name}" is overridden by "{clip.label}".' for name, clip in instance.overrides]
+    if windows := instance.open_windows():
+        lines.append(f"Open windows: {', '.join(dict.fromkeys(windows.values()))}.")
     if (warp := instance.row.warp).is_active:
         place = ", ".join(f"{number:g}" for number in warp.position)
         lines.append(f"It is warping to ({place}), by phase {warp.until:g}.")
@@ -52,6 +62,7 @@ class _LayerReport:
         elif log.has_ticked:
             inputs = [*row.condition_inputs][: len(row.parameters)]
             inputs += [trigger.seen_by >> self._index & 1 for trigger in row.triggers]
+            inputs += [*row.condition_inputs][len(inputs) :]
             past = self._verdicts(log.state, inputs, log.played, log.finished)
             lines += [f"  The last tick tried, from {self._name(log.state)}:", *past]
         if log.has_ticked and log.ended_state != NONE:
@@ -60,6 +71,7 @@ class _LayerReport:
 
         inputs = [value_of(parameter) for parameter in row.parameters]
         inputs += [trigger.unseen_by >> self._index & 1 or trigger.hold > 0 for trigger in row.triggers]
+        inputs += [name in self._instance.open_windows().values() for name in self._graph.definition._windows]
         coming = self._verdicts(playback.state, inputs, played_after(playback, 0.0), is_finished(playback))
         if layer.skips_transitions:
             lines.append("  The next tick will try no transition, because play() has been called.")
@@ -97,8 +109,10 @@ class _LayerReport:
         return [(number, each) for number, each in enumerate(self._definition.transitions) if source in each.sources]
 
     def _title(self, state: int, transition: Transition) -> str:
-        source = "Any" if transition.from_any else self._name(state)
-        return f"{transition.place} {source} -> {self._definition.states[transition.destination].name}"
+        own = self._name(state)
+        holders = [name for name in transition.written_from if name.endswith("Any") or own.startswith(f"{name}.")]
+        source = own if own in transition.written_from or not holders else holders[0]
+        return f"{transition.place} {source} -> {transition.written_to}"
 
     def _verdicts(self, state: int, inputs: list[float], played: float, finished: bool) -> list[str]:
         values: Span[float] = Span(np.array(inputs, np.float64))
@@ -136,4 +150,7 @@ class _LayerReport:
             elif op == Op.TRIGGER:
                 is_set = values[len(parameters) + int(operand)]
                 shown[controller.triggers[int(operand)]] = "is set" if is_set else "is not set"
+            elif op == Op.WINDOW:
+                is_open = values[len(parameters) + len(controller.triggers) + int(operand)]
+                shown[controller._windows[int(operand)]] = "is open" if is_open else "is closed"
         return f" ({', '.join(f'{name} {value}' for name, value in shown.items())})" if shown else ""

@@ -15,8 +15,10 @@ def guards_of(condition: Condition) -> list[Guard]:
     # For each value on the stack: the one instruction that it comes from, if so simple, and what its truth implies.
     stack: list[tuple[tuple[Op, float] | None, list[Guard]]] = []
     for op, operand in condition.program:
-        if op in (Op.NUMBER, Op.PARAMETER, Op.TRIGGER):
+        if op in (Op.NUMBER, Op.PARAMETER, Op.TRIGGER, Op.WINDOW):
             stack.append(((op, operand), [] if op == Op.NUMBER else [((op, operand), 0.0, 0.0, True)]))
+        elif op == Op.ABS:
+            stack[-1] = None, []
         elif op in (Op.NEGATE, Op.NOT):
             leaf, _ = stack.pop()
             if leaf and leaf[0] == Op.NUMBER:

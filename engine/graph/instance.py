@@ -7,14 +7,15 @@ import numpy as np
 
 from ..arrays import Floats
 from ..data.clip import Clip
+from ..data.controller import Window
 from ..math.geometry import clamp
 from ..native.pool import aligned_floats
 from ..native.state import set_defaults
 from ..native.structs import Span, point_span, span_over
 from ..pose.layout import ModelPose, Pose
 from .animator_data import AnimatorData
-from .building import CompiledGraph
-from .clip_table import ClipTable, TableEntry
+from .building import CompiledGraph, Overrides
+from .clip_table import ClipTable, SlotClip, TableEntry, name_hash
 from .definitions import NONE, REST_CLIP, TransitionDef
 from .fades import play
 from .playback import list_active_clips
@@ -27,10 +28,11 @@ _LAYER_BYTES = ctypes.sizeof(LayerState)
 class GraphInstance:
     """Every layer starts in its first state."""
 
-    __slots__ = ("clips", "driven", "frozen_poses", "graph", "model_pose", "row", "state")
+    __slots__ = ("clips", "driven", "frozen_poses", "graph", "model_pose", "overrides", "row", "state")
 
-    def __init__(self, graph: CompiledGraph, row: AnimatorData) -> None:
+    def __init__(self, graph: CompiledGraph, row: AnimatorData, overrides: Overrides = ()) -> None:
         self.graph = graph
+        self.overrides: Overrides = ()
         self.clips = graph.clip_table
         self.state: Span[int] = span_over(graph.state_pool.take(), np.int64)
         self.model_pose: ModelPose = graph.skeleton.model_poses.take()
@@ -39,7 +41,11 @@ class GraphInstance:
             self._start()
             graph.initial_state = self.state.array.copy()
         self.state.array[:] = graph.initial_state
+        self.overrides = overrides
+        self.clips = graph.table_with(overrides)
         self.attach(row)
+        for index in range(len(graph.layers) if overrides else 0):  # the first states may have other lengths now
+            self.play(index, self.layer(index).current.state)
         if graph.has_fades:
             self._allocate_frozen_poses()
 
@@ -61,6 +67,7 @@ class GraphInstance:
         """Point a row at this memory. It holds bare addresses, so whoever keeps the row must keep the instance."""
         self.row = row
         row.graph = self.graph.data
+        row.overrides_hash = name_hash([(name, clip.label) for name, clip in self.overrides]) if self.overrides else 0
         for name in ("state", "model_pose", "driven", "frozen_poses"):
             span = getattr(self, name)
             point_span(row, name, span.address, span.length)
@@ -100,15 +107,29 @@ class GraphInstance:
         loop = self.graph.states[state].loop if loop is None else loop
         play(self.row, index, self.graph.workspace, transition, clip, loop)
 
-    def clip_index(self, clip: Clip | None) -> int:
+    def clip_index(self, wanted: SlotClip) -> int:
         """Its place in the clip table. That only grows, so the indices in snapshots stay good."""
-        index = self.clips.index(clip)
+        index = self.clips.index(wanted)
         if index is None:
-            assert clip
             index = len(self.clips.entries)
-            self.clips = ClipTable([*self.clips.entries, self.graph.slot_entry(clip)])
+            self.clips = ClipTable([*self.clips.entries, self.graph.slot_entry(wanted)])
             point_span(self.row, "clips", self.clips.span.address, self.clips.span.length)
         return index
+
+    def windows_of(self, state: int, clip: int) -> tuple[Window, ...]:
+        """Those of a state, or of the clip in its slot."""
+        slot_clip = self.clips.entries[clip].slot_clip
+        return slot_clip.windows if slot_clip and slot_clip.clip else self.graph.states[state].windows
+
+    def open_windows(self) -> dict[tuple[str, int], str]:
+        """Their names, by the name of their layer and their place in its state."""
+        found = {}
+        for index, definition in enumerate(self.graph.layers):
+            layer = self.layer(index)
+            if layer.open_windows and not layer.unannounced:
+                windows = enumerate(self.windows_of(layer.current.state, layer.current.clip))
+                found |= {(definition.name, bit): each.name for bit, each in windows if layer.open_windows >> bit & 1}
+        return found
 
     def active_clips(self, playback: StatePlayback) -> list[tuple[TableEntry, float]]:
         """With their weights."""

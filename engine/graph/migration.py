@@ -42,7 +42,14 @@ def _from_version_1(saved: dict[str, Any], graph: CompiledGraph) -> dict[str, An
     }
     nodes = playback["nodes"] = {}
     playback["layers"] = {name: _layer(name, layer, graph, nodes) for name, layer in playback["layers"].items()}
-    return saved | {"version": 2, "root_delta": [0, 0, 0, 0], "warp": None, "playback": playback, "modifiers": {}}
+    return saved | {
+        "version": 2,
+        "root_delta": [0, 0, 0, 0],
+        "warp": None,
+        "cutscene_time": 0,
+        "playback": playback,
+        "modifiers": {},
+    }
 
 
 def _parameter(value: Any, damped: Any) -> dict[str, Any]:
@@ -60,7 +67,7 @@ def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _layer(name: str, saved: dict[str, Any], graph: CompiledGraph, nodes: dict[str, Any]) -> dict[str, Any]:
-    layer = _renamed(saved)
+    layer = _renamed(saved) | {"open_windows": 0}
     if layer["fade"] is not None:
         fade = layer["fade"] = _renamed(layer["fade"])
         x, z, yaw = fade.pop("drift")
@@ -80,7 +87,7 @@ def _playback(layer_name: str, saved: dict[str, Any], graph: CompiledGraph, node
     """Version 1 holds a blend's weights, which give its point."""
     playback = _renamed(saved)
     weights = playback.pop("weights")
-    playback |= {"elapsed": 0, "timing_clip": max(weights, key=lambda pair: pair[1])[0]}
+    playback |= {"elapsed": 0, "speed": 1, "fade_out": 0, "timing_clip": max(weights, key=lambda pair: pair[1])[0]}
     playback["state"] = SLOT.name if playback["state"] is None else playback["state"]
     for layer in (layer for layer in graph.layers if layer.name == layer_name):
         for state in (state for state in layer.states if state.name == playback["state"]):

@@ -3,7 +3,7 @@
 from ..math.crossing import TOLERANCE
 from ..math.geometry import clamp
 from ..native.compiler import inline, kernel, routine
-from .active_clips import walk_state
+from .active_clips import heaviest, walk_state
 from .animator_data import AnimatorData, state_of
 from .parameters import read_source
 from .state import StatePlayback
@@ -20,6 +20,8 @@ def enter_state(animator: AnimatorData, playback: StatePlayback, walk: Walk, sta
     playback.backward = False
     playback.time = playback.played = playback.elapsed = 0.0
     playback.timing_clip = 0
+    playback.speed = 1.0
+    playback.fade_out = 0.0
     update_duration(animator, playback, walk)
     playback.rate = update_direction(animator, playback)
 
@@ -29,7 +31,10 @@ def update_duration(animator: AnimatorData, playback: StatePlayback, walk: Walk)
     """Let the state's nodes read the parameters, and take the mean duration of its clips. The phase is kept."""
     walk.reads_parameters = True
     total = total_weight = 0.0
-    for active in walk_state(animator, playback, walk):
+    clips = walk_state(animator, playback, walk)
+    if playback.just_entered and len(clips):
+        playback.timing_clip = heaviest(clips).clip.index
+    for active in clips:
         weight = active.weight * active.clip.cycle_weight
         total += weight * active.clip.cycle
         total_weight += weight
@@ -43,7 +48,7 @@ def update_duration(animator: AnimatorData, playback: StatePlayback, walk: Walk)
 @routine
 def update_direction(animator: AnimatorData, playback: StatePlayback) -> float:
     """Follow the signs of the state's and the animator's speeds, and return the rate."""
-    rate = read_source(animator, state_of(animator, playback).speed)
+    rate = read_source(animator, state_of(animator, playback).speed) * playback.speed
     if animator.speed < 0.0:
         rate = -rate
     if rate != 0.0 and animator.speed != 0.0:

@@ -19,30 +19,44 @@ from ..pose.tasks import (
 from .active_clips import active_clips
 from .animator_data import AnimatorData, frozen_pose, state_of
 from .definitions import NONE
+from .nodes.cutscene import cutscene_coverage
+from .playback import time_to_end
 from .state import FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
 from .workspace import Workspace
 
 
-@inline
-def _state_coverage(animator: AnimatorData, playback: StatePlayback) -> float:
-    return 0.0 if state_of(animator, playback).node == NONE else 1.0
+@routine
+def _fade_out_weight(playback: StatePlayback, time_offset: float) -> float:
+    left = time_to_end(playback) / abs(playback.speed) - time_offset
+    return clamp(left / playback.fade_out, 0.0, 1.0)
 
 
 @inline
-def _source_coverage(animator: AnimatorData, layer: LayerState) -> float:
+def state_coverage(animator: AnimatorData, playback: StatePlayback, time_offset: float) -> float:
+    """1 for a state with clips, and 0 for one without. A one-shot's end and a cutscene's clips lie between."""
+    state = state_of(animator, playback)
+    if playback.fade_out > 0.0:
+        return _fade_out_weight(playback, time_offset)
+    if len(state.cues):
+        return cutscene_coverage(state.cues, animator.cutscene_time)
+    return 0.0 if state.node == NONE else 1.0
+
+
+@routine
+def _source_coverage(animator: AnimatorData, layer: LayerState, time_offset: float) -> float:
     fade = layer.fade
-    return _state_coverage(animator, fade.previous) if fade.source == FROM_STATE else fade.coverage
+    return state_coverage(animator, fade.previous, time_offset) if fade.source == FROM_STATE else fade.coverage
 
 
 @routine
 def layer_coverage(animator: AnimatorData, layer: LayerState, time_offset: float) -> float:
     """How much a layer hides of those below it, 0 to 1, before its weight and mask. A state with no clip hides none."""
     fade = layer.fade
-    coverage = _state_coverage(animator, layer.current)
-    if fade.source == NOT_FADING:
-        return coverage
+    coverage = state_coverage(animator, layer.current, time_offset)
     t = (fade.time + time_offset) / fade.length
-    old = _source_coverage(animator, layer)
+    if fade.source == NOT_FADING or t >= 1.0:
+        return coverage
+    old = _source_coverage(animator, layer, time_offset)
     if fade.source != FROM_OFFSET:
         return old + (coverage - old) * t
     offset, velocity = decay(t)
@@ -75,8 +89,10 @@ def record_state(
 @inline
 def fades_coverage_only(animator: AnimatorData, layer: LayerState) -> bool:
     """Whether a layer crossfades to or from nothing, so that the fade is its blend over the layers below."""
-    is_crossfade = layer.fade.source != NOT_FADING and layer.fade.source != FROM_OFFSET
-    return is_crossfade and _source_coverage(animator, layer) * _state_coverage(animator, layer.current) == 0.0
+    if layer.fade.source == NOT_FADING:
+        return layer.current.fade_out > 0.0
+    is_crossfade = layer.fade.source != FROM_OFFSET
+    return is_crossfade and _source_coverage(animator, layer, 0.0) * state_coverage(animator, layer.current, 0.0) == 0.0
 
 
 @routine
@@ -84,8 +100,9 @@ def record_layer(animator: AnimatorData, index: int, work: Workspace, buffer: in
     layer = animator.layers[index]
     fade = layer.fade
     t = (fade.time + time_offset) / fade.length
-    has_pose = _state_coverage(animator, layer.current) > 0.0
-    old_coverage = _source_coverage(animator, layer)
+    coverage = state_coverage(animator, layer.current, 0.0)
+    has_pose = coverage > 0.0
+    old_coverage = _source_coverage(animator, layer, 0.0)
     if fade.source == FROM_OFFSET or old_coverage == 0.0:
         record_state(animator, layer.current, work, buffer, time_offset)
         if fade.source == FROM_OFFSET:
@@ -103,7 +120,7 @@ def record_layer(animator: AnimatorData, index: int, work: Workspace, buffer: in
         record_copy(work.tasks, buffer, frozen_pose(animator, index, 0))
     if has_pose:
         record_state(animator, layer.current, work, buffer + 1, time_offset)
-        weight = t / (t + old_coverage * (1.0 - t))
+        weight = coverage * t / (coverage * t + old_coverage * (1.0 - t))
         mask = animator.graph.skeleton.full_mask
         record_unwind(work.tasks, buffer, weight, mask, fade.winding, frozen_pose(animator, index, 1))
         record_blend(work.tasks, buffer, weight, mask, False)

@@ -73,6 +73,14 @@ def _point_mistakes(point: BlendClip, clip: Clip) -> Iterator[str]:
             yield f"{place}.Mirror: {error}"
 
 
+def check_mask(mask: Mapping[str, float], model: Model) -> None:
+    """Raise unless a one-shot's mask fits the model."""
+    mistakes: list[str] = []
+    _mask_weights(mask, model, "mask", mistakes)
+    if mistakes:
+        raise UnknownNameError("\n".join(mistakes))
+
+
 def clip_uses(controller: Controller) -> Iterator[ClipUse]:
     """Every place where a controller names a clip, once each."""
     uses = (

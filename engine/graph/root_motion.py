@@ -12,7 +12,7 @@ from ..transform import TransformData
 from .active_clips import active_clips
 from .animator_data import AnimatorData
 from .playback import time_after
-from .recording import layer_coverage
+from .recording import layer_coverage, state_coverage
 from .state import FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
 from .walk import ActiveClip, Walk
 
@@ -88,15 +88,21 @@ def _state_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, sta
 
 
 @routine
+def _covering_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, start: float, end: float) -> RootStep:
+    step = _state_step(animator, playback, walk, start, end)
+    return mix_steps(step, state_coverage(animator, playback, (start + end) / 2), step, 0.0)
+
+
+@routine
 def layer_step(animator: AnimatorData, layer: LayerState, walk: Walk, start: float, end: float) -> RootStep:
     """Over a short time, in seconds from now. A frozen pose keeps its velocity, and fades like any other."""
     fade = layer.fade
-    step = _state_step(animator, layer.current, walk, start, end)
+    step = _covering_step(animator, layer.current, walk, start, end)
     t = (fade.time + (start + end) / 2) / fade.length
     if fade.source == NOT_FADING or t >= 1.0:
         return step
     if fade.source == FROM_STATE:
-        old = _state_step(animator, fade.previous, walk, start, end)
+        old = _covering_step(animator, fade.previous, walk, start, end)
     else:
         old = mix_steps(fade.root_velocity, end - start, step, 0.0)
     old_weight = decay(t)[0] if fade.source == FROM_OFFSET else 1.0 - t
@@ -114,7 +120,7 @@ def _layers_step(animator: AnimatorData, walk: Walk, start: float, end: float) -
     for index, layer in enumerate(animator.layers):
         weight = _root_weight(animator, index)
         if weight > 0.0:
-            coverage = layer_coverage(animator, layer, min((start + end) / 2, layer.fade.length - layer.fade.time))
+            coverage = layer_coverage(animator, layer, (start + end) / 2)
             total = mix_steps(total, 1.0 - weight * coverage, layer_step(animator, layer, walk, start, end), weight)
     return total
 
@@ -132,7 +138,7 @@ def root_step(animator: AnimatorData, walk: Walk, seconds: float) -> RootStep:
                 fade_end = layer.fade.length - layer.fade.time
                 if fade_end > start:
                     end = min(end, fade_end)
-                is_mixed |= fade_end > start or (index > 0 and layer_coverage(animator, layer, fade_end) > 0.0)
+                is_mixed |= fade_end > start or (index > 0 and layer_coverage(animator, layer, start) > 0.0)
         count = int(clamp((end - start) / _SUBSTEP + 0.999, 1.0, _MAX_SUBSTEPS)) if is_mixed else 1
         size = (end - start) / count
         for index in range(count):

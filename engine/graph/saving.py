@@ -13,10 +13,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..data.clip import Clip
+from ..data.controller import MAX_WINDOWS, EventKey, Window
+from ..data.overlay import Overlay
 from ..errors import UnknownNameError, no_such
 from ..math.crossing import TOLERANCE
-from ..native.state import Codec, load_row, restore_row, save_row
-from .building import SLOT
+from ..native.state import Codec, Seconds, Weight, load_row, restore_row, save_row
+from .animator_data import AnimatorData
+from .building import SHOT, SLOT, CompiledGraph
+from .clip_table import SlotClip
 from .definitions import NONE, REST_CLIP
 from .instance import GraphInstance
 from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, Fade, SavedPoses, StatePlayback
@@ -34,6 +38,41 @@ class SavedInstance(msgspec.Struct, forbid_unknown_fields=True):
     layers: Rows
     nodes: Rows
     driven: list[Annotated[float, msgspec.Meta(ge=-3e38, le=3e38)] | None]
+    overlays: list[Overlay] = []
+    overrides: dict[str, Any] = {}  # each a clip
+
+
+class _SavedSlotClip(msgspec.Struct, forbid_unknown_fields=True):
+    """A clip that came with events or windows."""
+
+    clip: Any
+    events: tuple[tuple[Seconds, str, tuple[Any, ...], Weight | None], ...]
+    windows: Annotated[tuple[tuple[str, Seconds, Seconds, bool], ...], msgspec.Meta(max_length=MAX_WINDOWS)]
+
+
+def _with_clips(overlay: Overlay, convert: Callable[[Any], Any]) -> Overlay:
+    return Overlay(overlay.mask, tuple(msgspec.structs.replace(cue, clip=convert(cue.clip)) for cue in overlay.cues))
+
+
+def load_instance(
+    graph: CompiledGraph,
+    saved: SavedInstance,
+    find_clip: Callable[[Any], Clip],
+    *,
+    keeps_loops: bool = True,
+    keeps_phases: bool = False,
+) -> tuple[GraphInstance, list[str]]:
+    """A new instance, of the graph with the saved overlays, and what has no namesake in it.
+
+    Without `keeps_loops`, the controller says which states loop. With `keeps_phases`, a state whose clip has another
+    length keeps its phase, not its time.
+    """
+    graph = graph.with_overlays(_with_clips(overlay, find_clip) for overlay in saved.overlays)
+    overrides = tuple((name, find_clip(clip)) for name, clip in sorted(saved.overrides.items()))
+    instance = GraphInstance(graph, AnimatorData(), overrides)
+    walker = StateWalker(instance, find_clip=find_clip)
+    walker.load(saved, keeps_loops, keeps_phases)
+    return instance, walker.lost
 
 
 _GROUPS = {"parameters": "parameter", "triggers": "trigger", "layers": "layer", "nodes": "node"}
@@ -73,10 +112,17 @@ class StateWalker:
         groups["triggers"] = {name: saved for name, saved in groups["triggers"].items() if any(saved.values())}
         driven = self._instance.driven.array
         values = [] if np.isnan(driven).all() else self._in_file_order(driven)
-        return SavedInstance(**groups, driven=[None if math.isnan(value) else value for value in values])
+        return SavedInstance(
+            **groups,
+            driven=[None if math.isnan(value) else value for value in values],
+            overlays=[_with_clips(overlay, self._save_clip) for overlay in self._graph.overlays],
+            overrides={name: self._save_clip(clip) for name, clip in self._instance.overrides},
+        )
 
-    def load(self, saved: SavedInstance, *, keeps_loops: bool = True) -> None:
-        """Fill a new instance. Without `keeps_loops`, the controller says which states loop."""
+    def load(self, saved: SavedInstance, keeps_loops: bool, keeps_phases: bool) -> None:
+        self._first_state = self._instance.state.array.tobytes()
+        self._keeps_loops = keeps_loops
+        self._keeps_phases = keeps_phases
         for group, kind in _GROUPS.items():
             known = self._graph.layout.group(group)
             for name, values in getattr(saved, group).items():
@@ -85,7 +131,7 @@ class StateWalker:
                 elif group != "nodes":  # a node's state matters only while its own state plays
                     self.lost.append(no_such(kind, name, known))
         for index in range(len(self._layer_names)):
-            self._repair_layer(index, keeps_loops)
+            self._repair_layer(index)
         if saved.driven:
             self._load_pose(saved.driven, self._instance.driven_pose().array)
 
@@ -93,33 +139,38 @@ class StateWalker:
         self._layer = self._layer_names.index(name) if group == "layers" else 0
         return self._instance.state_row(group, name)
 
-    def _repair_layer(self, index: int, keeps_loops: bool) -> None:
+    def _repair_layer(self, index: int) -> None:
         """Fields that are each sound may still disagree with each other, or with clips that have changed."""
         layer = self._instance.layer(index)
         fade = layer.fade
-        if not self._repair_playback(index, layer.current, keeps_loops):
+        if not self._repair_playback(index, layer.current):
             start = layer.address - self._instance.state.address
-            assert self._graph.initial_state is not None
-            return restore_row(layer, self._graph.initial_state.tobytes()[start:][: len(bytes(layer))])
+            return restore_row(layer, self._first_state[start:][: len(bytes(layer))])
         is_whole = fade.poses == _POSES_NEEDED.get(fade.source) and fade.time < fade.length
-        if not is_whole or (fade.source == FROM_STATE and not self._repair_playback(index, fade.previous, keeps_loops)):
+        if not is_whole or (fade.source == FROM_STATE and not self._repair_playback(index, fade.previous)):
             restore_row(fade, bytes(Fade()))
         elif fade.source != FROM_STATE:
             restore_row(fade.previous, bytes(StatePlayback()))
             fade.keeps_in_step = False
         layer.unannounced &= self._graph.states[layer.current.state] is not SLOT
 
-    def _repair_playback(self, index: int, playback: StatePlayback, keeps_loops: bool) -> bool:
+    def _repair_playback(self, index: int, playback: StatePlayback) -> bool:
         if playback.state not in self._graph.state_indices[index].values() or playback.clip == NONE:
             return False
         state = self._graph.states[playback.state]
-        if not (keeps_loops or state is SLOT):
+        if not (self._keeps_loops or state is SLOT):
             playback.loop = state.loop
+        if state is not SLOT and state is not SHOT:
+            playback.clip = REST_CLIP
+        if state is not SHOT:
+            playback.fade_out = 0.0
         saved_duration = playback.duration
         if not self._graph.data.states[playback.state].is_blend:  # a blend finds its own on the next tick
             playback.duration = sum(entry.row.cycle for entry, _ in self._instance.active_clips(playback))
+        if self._keeps_phases and playback.duration != saved_duration:
+            playback.time = playback.time / saved_duration * playback.duration if saved_duration else 0.0
         time, duration = playback.time, playback.duration
-        if duration != saved_duration or not -TOLERANCE <= time <= duration + TOLERANCE:
+        if (duration != saved_duration and not self._keeps_phases) or not -TOLERANCE <= time <= duration + TOLERANCE:
             playback.time = time % duration if playback.loop and duration > 0 else min(max(time, 0.0), duration)
         return True
 
@@ -137,12 +188,18 @@ class StateWalker:
         return NONE
 
     def _saved_clip(self, index: int) -> Any:
-        clip = self._instance.clips.entries[index].clip
-        return clip and self._save_clip(clip)
+        clip, events, windows = self._instance.clips.entries[index].slot_clip or SlotClip(None)
+        saved = clip and self._save_clip(clip)
+        return {"clip": saved, "events": events, "windows": windows} if events or windows else saved
 
     def _clip_index(self, saved: Any) -> int:
         try:
-            return REST_CLIP if saved is None else self._instance.clip_index(self._find_clip(saved))
+            if not (isinstance(saved, dict) and "events" in saved):
+                return REST_CLIP if saved is None else self._instance.clip_index(SlotClip(self._find_clip(saved)))
+            shot = msgspec.convert(saved, _SavedSlotClip)
+            events = tuple(EventKey(*event) for event in shot.events)
+            windows = tuple(Window(*window) for window in shot.windows)
+            return self._instance.clip_index(SlotClip(self._find_clip(shot.clip), events, windows))
         except UnknownNameError as error:
             self.lost.append(str(error))
             return NONE

@@ -38,6 +38,7 @@ class AnimatorSettings(State):
     pose_interval: Count
     root_delta: RootStep  # of the last tick, in model space
     warp: Annotated[Warp, NULLABLE]
+    cutscene_time: float  # that a timeline writes; negative once it has let go
     unscaled: bool
     apply_root_motion: bool
     may_be_damping: Annotated[bool, UNSAVED]  # so that a tick can skip the parameters
@@ -63,7 +64,7 @@ class Trigger(State):
 
 @state
 class ConditionInput(State):
-    """A parameter as it stood at the start of the tick, or whether the layer being updated sees a trigger."""
+    """A parameter as it stood at the start of the tick, or whether a trigger is set or a window open."""
 
     value: Annotated[float, UNSAVED]
 
@@ -79,6 +80,8 @@ class StatePlayback(State):
     played: float  # passes so far, counted from the clip's start
     elapsed: float  # like `time`, but it never wraps or stretches: for clips on their own clock
     timing_clip: Count  # which of the state's clips times the state's own events in this pass
+    speed: Bounded  # of a one-shot; else 1
+    fade_out: Seconds  # before a one-shot's end
     rate: Bounded  # of `time`; 0 once it has stood at its end
     loop: bool
     backward: bool
@@ -124,6 +127,7 @@ class TransitionLog(State):
 class LayerState(State):
     weight: Weight
     current: StatePlayback
+    open_windows: Count  # a bit for each of the current state's
     announced: StateIndex  # that scripts last heard of
     unannounced: bool  # the current state was entered outside a tick
     skips_transitions: bool  # for one tick, after `play`

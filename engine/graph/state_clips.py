@@ -1,7 +1,8 @@
 """Makes a state's entries of the clip table: its clips baked, mirrored and timed, each with its events."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,20 +10,20 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Clip
-from ..data.controller import BlendClip, ClipUse, EventKey, Layer, State
+from ..data.controller import BlendClip, ClipUse, EventKey, State, Window
 from ..data.model import Model
 from ..data.sampling import sample_channel
 from ..errors import AssetError
 from ..math.crossing import TOLERANCE
 from ..native.pool import aligned_copy
-from ..native.structs import Span
+from ..native.structs import Span, dtype_of
 from ..pose.baking import baked_clip, matched_to
 from ..pose.gait import footfalls, ground_speed, stance_share
 from ..pose.layout import Pose
 from ..pose.skeleton import skeleton_of
 from ..retarget.mirror import mirror
-from .clip_table import TableEntry, clip_events, event_rows, name_hash
-from .definitions import BY_FOOTFALLS, IN_PHASE, OWN_CLOCK, GraphClip
+from .clip_table import SlotClip, TableEntry, clip_events, event_rows, name_hash
+from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK, GraphClip, WindowDef
 
 _MAX_STRIDES = 1000  # in one pass of a synced blend
 _ONLY_ALONE = 1e-200  # a cycle weight that counts only when no other clip has any
@@ -32,9 +33,10 @@ class StateSource(NamedTuple):
     """All that a state's entries are made from, apart from the clips themselves."""
 
     state: State
-    layer: Layer
+    additive: bool
     needs_footfalls: bool  # even for clips that are not synced, since a transition is
-    event_number: Callable[[EventKey], int]
+    window_inputs: Mapping[str, int]
+    overridden: Container[ClipUse] = ()
 
 
 def graph_clip(clip: Clip, model: Model, root: int | None, axes: frozenset[str] | None = None) -> GraphClip:
@@ -53,29 +55,50 @@ def state_entries(
     state = source.state
     entries = []
     for point in state.leaves:
+        if point.use in source.overridden:  # its markers were for another clip
+            point = replace(point, markers=None)
         clip = mirror(clips[point.use]) if point.mirror else clips[point.use]
         # An additive layer never moves the root, so all of its motion stays in the pose.
-        row = graph_clip(clip, model, None if source.layer.additive else root, state.root_axes)
+        row = graph_clip(clip, model, None if source.additive else root, state.root_axes)
         row.index = len(entries)
         _set_timing(row, point, clip, model, source.needs_footfalls)
         own = [event for event in point.events if not any(event is shared for shared in state.events)]
-        row.events = clip_events(clip, [(event.time, source.event_number(event)) for event in own])
-        if source.layer.additive:
+        events = tuple(_timed(event, clip) for event in (*state.events, *own))
+        row.events = clip_events(clip, [(event.time, n) for n, event in enumerate(events)][len(state.events) :])
+        if source.additive:
             reference = clips[state.reference or point.use]
             row.reference = _first_frame(mirror(reference) if point.mirror else reference, model)
-        entries.append(TableEntry(clip, row, point.use.text))
+        entries.append(TableEntry(clip, row, point.use.text, events))
     gaits = [entry for entry in entries if entry.row.timing == BY_FOOTFALLS]
     if all(point.markers is None for point in state.leaves):
         _align_stances(gaits, model)
     _share_strides(gaits, model, state)
     longest = max((entry.row.baked.duration for entry in entries), default=0)
-    events = [event for event in state.events if event.time <= longest + TOLERANCE]
-    for _, row, _ in entries:
-        row.state_events = event_rows([(state_phase(row, each.time), source.event_number(each)) for each in events])
+    events = [(number, event) for number, event in enumerate(state.events) if event.time <= longest + TOLERANCE]
+    for row in (entry.row for entry in entries):
+        phases = [(_state_phase(row, each.time) if each.phase is None else each.phase, n) for n, each in events]
+        row.state_events = event_rows(phases)
+        row.windows = _window_rows(row, state.windows, source.window_inputs)
     return entries
 
 
-def state_phase(row: GraphClip, time: float) -> float:
+def slot_entry(wanted: SlotClip, model: Model, root: int | None, window_inputs: Mapping[str, int]) -> TableEntry:
+    """It is made like a state of one clip."""
+    assert wanted.clip
+    use = ClipUse(wanted.clip.label, "")
+    state = State(name="", clips=(BlendClip(use),), events=wanted.events, windows=wanted.windows)
+    (entry,) = state_entries(StateSource(state, False, False, window_inputs), {use: wanted.clip}, model, root)
+    if wanted.events or wanted.windows:
+        marks = [event._replace(args=()) for event in wanted.events], wanted.windows
+        entry.row.name_hash = name_hash((entry.row.name_hash, marks))
+    return entry._replace(slot_clip=wanted)
+
+
+def _timed(event: EventKey, clip: Clip) -> EventKey:
+    return event if event.phase is None else event._replace(time=event.phase * clip.duration)
+
+
+def _state_phase(row: GraphClip, time: float) -> float:
     """The phase of its state at which a clip, playing alone, first reaches a time, or else its end."""
     duration = row.baked.duration
     time = min(time, duration)
@@ -84,6 +107,17 @@ def state_phase(row: GraphClip, time: float) -> float:
         return time / duration if duration > 0 else 0.0
     times = row.footfalls.array
     return (time - times[0]) % duration / (times[-1] - times[0])
+
+
+def _window_rows(row: GraphClip, windows: Sequence[Window], inputs: Mapping[str, int]) -> Span[WindowDef]:
+    rows = []
+    for name, start, end, is_phase in windows:
+        if not is_phase and end - start >= row.baked.duration and start == 0:
+            start, end = 0.0, 1.0
+        elif not is_phase:
+            start, end = (_state_phase(row, time) for time in ((end, start) if row.is_reversed else (start, end)))
+        rows.append((start, end, inputs.get(name, NONE)))
+    return Span(np.array(rows, dtype_of(WindowDef)))
 
 
 def _set_timing(row: GraphClip, point: BlendClip, clip: Clip, model: Model, needs_footfalls: bool) -> None:
@@ -127,9 +161,10 @@ def _align_stances(gaits: Sequence[TableEntry], model: Model) -> None:
 
     Were the landings to meet, a blend's foot would bear its weight just as the walk's heel strikes, and would slide.
     """
-    halves = [stance_share(clip, model) / 2 if clip else 0.0 for clip, _, _ in gaits]
-    middles = [0.5 - half if row.is_reversed else half for half, (_, row, _) in zip(halves, gaits, strict=True)]
-    for middle, (_, row, _) in zip(middles, gaits, strict=True):
+    rows = [gait.row for gait in gaits]
+    halves = [stance_share(gait.clip, model) / 2 if gait.clip else 0.0 for gait in gaits]
+    middles = [0.5 - half if row.is_reversed else half for half, row in zip(halves, rows, strict=True)]
+    for middle, row in zip(middles, rows, strict=True):
         duration = row.baked.duration
         stride = duration / (len(row.footfalls) // 2)
         times = row.footfalls.array + (middle - np.mean(middles)) * stride
@@ -138,11 +173,12 @@ def _align_stances(gaits: Sequence[TableEntry], model: Model) -> None:
 
 def _share_strides(gaits: Sequence[TableEntry], model: Model, state: State) -> None:
     """Make one pass of the state hold the same number of strides in every gait, and whole passes of each."""
-    strides = math.lcm(*(len(row.footfalls) // 2 for _, row, _ in gaits))
+    rows = [gait.row for gait in gaits]
+    strides = math.lcm(*(len(row.footfalls) // 2 for row in rows))
     if strides > _MAX_STRIDES:
         raise AssetError(f'the clips of state "{state.name}" repeat together only after {strides:,} strides; trim them')
-    speeds = [clip and ground_speed(clip, model) for clip, _, _ in gaits]
-    for (_, row, _), speed in zip(gaits, speeds, strict=True):
+    speeds = [gait.clip and ground_speed(gait.clip, model) for gait in gaits]
+    for row, speed in zip(rows, speeds, strict=True):
         times = row.footfalls.array
         passes = strides // (len(times) // 2)
         repeated = times[:-1] + row.baked.duration * np.arange(passes)[:, None]

@@ -5,7 +5,7 @@ from ..native.compiler import inline, kernel
 from ..tick import TickContext
 from .animator_data import AnimatorData
 from .nodes.layers import advance_layers
-from .nodes.state_machine import try_transitions
+from .nodes.state_machine import prepare_windows, try_transitions
 from .parameters import damp_parameters, expire_triggers, value_of
 from .root_motion import apply_root_step
 from .workspace import Workspace
@@ -30,6 +30,9 @@ def _update(tick: TickContext, animator: AnimatorData, work: Workspace) -> None:
     dt = tick.unscaled_dt if animator.unscaled else tick.dt
     for index, parameter in enumerate(animator.parameters):
         animator.condition_inputs[index] = value_of(parameter)
+    if animator.graph.reads_windows:
+        for index in range(len(animator.layers)):
+            prepare_windows(tick, animator, index)
     skipped_layers = 0
     for index, layer in enumerate(animator.layers):
         skipped_layers |= layer.skips_transitions << index
@@ -39,7 +42,7 @@ def _update(tick: TickContext, animator: AnimatorData, work: Workspace) -> None:
     animator.root_delta = no_step()
     advance_layers(tick, animator, work, min(dt * abs(animator.speed), _LONGEST_TICK))
     if animator.may_have_triggers:
-        expire_triggers(animator, skipped_layers, dt)
+        expire_triggers(animator, skipped_layers, dt if animator.speed != 0.0 else 0.0)  # hit-stop eats no press
 
 
 @kernel

@@ -19,7 +19,7 @@ MODULES = ("gambol", "gambol.testing", "gambol.tools.gl")
 HANDED_OUT = {
     *("AnimatorLayer", "Clip", "Connection", "Controller", "CurveKeyframe", "EntityChanges", "Instances", "Material"),
     *("Mesh", "Model", "Node", "NodeHandle", "Primitive", "RetargetedClip", "Runtime", "Skeleton", "Snapshot"),
-    *("SpringMotion", "Timeline", "Trace", "Properties"),
+    *("SpringMotion", "Timeline", "Trace", "Properties", "OneShot"),
 }
 _PROTOCOLS = {"__bool__", "__call__", "__contains__", "__enter__", "__getitem__", "__iter__", "__len__", "__setitem__"}
 

@@ -26,7 +26,7 @@ def diagram(controller: Controller) -> str:
             state.name if uses[state.name] == 1 and _is_plain(state.name) else f"s{number}_{index}"
             for index, state in enumerate(layer.states)
         ]
-        body = list(_state_machine(layer, ids, f"every_{number}", parameters))
+        body = list(_state_machine(layer, ids, number, parameters))
         if len(controller.layers) > 1:
             title = f'state "{_escape(_layer_title(layer, parameters))}" as layer_{number}'
             body = [title, f"state layer_{number} {{", *(f"    {line}" for line in body), "}"]
@@ -43,17 +43,41 @@ def _escape(text: str) -> str:
     return _UNSAFE.sub(lambda match: f"#{ord(match[0])};", " ".join(text.split()))
 
 
-def _state_machine(layer: Layer, ids: Sequence[str], any_id: str, parameters: Sequence[str]) -> Iterator[str]:
-    for state, state_id in zip(layer.states, ids, strict=True):
-        label = "<br>".join(_escape(line) for line in (state.name, _what_plays(state, parameters)) if line)
-        yield f'state "{label}" as {state_id}'
-    if any(transition.from_any for transition in layer.transitions):
-        yield f'state "Any" as {any_id}'
-    yield f"[*] --> {ids[layer.start]}"
-    for number, transition in enumerate(layer.transitions, 1):
-        label = _escape(f"({number}) {_transition_label(transition)}")
-        for source in [any_id] if transition.from_any else [ids[source] for source in transition.sources]:
-            yield f"{source} --> {ids[transition.destination]} : {label}"
+def _state_machine(layer: Layer, ids: Sequence[str], number: int, parameters: Sequence[str]) -> Iterator[str]:
+    """A group is a composite state."""
+    names = {state.name: state_id for state, state_id in zip(layer.states, ids, strict=True)}
+    names |= {name: f"group_{number}_{index}" for index, name in enumerate(layer.groups)}
+    for transition in layer.transitions:
+        for source in transition.written_from:
+            names.setdefault(source, f"every_{number}" if source == "Any" else f"every_{number}_{len(names)}")
+    states = {state.name: state for state in layer.states}
+
+    def group_of(name: str) -> str:
+        return max((group for group in layer.groups if name.startswith(f"{group}.")), key=len, default="")
+
+    def contents(group: str, start: int) -> Iterator[str]:
+        for name, name_id in names.items():
+            if group_of(name) == group:
+                details = _what_plays(states[name], parameters) if name in states else ""
+                label = "<br>".join(_escape(line) for line in (name.removeprefix(f"{group}."), details) if line)
+                yield f'state "{label}" as {name_id}'
+                if name in layer.groups:
+                    yield from (
+                        f"state {name_id} {{",
+                        *(f"    {line}" for line in contents(name, layer.groups[name].start)),
+                        "}",
+                    )
+        first = layer.states[start].name
+        while group_of(first) != group:
+            first = group_of(first)
+        yield f"[*] --> {names[first]}"
+
+    yield from contents("", layer.start)
+    for order, transition in enumerate(layer.transitions, 1):
+        label = _escape(f"({order}) {_transition_label(transition)}")
+        sources = ["Any"] if "Any" in transition.written_from else sorted(transition.written_from, key=[*names].index)
+        for source in sources:
+            yield f"{names[source]} --> {names[transition.written_to]} : {label}"
 
 
 def _source_label(word: str, source: FloatSource, parameters: Sequence[str]) -> str:
@@ -78,9 +102,10 @@ def _what_plays(state: State, parameters: Sequence[str]) -> str:
         return "no clip"
     plays = _source_name(state, parameters)
     details = [
-        "" if plays == state.name else plays,
+        "" if plays in (state.name, state.name.rpartition(".")[2]) else plays,
         "sync feet" * any(point.sync_feet for point in state.leaves),
         "" if state.loop else "once",
+        *(f"window {window.name}" for window in state.windows),
         _source_label("speed", state.speed, parameters),
         "" if state.root_axes is None else f"root motion {' '.join(sorted(state.root_axes)) or 'off'}",
     ]

@@ -49,6 +49,7 @@ def review(
         warnings += _unused_transitions(layer)
         for state in layer.states:
             warnings += _late_events(state, model)
+            warnings += _late_windows(state, model)
             warnings += _unsynced_blends(state, model)
     return Review(mistakes.lines, [f"{name}: {line}" for line in warnings], model is None and _needs_model(controller))
 
@@ -75,7 +76,7 @@ def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
         yield f'{prefix}States: {names} are unreachable from "{start}"; only play() can enter them'
     else:
         for index, name in lost.items():
-            yield f'{prefix}States[{index}]: {name} is unreachable from "{start}"; only play() can enter it'
+            yield f'{layer.states[index].place}: {name} is unreachable from "{start}"; only play() can enter it'
 
 
 def _unused_transitions(layer: Layer) -> Iterator[str]:
@@ -104,6 +105,14 @@ def _late_events(state: State, model: Model | None) -> Iterator[str]:
                     f'{point.use.place.removesuffix(".Clip")}: the event "{event.function}" at {event.time:g} s is '
                     f'past the end of "{clip.label}", which lasts {clip.duration:g} s'
                 )
+
+
+def _late_windows(state: State, model: Model | None) -> Iterator[str]:
+    clips = [_clip_of(point.use, model) for point in state.leaves]
+    longest = max((clip.duration if clip else math.inf for clip in clips), default=math.inf)
+    for window in state.windows:
+        if not window.is_phase and window.start >= longest - _REACHED:
+            yield f'{state.place}.Windows: "{window.name}" never opens, because the state lasts only {longest:g} s'
 
 
 def _unsynced_blends(state: State, model: Model | None) -> Iterator[str]:

@@ -100,6 +100,10 @@ class Panel:
             current = scene.lead.controller and scene.lead.layer(layer.name).state
             for state in layer.states:
                 self._button(state.name, state.name == current, partial(scene.play_state, layer.name, state.name))
+        if controller._windows:
+            self._heading("Windows")
+        for name in controller._windows:
+            self._box(self._row(), name, name in scene.lead.windows)
 
     def _set_from_slider(self, name: str, low: float, high: float, fraction: float) -> None:
         self._scene.set(name, low + (high - low) * round(fraction, 2))

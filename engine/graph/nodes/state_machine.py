@@ -8,10 +8,10 @@ from ...native.compiler import inline, routine
 from ...native.memory import clear, state_words
 from ...tick import TickContext
 from ..active_clips import active_clips, heaviest
-from ..animator_data import AnimatorData, state_of
+from ..animator_data import AnimatorData, state_of, timing_clip
 from ..conditions import holds, passes_guards, use_triggers
 from ..definitions import NONE, REST_CLIP
-from ..events import STATE_CHANGE, Segment, queue_event, queue_events, tick_seconds
+from ..events import STATE_CHANGE, Segment, make_sweep, queue_clip_events, queue_event, queue_state_events, tick_seconds
 from ..fades import keep_in_step, start_transition
 from ..parameters import show_triggers
 from ..playback import (
@@ -26,7 +26,18 @@ from ..playback import (
     update_direction,
 )
 from ..state import FROM_STATE, NOT_FADING, StatePlayback
+from ..windows import pass_windows, set_open_windows, show_windows, update_windows
 from ..workspace import Workspace
+
+
+@routine
+def prepare_windows(tick: TickContext, animator: AnimatorData, index: int) -> None:
+    """Before any layer tries its transitions, so that conditions see what a `play` or a seek has done."""
+    layer = animator.layers[index]
+    if layer.unannounced:
+        _announce(tick, animator, index, 0.0)
+    update_direction(animator, layer.current)
+    update_windows(tick.events, animator, index, 0.0)
 
 
 @inline
@@ -57,6 +68,8 @@ def _first_open_transition(
 ) -> int:
     if animator.may_have_triggers:
         show_triggers(animator, index, tick_seconds(animator, offset))
+    if animator.graph.reads_windows:
+        show_windows(animator, index if has_ended else NONE)
     inputs = animator.condition_inputs
     stack = animator.graph.condition_stack
     for number, transition in enumerate(state_of(animator, animator.layers[index].current).transitions):
@@ -81,7 +94,9 @@ def _take_transition(
 @routine
 def _announce(tick: TickContext, animator: AnimatorData, index: int, offset: float) -> None:
     layer = animator.layers[index]
-    queue_event(tick.events, animator, STATE_CHANGE, index, layer.current.state, layer.announced, offset, 1.0)
+    if layer.open_windows:
+        set_open_windows(tick.events, animator, index, 0, offset)
+    queue_event(tick.events, animator, STATE_CHANGE, index, layer.current, REST_CLIP, layer.announced, offset, 1.0)
     layer.announced = layer.current.state
     layer.unannounced = False
 
@@ -154,27 +169,51 @@ def play_segment(
         if fade.source == FROM_STATE:
             overlap = min(seconds, fade.length - fade.time)
             segment = Segment(index, offset, overlap, False, 1.0 - weight, -weight_rate, 0.5 - TOLERANCE * weight_rate)
-            _advance(tick, animator, fade.previous, work, segment)
+            _advance(tick, animator, fade.previous, work, segment, False)
         fade.time += seconds
         if fade.time >= fade.length - TOLERANCE:
             clear(state_words(fade))
     leaves = splits and log.due_transition != NONE
-    _advance(tick, animator, layer.current, work, Segment(index, offset, seconds, leaves, weight, weight_rate, 0.0))
+    _advance(
+        tick, animator, layer.current, work, Segment(index, offset, seconds, leaves, weight, weight_rate, 0.0), True
+    )
     if leaves:
         _leave_at_end(tick, animator, index, work, offset + seconds)
 
 
 @routine
 def _advance(
-    tick: TickContext, animator: AnimatorData, playback: StatePlayback, work: Workspace, segment: Segment
+    tick: TickContext,
+    animator: AnimatorData,
+    playback: StatePlayback,
+    work: Workspace,
+    segment: Segment,
+    is_current: bool,
 ) -> None:
-    """Queue the events of the state and of its heaviest clip, and move its clock."""
-    has_events = state_of(animator, playback).has_events or len(animator.added_events) > 0
-    if has_events and animator.layers[segment.layer].weight > 0.0:
+    """Queue what the state passes, and move its clock. A state that is being left has no windows."""
+    state = state_of(animator, playback)
+    layer = animator.layers[segment.layer]
+    has_windows = is_current and state.has_windows
+    if is_current and (state.has_windows or layer.open_windows):
+        update_windows(tick.events, animator, segment.layer, segment.offset)
+    has_events = state.has_events or len(animator.added_events) > 0
+    if (has_events or has_windows) and layer.weight > 0.0 and state.node != NONE and not len(state.cues):
         end = end_of_pass(playback) if segment.stops_at_end else time_after(playback, segment.seconds)
-        clips = active_clips(animator, playback, work.walk, playback.time, end)
-        if len(clips):
-            queue_events(tick.events, animator, playback, heaviest(clips), end, segment)
+        sweep = make_sweep(
+            playback.time, end, playback.duration, playback.rate, is_cyclic(playback), segment.stops_at_end
+        )
+        first = later = timing_clip(animator, playback)
+        if has_events or sweep.first_lap != sweep.last_lap:
+            active = heaviest(active_clips(animator, playback, work.walk, playback.time, end))
+            if state.is_blend and sweep.first_lap != sweep.last_lap:
+                later = state.first_clip + active.clip.index
+            queue_state_events(tick.events, animator, playback, later, sweep, segment)
+            queue_clip_events(tick.events, animator, playback, active, segment)
+        if has_windows:
+            pass_windows(
+                tick.events, animator, animator.clips[first].windows, animator.clips[later].windows, sweep, segment
+            )
+        playback.timing_clip = animator.clips[later].index
     advance_clock(playback, segment.seconds, segment.stops_at_end)
 
 
