@@ -104,6 +104,7 @@ def test_play_and_start_take_a_group():
         == "Air.Rise"
         == animator_of(MODEL, controller=GROUPED | {"States": [AIR, state("Ground", "A")]}).state
     )
+    tick(0, 2)
     assert "Transitions[1] Air -> Ground" in animator.explain()
     assert "States[1].Transitions[1] Air.Any -> Air.Flip" in animator.explain()
 
