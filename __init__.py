@@ -6,9 +6,13 @@ from .components.animator_layer import AnimatorLayer
 from .components.attachment import Attachment
 from .components.binding.binding import Binding, Group, bind
 from .components.binding.selection import select
+from .components.constraints.chain import Chain
+from .components.constraints.foot_plant import FootPlant
+from .components.constraints.look_at import LookAt
+from .components.constraints.two_bone import TwoBone
 from .components.curve_player import CurvePlayer
 from .components.identity import Identity
-from .components.ik import IK, LookAt, TwoBone
+from .components.ik import IK
 from .components.keyframe import Keyframe
 from .components.listeners import Connection
 from .components.loading import load, load_model, sample_controller, sample_model, unload
@@ -55,6 +59,7 @@ __all__ = [
     "Attachment",
     "Binding",
     "Bounds",
+    "Chain",
     "Clip",
     "Color",
     "Connection",
@@ -64,6 +69,7 @@ __all__ = [
     "CurvePlayer",
     "EntityChanges",
     "Event",
+    "FootPlant",
     "GambolError",
     "Group",
     "Identity",

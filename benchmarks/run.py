@@ -37,6 +37,7 @@ BENCHMARKS = {
     "controller": features.controller,
     "set": features.set_parameter,
     "full": features.full_character,
+    "feet": features.planted_feet,
     "bystanders": features.bystanders,
     "outfit": outfits.outfit,
     "outside-pose": outfits.outside_pose,

@@ -600,10 +600,8 @@ class Animator(Component):
         groups[group] = tuple(modifiers)
         if groups == self._modifiers.groups:
             return
-        pose_size = self._instance.graph.skeleton.pose_size
-        self._modifiers = ModifierStack(groups, pose_size) if any(groups) else NO_MODIFIERS
+        self._modifiers = ModifierStack(groups) if any(groups) else NO_MODIFIERS
         self._row.modifiers = self._modifiers.rows
-        self._row.local_pose = self._modifiers.local_pose
         if self._world:
             listed = self._world.service(CharacterRegistry).with_modifiers
             listed.add(self._row, self) if any(groups) else listed.discard(self._row)

@@ -1,16 +1,18 @@
 """Driving one node of a character, on top of its clip."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import Any, Protocol, overload
 
 import numpy as np
 from pyglm import glm
 
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
-from ..engine.math.geometry import Quat, to_euler
+from ..engine.local_values import last_local_pose, modified_values, previewed_pose
+from ..engine.math.geometry import Quat, Vec3, from_euler, quat_scaled, to_euler
+from ..engine.modifiers.stack import ModifierStack
 from ..engine.native.structs import Float32, Span
 from ..engine.pose.skeleton import skeleton_of
-from ..engine.posing import PREVIEW, pose_now
 from .animator_layer import HasGraph
 from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
 from .live_vector import live_vector
@@ -24,15 +26,24 @@ _PATHS = {
 }
 
 
+class _Posed(HasGraph, Protocol):
+    _modifiers: ModifierStack
+
+
 class NodeHandle:
-    """A node's values relative to its parent. One that is set replaces the clip's until it is released."""
+    """A node's values relative to its parent, as last posed. One that is set replaces the clip's until released."""
 
-    __slots__ = ("__weakref__", "_animator", "_model", "index")
+    __slots__ = ("__weakref__", "_angles_at", "_animator", "_changed_at", "_joint", "_model", "_slices", "index")
 
-    def __init__(self, animator: HasGraph, index: int) -> None:
+    def __init__(self, animator: _Posed, index: int) -> None:
         self._animator = animator
         self._model = animator._instance.graph.model
         self.index = index
+        skeleton = skeleton_of(self._model)
+        self._joint = skeleton.joints[index]
+        self._angles_at = skeleton.locate_angles(index)
+        self._slices: dict[str, slice] = {}
+        self._changed_at: dict[str, int] = {}  # `times_posed` when each property was last written or released
 
     @property
     def name(self) -> str:
@@ -40,27 +51,59 @@ class NodeHandle:
         return self._model.nodes[self.index].name
 
     def _floats(self, name: str) -> slice:
-        if name not in _PATHS:
-            raise UnknownNameError(no_such("node property", name, _PATHS))
         if self._animator._instance.graph.model is not self._model:
             raise ArgumentError(f'the animator of node "{self.name}" has another model now; ask it for the node again')
-        at, stride, count = skeleton_of(self._model).locate(self.index, _PATHS[name])
-        return slice(at, at + stride * (count - 1) + 1, stride)
+        if name not in self._slices:
+            if name not in _PATHS:
+                raise UnknownNameError(no_such("node property", name, _PATHS))
+            at, stride, count = skeleton_of(self._model).locate(self.index, _PATHS[name])
+            self._slices[name] = slice(at, at + stride * (count - 1) + 1, stride)
+        return self._slices[name]
 
     def _driven(self, name: str) -> tuple[Span[Float32], int]:
         """The floats that replace a property where they are not NaN, and the stride between them."""
         floats = self._floats(name)
         return self._animator._instance.driven_pose().part(floats.start, floats.stop - floats.start), floats.step
 
+    def _given_angles(self) -> Span[Float32]:
+        """The Euler degrees last written, which count only while they still give the rotation."""
+        return self._animator._instance.driven_pose().part(self._angles_at, 3)
+
     def _read(self, name: str) -> list[float]:
         floats = self._floats(name)
+        animator = self._animator
+        instance = animator._instance
+        if self._changed_at.get(name) == instance.row.times_posed:
+            return self._read_before_ik(name)
+        if name != "weights" and self._joint in animator._modifiers.moved_joints:
+            return modified_values(instance, self._joint, _PATHS[name])
+        if instance.driven.length and instance.row.pose_interval == 1:  # an animation may have written since the pose
+            driven = instance.driven.array[floats].tolist()
+            if not math.isnan(sum(driven)):
+                return driven
+        return last_local_pose(instance)[floats].tolist()
+
+    def _read_before_ik(self, name: str) -> list[float]:
+        """From where playback now stands."""
+        floats = self._floats(name)
         instance = self._animator._instance
-        pose_now(instance.row, instance.graph.workspace, PREVIEW)
-        return instance.graph.workspace.tasks.buffers.array[floats].tolist()
+        driven = instance.driven.array[floats].tolist()
+        return driven if driven and not math.isnan(sum(driven)) else previewed_pose(instance)[floats].tolist()
 
     def _write(self, name: str, values: Sequence[float], element: int | slice = slice(None)) -> None:
         floats, stride = self._driven(name)
         floats.array[::stride][element] = np.clip(values, -LARGEST_FLOAT32, LARGEST_FLOAT32)
+        self._changed_at[name] = self._animator._instance.row.times_posed
+
+    def _euler(self, rotation: Sequence[float]) -> Sequence[float]:
+        """A rotation in degrees: as they were written, if those still give it."""
+        given = self._animator._instance.driven.array[self._angles_at : self._angles_at + 3].tolist()
+        if given and math.isfinite(sum(given)):
+            expected = from_euler(Vec3(*given))
+            gap = min(math.dist(expected, rotation), math.dist(quat_scaled(expected, -1), rotation))
+            if gap < 1e-6 + 1e-8 * sum(map(abs, given)):  # both are rounded to float32
+                return given
+        return to_euler(Quat(*rotation))
 
     @property
     def position(self) -> glm.vec3:
@@ -80,11 +123,13 @@ class NodeHandle:
     @rotation.setter
     def rotation(self, value: Any) -> None:
         self._write("rotation", as_rotation(value, "rotation"))
+        if not isinstance(value, glm.quat | glm.dquat):
+            self._given_angles().array[:] = as_vector(value, "rotation")
 
     @property
     def euler(self) -> glm.vec3:
-        """The rotation in degrees."""
-        return live_vector(to_euler(Quat(*self._read("rotation"))), self, "euler")
+        """The rotation in degrees. It reads back as it was written, also beyond 90 or 360."""
+        return live_vector(self._euler(self._read("rotation")), self, "euler")
 
     @euler.setter
     def euler(self, value: Any) -> None:
@@ -112,8 +157,12 @@ class NodeHandle:
 
     def release(self, property: str | None = None) -> None:
         """Give one property, or all, back to the clip."""
+        instance = self._animator._instance
         for name in _PATHS if property is None else [property]:
-            self._animator._instance.driven.array[self._floats(name)] = np.nan
+            instance.driven.array[self._floats(name)] = np.nan
+            self._changed_at[name if name != "euler" else "rotation"] = instance.row.times_posed
+            if _PATHS[name] == "rotation":
+                instance.driven.array[self._angles_at : self._angles_at + 3] = np.nan
 
     def __repr__(self) -> str:
         return f"NodeHandle({self.name or self.index!r})"

@@ -53,6 +53,7 @@ class OutsidePose(Modifier):
         self.model = model
         self.data = OutsidePoseData()
         super().__init__(outside_pose.KIND, self.data, _NO_TARGETS, ())
+        self.moved_joints = frozenset(range(skeleton_of(model).joint_count))
         self._properties = model._prepared(_Properties)
         joint_count = skeleton_of(model).joint_count
         tables = [

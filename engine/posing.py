@@ -6,8 +6,9 @@ from .graph.animator_data import AnimatorData
 from .graph.definitions import NONE
 from .graph.nodes.layers import record_layers
 from .graph.workspace import Workspace
-from .modifiers.stack import run_modifiers
-from .native.compiler import inline, routine, threaded_kernel
+from .modifiers.base import ModifierContext
+from .modifiers.stack import ask_ground, run_modifiers
+from .native.compiler import inline, kernel, routine, threaded_kernel
 from .native.counter import claim
 from .native.structs import Span
 from .pose.blending import copy
@@ -56,9 +57,10 @@ def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
         local_to_model(skeleton, local, work.affines, work.preview)
         return
     write_model_pose(skeleton, local, work.affines, animator.model_pose)
-    if len(animator.modifiers):
+    animator.times_posed += 1
+    if len(animator.local_pose):
         copy(local, animator.local_pose)
-    else:
+    if not len(animator.modifiers):
         write_palettes(animator.first_skin)
     if len(animator.modifiers) or animator.awaits_modifiers:
         _set_awaits_modifiers(animator, len(animator.modifiers) > 0)
@@ -96,13 +98,28 @@ def _depends_on_others(animator: AnimatorData, only_unfinished: bool) -> bool:
 
 
 @routine
-def _modify(tick: TickContext, animator: AnimatorData, work: Workspace) -> None:
-    context = work.modifier_context
+def _enter(context: ModifierContext, tick: TickContext, animator: AnimatorData) -> None:
     context.skeleton = animator.graph.skeleton
-    context.local_pose = animator.local_pose
     context.model_pose = animator.model_pose
     context.world = world_or_identity(animator.transform)
     context.dt = (tick.unscaled_dt if animator.unscaled else tick.dt) * animator.pose_interval
+    context.in_tick = tick.number >= 0
+    context.ground = tick.ground
+
+
+@kernel
+def gather_feet(tick: TickContext, work: Workspace) -> None:
+    """Lock the feet of the characters being posed, and list the points at which they need the ground's height."""
+    for animator in tick.with_modifiers:
+        if animator.awaits_modifiers:
+            _enter(work.modifier_context, tick, animator)
+            ask_ground(animator.modifiers, work.modifier_context)
+
+
+@routine
+def _modify(tick: TickContext, animator: AnimatorData, work: Workspace) -> None:
+    context = work.modifier_context
+    _enter(context, tick, animator)
     context.scratch = work.affines
     run_modifiers(animator.modifiers, context)
     write_palettes(animator.first_skin)

@@ -2,6 +2,7 @@
 
 from .graph.animator_data import AnimatorData
 from .graph.events import EventBuffer
+from .modifiers.ground import GroundQueries
 from .native.counter import Counter
 from .native.structs import Ref, Span, Struct, struct
 from .skin.skins import Skin
@@ -24,5 +25,6 @@ class TickContext(Struct):
     modified: Counter
     skinned: Counter
     events: EventBuffer
+    ground: GroundQueries
     max_clip_ends: int  # that one layer may meet
     runaway: int  # an entity that met that many, or 0

@@ -75,6 +75,8 @@ class Snapshot:
                 animator._set_outside_pose(self._outside_poses.get(animator))
             if instance.driven.length:  # it may have had no such buffer then
                 instance.driven.array[:] = np.nan
+            if instance.local_pose.length:
+                instance.local_pose.array[:] = np.nan
         is_same_world = world.generation == self._generation
         if is_same_world:
             self._restore_attachments(world)

@@ -129,6 +129,34 @@ def full_character() -> Iterator[Figure]:
     yield Figure(workload, ours / COUNT, "a crossfade", theirs / COUNT, target=3, note=note)
 
 
+def _hills(points: np.ndarray) -> np.ndarray:
+    return 0.1 * np.sin(points[:, 0]) + 0.1 * np.sin(points[:, 2])
+
+
+def planted_feet() -> Iterator[Figure]:
+    """The standard character's clips have no footfalls to find, so markers give them."""
+    markers = {"Left": [0.1], "Right": [0.6]}
+    clips = [{"Clip": name, "X": x, "Markers": markers} for x, name in enumerate(("Idle", "Walk"))]
+    move = {"Name": "Move", "Blend": {"X": "Speed", "Sync": "Feet", "Clips": clips}}
+    with crossfading(COUNT) as plain, World() as planted:
+        shared_controller = compiled({"Parameters": {"Speed": 0.6}, "States": [move]})
+        feet = gambol.FootPlant(_hills, feet=[end for _, _, end in _LIMBS])
+        for number, phase in enumerate(phases(COUNT)):
+            place = (number % 100, 0, number // 100)
+            entity = gambol.spawn(standard_model(), controller=shared_controller, position=place, skinning="palette")
+            esper.component_for_entity(entity, gambol.Animator).phase = phase
+            esper.add_component(entity, gambol.IK(feet))
+        ours, theirs = race(planted.seconds, plain.seconds)
+        note = planted.profile()
+        planted.assert_moving()
+        solved = planted.palettes()
+        feet.weight = 0
+        esper.process(0.0)
+        assert (planted.palettes() != solved).any(axis=(1, 2, 3)).all(), "a character's feet are not planted"
+    workload = f"Synced blend with FootPlant, each of {COUNT:,}"
+    yield Figure(workload, ours / COUNT, "a crossfade", theirs / COUNT, target=3, note=note)
+
+
 def bystanders() -> Iterator[Figure]:
     """A crowd that uses none of those features, in a world where one character uses them all."""
     with crossfading(COUNT) as plain, crossfading(COUNT) as mixed:

@@ -26,7 +26,7 @@ from ...engine.tracks.codecs import (
 )
 from ..animator import Animator
 from ..animator_layer import AnimatorLayer
-from ..ik import Constraint
+from ..constraints.constraint import Constraint
 from ..rewindable import Hashed
 from ..world.entities import EntityRef
 from ..world.state import Service

@@ -12,7 +12,7 @@ from ...engine.errors import ArgumentError, GambolError, UnknownNameError, no_su
 from ...engine.tracks.codecs import is_number, is_pygame, is_rotation, is_vector
 from ...engine.tracks.paths import Part, split_path
 from ..animator import Animator
-from ..ik import Constraint
+from ..constraints.constraint import Constraint
 from ..live_vector import LiveVector
 from ..node_handle import MorphWeights, NodeHandle
 from ..properties import Properties

@@ -133,12 +133,16 @@ class NodeProperty(_Spatial):
         elif self.field != "rotation":  # the other elements keep following the clip
             self.holder._write(self.field, value, self.index)
         else:
-            # Two sets of Euler angles give each rotation. Using the nearer one lets a pitch pass through 90 degrees.
-            x, y, z = self.holder.euler
-            past_vertical = self.index == 0 and _degrees_apart(180 - x, value) < _degrees_apart(x, value)
-            angles = [180 - x, y + 180, z + 180] if past_vertical else [x, y, z]
+            angles = [*self.holder._euler(self.holder._read_before_ik("rotation"))]
             angles[self.index] = value
             self.holder.rotation = angles
+
+    def numbers(self, codec: ValueCodec) -> Numbers:
+        """Before IK, which acts on whatever an animation writes."""
+        values = self.holder._read_before_ik(self.field)
+        if self.field == "rotation" and codec.width < 4:
+            values = self.holder._euler(values)
+        return [*values] if self.index is None else (values[self.index],)
 
     def connect_sinks(self, rows: Sequence[Any], codec: ValueCodec) -> bool:
         is_euler = self.field == "rotation" and codec.width < 4
@@ -150,12 +154,9 @@ class NodeProperty(_Spatial):
         for number, row in enumerate(rows):  # each row writes up to four elements
             row.sink.kind = sink.EULER_CELLS if is_euler else sink.CELLS
             row.sink.stride = stride
+            row.sink.angles = self.holder._given_angles()
             row.sink.cells = cells.part(4 * number * stride, 3 * stride + 1)
         return True
-
-
-def _degrees_apart(a: float, b: float) -> float:
-    return abs((a - b + 180) % 360 - 180)
 
 
 class MorphProperty(NodeProperty):

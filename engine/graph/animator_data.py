@@ -27,7 +27,8 @@ class AnimatorData(AnimatorSettings):
     frozen_poses: Pose  # two for each layer; empty until a fade may need them
     driven: Pose  # values that replace the clips', where not NaN; empty until one is set
     model_pose: ModelPose
-    local_pose: Pose  # kept only for modifiers
+    local_pose: Pose  # as last sampled; empty until a node handle is read
+    times_posed: int  # not state: it tells a node handle whether a write has been posed yet
     modifiers: Span[ModifierData]
     outside_pose: OutsidePoseData | None  # of the first of them, while there is one
     awaits_modifiers: bool  # from the sampling step to the poses step

@@ -28,7 +28,7 @@ _LAYER_BYTES = ctypes.sizeof(LayerState)
 class GraphInstance:
     """Every layer starts in its first state."""
 
-    __slots__ = ("clips", "driven", "frozen_poses", "graph", "model_pose", "overrides", "row", "state")
+    __slots__ = ("clips", "driven", "frozen_poses", "graph", "local_pose", "model_pose", "overrides", "row", "state")
 
     def __init__(self, graph: CompiledGraph, row: AnimatorData, overrides: Overrides = ()) -> None:
         self.graph = graph
@@ -36,7 +36,7 @@ class GraphInstance:
         self.clips = graph.clip_table
         self.state: Span[int] = span_over(graph.state_pool.take(), np.int64)
         self.model_pose: ModelPose = graph.skeleton.model_poses.take()
-        self.driven = self.frozen_poses = _NO_POSE
+        self.local_pose = self.driven = self.frozen_poses = _NO_POSE
         if graph.initial_state is None:  # worked out once, because spawning is frequent
             self._start()
             graph.initial_state = self.state.array.copy()
@@ -68,7 +68,7 @@ class GraphInstance:
         self.row = row
         row.graph = self.graph.data
         row.overrides_hash = name_hash([(name, clip.label) for name, clip in self.overrides]) if self.overrides else 0
-        for name in ("state", "model_pose", "driven", "frozen_poses"):
+        for name in ("state", "model_pose", "local_pose", "driven", "frozen_poses"):
             span = getattr(self, name)
             point_span(row, name, span.address, span.length)
         point_span(row, "clips", self.clips.span.address, self.clips.span.length)
@@ -79,6 +79,7 @@ class GraphInstance:
     def take_buffers(self, before: "GraphInstance") -> None:
         """Keep the pose of the instance that this one replaces, and its driven values, which tweens write to."""
         self.model_pose = before.model_pose
+        self.local_pose = before.local_pose
         if len(before.driven):
             before.driven.array[:] = self.driven.array if len(self.driven) else np.nan
             self.driven = before.driven
@@ -157,7 +158,15 @@ class GraphInstance:
 
     def driven_pose(self) -> Pose:
         if self.driven is _NO_POSE:
-            self.driven = Span(aligned_floats(self.graph.skeleton.pose_size))
+            self.driven = Span(aligned_floats(self.graph.skeleton.driven_size))
             self.driven.array[:] = np.nan
             point_span(self.row, "driven", self.driven.address, self.driven.length)
         return self.driven
+
+    def keep_local_pose(self) -> Pose:
+        """Have each sampled pose stored from now on. Until one is, this holds NaN."""
+        if self.local_pose is _NO_POSE:
+            self.local_pose = Span(aligned_floats(self.graph.skeleton.pose_size))
+            self.local_pose.array[:] = np.nan
+            point_span(self.row, "local_pose", self.local_pose.address, self.local_pose.length)
+        return self.local_pose

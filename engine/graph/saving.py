@@ -17,7 +17,7 @@ from ..data.controller import MAX_WINDOWS, EventKey, Window
 from ..data.overlay import Overlay
 from ..errors import UnknownNameError, no_such
 from ..math.crossing import TOLERANCE
-from ..native.state import Codec, Seconds, Weight, load_row, restore_row, save_row
+from ..native.state import Codec, Count, Seconds, Weight, load_row, restore_row, save_row
 from .animator_data import AnimatorData
 from .building import SHOT, SLOT, CompiledGraph
 from .clip_table import SlotClip
@@ -28,6 +28,7 @@ from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, Fade, SavedPoses, 
 _FADE_SOURCES = {"state": FROM_STATE, "frozen": FROM_FROZEN_POSE, "inertial": FROM_OFFSET}
 _POSES_NEEDED = {FROM_STATE: 0, FROM_FROZEN_POSE: 1, FROM_OFFSET: 2}
 Rows = dict[str, Any]
+_Degrees = Annotated[float, msgspec.Meta(ge=-3e38, le=3e38)]
 
 
 class SavedInstance(msgspec.Struct, forbid_unknown_fields=True):
@@ -40,6 +41,7 @@ class SavedInstance(msgspec.Struct, forbid_unknown_fields=True):
     driven: list[Annotated[float, msgspec.Meta(ge=-3e38, le=3e38)] | None]
     overlays: list[Overlay] = []
     overrides: dict[str, Any] = {}  # each a clip
+    angles: list[tuple[Count, _Degrees, _Degrees, _Degrees]] = []  # nodes, with the Euler angles that they were given
 
 
 class _SavedSlotClip(msgspec.Struct, forbid_unknown_fields=True):
@@ -112,8 +114,12 @@ class StateWalker:
         groups["triggers"] = {name: saved for name, saved in groups["triggers"].items() if any(saved.values())}
         driven = self._instance.driven.array
         values = [] if np.isnan(driven).all() else self._in_file_order(driven)
+        given = driven[self._graph.skeleton.pose_size :][: 3 * len(self._graph.model.nodes)].reshape(-1, 3)
+        nodes = np.flatnonzero(~np.isnan(given).any(axis=1)).tolist()
+        angles: Any = [[node, *given[node].clip(-3e38, 3e38).tolist()] for node in nodes]
         return SavedInstance(
             **groups,
+            angles=angles,
             driven=[None if math.isnan(value) else value for value in values],
             overlays=[_with_clips(overlay, self._save_clip) for overlay in self._graph.overlays],
             overrides={name: self._save_clip(clip) for name, clip in self._instance.overrides},
@@ -132,8 +138,10 @@ class StateWalker:
                     self.lost.append(no_such(kind, name, known))
         for index in range(len(self._layer_names)):
             self._repair_layer(index)
-        if saved.driven:
-            self._load_pose(saved.driven, self._instance.driven_pose().array)
+        if saved.driven and self._load_pose(saved.driven, self._instance.driven_pose().array):
+            for node, *angles in saved.angles:
+                if node < len(self._graph.model.nodes):
+                    self._instance.driven.array[self._graph.skeleton.locate_angles(node) :][:3] = angles
 
     def _row(self, group: str, name: str) -> Any:
         self._layer = self._layer_names.index(name) if group == "layers" else 0

@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..native.compiler import dispatcher, inline
-from ..native.pool import aligned_floats
 from ..native.state import State, load_row, save_row
 from ..native.structs import Span
-from ..pose.layout import Pose
-from . import look_at, outside_pose, two_bone  # noqa: F401 (importing a kind of modifier registers it)
+from . import chain, foot_plant, look_at, outside_pose, two_bone  # noqa: F401 (importing a kind registers it)
 from .base import SOLVERS, Modifier, ModifierContext, ModifierData, NoState
 
 OUTSIDE_POSES, CONSTRAINTS = range(2)  # the groups of a stack, in the order in which they run
 _solve = dispatcher(SOLVERS)
+_ask_ground = dispatcher({foot_plant.KIND.number: foot_plant.ask_ground})
 
 
 @inline
@@ -22,13 +21,19 @@ def run_modifiers(modifiers: Span[ModifierData], context: ModifierContext) -> No
         _solve(modifier.kind, modifier.settings, modifier.state, modifier, context)
 
 
-class ModifierStack:
-    __slots__ = ("groups", "local_pose", "modifiers", "rows")
+@inline
+def ask_ground(modifiers: Span[ModifierData], context: ModifierContext) -> None:
+    for modifier in modifiers:
+        _ask_ground(modifier.kind, modifier.settings, modifier.state, context)
 
-    def __init__(self, groups: Sequence[Sequence[Modifier]] = ((), ()), pose_size: int = 0) -> None:
+
+class ModifierStack:
+    __slots__ = ("groups", "modifiers", "moved_joints", "rows")
+
+    def __init__(self, groups: Sequence[Sequence[Modifier]] = ((), ())) -> None:
         self.groups = [tuple(group) for group in groups]
         self.modifiers = modifiers = [modifier for group in groups for modifier in group]
-        self.local_pose: Pose = Span(aligned_floats(pose_size))
+        self.moved_joints = frozenset[int]().union(*(modifier.moved_joints for modifier in modifiers))
         self.rows = Span.of(ModifierData, len(modifiers))
         for row, modifier in zip(self.rows, modifiers, strict=True):
             modifier.fill(row)
@@ -40,7 +45,8 @@ class ModifierStack:
         for modifier in self.modifiers:
             if modifier.kind.state is not NoState:
                 seen[modifier.kind.name] += 1
-                states[f"{modifier.kind.name} {seen[modifier.kind.name]}"] = modifier.state
+                name = f"{modifier.kind.name} {seen[modifier.kind.name]}"
+                states |= {f"{name}.{part}" if part else name: row for part, row in enumerate(modifier.states)}
         return states
 
     def save(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -45,7 +45,9 @@ class RuntimeSkeleton:
         self.data.full_mask = Span(aligned_copy(np.ones(blocks * WIDTH + self.scalar_count)))
         self.data.identity_matrix = Span(aligned_copy(np.eye(4)))
         self.model_poses = FloatPool(self.joint_count * MATRIX + self.scalar_count)
+        self.driven_size = self.pose_size + -(-3 * len(model.nodes) // WIDTH) * WIDTH
         self._subtrees: dict[int, Ints] = {}
+        self._chains: dict[tuple[int, ...], list[Ints]] = {}
 
     def _pose(self, rows: Doubles, scalars: Sequence[float], *, scale: float) -> Floats:
         lanes = np.tile([0.0, 0, 0, 0, 0, 0, 1, scale, scale, scale], (self.data.blocks * WIDTH, 1))
@@ -109,6 +111,18 @@ class RuntimeSkeleton:
                 found.extend(self.model.nodes[index].children)
             self._subtrees[node] = np.array([self.joints[index] for index in found], np.int32)
         return self._subtrees[node]
+
+    def subtrees(self, chain: Sequence[int]) -> list[Ints]:
+        """The subtree of each node of a chain, without those of the nodes after it."""
+        key = tuple(chain)
+        if key not in self._chains:
+            whole = [self.subtree(node) for node in chain]
+            self._chains[key] = [*(above[~np.isin(above, below)] for above, below in pairwise(whole)), whole[-1]]
+        return self._chains[key]
+
+    def locate_angles(self, node: int) -> int:
+        """Where the three Euler angles that a node was given lie among driven values, which is after their pose."""
+        return self.pose_size + 3 * node
 
 
 def skeleton_of(model: Model) -> RuntimeSkeleton:

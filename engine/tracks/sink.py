@@ -16,6 +16,7 @@ class Sink(Struct):
     transform: TransformData | None
     cells: Span[Float32]  # up to four floats of an animator's node overrides, `stride` apart
     stride: int
+    angles: Span[Float32]  # for EULER_CELLS, where the node remembers the three angles
 
 
 @inline
@@ -56,6 +57,9 @@ def write_sink(sink: Sink, value: Quat) -> None:
 @routine
 def _fill_cells(sink: Sink, value: Quat) -> None:
     if sink.kind == EULER_CELLS:
+        sink.angles[0] = value.x
+        sink.angles[1] = value.y
+        sink.angles[2] = value.z
         value = euler_rotation(value)
     at = 0
     for number in value:

@@ -32,7 +32,8 @@ CONTROLLER = {
 def character_with_everything():
     animator = animator_of(gambol.sample_model(), controller=CONTROLLER)
     reach = gambol.TwoBone("LeftUpperArm", "LeftLowerArm", "LeftHand", (0.3, 1.2, 0.3))
-    esper.add_component(1, gambol.IK(reach, gambol.LookAt("Head", (1, 1, 1))))
+    tail = gambol.Chain("RightUpperArm", "RightHand", (0, 1, 0.3))
+    esper.add_component(1, gambol.IK(gambol.FootPlant(0.1), reach, gambol.LookAt("Head", (1, 1, 1)), tail))
     animator.set_pose(["Hips"], animator.node_matrices[:1], 0.5)
     tick(0.1)
     return animator
@@ -44,7 +45,7 @@ def rows_of(animator):
     for group, entries in instance.graph.layout.groups.items():
         yield from (instance.state_row(group, name) for name in entries)
     for modifier in animator._modifiers.modifiers:
-        yield from (modifier.state, modifier._settings, *modifier._targets)
+        yield from (*modifier.states, modifier._settings, *modifier._targets)
     outside = animator._outside_pose
     yield from (outside.weight, outside.joint(1), outside.released("19 weights 1"))
 
@@ -134,13 +135,11 @@ def test_python_reads_the_references_and_spans_that_a_kernel_wrote(tmp_path, mon
 
 SPIN = '''"""Turns a joint at a steady rate."""
 
-import math
-
-from ..math.geometry import Vec3
+from ..math.geometry import Vec3, about
 from ..native.compiler import routine
 from ..native.state import State, state
 from .base import ModifierContext, ModifierData, modifier_kind
-from .joints import AxisAngle, rotate_joint
+from .joints import joint_position, move_joints
 
 
 @state
@@ -156,15 +155,15 @@ class SpinState(State):
 @routine
 def _solve(settings: SpinSettings, spin: SpinState, modifier: ModifierData, context: ModifierContext) -> None:
     spin.angle += settings.rate * context.dt
-    turn = AxisAngle(Vec3(0.0, 1.0, 0.0), math.cos(spin.angle), math.sin(spin.angle))
-    rotate_joint(modifier.subtrees[0], turn, 1.0, context)
+    joint = modifier.subtrees[0]
+    move_joints(joint, about(Vec3(0.0, 1.0, 0.0), spin.angle), joint_position(joint, context), context)
 
 
 KIND = modifier_kind(_solve, SpinSettings, SpinState)
 '''
 USE_SPIN = """
 import json, math, esper, gambol
-from gambol.components.ik import Constraint
+from gambol.components.constraints.constraint import Constraint
 from gambol.engine.modifiers import spin
 
 def start(world):

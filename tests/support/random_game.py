@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 import esper
+import numpy as np
 from pyglm import glm
 
 import gambol
@@ -91,6 +92,10 @@ class Save(NamedTuple):
     classes: dict
     handles: list
     removing: bool
+
+
+def _hills(points):
+    return 0.2 * np.sin(points[:, 0] + points[:, 2])
 
 
 def _point(random):
@@ -302,11 +307,20 @@ class Game:
     def reach(self, random):
         entity, ik = self._pick(random, gambol.IK)
         target = random.choice([_point(random), self._pick(random)[0]])
-        if random.random() < 0.5:
+        roll = random.random()
+        if roll < 0.3:
             ik.constraints[0].target = target
+        elif roll < 0.6:
+            feet = gambol.FootPlant(random.choice([0.1, _hills]), lock=random.random() < 0.8)
+            esper.add_component(entity, gambol.IK(gambol.Chain("Spine", "RightHand", target, weight=0.7), feet))
         else:
             arm = gambol.TwoBone(
-                "LeftUpperArm", "LeftLowerArm", "LeftHand", target, pole=random.choice([None, (0, 0, 1)])
+                "LeftUpperArm",
+                "LeftLowerArm",
+                "LeftHand",
+                target,
+                pole=random.choice([None, (0, 0, 1)]),
+                rotation=random.choice([None, "keep", (0, 90, 0)]),
             )
             esper.add_component(entity, gambol.IK(arm, *ik.constraints[:1]))
 

@@ -1,0 +1,1 @@
+"""The constraints that an IK component takes, one a file."""

@@ -1,0 +1,101 @@
+"""Telling when a foot is planted, and holding it where it landed. Heights are the ground's business."""
+
+import math
+
+from ..math.geometry import Affine, Vec3, add, clamp, dot, length, map_point, map_vector, scaled, subtract
+from ..math.rotations import smoothstep
+from ..native.compiler import inline
+from ..native.state import State, Weight, state
+from ..native.structs import Span, Struct, struct
+from .base import Subtree
+
+# Lengths here are fractions of the leg's.
+_LANDS_BELOW = 0.03  # a sole's height in the clip
+_LIFTS_ABOVE = 0.04
+_CLEAR_ABOVE = 0.16  # where the ground's tilt no longer matters
+_SWING_SPEED = 0.3  # a second. A foot that gains on the body faster than this is swinging, however low
+_RELEASE_SECONDS = 0.25
+_MOST_TWIST = math.radians(40)  # beyond this, a locked foot pivots with the body
+
+
+@struct
+class Leg(Struct):
+    """One leg of a model."""
+
+    bones: Span[Subtree]  # thigh, shin and foot
+    length: float  # from hip to ankle by way of the knee, at rest and in model space
+    ankle_height: float  # likewise
+    toe: Vec3  # the front of the sole, in the foot's own axes
+
+
+@state
+class FootLock(State):
+    ankle: Vec3  # where the clip had it on the last tick, in model space
+    toe: Vec3
+    offset: Vec3  # from where the clip has the foot to where it is held, level and in the world
+    twist: float  # likewise, in radians about the vertical
+    hold: Weight  # 1 while it is locked, and falling to 0 once it is let go
+    contact: Weight  # 1 on the ground, and 0 when it is well clear
+    is_locked: bool
+    must_let_go: bool  # it is out of reach or has no ground, and may not lock again until `hold` is 0
+
+
+@inline
+def _start(lock: FootLock, ankle: Vec3, toe: Vec3) -> None:
+    lock.ankle = ankle
+    lock.toe = toe
+    lock.offset = Vec3(0.0, 0.0, 0.0)
+    lock.twist = 0.0
+    lock.hold = 0.0
+    lock.is_locked = False
+    lock.must_let_go = False
+
+
+@inline
+def advance_lock(
+    lock: FootLock, leg: Leg, foot: Affine, before: Affine, world: Affine, may_lock: bool, is_first: bool, dt: float
+) -> None:
+    """`foot` is the clip's. `before` and `world` are the entity's place on the last tick and on this one."""
+    ankle = foot.origin
+    toe = map_point(foot, leg.toe)
+    if is_first:
+        _start(lock, ankle, toe)
+    heel_lift = (ankle.y - leg.ankle_height) / leg.length
+    lift = min(heel_lift, toe.y / leg.length)
+    stride = map_vector(world, subtract(ankle, lock.ankle))
+    travel = _level(subtract(world.origin, before.origin))
+    least_stride = _SWING_SPEED * leg.length * length(world.y) * dt
+    is_swinging = dot(stride, travel) > least_stride * max(length(travel), least_stride)
+    is_planted = lift < (_LIFTS_ABOVE if lock.is_locked else _LANDS_BELOW) and not is_swinging
+    should_lock = may_lock and is_planted and not lock.must_let_go
+
+    if lock.is_locked and should_lock:
+        on_heel = heel_lift < _LIFTS_ABOVE  # else the foot rolls over its toe
+        was = map_point(before, lock.ankle if on_heel else lock.toe)
+        lock.offset = add(lock.offset, _level(subtract(was, map_point(world, ankle if on_heel else toe))))
+        turned = math.atan2(before.z.z * world.z.x - before.z.x * world.z.z, dot(_level(before.z), world.z))
+        lock.twist = clamp(lock.twist - turned, -_MOST_TWIST, _MOST_TWIST)
+    else:
+        _let_go(lock, dt)
+    if dt > 0.0 or is_first:  # a tick of no length cannot tell a swing from a stance
+        lock.is_locked = should_lock
+    if lock.is_locked:
+        lock.hold = 1.0
+    lock.contact = 1.0 - smoothstep(lift, _LIFTS_ABOVE, _CLEAR_ABOVE)
+    lock.ankle = ankle
+    lock.toe = toe
+
+
+@inline
+def _let_go(lock: FootLock, dt: float) -> None:
+    hold = max(lock.hold - dt / _RELEASE_SECONDS, 0.0)
+    kept = smoothstep(hold, 0.0, 1.0) / smoothstep(lock.hold, 0.0, 1.0) if hold > 1e-9 else 0.0
+    lock.offset = scaled(lock.offset, kept)
+    lock.twist *= kept
+    lock.hold = hold
+    lock.must_let_go = lock.must_let_go and hold > 0.0
+
+
+@inline
+def _level(v: Vec3) -> Vec3:
+    return Vec3(v.x, 0.0, v.z)
