@@ -758,6 +758,8 @@ class Animator(Component):
         self._set_outside_pose(outside_pose)
         if instance.driven.length:  # it may have had no such buffer then
             instance.driven.array[:] = np.nan
+        if instance.local_pose.length:
+            instance.local_pose.array[:] = np.nan
 
     def _use(self, instance: GraphInstance) -> None:
         self._instance = instance
