@@ -10,6 +10,7 @@ from .components.constraints.chain import Chain
 from .components.constraints.foot_plant import FootPlant
 from .components.constraints.look_at import LookAt
 from .components.constraints.two_bone import TwoBone
+from .components.crowd import Crowd
 from .components.curve_player import CurvePlayer
 from .components.identity import Identity
 from .components.ik import IK
@@ -19,6 +20,7 @@ from .components.loading import load, load_model, sample_controller, sample_mode
 from .components.mixer import Mixer
 from .components.node_handle import NodeHandle
 from .components.one_shot import OneShot
+from .components.preparing import prepare
 from .components.primitive import Primitive
 from .components.properties import Properties
 from .components.scripts import Scripts
@@ -64,6 +66,7 @@ __all__ = [
     "Color",
     "Connection",
     "Controller",
+    "Crowd",
     "Curve",
     "CurveKeyframe",
     "CurvePlayer",
@@ -113,6 +116,7 @@ __all__ = [
     "load_model",
     "mirror",
     "parse_path",
+    "prepare",
     "retarget",
     "sample_controller",
     "sample_model",

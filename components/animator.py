@@ -19,7 +19,8 @@ from ..engine.data.model import Model
 from ..engine.data.overlay import MAX_SPEED, Overlay
 from ..engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError, no_such
 from ..engine.graph.animator_data import AnimatorData
-from ..engine.graph.building import SLOT, CompiledGraph, Overrides, compiled_graph
+from ..engine.graph.building import SLOT, CompiledGraph, Overrides
+from ..engine.graph.cache import compiled_graph
 from ..engine.graph.clip_table import SlotClip, clip_events
 from ..engine.graph.definitions import ClipEvent
 from ..engine.graph.explain import explain
@@ -783,7 +784,6 @@ class Animator(Component):
             characters.with_outside_pose.add(self._row, self)
         characters.make_room(graph.skeleton.pose_size, graph.most_active_clips)
         characters.joint_count += graph.skeleton.joint_count
-        characters.parameter_addresses.clear()
         characters.touch_attached(self._entity)
 
     def _on_removed(self, world: WorldState) -> None:
@@ -792,7 +792,6 @@ class Animator(Component):
             listed.discard(self._row)
         characters.with_outside_pose.discard(self._row)
         characters.joint_count -= self._instance.graph.skeleton.joint_count
-        characters.parameter_addresses.clear()
         characters.touch_attached(self._entity)
         self._set_modifiers()
         self._row.transform = self._row.first_skin = None

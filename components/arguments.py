@@ -11,6 +11,7 @@ from ..engine.errors import ArgumentError
 from ..engine.math.geometry import Quat, Vec3, from_euler, normalize
 
 LARGEST_FLOAT32 = 3.4028234e38
+QUATERNIONS = (glm.quat, glm.dquat)
 
 
 def as_number(value: Any, what: str, *, least: float = -math.inf, most: float = math.inf) -> float:
@@ -26,7 +27,7 @@ def as_number(value: Any, what: str, *, least: float = -math.inf, most: float = 
 
 
 def as_count(value: Any, what: str, *, least: int = 0) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 2**62:
+    if not (type(value) is int or isinstance(value, Integral)) or not least <= int(value) < 2**62:
         raise ArgumentError(f"{what} must be a whole number, {least} or more, not {value!r}")
     return int(value)
 
@@ -44,17 +45,22 @@ def as_vector(value: Any, what: str, most: float = LARGEST_FLOAT32) -> Vec3:
 
 def as_scale(value: Any, what: str) -> Vec3:
     """Three numbers, or one for all three."""
-    return as_vector((value,) * 3 if isinstance(value, Real) else value, what)
+    return as_vector((value,) * 3 if type(value) is not tuple and isinstance(value, Real) else value, what)
 
 
 def as_rotation(value: Any, what: str) -> Quat:
     """A `glm.quat`, or Euler degrees."""
-    if isinstance(value, glm.quat | glm.dquat):
+    if isinstance(value, QUATERNIONS):
         if not 1e-30 < math.hypot(value.x, value.y, value.z, value.w) < math.inf:
             raise ArgumentError(f"{what} must be a quaternion of finite length above 0, not {value!r}")
         return normalize(Quat(value.x, value.y, value.z, value.w))
+    return from_euler(as_angles(value, what))
+
+
+def as_angles(value: Any, what: str) -> Vec3:
+    """A rotation that is not a quaternion."""
     try:
-        return from_euler(as_vector(value, what))
+        return as_vector(value, what)
     except ArgumentError:
         raise ArgumentError(
             f"{what} must be a glm.quat(w, x, y, z) or three Euler degrees, not {value!r} "
@@ -64,7 +70,7 @@ def as_rotation(value: Any, what: str) -> Quat:
 
 def as_entity(value: Any, what: str) -> int:
     """A living entity of the current world."""
-    if not isinstance(value, Integral) or isinstance(value, bool):
+    if type(value) is not int and (not isinstance(value, Integral) or isinstance(value, bool)):
         raise ArgumentError(f"{what} must be an entity, not {value!r}")
     if not esper.entity_exists(int(value)):
         raise ArgumentError(f"{what} is entity {value}, which does not exist in this world")

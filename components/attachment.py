@@ -100,6 +100,9 @@ class Attachment(Component):
     def _on_removed(self, world: WorldState) -> None:
         add_spare(self)
         self._unlist(world)
+        if self._carried and world.has_died(self):
+            self._carried._is_orphaned = True
+            self._carried = None
         self._let_go(in_place=not world.replacement(self, Attachment))  # a replacement takes the same offset
 
     def _let_go(self, *, in_place: bool) -> None:

@@ -15,7 +15,7 @@ from .binding.binding import Group
 from .binding.lookup import find_accessor, match_accessor, writable
 from .binding.selection import Selection
 from .properties import Properties
-from .world.change_tracker import components_of
+from .world.change_tracker import components_of, discard_nested
 from .world.curves import CurveMixer, MixInput, MixTarget
 from .world.directory import Directory
 from .world.entities import EntityRef
@@ -80,14 +80,17 @@ class CurveBindings:
         if self._selection or self._group._members or follows_group:
             mixer.world.changes.follow_all()  # any component may hold a property
         if self._selection:
-            mixer.selecting[self] = None
+            mixer.selecting.setdefault(self._selection.label, {})[self] = None
+            mixer.unsettled[self] = None
         if follows_group or (self._selection and self._selection.selector.tests):
             mixer.polling[self] = None
         self._update_members()
         mixer.entities_changed(set())
 
     def close(self) -> None:
-        self._mixer.selecting.pop(self, None)
+        for key in (self._selection.label, *self._selection.fitting) if self._selection else ():
+            discard_nested(self._mixer.selecting, key, self)
+        self._mixer.unsettled.pop(self, None)
         self._mixer.polling.pop(self, None)
         for key in [*self._matches]:
             self._release(self._matches.pop(key))
@@ -103,9 +106,19 @@ class CurveBindings:
         if selection := self._selection:
             selection.update(changed)
             judged, selection.judged = selection.judged, set()
+            self._list_by_entity(selection, judged)
+            if selection.is_numbered:
+                self._mixer.unsettled[self] = None
             self._toggle((selection.matches & judged) ^ (self.selected & judged))
         if self._group_version != self._group._version:
             self._update_members()
+
+    def _list_by_entity(self, selection: Selection, entities: Iterable[int]) -> None:
+        for entity in entities:
+            if entity in selection.fitting:
+                self._mixer.selecting.setdefault(entity, {})[self] = None
+            else:
+                discard_nested(self._mixer.selecting, entity, self)
 
     def restore(self, selected: frozenset[int]) -> None:
         """Go back to the entities that were selected at a snapshot. Newer ones wait for a tick, as they did then."""

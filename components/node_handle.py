@@ -15,7 +15,7 @@ from ..engine.native.structs import Float32, Span
 from ..engine.pose.skeleton import skeleton_of
 from .animator_layer import HasGraph
 from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
-from .live_vector import live_vector
+from .live_vector import HasVectors, live_vector
 
 _PATHS = {
     "position": "translation",
@@ -30,7 +30,7 @@ class _Posed(HasGraph, Protocol):
     _modifiers: ModifierStack
 
 
-class NodeHandle:
+class NodeHandle(HasVectors):
     """A node's values relative to its parent, as last posed. One that is set replaces the clip's until released."""
 
     __slots__ = ("__weakref__", "_angles_at", "_animator", "_changed_at", "_joint", "_model", "_slices", "index")

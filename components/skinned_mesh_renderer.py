@@ -87,7 +87,7 @@ class SkinnedMeshRenderer(Component):
         self._row.enabled = enabled
         if world:
             self._on_added(world)
-            self._on_siblings_changed(world)
+            world.relink([self._entity])
 
     @property
     def follow(self) -> int | None:
@@ -106,7 +106,7 @@ class SkinnedMeshRenderer(Component):
         self._let_go(in_place=wearer is None)
         self._set_wearer(wearer)
         if world:
-            self._on_siblings_changed(world)
+            world.relink([self._entity])
 
     @property
     def skinning(self) -> Skinning:

@@ -1,5 +1,6 @@
 """The Transform component: an entity's place, and the hierarchy."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -10,13 +11,15 @@ from pyglm import glm
 from ..engine.errors import ArgumentError
 from ..engine.native.pool import RowSet
 from ..engine.native.structs import Float32, Span
-from ..engine.transform import TransformData, euler_of, move_to, transforms, world_array, world_matrix
-from .arguments import as_entity, as_rotation, as_scale, as_vector
-from .live_vector import live_vector
+from ..engine.transform import TransformData, move_to, read_euler, transforms, world_array, world_matrix, write_euler
+from .arguments import QUATERNIONS, as_angles, as_entity, as_rotation, as_scale, as_vector
+from .live_vector import HasVectors, exact, live_vector
 from .world.spares import add_spare, discard_spare
 from .world.state import Component, Service, WorldState, current_world
 
 NO_SOCKET: Span[Float32] = Span(np.zeros(0, np.float32))
+ORIGIN = (0, 0, 0)
+UNIT_SCALE = (1, 1, 1)
 
 
 class Places(Service):
@@ -32,21 +35,24 @@ class Follower(Protocol):
         """The Transform that it follows has left its entity, perhaps for another."""
 
 
-class Transform(Component):
+class Transform(Component, HasVectors):
     """An entity's position, rotation and scale, relative to its `parent` entity if it has one."""
 
-    __slots__ = ("_anchor", "_followers", "_parent", "_row")
+    __slots__ = ("_anchor", "_followers", "_is_orphaned", "_parent", "_row")
 
     def __init__(
-        self, position: Any = (0, 0, 0), rotation: Any = None, scale: Any = (1, 1, 1), parent: int | None = None
+        self, position: Any = ORIGIN, rotation: Any = None, scale: Any = UNIT_SCALE, parent: int | None = None
     ) -> None:
         super().__init__()
         self._row: Any = transforms.take()
         self._parent: Transform | None = None
         self._anchor: Transform | None = None  # takes the parent's place while an Attachment holds
         self._followers: WeakSet[Follower] | None = None
-        self._row.rotation = (0, 0, 0, 1)
-        self.position, self.scale = position, scale
+        self._is_orphaned = False
+        if position is not ORIGIN:
+            self.position = position
+        if scale is not UNIT_SCALE:
+            self.scale = scale
         if rotation is not None:
             self.rotation = rotation
         if parent is not None:
@@ -56,9 +62,17 @@ class Transform(Component):
     @property
     def _settled_row(self) -> Any:
         """A detaching or a death that is still unseen changes what the local values mean, so it is seen first."""
-        if self._world and (self._parent or self._anchor or self._followers):
-            self._world.sync()
+        if self._parent or self._anchor or self._followers is not None:
+            if self._world:
+                self._world.sync()
+            self._drop_dead_links()
         return self._row
+
+    def _drop_dead_links(self) -> None:
+        """Working out a place in the world is slow, so one that dies with its links keeps them until it is used."""
+        if self._is_orphaned:
+            self._is_orphaned = False
+            self._stay_in_place(self._parent if self._parent and self._parent._world else None)
 
     @property
     def position(self) -> glm.vec3:
@@ -67,7 +81,7 @@ class Transform(Component):
 
     @position.setter
     def position(self, value: Any) -> None:
-        self._settled_row.position = as_vector(value, "position")
+        self._settled_row.position[:] = as_vector(exact(value), "position")
 
     @property
     def rotation(self) -> glm.quat:
@@ -77,18 +91,19 @@ class Transform(Component):
 
     @rotation.setter
     def rotation(self, value: Any) -> None:
-        self._settled_row.rotation = as_rotation(value, "rotation")
-        if not isinstance(value, glm.quat | glm.dquat):
-            self._settled_row.euler = as_vector(value, "rotation")
+        if isinstance(value, QUATERNIONS):
+            self._settled_row.rotation[:] = as_rotation(value, "rotation")
+        else:
+            write_euler(self._settled_row, *as_angles(exact(value), "rotation"))
 
     @property
     def euler(self) -> glm.vec3:
         """The rotation in degrees (x, y, z), composed as yaw times pitch times roll. Written angles read back."""
-        return live_vector(euler_of(self._settled_row), self, "euler")
+        return live_vector(read_euler(self._settled_row), self, "euler")
 
     @euler.setter
     def euler(self, value: Any) -> None:
-        self.rotation = as_vector(value, "euler")
+        write_euler(self._settled_row, *as_vector(exact(value), "euler"))
 
     @property
     def scale(self) -> glm.vec3:
@@ -97,30 +112,41 @@ class Transform(Component):
 
     @scale.setter
     def scale(self, value: Any) -> None:
-        self._settled_row.scale = as_scale(value, "scale")
+        self._settled_row.scale[:] = as_scale(exact(value), "scale")
+
+    def _get_vector(self, name: str) -> Sequence[float]:
+        return read_euler(self._settled_row) if name == "euler" else getattr(self._settled_row, name)[:]
+
+    def _set_vector(self, name: str, numbers: Sequence[float]) -> None:
+        if name == "euler":
+            write_euler(self._row, *numbers)
+        else:
+            getattr(self._row, name)[:] = numbers
 
     @property
     def world_matrix(self) -> glm.mat4:
         """From this entity's space to the world's, through every parent. It is right straight after a write."""
         self._settled()
-        return glm.mat4(*world_matrix(self._row))
+        return glm.mat4(*world_matrix(self._settled_row))
 
     @property
     def world_position(self) -> glm.vec3:
         """The entity's origin in the world."""
         self._settled()
-        return glm.vec3(*world_matrix(self._row)[12:15])
+        return glm.vec3(*world_matrix(self._settled_row)[12:15])
 
     @property
     def parent(self) -> int | None:
         """An entity with a Transform, or None. Setting it keeps the local values, and refuses a cycle."""
         self._settled()
+        self._drop_dead_links()
         return None if self._parent is None else self._parent._entity
 
     @parent.setter
     def parent(self, entity: int | None) -> None:
         if self._world:
             self._world.sync()
+        self._drop_dead_links()
         parent = None if entity is None else transform_of(entity, "parent")
         self._refuse_cycle(parent, "parent")
         self._follow(parent, self._anchor, self._row.socket)
@@ -147,6 +173,7 @@ class Transform(Component):
         move_to(self._row, world)
 
     def _on_added(self, world: WorldState) -> None:
+        self._drop_dead_links()
         self._row.entity = self._entity
         discard_spare(self)
         world.service(Places).row_set.add(self._row, self)
@@ -159,6 +186,9 @@ class Transform(Component):
             follower._lose(self, successor, world)
 
     def _lose(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
+        if successor is None and world.has_died(self):
+            self._is_orphaned = True
+            return
         if self._anchor is leader:
             world.touch(self._entity)
         if self._parent is not leader:
@@ -187,7 +217,7 @@ class Transform(Component):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the same local values and parent, and is on no entity."""
-        x, y, z, w = self._row.rotation
+        x, y, z, w = self._settled_row.rotation
         return Transform, (self._row.position[:], glm.dquat(w, x, y, z), self._row.scale[:], self.parent)
 
     def __repr__(self) -> str:

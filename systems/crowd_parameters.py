@@ -1,45 +1,54 @@
-"""Sets one parameter on many animators at once."""
+"""Sets one parameter on many animators at once, for a game that keeps no Crowd."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
 
 from ..components.animator import Animator
-from ..components.world.characters import CharacterRegistry
-from ..components.world.state import WorldState
+from ..components.array_arguments import as_entities, as_rows
+from ..components.crowd import Crowd
+from ..components.world.state import Service, WorldState
 from ..engine.errors import ArgumentError
-from ..engine.graph.parameters import write_parameters
-from ..engine.native.structs import Span
 
-_LOOKUPS_KEPT = 64
+_CROWDS_KEPT = 64
+
+
+class _RecentCrowds(Service):
+    """By their entities, until one of those changes."""
+
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self.crowds: dict[bytes, Crowd] = {}
+        self.entities: set[int] = set()
+
+    def entities_changed(self, entities: Set[int]) -> None:
+        if not self.entities.isdisjoint(entities):
+            self.clear()
+
+    def clear(self) -> None:
+        self.crowds.clear()
+        self.entities.clear()
 
 
 def set_parameter(world: WorldState, entities: Any, name: str, values: Any) -> None:
-    numbers = np.asarray(entities if isinstance(entities, np.ndarray | list | tuple) else list(entities))
-    if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
-        raise ArgumentError(f"entities must be a flat sequence of entities, not {entities!r:.80}")
-    try:
-        column = np.ascontiguousarray(
-            np.broadcast_to(np.asarray(values).astype(np.float64, casting="same_kind"), numbers.shape)
-        )
-    except (TypeError, ValueError):
-        raise ArgumentError(f"values must be one number, or one for each of the {len(numbers)} entities") from None
+    """Unlike `Crowd.set` it takes infinities, as `Animator.set` does."""
+    numbers = as_entities(entities)
+    column = as_rows(values, numbers.shape, "values")
     if np.isnan(column).any():
-        raise ArgumentError(
-            f'parameter "{name}" of entity {numbers[np.isnan(column).argmax()]} must be a number, not NaN'
-        )
-
-    known = world.service(CharacterRegistry).parameter_addresses
-    key = (name, numbers.astype(np.int64).tobytes())
-    if key not in known:
-        if len(known) >= _LOOKUPS_KEPT:
-            known.clear()
-        known[key] = Span(np.array([_address(world, entity, name) for entity in numbers.tolist()], np.uint64))
-    write_parameters(known[key], Span(column))
-
-
-def _address(world: WorldState, entity: int, name: str) -> int:
-    animator = world.member(entity, Animator)
-    if animator is None:
-        raise ArgumentError(f"entity {entity} has no Animator")
-    return animator._parameter(name).address
+        entity = numbers[np.isnan(column).argmax()]
+        raise ArgumentError(f'parameter "{name}" of entity {entity} must be a number, not NaN')
+    recent = world.service(_RecentCrowds)
+    key = numbers.tobytes()
+    if key not in recent.crowds:
+        listed = set(numbers.tolist())
+        if lacking := listed.difference(world.members[Animator]):
+            raise ArgumentError(f"entity {min(lacking)} has no Animator")
+        if doomed := listed & world.changes.doomed:
+            is_living = ~np.isin(numbers, [*doomed])
+            return set_parameter(world, numbers[is_living], name, column[is_living])
+        if len(recent.crowds) >= _CROWDS_KEPT:
+            recent.clear()
+        recent.crowds[key] = Crowd(world, numbers)
+        recent.entities |= listed
+    recent.crowds[key]._set(name, column, 0.0)

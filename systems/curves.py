@@ -1,7 +1,9 @@
 """The tick of curve players."""
 
 from collections.abc import Hashable
+from typing import Any
 
+from ..components.binding.selection import labels_of
 from ..components.rewindable import by_start_order
 from ..components.world.curves import CurveMixer, MixTarget
 
@@ -34,11 +36,23 @@ def _update_bindings(mixer: CurveMixer) -> None:
         outdated = mixer.outdated_matches()
         changed, mixer.changed_entities = mixer.changed_entities, set()
         mixer.world_changed = False
-        for bindings in sorted(mixer.selecting, key=by_start_order):
-            bindings.update(changed)
+        concerned = _concerned_bindings(mixer, changed)
+        for bindings in sorted(concerned, key=by_start_order):
+            bindings.update(concerned[bindings])
         mixer.rebind(outdated)
     for bindings in sorted(mixer.polling, key=by_start_order):
         bindings.update(())
+
+
+def _concerned_bindings(mixer: CurveMixer, changed: set[int]) -> dict[Any, list[int]]:
+    """For each selector, those of the changed entities that fit it until now or may fit it from now on."""
+    concerned: dict[Any, list[int]] = {bindings: [] for bindings in mixer.unsettled}
+    mixer.unsettled.clear()
+    for entity in changed if mixer.selecting else ():
+        for listed in filter(None, map(mixer.selecting.get, (entity, *labels_of(entity)))):
+            for bindings in listed:
+                concerned.setdefault(bindings, []).append(entity)
+    return concerned
 
 
 def _write_changed(mixer: CurveMixer, changed: dict[MixTarget, None]) -> None:

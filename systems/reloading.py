@@ -9,7 +9,8 @@ from ..components.loading import load_model
 from ..components.world.state import WorldState
 from ..engine.data.clip import Clip
 from ..engine.errors import GambolError, log
-from ..engine.graph.building import CompiledGraph, compiled_graph
+from ..engine.graph.building import CompiledGraph
+from ..engine.graph.cache import compiled_graph, forget_graph
 
 
 class Reloaded(NamedTuple):
@@ -63,5 +64,8 @@ def _borrowed(animator: Animator) -> list[Clip]:
 
 
 def _reload(animator: Animator, graph: CompiledGraph) -> bool:
+    before = animator._instance.graph
     animator._change_graph(graph, reloading=True)
+    if before.controller is not graph.controller:
+        forget_graph(before)
     return True

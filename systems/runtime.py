@@ -1,7 +1,7 @@
 """Installing the systems in a world, and the handle on them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import esper
 from numpy.typing import ArrayLike
 
 from ..components.arguments import as_count, as_number
+from ..components.crowd import Crowd
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import Service, WorldState, current_world
 from ..engine.data.model import Model
@@ -111,6 +112,10 @@ class Runtime:
         if not isinstance(model, Model):
             raise ArgumentError(f"instances takes a Model, not {model!r:.80}")
         return (self._settled().service(CharacterRegistry).batches.get(model) or InstanceBatch(model)).gather()
+
+    def crowd(self, entities: Iterable[int] | ArrayLike) -> Crowd:
+        """Read and write these entities as arrays, with a row for each. Keep it from frame to frame."""
+        return Crowd(self._current(), entities)
 
     def set_parameter(self, entities: Sequence[int] | ArrayLike, name: str, values: ArrayLike) -> None:
         """Set a parameter for a whole crowd, from one value or from one for each entity."""

@@ -67,7 +67,7 @@ def _on_object(target: Any, path: str) -> Accessor:
     if isinstance(target, str | bytes | bool | None) or is_number(target):
         raise ArgumentError(f"a target is an entity, a component, an object or a mapping, not {target!r}")
     if isinstance(target, LiveVector):
-        target, name = target._source
+        target, name, _ = target._source
         path = f"{name}.{path}"
     # A key may be any text, even text that is not a valid path.
     key = spelling(target, path) if isinstance(target, Mapping | Values) else None

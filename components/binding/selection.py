@@ -14,6 +14,7 @@ from ...engine.errors import GambolError
 from ...engine.tracks.codecs import is_color, is_number
 from ...engine.tracks.color import Color, is_hex_color
 from ...engine.tracks.paths import Selector, parse_selector
+from ..identity import Identity
 from ..properties import Properties
 from ..world.change_tracker import components_of, entities_by_type
 from ..world.directory import Directory
@@ -33,6 +34,7 @@ class Selection:
     def __init__(self, selector: Selector, directory: Directory) -> None:
         self.selector = selector
         self.matches: set[int] = set()
+        self.fitting: set[int] = set()  # the entities that have its id, type and classes, whatever its tests say
         self.judged: set[int] = set()  # the entities tested since the user of this selection last emptied the set
         self._directory = directory
         self._searched = False
@@ -40,6 +42,18 @@ class Selection:
         self._numbered = [*map(int, re.findall("^[0-9]{1,18}", selector.id or ""))]
         self._readers: dict[tuple[int, int], Callable[[], Any]] = {}  # by entity and index of the test
         self._last_values: dict[tuple[int, int], Any] = {}  # of the readers, in the same order
+
+    @property
+    def label(self) -> str:
+        """One of `labels_of` every entity that fits."""
+        name, kind, classes, _ = self.selector
+        if name is not None:
+            return "#" + name.lstrip("0")
+        return f".{classes[0]}" if classes else kind or ""
+
+    @property
+    def is_numbered(self) -> bool:
+        return bool(self._numbered)
 
     def update(self, changed: Iterable[int] = ()) -> None:
         """Test the entities whose components, names or classes have changed, and poll the tested properties."""
@@ -57,6 +71,7 @@ class Selection:
 
     def _matches(self, entity: int) -> bool:
         fits = passes = self._fits(entity)
+        (self.fitting.add if fits else self.fitting.discard)(entity)
         for index, (path, text) in enumerate(self.selector.tests):
             key = entity, index
             self._readers.pop(key, None)
@@ -104,6 +119,15 @@ class Selection:
         if name is not None:
             sets.append(set().union(*(self._directory.named.get(each, ()) for each in _ids(name, by_type))))
         return min(sets, key=len) if sets else esper.get_entities()
+
+
+def labels_of(entity: int) -> list[str]:
+    """The `label` of every selection that an entity may fit, so that it need not be tested against the others."""
+    components = components_of(entity)
+    identity = components.get(Identity) or Identity()
+    kinds = ["", *(each.__name__ for each in components)]
+    ids = ["#" + (name + kind).lstrip("0") for name in (identity.name, str(entity)) for kind in kinds]
+    return [*kinds, *ids, *(f".{each}" for each in identity.classes)]
 
 
 def _ids(text: str, types: Iterable[type]) -> set[str]:

@@ -10,7 +10,7 @@ from pyglm import glm
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ...engine.tracks import sink
 from ...engine.tracks.codecs import ANGLES, NUMBER, SCALE, VECTOR, Numbers, ValueCodec, is_rotation, rotation_codec
-from ...engine.transform import euler_of
+from ...engine.transform import read_euler
 from ..animator import Animator
 from ..node_handle import NodeHandle
 from .accessors import Accessor, Attribute, MultiAccessor
@@ -71,7 +71,7 @@ class TransformProperty(_Spatial):
 
     def _vector(self) -> list[float]:
         row = self.holder._row
-        return [*euler_of(row)] if self.field == "rotation" else getattr(row, self.field)[:]
+        return [*read_euler(row)] if self.field == "rotation" else getattr(row, self.field)[:]
 
     def get(self) -> Any:
         value = super().get()  # which applies a pending detachment

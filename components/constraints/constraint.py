@@ -15,14 +15,14 @@ from ...engine.native.state import restore_row, set_defaults
 from ...engine.native.structs import Span
 from ...engine.pose.skeleton import skeleton_of
 from ..arguments import as_number, as_vector
-from ..live_vector import live_vector
+from ..live_vector import HasVectors, live_vector
 from ..transform import Transform, transform_of
 from ..world.state import WorldState
 
 NodeKey = str | int
 
 
-class Constraint:
+class Constraint(HasVectors):
     """The settings of a modifier, on a chain of nodes. Several characters may share one."""
 
     def __init__(self, kind: ModifierKind, nodes: Sequence[NodeKey], targets: Sequence[str] = ()) -> None:

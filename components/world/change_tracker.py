@@ -63,7 +63,7 @@ class ChangeTracker:
     """
 
     def __init__(self) -> None:
-        self._entities, self.doomed = entity_tables()
+        self.entities, self.doomed = entity_tables()
         self._by_type = esper._components
         self._recording: dict[type, _RecordingSet] = {}
         self._follows_all = False
@@ -101,7 +101,7 @@ class ChangeTracker:
         self._last_query = esper.get_component(ChangeTracker)
         if self._follows_all:
             self.follow(self._by_type)
-        died = map(is_not, map(self._entities.get, self._polled), self._polled.values())
+        died = map(is_not, map(self.entities.get, self._polled), self._polled.values())
         changes: dict[type | None, set[int]] = {None: {*compress(self._polled, died)}}
         for kind, recording in [*self._recording.items()]:
             if self._by_type.get(kind) is not recording:  # `clear_database` has dropped it
@@ -129,7 +129,7 @@ class ChangeTracker:
         return [watcher for entity in watched for watcher in self._watchers[entity] if watcher in among]
 
     def _poll_if_unfollowed(self, entity: int) -> None:
-        components = self._entities.get(entity)
+        components = self.entities.get(entity)
         if components is not None and _RecordingSet not in map(type, map(self._by_type.get, components)):
             self._polled.setdefault(entity, components)
 
@@ -137,13 +137,13 @@ class ChangeTracker:
         """Find a component's entity. Unless `thorough`, only a new tick or many misses rebuild its type's index."""
         kind = type(component)
         built_on, index = self._owners.get(kind, (None, {}))
-        for entity in (index.get(id(component), 0), *islice(reversed(self._entities), _NEWEST)):
+        for entity in (index.get(id(component), 0), *islice(reversed(self.entities), _NEWEST)):
             if components_of(entity).get(kind) is component:
                 return entity
         self._misses += 1
         if not thorough and built_on == tick and self._misses * 64 < len(self._by_type[kind]):
             return None
-        index = {id(self._entities[entity][kind]): entity for entity in self._by_type[kind]}
+        index = {id(self.entities[entity][kind]): entity for entity in self._by_type[kind]}
         self._owners[kind] = tick, index
         self._misses = 0
         return index.get(id(component))

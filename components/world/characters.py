@@ -1,7 +1,5 @@
 """A world's characters, listed for the kernels."""
 
-from typing import Any
-
 from ...engine.data.model import Model
 from ...engine.graph.animator_data import AnimatorData
 from ...engine.graph.definitions import NONE
@@ -33,7 +31,6 @@ class CharacterRegistry(Service):
         # These decide whether threads are worth waking.
         self.joint_count = 0
         self.vertex_count = 0
-        self.parameter_addresses: dict[Any, Any] = {}  # what `set_parameter` has looked up, until an animator changes
 
     def make_room(self, pose_size: int, active_clips: int) -> None:
         if pose_size > self.largest_pose or active_clips > self.most_active_clips:

@@ -84,7 +84,9 @@ class CurveMixer(Service):
         super().__init__(world)
         self.players: dict[Any, None] = {}  # those on entities
         self.moving = PlaybackBatch()  # of the running players
-        self.selecting: dict[Any, None] = {}  # the bindings that have a selector
+        # The bindings that have a selector: by its label, and by each entity that fits it now.
+        self.selecting: dict[str | int, dict[Any, None]] = {}
+        self.unsettled: dict[Any, None] = {}  # the bindings that the next change updates, whichever entities it is of
         self.polling: dict[Any, None] = {}  # the bindings that are updated on every tick
         self.matches: dict[Any, None] = {}  # of all bindings
         self.targets: dict[Hashable, dict[Any, MixTarget]] = {}  # by accessor key, then part
@@ -162,6 +164,7 @@ class CurveMixer(Service):
             else:
                 player.stop()
         self.rebind(self.outdated_matches())
+        self.unsettled |= {player._bindings: None for player in self.players if player._bindings}
         self.world_changed = True
         for target in set(self.mixes.owners):
             if saved := targets.get((target.accessor.key, target.part)):

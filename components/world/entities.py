@@ -7,7 +7,7 @@ import esper
 from ..arguments import as_entity
 from ..rewindable import Hashed
 from .change_tracker import components_of, entities_by_type, entity_tables
-from .state import Component, current_world
+from .state import Component, WorldState, current_world
 
 
 class EntityRef(Hashed):
@@ -15,8 +15,9 @@ class EntityRef(Hashed):
 
     __slots__ = ("_doomed", "_entities", "components", "entity")
 
-    def __init__(self, entity: Any, what: str = "the target") -> None:
-        self._entities, self._doomed = entity_tables()
+    def __init__(self, entity: Any, what: str = "the target", world: WorldState | None = None) -> None:
+        """By default, of the current world."""
+        self._entities, self._doomed = (world.changes.entities, world.changes.doomed) if world else entity_tables()
         if type(entity) is not int or entity not in self._entities or entity in self._doomed:
             entity = as_entity(entity, what)
         self.entity: int = entity

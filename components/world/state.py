@@ -123,6 +123,10 @@ class WorldState(esper.Processor):
         """The component that takes the place of one that is leaving its entity."""
         return esper.try_component(component._entity, kind) if self.is_current and not self._clearing else None
 
+    def has_died(self, component: Component) -> bool:
+        """Whether the entity that it was last on is gone."""
+        return component._entity != 0 and (self._clearing or component._entity not in self.changes.entities)
+
     def sync(self) -> None:
         """Adopt new components and release dead ones. Costs one lookup when nothing has changed."""
         if not self.changes.has_changes() or self._applying or not self.is_current:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from msgspec.structs import astuple
 
+from ..cache import SharedCache
 from ..data.clip import Clip
 from ..data.controller import (
     BASE_LAYER,
@@ -62,8 +63,7 @@ SHOT = State(name="Shot", loop=False)  # a slot too
 _CUTSCENE = State(name="Cutscene", speed=FloatSource(0.0))
 _ONE_SLOT = Controller("", {}, (), (Layer(BASE_LAYER, (SLOT,), ()),))  # stands in for no controller
 _REST = Clip("", 0.0, None, (), tuple)
-_GRAPHS_KEPT = 32  # for each model, beside those that animators are using
-_TABLES_KEPT = 64  # for each graph, likewise
+_TABLES_KEPT = 64  # for each graph, beside those that animators are using
 
 Overrides = tuple[tuple[str, Clip], ...]  # sorted by name
 
@@ -123,19 +123,11 @@ class CompiledGraph:
         data.name_hash = name_hash(([state.name for state in self.states], [each.mask for each in overlays], cues))
 
         self.clip_table = self._build_table(())
-        self._overridden_tables: dict[Overrides, ClipTable] = {}
+        self._overridden_tables: SharedCache[ClipTable] = SharedCache(_TABLES_KEPT)
         self.state_pool = Pool(ctypes.c_int64 * self.layout.words)
         self.parameter_words = {name: entry.offset for name, entry in self.layout.group("parameters").items()}
         self.has_fades = any(each.fade > 0 for each in transitions)
         self.frozen_pose_pool = FloatPool(2 * len(self.layers) * self.skeleton.pose_size)
-
-    def with_overlays(self, overlays: Iterable[Overlay]) -> "CompiledGraph":
-        ordered = tuple(sorted({each.name: each for each in overlays}.values(), key=lambda each: each.order))
-        if len(self.definition.layers) + len(ordered) > MAX_LAYERS:
-            raise ArgumentError(f"an animator has at most {MAX_LAYERS} layers, counting one for each one-shot's mask")
-        if ordered == self.overlays:
-            return self
-        return compiled_graph(self.model, self.controller, self.root, self.clip_source, ordered)
 
     def check_clip(self, clip: Clip) -> None:
         """Raise unless it animates this model."""
@@ -155,10 +147,7 @@ class CompiledGraph:
         if not overrides:
             return self.clip_table
         tables = self._overridden_tables
-        table = tables[overrides] = tables.pop(overrides, None) or self._build_table(overrides)
-        if len(tables) > _TABLES_KEPT:
-            del tables[next(iter(tables))]
-        return table
+        return tables.get(overrides) or tables.keep(overrides, self._build_table(overrides))
 
     def _build_table(self, overrides: Overrides) -> ClipTable:
         by_name = dict(overrides)
@@ -253,25 +242,6 @@ class CompiledGraph:
         self._nodes.append((kind, definition))
         return len(self._nodes) - 1
 
-
-def compiled_graph(
-    model: Model,
-    controller: Controller | None,
-    root: int | None,
-    clip_source: Model,
-    overlays: tuple[Overlay, ...] = (),
-) -> CompiledGraph:
-    """Compiled on first use, and kept with the model."""
-    graphs = model._prepared(_recent_graphs)
-    key = controller, root, clip_source, overlays
-    graphs[key] = graphs.pop(key, None) or CompiledGraph(model, *key)
-    if len(graphs) > _GRAPHS_KEPT:
-        del graphs[next(iter(graphs))]
-    return graphs[key]
-
-
-def _recent_graphs(_: Model) -> dict[tuple[Any, ...], CompiledGraph]:
-    return {}
 
 
 def node_name(layer: Layer, state: State, number: int) -> str:

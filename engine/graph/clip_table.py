@@ -33,7 +33,7 @@ class TableEntry(NamedTuple):
 class ClipTable:
     """Immutable. Animators share their graph's, until one plays a clip in a slot and takes a longer one."""
 
-    __slots__ = ("entries", "span")
+    __slots__ = ("__weakref__", "entries", "span")
 
     def __init__(self, entries: Sequence[TableEntry]) -> None:
         self.entries = tuple(entries)

@@ -153,7 +153,7 @@ class GraphInstance:
 
     def _allocate_frozen_poses(self) -> None:
         if self.frozen_poses is _NO_POSE:
-            self.frozen_poses = self.graph.frozen_pose_pool.take(zeroed=False)  # most fades never write them
+            self.frozen_poses = self.graph.frozen_pose_pool.take(filled=False)  # most fades never write them
             point_span(self.row, "frozen_poses", self.frozen_poses.address, self.frozen_poses.length)
 
     def driven_pose(self) -> Pose:

@@ -3,6 +3,7 @@
 from ..data.overlay import Overlay
 from ..errors import GambolError
 from .building import OFF, SHOT, CompiledGraph
+from .cache import with_overlays
 from .clip_table import SlotClip
 from .instance import GraphInstance
 from .playback import update_directions
@@ -15,7 +16,7 @@ def _layer_index(instance: GraphInstance, overlay: Overlay) -> int:
 def fits(overlay: Overlay, graph: CompiledGraph) -> bool:
     """Whether another model has its mask's nodes. A cutscene's clips were chosen for one model."""
     try:
-        return not overlay.cues and bool(graph.with_overlays([overlay]))
+        return not overlay.cues and bool(with_overlays(graph, [overlay]))
     except GambolError:
         return False
 

@@ -4,8 +4,7 @@ import math
 
 from ..math.crossing import TOLERANCE
 from ..math.geometry import clamp
-from ..native.compiler import inline, kernel, routine
-from ..native.structs import Ref, Span
+from ..native.compiler import inline, routine
 from .animator_data import AnimatorData
 from .definitions import NONE, FloatSourceDef
 from .state import MAX_SOURCE, Parameter
@@ -57,9 +56,3 @@ def expire_triggers(animator: AnimatorData, skipped_layers: int, dt: float) -> N
         trigger.used_by = 0
         animator.condition_inputs[len(animator.parameters) + index] = 0.0
         animator.may_have_triggers |= trigger.seen_by != 0
-
-
-@kernel
-def write_parameters(parameters: Span[Ref[Parameter]], values: Span[float]) -> None:
-    for index in range(len(parameters)):
-        parameters[index].value = values[index]

@@ -20,6 +20,7 @@ from ..math.crossing import TOLERANCE
 from ..native.state import Codec, Count, Seconds, Weight, load_row, restore_row, save_row
 from .animator_data import AnimatorData
 from .building import SHOT, SLOT, CompiledGraph
+from .cache import with_overlays
 from .clip_table import SlotClip
 from .definitions import NONE, REST_CLIP
 from .instance import GraphInstance
@@ -69,7 +70,7 @@ def load_instance(
     Without `keeps_loops`, the controller says which states loop. With `keeps_phases`, a state whose clip has another
     length keeps its phase, not its time.
     """
-    graph = graph.with_overlays(_with_clips(overlay, find_clip) for overlay in saved.overlays)
+    graph = with_overlays(graph, [_with_clips(overlay, find_clip) for overlay in saved.overlays])
     overrides = tuple((name, find_clip(clip)) for name, clip in sorted(saved.overrides.items()))
     instance = GraphInstance(graph, AnimatorData(), overrides)
     walker = StateWalker(instance, find_clip=find_clip)

@@ -128,6 +128,8 @@ def about(axis: Vec3, angle: float) -> Quat:
 def from_euler(degrees: Vec3) -> Quat:
     """Yaw (y) times pitch (x) times roll (z)."""
     yaw = about(Vec3(0.0, 1.0, 0.0), math.radians(degrees.y))
+    if degrees.x == 0.0 and degrees.z == 0.0:
+        return Quat(0.0, yaw.y, 0.0, yaw.w)
     pitch = about(Vec3(1.0, 0.0, 0.0), math.radians(degrees.x))
     return multiply(multiply(yaw, pitch), about(Vec3(0.0, 0.0, 1.0), math.radians(degrees.z)))
 
@@ -196,9 +198,10 @@ def unmap_point(m: Affine, p: Vec3) -> Vec3:
     return scaled(solved, 1.0 / dot(m.x, across))
 
 
+@routine
 def to_euler(rotation: Quat) -> Vec3:
     """Degrees that `from_euler` turns back into a unit rotation, with a pitch from -90 to 90."""
-    x, y, z, _ = compose(Vec3(0, 0, 0), rotation, Vec3(1, 1, 1))
+    x, y, z, _ = compose(Vec3(0.0, 0.0, 0.0), rotation, Vec3(1.0, 1.0, 1.0))
     level = math.hypot(z.x, z.z)
     pitch = math.atan2(-z.y, level)
     # Looking straight up or down, yaw and roll turn about one axis: yaw takes it all.

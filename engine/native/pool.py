@@ -1,6 +1,7 @@
 """Pools, which hand out rows that never move, and row sets, which list the rows that a kernel visits."""
 
 import ctypes
+from struct import Struct as Packer
 from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +14,7 @@ _Row = TypeVar("_Row", bound=ctypes.Structure | ctypes.Array)
 _S = TypeVar("_S", bound=Struct)
 _CACHE_LINE = 64
 _LARGEST_CHUNK = 2**22
+_FLOAT32 = np.dtype(np.float32)
 
 
 def aligned_bytes(count: int) -> np.ndarray:
@@ -39,25 +41,28 @@ class Pool(Generic[_Row]):
     A row goes back when the last reference to it dies, so a stale handle or view can never reach another's data.
     """
 
-    def __init__(self, row_type: type[_Row]) -> None:
-        self._size = ctypes.sizeof(row_type)
+    def __init__(self, row_type: type[_Row], template: Any = None) -> None:
+        """New rows are copies of the bytes of `template`, or else zeros."""
+        size = ctypes.sizeof(row_type)
         alignment = _CACHE_LINE if issubclass(row_type, ctypes.Array) else 8
-        self._stride = max(-(-self._size // alignment), 1) * alignment
+        self._stride = max(-(-size // alignment), 1) * alignment
         self._capacity = 0
         self._chunks: list[np.ndarray] = []
         self._free: list[int] = []
+        self.template = b"" if template is None else bytes(template)  # packing pads it with zeros
+        self._fill = Packer(f"{size}s").pack_into  # several times quicker than a call of memmove
         free, chunks, address_of = self._free, self._chunks, ctypes.addressof
         members = {"__del__": lambda row: free.append(address_of(row)), "_chunks": chunks}
         self._lease: Any = type(row_type)(row_type.__name__, (row_type,), members)  # pyright: ignore[reportCallIssue]
 
-    def take(self, *, zeroed: bool = True) -> _Row:
-        """One that is not zeroed takes no real memory until it is first written."""
+    def take(self, *, filled: bool = True) -> _Row:
+        """One that is not filled takes no real memory until it is first written."""
         if not self._free:
             self._grow()
-        address = self._free.pop()
-        if zeroed:
-            ctypes.memset(address, 0, self._size)
-        return self._lease.from_address(address)
+        row = self._lease.from_address(self._free.pop())
+        if filled:
+            self._fill(row, 0, self.template)
+        return row
 
     def _grow(self) -> None:
         count = max(1, min(self._capacity // 16, _LARGEST_CHUNK // self._stride), 4096 // self._stride)
@@ -73,9 +78,9 @@ class FloatPool:
     def __init__(self, count: int) -> None:
         self._pool = Pool(ctypes.c_float * count)
 
-    def take(self, *, zeroed: bool = True) -> Span[float]:
+    def take(self, *, filled: bool = True) -> Span[float]:
         """They go back when the span and every view of its array have died."""
-        return span_over(self._pool.take(zeroed=zeroed), np.float32)
+        return span_over(self._pool.take(filled=filled), _FLOAT32)
 
 
 class RowSet(Generic[_S]):

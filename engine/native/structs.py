@@ -21,6 +21,7 @@ import sys
 import types
 from collections.abc import Callable, Iterator
 from functools import cache
+from struct import Struct as Packer
 from typing import (
     Annotated,
     Any,
@@ -74,17 +75,22 @@ class _SpanField(ctypes.Structure):
     _fields_ = (("address", ctypes.c_uint64), ("length", ctypes.c_int64))
 
 
+_write_span = Packer("Qq").pack_into
+
+
 class Span(Generic[_T]):
     """A run of numbers, rows or references, in the memory of a numpy array."""
 
     __slots__ = ("_rows", "address", "array", "length")
 
     def __init__(self, array: np.ndarray, address: int | None = None) -> None:
-        """Give the array's address if it is at hand, since numpy is slow to tell it."""
-        if not array.flags.c_contiguous:
-            raise TypeError("a span needs contiguous memory")
+        """Give a contiguous array's address if it is at hand, since numpy is slow to tell it."""
+        if address is None:
+            if not array.flags.c_contiguous:
+                raise TypeError("a span needs contiguous memory")
+            address = array.ctypes.data
         self.array = array
-        self.address: int = array.ctypes.data if address is None else address
+        self.address: int = address
         self.length: int = array.size
         self._rows: list[Any] | None = None
 
@@ -107,7 +113,7 @@ class Span(Generic[_T]):
 
     def part(self, start: int, count: int) -> "Span[_T]":
         """`count` elements from `start`."""
-        return Span(self.array.reshape(-1)[start : start + count], self.address + start * self.array.itemsize)
+        return Span(self.array.ravel()[start : start + count], self.address + start * self.array.itemsize)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a span holds an address, so it can be neither copied nor pickled")
@@ -194,17 +200,18 @@ def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
 
 def _span_accessor(name: str, stored: str, kind: Kind) -> property:
     element = memory_type(kind.of)
+    dtype = cache(lambda: dtype_of(element))  # not yet, since the element may be the struct being declared
 
     def assign(row: Any, span: Span[Any]) -> None:
-        if span.array.dtype != dtype_of(element):
-            raise TypeError(f"{name} holds {dtype_of(element)}, not {span.array.dtype}")
-        point_span(row, name, span.address, span.length)
+        if span.array.dtype != dtype():
+            raise TypeError(f"{name} holds {dtype()}, not {span.array.dtype}")
+        _write_span(row, row.offsets[name], span.address, span.length)
         row.__dict__[name] = span
 
     def read(row: Any) -> Span[Any]:
         field = getattr(row, stored)
         assigned = row.__dict__.get(name)
-        if assigned is not None and (assigned.address, assigned.length) == (field.address, field.length):
+        if assigned is not None and assigned.address == field.address and assigned.length == field.length:
             return assigned
         return Span.at(element, field.address, field.length)
 
@@ -215,9 +222,10 @@ def _struct_accessor(name: str, _: str, kind: Kind) -> property:
     # ctypes makes a new view on each read, which would forget what it was asked to keep alive. The view is made
     # from the bare address because one that held its row would be a cycle, and delay the row's return to its pool.
     def read(row: Any) -> Struct:
-        if name not in row.__dict__:
-            row.__dict__[name] = kind.of.from_address(row.address + row.offsets[name])
-        return row.__dict__[name]
+        views = row.__dict__
+        if name not in views:
+            views[name] = kind.of.from_address(ctypes.addressof(row) + row.offsets[name])
+        return views[name]
 
     return property(read)
 
@@ -236,10 +244,9 @@ def view_of(row: Any, dtype: Any, count: int = -1, offset: int = 0) -> np.ndarra
 
 def span_over(row: Any, dtype: Any) -> Span[Any]:
     """A whole row as numbers. The span and every view of its array keep the row alive."""
-    return Span(view_of(row, dtype), ctypes.addressof(row))
+    return Span(np.frombuffer(row, dtype), ctypes.addressof(row))
 
 
 def point_span(row: Struct, name: str, address: int, length: int) -> None:
     """Point a span at memory that the caller keeps alive."""
-    field = getattr(row, f"_{name}")  # assigned whole, ctypes would keep a record of it in the row
-    field.address, field.length = address, length
+    _write_span(row, row.offsets[name], address, length)

@@ -14,7 +14,7 @@ from ..pose.blending import copy
 from ..pose.layout import MATRIX
 from ..pose.local_to_model import matrix_at
 from ..pose.skeleton import skeleton_of
-from ..transform import world_or_identity, write_matrix
+from ..transform import next_stamp, shared_world_of, write_matrix
 from .skins import Skin
 
 
@@ -41,12 +41,12 @@ class _BatchData(Struct):
 
 
 @kernel
-def _gather(into: _BatchData) -> int:
+def _gather(into: _BatchData, stamp: int) -> int:
     count = 0
     for skin in into.skins:
         if skin.enabled:
             into.entities[count] = skin.entity
-            write_matrix(world_or_identity(skin.transform), matrix_at(into.world_matrices, count))
+            write_matrix(shared_world_of(skin.transform, stamp), matrix_at(into.world_matrices, count))
             copy(skin.palette, into.palettes.part(count * len(skin.palette), len(skin.palette)))
             for index in range(into.morph_count):
                 into.morph_weights[count * into.morph_count + index] = skin.scalars[index]
@@ -77,5 +77,5 @@ class InstanceBatch:
             )
             for name, array in vars(self._arrays).items():
                 setattr(self._data, name, Span(array))
-        count = _gather(self._data)
+        count = _gather(self._data, next_stamp())
         return Instances(**{name: array[:count] for name, array in vars(self._arrays).items()})

@@ -103,7 +103,7 @@ def free_vertices(skin: Skin) -> None:
 
 
 @routine
-def _write_palette(skin: Skin) -> None:
+def write_palette(skin: Skin) -> None:
     matrices = skin.pose
     palette = skin.palette
     binds = skin.binds
@@ -121,7 +121,7 @@ def write_palettes(skin: Skin | None) -> None:
     """Of a skin and those after it, once their pose has changed."""
     while skin:
         if skin.enabled:
-            _write_palette(skin)
+            write_palette(skin)
         skin = skin.next_skin
 
 
@@ -136,7 +136,7 @@ def update_vertices(skin: Skin, only: int) -> None:
 
 @kernel
 def update_palette(skin: Skin) -> None:
-    _write_palette(skin)
+    write_palette(skin)
 
 
 @kernel

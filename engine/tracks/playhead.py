@@ -55,7 +55,7 @@ class PlayheadTable(Struct):
     reported: Span[int]  # filled with the indices of those that reached their stop
 
 
-playheads = Pool(TrackPlayhead)
+playheads = Pool(TrackPlayhead, TrackClock(speed=1.0, direction=1.0, stop_time=math.inf))
 
 
 @routine

@@ -67,7 +67,7 @@ class TrackSampler(Struct):
     halted_for: float  # seconds since its curve player halted, by which a mix leaves it out
 
 
-samplers = Pool(TrackSampler)
+samplers = Pool(TrackSampler, SamplerState(active=True, easing=STEP))
 
 
 @inline
