@@ -65,14 +65,23 @@ class Transform(Component, HasVectors):
         if self._parent or self._anchor or self._followers is not None:
             if self._world:
                 self._world.sync()
-            self._drop_dead_links()
+            if self._world is None:
+                self._drop_dead_links()
         return self._row
 
-    def _drop_dead_links(self) -> None:
-        """Working out a place in the world is slow, so one that dies with its links keeps them until it is used."""
+    def _drop_dead_links(self, *, was_dead: bool = False) -> None:
+        """Keeping a place in the world is slow, so those that die together stay linked until one is used again."""
+        if (was_dead or self._world is None) and self._followers is not None:
+            for follower in list(self._followers):
+                if isinstance(follower, Transform):
+                    follower._stop_following(self)
+        self._stop_following(None)
+
+    def _stop_following(self, dead: "Transform | None") -> None:
         if self._is_orphaned:
             self._is_orphaned = False
-            self._stay_in_place(self._parent if self._parent and self._parent._world else None)
+            parent = self._parent
+            self._stay_in_place(parent if parent and parent._world and parent is not dead else None)
 
     @property
     def position(self) -> glm.vec3:
@@ -173,7 +182,8 @@ class Transform(Component, HasVectors):
         move_to(self._row, world)
 
     def _on_added(self, world: WorldState) -> None:
-        self._drop_dead_links()
+        if self._is_orphaned or self._followers is not None:
+            self._drop_dead_links(was_dead=True)
         self._row.entity = self._entity
         discard_spare(self)
         world.service(Places).row_set.add(self._row, self)

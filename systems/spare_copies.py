@@ -34,11 +34,11 @@ class SpareCopies:
 
 
 def _copy_transform(transform: Transform) -> Rewind:
-    values = ctypes.string_at(transform._row.address, ctypes.sizeof(TransformState))
+    values = ctypes.string_at(transform._settled_row.address, ctypes.sizeof(TransformState))
     parent = transform._parent
 
     def rewind(spare: Transform) -> None:
-        restore_row(spare._row, values)
+        restore_row(spare._settled_row, values)
         if spare._parent is not parent and not (parent and (parent._world is None or parent._descends_from(spare))):
             spare._follow(parent, spare._anchor, spare._row.socket)
 

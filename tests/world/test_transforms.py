@@ -244,3 +244,36 @@ def test_attachments_refuse_a_cycle(holder):
         tick(0)
     tick(0)
     assert components(rider)[0].world_position == glm.vec3(0, 0, 10)
+
+
+@pytest.mark.parametrize("first_used", ["child", "parent"])
+def test_transforms_that_died_together_can_be_used_again_where_they_stood(first_used):
+    gambol.install()
+    parent = gambol.Transform((10, 0, 0))
+    above = esper.create_entity(parent)
+    child = gambol.Transform((0, 1, 0), parent=above)
+    below = esper.create_entity(child)
+    esper.process(0)
+    esper.delete_entity(above)
+    esper.delete_entity(below)
+    esper.process(0)
+    if first_used == "parent":
+        parent.position = (50, 0, 0)
+        esper.create_entity(parent)
+    child.position.z = 2
+    esper.create_entity(child)
+    esper.process(0)
+    assert (child.parent, tuple(child.world_position)) == (None, (10, 1, 2))
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["t.position.x += 0.012", "t.position[0] += 0.012", "t.position += (0.012, 0, 0)", "t.position -= back"],
+)
+def test_small_steps_add_up_far_from_the_origin(step):
+    transform = gambol.Transform((10_000, 10_000.0001, 0))
+    crowd = gambol.install().crowd([esper.create_entity(transform)])
+    for _ in range(1000):
+        exec(step, {"t": transform, "back": glm.vec3(-0.012, 0, 0)})
+    assert crowd.positions()[0] == pytest.approx((10_012, 10_000.0001, 0), abs=1e-6)
+    assert transform.position.x == pytest.approx(10_012, abs=1e-6)
