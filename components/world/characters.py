@@ -1,5 +1,7 @@
 """A world's characters, listed for the kernels."""
 
+from typing import Any
+
 from ...engine.data.model import Model
 from ...engine.graph.animator_data import AnimatorData
 from ...engine.graph.definitions import NONE

@@ -3,9 +3,7 @@
 import ctypes
 import itertools
 import json
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,7 +13,6 @@ from ..cache import SharedCache
 from ..data.clip import Clip
 from ..data.controller import (
     BASE_LAYER,
-    MAX_LAYERS,
     Blend,
     BlendClip,
     Condition,
@@ -28,7 +25,6 @@ from ..data.controller import (
 )
 from ..data.model import Model
 from ..data.overlay import Overlay
-from ..errors import ArgumentError
 from ..native.pool import FloatPool, Pool
 from ..native.state_layout import StateLayout
 from ..native.structs import Span, Struct, dtype_of
@@ -241,7 +237,6 @@ class CompiledGraph:
     def _add_node(self, kind: int, definition: Struct | None) -> int:
         self._nodes.append((kind, definition))
         return len(self._nodes) - 1
-
 
 
 def node_name(layer: Layer, state: State, number: int) -> str:
