@@ -52,6 +52,9 @@ class LiveVector(glm.vec3):
     __slots__ = ("_source",)
     _source: tuple[HasVectors, str, Sequence[float]]  # an object, its property, and the value in float64
 
+    # PyGLM's own lookup would find its float32 elements first. It still serves for swizzles, such as `xz`.
+    __getattribute__ = object.__getattribute__
+    __getattr__ = _vec3.__getattribute__
     x, y, z = map(property, _READERS)  # pyright: ignore[reportAssignmentType, reportIncompatibleVariableOverride]
 
     def __getitem__(self, index: Any) -> float:
