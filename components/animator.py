@@ -646,7 +646,7 @@ class Animator(Component):
         if outside is self._outside_pose:
             return
         self._outside_pose = outside
-        self._row.outside_pose = outside and outside.data
+        self._row.outside_pose = outside and outside.tables
         if self._world:
             listed = self._world.service(CharacterRegistry).with_outside_pose
             listed.add(self._row, self) if outside else listed.discard(self._row)

@@ -29,6 +29,8 @@ _PATHS = {
 class _Posed(HasGraph, Protocol):
     _modifiers: ModifierStack
 
+    def _fade_node(self, node: int, paths: Sequence[str], fade: float, *, is_whole: bool) -> None: ...
+
 
 class NodeHandle(HasVectors):
     """A node's values relative to its parent, as last posed. One that is set replaces the clip's until released."""
@@ -155,11 +157,15 @@ class NodeHandle(HasVectors):
             raise ArgumentError(f'node "{self.name}" has {len(self.weights)} morph weights, not {len(values)}')
         self._write("weights", [as_number(value, "a morph weight") for value in values])
 
-    def release(self, property: str | None = None) -> None:
-        """Give one property, or all, back to the clip."""
+    def release(self, property: str | None = None, *, fade: float = 0.0) -> None:
+        """Give one property, or all, back to the clip, over `fade` seconds. All includes a hold by `set_pose`."""
         instance = self._animator._instance
-        for name in _PATHS if property is None else [property]:
-            instance.driven.array[self._floats(name)] = np.nan
+        fade = as_number(fade, "fade", least=0)
+        released = {name: self._floats(name) for name in (_PATHS if property is None else [property])}
+        paths = list(dict.fromkeys(_PATHS[name] for name in released))
+        self._animator._fade_node(self.index, paths, fade, is_whole=property is None)
+        for name, floats in released.items():
+            instance.driven.array[floats] = np.nan
             self._changed_at[name if name != "euler" else "rotation"] = instance.row.times_posed
             if _PATHS[name] == "rotation":
                 instance.driven.array[self._angles_at : self._angles_at + 3] = np.nan

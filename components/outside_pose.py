@@ -10,13 +10,13 @@ from ..engine.arrays import Doubles, Floats, Ints
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
 from ..engine.graph.instance import GraphInstance
+from ..engine.local_values import previewed_pose
 from ..engine.math.geometry import Quat
 from ..engine.native.vectors import WIDTH
 from ..engine.outside_poses import OutsidePose
 from ..engine.pose.layout import MATRIX
 from ..engine.pose.release import fade_out
 from ..engine.pose.skeleton import skeleton_of
-from ..engine.posing import PREVIEW, pose_now
 from .arguments import LARGEST_FLOAT32
 
 _LAST_ROW = np.array([0, 0, 0, 1])
@@ -76,8 +76,7 @@ def as_matrices(matrices: Any, count: int) -> Doubles:
 def release_values(instance: GraphInstance, outside: OutsidePose, node: int, paths: Sequence[str], fade: float) -> None:
     """Fade some properties of a node from where they are, if they are driven or already fading."""
     graph = instance.graph
-    pose_now(instance.row, graph.workspace, PREVIEW)
-    present = graph.workspace.tasks.buffers.array
+    present = previewed_pose(instance)
     for path in paths:
         at, _, count = graph.skeleton.locate(node, path)
         if path == "weights":
@@ -92,4 +91,5 @@ def release_values(instance: GraphInstance, outside: OutsidePose, node: int, pat
                 row.elements = sum(1 << element for element in driven) | (row.elements if row.weight.value else 0)
                 row.weight.value = 1
                 row.weight.rate = 0
+                row.arc.last_turn = Quat(0, 0, 0, 0)
             fade_out(row.weight, fade)

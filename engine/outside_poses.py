@@ -14,7 +14,7 @@ from .modifiers import outside_pose
 from .modifiers.base import Modifier, ModifierData, Target
 from .modifiers.outside_pose import HeldJoint, JointScratch, OutsidePoseData
 from .native.compiler import kernel
-from .native.state import load_row, save_row
+from .native.state import checksum_mask, load_row, save_row
 from .native.structs import Span, dtype_of
 from .pose.release import FadingWeight, PropertyPlace, ReleasedValue, advance
 from .pose.skeleton import skeleton_of
@@ -46,37 +46,45 @@ class _Properties:
         self.places: Span[PropertyPlace] = Span(np.array(list(places.values()), dtype_of(PropertyPlace)))
 
 
+def _checksum_mask(model: Model) -> Span[int]:
+    joints = np.tile(checksum_mask(HeldJoint), skeleton_of(model).joint_count)
+    released = np.tile(checksum_mask(ReleasedValue), len(model._prepared(_Properties).rows))
+    return Span(np.concatenate([checksum_mask(FadingWeight), joints, released]))
+
+
 class OutsidePose(Modifier):
     """Its tables lie in one block, which is the modifier's state to snapshots and checksums."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.data = OutsidePoseData()
-        super().__init__(outside_pose.KIND, self.data, _NO_TARGETS, ())
-        self.moved_joints = frozenset(range(skeleton_of(model).joint_count))
+        self.tables = OutsidePoseData()
+        super().__init__(outside_pose.KIND, self.tables, _NO_TARGETS, ())
         self._properties = model._prepared(_Properties)
         joint_count = skeleton_of(model).joint_count
-        tables = [
+        self.moved_joints = frozenset(range(joint_count))
+        layout = [
             ("weight", dtype_of(FadingWeight)),
             ("joints", dtype_of(HeldJoint), (joint_count,)),
             ("released", dtype_of(ReleasedValue), (len(self._properties.rows),)),
         ]
-        block = np.zeros(1, tables)
+        block = np.zeros(1, layout)
         self._words: Span[int] = Span(block.view(np.int64))
-        self.weight = self.data.weight = FadingWeight.from_buffer(block.view(np.uint8).data)
-        self.data.joints = Span(block["joints"][0])
-        self.data.released = Span(block["released"][0])
-        self.data.places = self._properties.places
-        self.data.scratch = Span(np.zeros(joint_count, dtype_of(JointScratch)))
+        self._words_mask = model._prepared(_checksum_mask)
+        self.weight = self.tables.weight = FadingWeight.from_buffer(block.view(np.uint8).data)
+        self.tables.joints = Span(block["joints"][0])
+        self.tables.released = Span(block["released"][0])
+        self.tables.places = self._properties.places
+        self.tables.scratch = Span(np.zeros(joint_count, dtype_of(JointScratch)))
 
     def fill(self, row: ModifierData) -> None:
         super().fill(row)
         row.settings_words = self._words.part(0, 0)
         row.state_words = self._words
+        row.state_checksum_mask = self._words_mask
 
     def hold(self, joints: Ints, matrices: Doubles, weight: float) -> None:
         """Hold these joints and no others. The matrices are (joints, 4, 4), column-major."""
-        table = self.data.joints.array
+        table = self.tables.joints.array
         table.view(np.int64)[:] = 0
         table["matrix"][joints] = matrices[:, :, :3].reshape(-1, 12)
         table["_weight"]["value"][joints] = 1
@@ -85,11 +93,11 @@ class OutsidePose(Modifier):
 
     def joint(self, node: int) -> HeldJoint:
         joint = skeleton_of(self.model).joints[node]
-        return HeldJoint.from_address(self.data.joints.address + joint * ctypes.sizeof(HeldJoint))
+        return HeldJoint.from_address(self.tables.joints.address + joint * ctypes.sizeof(HeldJoint))
 
     def released(self, name: str) -> ReleasedValue:
         row = self._properties.rows[name]
-        return ReleasedValue.from_address(self.data.released.address + row * ctypes.sizeof(ReleasedValue))
+        return ReleasedValue.from_address(self.tables.released.address + row * ctypes.sizeof(ReleasedValue))
 
     def carried_to(self, model: Model) -> "OutsidePose":
         """For another model, whose nodes of the same names are held."""
@@ -97,8 +105,8 @@ class OutsidePose(Modifier):
         other.weight.value = self.weight.value
         other.weight.rate = self.weight.rate
         for ours, theirs in match_nodes(self.model.nodes, model.nodes).items():
-            row = self.data.joints.array[skeleton_of(self.model).joints[ours]]
-            other.data.joints.array[skeleton_of(model).joints[theirs]] = row
+            row = self.tables.joints.array[skeleton_of(self.model).joints[ours]]
+            other.tables.joints.array[skeleton_of(model).joints[theirs]] = row
         return other
 
     def save(self) -> SavedOutsidePose:

@@ -44,13 +44,13 @@ def sample_poses(tick: TickContext, work: Workspace) -> None:
 def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
     skeleton = animator.graph.skeleton
     record_layers(animator, work)
+    work.tasks.remembers = not is_preview
     outside = animator.outside_pose
     if outside:
         run_tasks(skeleton, work.tasks)
-        blend_released(outside.released, outside.places, pose_buffer(skeleton, work.tasks, 0))
+        blend_released(outside.released, outside.places, pose_buffer(skeleton, work.tasks, 0), not is_preview)
     if len(animator.driven):
         record_override(work.tasks, 0, animator.driven)
-    work.tasks.remembers = not is_preview
     run_tasks(skeleton, work.tasks)
     local = pose_buffer(skeleton, work.tasks, 0)
     if is_preview:

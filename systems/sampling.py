@@ -15,7 +15,7 @@ class SamplingSystem(CharacterStep):
     def run(self) -> None:
         characters = self.characters
         if characters.with_outside_pose.rows and advance_releases(characters.tick):
-            for animator in [each for each in characters.with_outside_pose.owners if each._outside_pose.data.is_over]:
+            for animator in [each for each in characters.with_outside_pose.owners if each._outside_pose.tables.is_over]:
                 animator._set_outside_pose(None)
         if characters.threads > 1 and characters.joint_count >= 2 * _JOINTS_A_THREAD:
             self.run_on_threads(partial(sample_poses, characters.tick), characters.joint_count // _JOINTS_A_THREAD)

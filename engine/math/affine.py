@@ -13,12 +13,10 @@ from .geometry import (
     cross,
     dot,
     length,
-    lerp,
     map_vector,
     multiply,
     normalize,
     scaled,
-    slerp,
 )
 
 _TINY = 1e-150  # added to a length, so that an axis of no length stays at zero
@@ -65,13 +63,6 @@ def relative_to(frame: Affine, m: Affine) -> Affine:
 
 
 @routine
-def blend_affines(start: Affine, end: Affine, t: float) -> Affine:
-    """Slerp the rotations, and lerp the origins and what is left: scale and shear."""
-    if t >= 1.0:
-        return end
-    first = rotation_of(start)
-    second = rotation_of(end)
-    rotation = slerp(first, second, t)
-    a = combine(rigid(start.origin, multiply(rotation, conjugate(first))), start)
-    b = combine(rigid(end.origin, multiply(rotation, conjugate(second))), end)
-    return Affine(lerp(a.x, b.x, t), lerp(a.y, b.y, t), lerp(a.z, b.z, t), lerp(start.origin, end.origin, t))
+def turned(m: Affine, before: Quat, after: Quat) -> Affine:
+    """Its axes, with one rotation in place of another."""
+    return combine(rigid(m.origin, multiply(after, conjugate(before))), m)

@@ -3,13 +3,13 @@
 A weight blends each joint relative to its parent, as a crossfade does, so bones keep their lengths on the way.
 """
 
-from ..math.affine import blend_affines, relative_to, rigid
-from ..math.geometry import Affine, Quat, Vec3, combine, cross, dot
+from ..math.affine import relative_to, rigid, rotation_of, turned
+from ..math.geometry import Affine, Quat, Vec3, combine, cross, dot, lerp
 from ..native.compiler import routine
 from ..native.state import State, state
 from ..native.structs import Ref, Span, Struct, struct
 from ..pose.local_to_model import matrix_at
-from ..pose.release import FadingWeight, PropertyPlace, ReleasedValue
+from ..pose.release import Arc, FadingWeight, PropertyPlace, ReleasedValue, slerp_along
 from ..transform import read_matrix, write_matrix
 from .base import ModifierContext, ModifierData, NoState, modifier_kind
 
@@ -18,6 +18,8 @@ from .base import ModifierContext, ModifierData, NoState, modifier_kind
 class HeldJoint(State):
     matrix: Affine  # in the world
     weight: FadingWeight  # 1 until this one joint is released; 0 if it is not held
+    own_arc: Arc  # for that weight
+    shared_arc: Arc  # for the weight of all the held joints
 
 
 @struct
@@ -43,6 +45,20 @@ class OutsidePoseData(NoState):
 
 
 @routine
+def _blend(start: Affine, end: Affine, weight: FadingWeight, arc: Arc, in_tick: bool) -> Affine:
+    """Slerp the rotations, and lerp the origins and what is left: scale and shear."""
+    t = weight.value
+    if t >= 1.0:
+        return end
+    first = rotation_of(start)
+    second = rotation_of(end)
+    rotation = slerp_along(arc, first, second, t, in_tick and weight.rate > 0.0)
+    a = turned(start, first, rotation)
+    b = turned(end, second, rotation)
+    return Affine(lerp(a.x, b.x, t), lerp(a.y, b.y, t), lerp(a.z, b.z, t), lerp(start.origin, end.origin, t))
+
+
+@routine
 def _solve(outside: OutsidePoseData, _: NoState, modifier: ModifierData, context: ModifierContext) -> None:
     world = context.world
     if not (outside.weight.value > 0.0 and abs(dot(world.x, cross(world.y, world.z))) > 0.0):
@@ -64,8 +80,9 @@ def _solve(outside: OutsidePoseData, _: NoState, modifier: ModifierData, context
         if own.is_moved:
             local = held_local = blended_local = relative_to(animated, own.animated)
             if joint.weight.value > 0.0:
-                held_local = blend_affines(local, relative_to(combine(world, held), joint.matrix), joint.weight.value)
-                blended_local = blend_affines(local, held_local, outside.weight.value)
+                wanted = relative_to(combine(world, held), joint.matrix)
+                held_local = _blend(local, wanted, joint.weight, joint.own_arc, context.in_tick)
+                blended_local = _blend(local, held_local, outside.weight, joint.shared_arc, context.in_tick)
             own.held = combine(held, held_local)
             own.blended = combine(blended, blended_local)
             write_matrix(own.blended, matrix)

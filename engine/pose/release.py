@@ -1,17 +1,19 @@
 """Giving joints back to the animation over time."""
 
+import math
 from typing import Annotated
 
 import msgspec
 
-from ..math.geometry import Quat, slerp
+from ..math.geometry import Quat, Vec3, about, conjugate, length, multiply, quat_dot, quat_scaled, scaled
 from ..native.compiler import inline, routine
-from ..native.state import Seconds, State, Weight, state
+from ..native.state import UNSAVED, Seconds, State, Weight, state
 from ..native.structs import Int32, Span, Struct, struct
 from ..native.vectors import WIDTH
 from .layout import Pose
 
 _ROUNDING = 1e-9  # a weight that is left only because the ticks do not add up exactly
+_WOUND_UP = -0.95  # the w of a turn so nearly whole that its axis is no longer steady
 
 
 @state
@@ -21,12 +23,20 @@ class FadingWeight(State):
 
 
 @state
+class Arc(State):
+    """The way round that a fading rotation takes, so that it does not flip when the short way changes sides."""
+
+    last_turn: Annotated[Quat, UNSAVED]  # zeros until it has been posed in a fade
+
+
+@state
 class ReleasedValue(State):
     """A position, rotation, scale or morph weight that the game drove, on its way back to the clip's."""
 
     value: Quat  # as many elements as the property has
     elements: Annotated[int, msgspec.Meta(ge=0, le=15)]  # a bit for each that was driven
     weight: FadingWeight
+    arc: Arc
 
 
 @struct
@@ -57,7 +67,21 @@ def advance(weight: FadingWeight, dt: float) -> bool:
 
 
 @routine
-def blend_released(released: Span[ReleasedValue], places: Span[PropertyPlace], pose: Pose) -> None:
+def slerp_along(arc: Arc, start: Quat, end: Quat, t: float, remembers: bool) -> Quat:
+    turn = multiply(conjugate(start), end)
+    side = quat_dot(turn, arc.last_turn)
+    if side == 0.0 or arc.last_turn.w < _WOUND_UP:
+        side = turn.w
+    turn = quat_scaled(turn, math.copysign(1.0, side))
+    if remembers:
+        arc.last_turn = turn
+    axis = Vec3(turn.x, turn.y, turn.z)
+    sine = length(axis)
+    return multiply(start, about(scaled(axis, 1.0 / (sine + 1e-150)), 2.0 * math.atan2(sine, turn.w) * t))
+
+
+@routine
+def blend_released(released: Span[ReleasedValue], places: Span[PropertyPlace], pose: Pose, remembers: bool) -> None:
     for index in range(len(released)):
         row = released[index]
         if row.weight.value > 0.0:
@@ -65,7 +89,7 @@ def blend_released(released: Span[ReleasedValue], places: Span[PropertyPlace], p
             target = row.value
             t = row.weight.value
             if places[index].count == 4:
-                target = slerp(_rotation(floats), target, t)
+                target = slerp_along(row.arc, _rotation(floats), target, t, remembers)
                 t = 1.0
             for element in range(places[index].count):
                 if row.elements >> element & 1:

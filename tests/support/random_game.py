@@ -277,7 +277,9 @@ class Game:
 
     def drive_joint(self, random):
         node = self._pick(random, gambol.Animator)[1].node(random.choice(_NODES))
-        node.release() if random.random() < 0.3 else setattr(node, random.choice(["euler", "position"]), _point(random))
+        node.release(fade=random.choice([0, 0.5])) if random.random() < 0.3 else setattr(
+            node, random.choice(["euler", "position"]), _point(random)
+        )
 
     def hold_pose(self, random):
         _, animator = self._pick(random, gambol.Animator)
