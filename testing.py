@@ -18,7 +18,7 @@ import esper
 
 from .components.animator import Animator
 from .components.arguments import as_number
-from .engine.errors import ArgumentError, GambolError
+from .engine.errors import ArgumentError, GambolError, Lines
 from .systems.runtime import Runtime, install
 from .systems.trace import Trace, TraceEntry, steps
 from .systems.worlds import scratch_world
@@ -62,7 +62,7 @@ def run_until(condition: Callable[[], object], *, timeout: float = 10.0, dt: flo
     remaining = _checked_steps(timeout, "timeout", dt)
     while not condition():
         if (step := next(remaining, None)) is None:
-            raise NotReachedError(f"the condition was still false after {timeout:g} s\n{_diagnosis(trace)}")
+            raise NotReachedError(Lines(f"the condition was still false after {timeout:g} s\n{_diagnosis(trace)}"))
         trace._tick(runtime, step)
     return trace
 

@@ -9,6 +9,7 @@ from numbers import Integral
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
+from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
 from ..engine.limits import limits
 from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector, natural_codec
@@ -90,10 +91,15 @@ class CurveKeyframe:
         self._entries[name] = entry
         self._curve._tracks = None
 
+    def __copy__(self) -> "CurveKeyframe":
+        """The same keyframe of a copy of its curve."""
+        return copy.deepcopy(self)
+
     def __repr__(self) -> str:
         return f"CurveKeyframe({self._time:g}, {self.title!r}, {dict(self.values)})"
 
 
+@constructed_once("_keyframes")
 class Curve:
     """Titled keyframes, each with named values. `wrap` says how a player that does not loop goes on after the end."""
 
@@ -172,6 +178,10 @@ class Curve:
                     track.times.append(keyframe.time)
                     track.entries.append(entry)
         return self._tracks
+
+    def __copy__(self) -> "Curve":
+        """Keyframes belong to one curve, so a copy has its own."""
+        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         return f"Curve({self.title!r}, keyframes={len(self._keyframes)}, duration={self.duration:g})"

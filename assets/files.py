@@ -1,6 +1,7 @@
 """Reading and writing whole files, with errors that name the file and the cause."""
 
 import os
+import re
 import stat
 import uuid
 from contextlib import suppress
@@ -8,6 +9,14 @@ from pathlib import Path
 
 from ..engine.errors import AssetError
 from ..engine.limits import limits
+
+# On Windows, looking at such a path contacts the server: \\server\share, \\?\UNC\server and \??\UNC\server.
+_SHARE = re.compile(r"\s*[/\\](?:[/\\]|\?\?[/\\])")
+
+
+def is_network_share(path: str) -> bool:
+    """By its text alone. Ask before the operating system sees a path that a file has given."""
+    return _SHARE.match(path) is not None
 
 
 def read_bytes(path: Path, *, name: str | None = None, limit: str = "file_bytes") -> bytes:

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from ..engine.errors import AssetError, no_such
+from ..engine.errors import AssetError, Lines, no_such
 from ..engine.limits import limits
 
 _MOST_MISTAKES = 200
@@ -144,12 +144,12 @@ class Mistakes:
     def stop(self, place: str, cause: str) -> NoReturn:
         """Note a mistake after which reading cannot go on, and raise."""
         self.add(place, cause)
-        raise AssetError("\n".join(self.lines))
+        raise AssetError(Lines.of(self.lines))
 
     def raise_if_any(self) -> None:
         """Raise one AssetError with a line for each mistake."""
         if self.lines:
-            raise AssetError("\n".join(self.lines))
+            raise AssetError(Lines.of(self.lines))
 
     def expected(self, place: str, wanted: str, value: object) -> None:
         """Note a value of the wrong kind."""

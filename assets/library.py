@@ -18,7 +18,7 @@ from ..engine.data.model import Model, index_or_name
 from ..engine.errors import AssetError, UnknownNameError
 from .controller import read_controller
 from .curve import read_curve
-from .files import read_bytes, read_text
+from .files import is_network_share, read_bytes, read_text
 from .formats import CONTROLLER_SUFFIX, CURVE_SUFFIXES, MODEL_SUFFIX_PATTERN, MODEL_SUFFIXES
 from .gltf import read_model
 
@@ -69,7 +69,7 @@ class _Entry:
     root: Path
 
 
-_entries: dict[Hashable, _Entry] = {}
+_entries: dict[Hashable, _Entry] = {}  # a loading thread may change it at any moment
 _rereaders: WeakKeyDictionary[Any, Callable[[], Any]] = WeakKeyDictionary()
 
 
@@ -83,7 +83,12 @@ def _shared(key: Hashable, root: Path, read: Callable[[list[_Watch]], Any], watc
         or not all(w.unchanged() for w in entry.watches)
     ):
         used: list[_Watch] = []
-        entry = _entries[key] = _Entry(read(used), used, root)
+        outdated = entry
+        entry = _Entry(read(used), used, root)
+        if outdated is None:
+            entry = _entries.setdefault(key, entry)  # two threads that read one file share the first result
+        else:
+            _entries[key] = entry
         if isinstance(entry.asset, Model | Controller):
             _rereaders[entry.asset] = partial(_shared, key, root, read)
     if watches is not None:
@@ -135,9 +140,9 @@ def controller_from(data: Mapping[str, Any], root: Path) -> Controller:
         plain = text = None
     if plain != data:  # it holds objects that JSON cannot stand for
         return read(data, [])
-    cached = [key for key in _entries if isinstance(key, tuple) and key[0] is dict]
+    cached = [key for key in list(_entries) if isinstance(key, tuple) and key[0] is dict]
     for key in cached[:-_DICT_CONTROLLERS_KEPT]:
-        del _entries[key]
+        _entries.pop(key, None)
     return _shared((dict, text, root), root, partial(read, plain))
 
 
@@ -165,6 +170,8 @@ def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -
         file, kind, key = match.groups() if (match := _PART.fullmatch(reference)) else (reference, "animation", "0")
         if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(MODEL_SUFFIXES)):
             raise AssetError(f'"{reference}" is not a clip; write FILE#Animation/INDEX or FILE#Animation/NAME')
+        if is_network_share(file):
+            raise AssetError(f'"{reference}" is on a network share; give a path from the controller or the asset root')
         return _part(model(file.replace("\\", "/")), kind, key)
 
     return find
@@ -198,5 +205,5 @@ def newest(asset: _Asset) -> _Asset:
 def forget(reference: str | Path | None, root: Path) -> None:
     """Drop one file from the cache, or all."""
     path = None if reference is None else _absolute(reference, root)
-    for key in [key for key in _entries if path is None or (isinstance(key, tuple) and key[1] == path)]:
-        del _entries[key]
+    for key in [key for key in list(_entries) if path is None or (isinstance(key, tuple) and key[1] == path)]:
+        _entries.pop(key, None)

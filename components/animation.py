@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
+from ..engine.construction import already_constructed
 from ..engine.tracks.batches import WriteBatch
 from ..engine.tracks.playback import TrackInstance, TrackPlayback
 from .arguments import as_number
 from .binding.accessors import Accessor, AnimationHandle
 from .binding.lookup import is_entity
+from .guarded import Guarded
 from .rewindable import Captured, Rewindable
 from .world.entities import EntityRef
 from .world.journal import Journal
@@ -38,7 +40,7 @@ class Write(NamedTuple):
     batch: WriteBatch | None  # that writes it together with others, if it is a plain attribute or key
 
 
-class Animation(Rewindable, AnimationHandle):
+class Animation(Guarded, Rewindable, AnimationHandle):
     """Tracks on one playhead, each of which drives a property of one target.
 
     Its world's TweenScheduler lists it while it is live, and advances it while it is moving. When the clock reaches its
@@ -46,6 +48,8 @@ class Animation(Rewindable, AnimationHandle):
     """
 
     def __init__(self, *, unscaled: bool, owner: int | None) -> None:
+        if hasattr(self, "_playback"):
+            raise already_constructed(self)
         self._first_snapshot = Journal.next_snapshot
         self._playback = TrackPlayback()
         self._clock = self._playback.clock
@@ -158,6 +162,11 @@ class Animation(Rewindable, AnimationHandle):
         self._cancel()
         self._restore(captured)
         self._playback.set_tracks(self._tracks)
+
+    def _on_recovered(self) -> None:
+        """It was live when Ctrl-C cut a tick short, and is moving again."""
+        self._clock.at_stop = False  # the kernel will find it there again
+        self._update_clock()
 
     def _on_undone(self) -> None:
         """A snapshot from before it began has been restored."""

@@ -97,6 +97,7 @@ class Animator(Component):
         "_row",
         "_words",
     )
+    _lock_free = ("set", "model", "unscaled", "pose_interval", "root_delta", "node", "on")
 
     def __init__(
         self,
@@ -374,7 +375,7 @@ class Animator(Component):
     def set(self, name: str, value: float | bool, damping: float = 0.0) -> None:
         """Set a parameter, or with `damping` ease it: its gap to `value` shrinks to 37% in that many seconds."""
         try:
-            if value == value and not damping:  # NaN is refused below
+            if value < 1e999 and value > -1e999 and not damping:  # the infinities, as constants; NaN fails too
                 self._words[self._parameter_words[name]] = value
                 return
         except (KeyError, TypeError, ValueError, OverflowError):

@@ -11,6 +11,7 @@ from ..engine.graph.playback import is_finished, set_time
 from ..engine.graph.state import NOT_FADING, LayerState
 from ..engine.math.crossing import TOLERANCE
 from .arguments import as_number
+from .guarded import Guarded
 
 
 class HasGraph(Protocol):
@@ -19,7 +20,7 @@ class HasGraph(Protocol):
     _instance: GraphInstance
 
 
-class AnimatorLayer:
+class AnimatorLayer(Guarded):
     """What one layer is playing. An Animator has the same attributes, for its base layer."""
 
     __slots__ = ("_animator", "name")

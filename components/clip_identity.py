@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 import numpy as np
 
+from ..assets.files import is_network_share
 from ..engine.data.clip import Clip, key_values
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError, AssetError
@@ -106,6 +107,6 @@ def _located(file: str) -> str:
     parts = [part for part in re.split(r"[/\\]", file) if part not in ("", "..") and ":" not in part]
     tails = ("/".join(parts[first:]) for first in range(max(len(parts) - 64, 0), len(parts)))
     found = next((tail for tail in tails if os.path.isfile(root / tail)), None)
-    if found is None and re.match(r"[/\\]{2}", file):
+    if found is None and is_network_share(file):
         raise AssetError(f"{file!r} is on a network share; put it under the asset root")
     return found or file

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..engine import crowd as kernels
 from ..engine.arrays import Doubles, frozen
+from ..engine.construction import constructed_once
 from ..engine.crowd import ALIVE, HEADING, MISSING, POSITION, ROTATION, WIDTHS, Members
 from ..engine.data.controller import BASE_LAYER
 from ..engine.data.model import Model
@@ -25,13 +26,15 @@ from ..engine.transform import next_stamp
 from .arguments import LARGEST_FLOAT32, as_number
 from .array_arguments import as_entities, as_mask, as_numbers, as_quaternions
 from .crowd_members import CrowdMembers, Makeup
+from .guarded import Guarded
 from .world.state import WorldState
 
 _NO_BOXES = ModelBoxes()
 _IDENTITY: Span[float] = Span(np.eye(4, dtype=np.float32))
 
 
-class Crowd:
+@constructed_once("_entities")
+class Crowd(Guarded):
     """Some entities as arrays, from `runtime.crowd`. Row `i` is always `entities[i]`.
 
     A write takes one value or one a row, and checks all of them before it changes anything. A read gives a new array.

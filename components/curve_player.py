@@ -240,9 +240,10 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
             else:
                 self._bindings.invalidate()
 
-    def _open(self) -> None:
-        self._bindings = CurveBindings(self, self._mixer)
-        self._bindings.open()
+    def _open(self) -> CurveBindings:
+        bindings = self._bindings = CurveBindings(self, self._mixer)
+        bindings.open()
+        return bindings
 
     def _halt(self) -> None:
         """Stop the clock, but stay bound to the properties."""
@@ -264,7 +265,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
 
     def _on_removed(self, world: WorldState) -> None:
         mixer = world.service(CurveMixer)
-        del mixer.players[self]
+        mixer.players.pop(self, None)
         mixer.moving.stop(self._playback, self)
         self._halt()
         self._close()
@@ -280,6 +281,15 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
         super()._restore(own)
         self._playback._restore(playback)
         self._bindings = None
+
+    def _on_recovered(self) -> None:
+        """The mixer has dropped every binding."""
+        was_bound = self._bindings is not None
+        self._bindings = None
+        if self._running:
+            self._mixer.moving.start(self._playback, self)
+        if self._running or was_bound:
+            self._open().update(())
 
     def _capture(self) -> Any:
         return super()._capture(), self._playback._capture(), self._bindings and frozenset(self._bindings.selected)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pyglm import glm
 
+from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError
 from ..engine.native.structs import Span
 from ..engine.tracks.batches import KernelBatch
@@ -16,6 +17,7 @@ from ..engine.tracks.sampler import ROUNDED, SLERP, STEPPED
 from .arguments import as_number
 from .binding.accessors import ABSENT, Accessor, copy_value
 from .binding.binding import Binding
+from .guarded import Guarded
 
 HEAVIEST_WEIGHT = 1e30
 
@@ -98,7 +100,8 @@ class _Member(PropertyMix):
             self.accessor.set(copy_value(value))
 
 
-class Mixer:
+@constructed_once("_binding")
+class Mixer(Guarded):
     """Blends values into a bound property by weight. The original value fills a total weight under 1."""
 
     def __init__(self, binding: Binding) -> None:

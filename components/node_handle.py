@@ -7,6 +7,7 @@ from typing import Any, Protocol, overload
 import numpy as np
 from pyglm import glm
 
+from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.local_values import last_local_pose, modified_values, previewed_pose
 from ..engine.math.geometry import Quat, Vec3, from_euler, quat_scaled, to_euler
@@ -15,6 +16,7 @@ from ..engine.native.structs import Float32, Span
 from ..engine.pose.skeleton import skeleton_of
 from .animator_layer import HasGraph
 from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
+from .guarded import Guarded
 from .live_vector import HasVectors, live_vector
 
 _PATHS = {
@@ -32,7 +34,8 @@ class _Posed(HasGraph, Protocol):
     def _fade_node(self, node: int, paths: Sequence[str], fade: float, *, is_whole: bool) -> None: ...
 
 
-class NodeHandle(HasVectors):
+@constructed_once("_animator")
+class NodeHandle(Guarded, HasVectors):
     """A node's values relative to its parent, as last posed. One that is set replaces the clip's until released."""
 
     __slots__ = ("__weakref__", "_angles_at", "_animator", "_changed_at", "_joint", "_model", "_slices", "index")

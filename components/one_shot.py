@@ -4,15 +4,18 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
+from ..engine.construction import constructed_once
 from ..engine.data.overlay import Overlay
 from ..engine.graph.overlays import stop_shot
 from .animator_layer import HasGraph
+from .guarded import Guarded
 from .world.state import Service, WorldState
 
 _PLAYING, _COMPLETED, _CANCELLED = range(3)
 
 
-class OneShot:
+@constructed_once("_status")
+class OneShot(Guarded):
     """A clip that `Animator.play_once` started."""
 
     __slots__ = ("__weakref__", "_animator", "_on_end", "_overlay", "_registry", "_status")

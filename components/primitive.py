@@ -7,17 +7,21 @@ from typing import Any
 from pyglm import glm
 
 from ..engine.arrays import Floats, Indices
+from ..engine.construction import constructed_once
 from ..engine.data.mesh import Material, Mesh
 from ..engine.data.model import Model
 from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import skin_now
 from ..engine.skin.skins import Skin
+from .guarded import Guarded
 
 
-class Primitive:
+@constructed_once("_skin")
+class Primitive(Guarded):
     """A primitive of a node, with its vertices in the file's order and in model space, valid until the next tick."""
 
     __slots__ = ("_model", "_number", "_skin")
+    _lock_free = ("mesh", "node", "index", "indices", "uvs", "colors", "visible")
 
     def __init__(self, skin: Skin, model: Model, number: int) -> None:
         self._skin = skin

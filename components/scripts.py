@@ -12,7 +12,8 @@ from .world.state import Component, WorldState
 class Scripts(Component, Journaled):
     """The game's own objects on an entity. Each is called, where it has the method, for
 
-    - `on_start(entity)` on its first tick, and `on_update(dt)` on every tick, before the animators;
+    - `on_start(entity)` on its first tick, and `on_update(dt)` on every tick, before the animators. Either may
+      leave out its argument;
     - `on_state_enter(name)` and `on_state_exit(name)`, with `Layer/State` above the base layer;
     - an event's `Function`, as written or in snake case, with the event's `Args`.
 
@@ -20,6 +21,7 @@ class Scripts(Component, Journaled):
     """
 
     __slots__ = ("_first_snapshot", "_objects", "_started")
+    _lock_free = ("objects",)
 
     def __init__(self, *objects: object) -> None:
         super().__init__()

@@ -190,9 +190,10 @@ class SkinnedMeshRenderer(Component):
 
     def _on_removed(self, world: WorldState) -> None:
         batches = world.service(CharacterRegistry).batches
-        batches[self._model].skins.discard(self._row)
-        if not batches[self._model].skins:
-            del batches[self._model]
+        if batch := batches.get(self._model):
+            batch.skins.discard(self._row)
+            if not batch.skins:
+                del batches[self._model]
         self._list_for_skinning(world, False)
         self._list_as_outfit(world, False)
         self._subscribe(None)

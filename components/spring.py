@@ -7,6 +7,7 @@ from ..engine.tracks.playback import TrackInstance
 from .animation import Animation
 from .binding.accessors import Accessor, copy_value
 from .binding.binding import accessor_on
+from .guarded import locked
 from .tween import encode_goal
 from .world.entities import EntityRef
 from .world.history import property_id
@@ -50,6 +51,7 @@ class SpringMotion(Animation):
         return f"SpringMotion({self._names[0]!r}, {self._goal!r}, done={self.done})"
 
 
+@locked
 def spring(
     target: Any,
     name: str,

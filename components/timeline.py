@@ -19,6 +19,7 @@ from .arguments import as_number
 from .binding.accessors import Accessor, Attribute
 from .binding.binding import accessor_on
 from .cutscene import CutsceneTime, checked_cue
+from .guarded import locked
 from .keyframe import Keyframe
 from .listeners import Connection, Listeners
 from .rewindable import Constant
@@ -298,6 +299,7 @@ class Timeline(Animation):
         return f"Timeline(time={self.time:g}, duration={self._duration:g}, playing={self.playing})"
 
 
+@locked
 def animate(
     target: Any,
     keyframes: Iterable[Keyframe],

@@ -39,6 +39,7 @@ class Transform(Component, HasVectors):
     """An entity's position, rotation and scale, relative to its `parent` entity if it has one."""
 
     __slots__ = ("_anchor", "_followers", "_is_orphaned", "_parent", "_row")
+    _lock_free = ("position", "rotation", "euler", "scale", "world_matrix", "world_position")
 
     def __init__(
         self, position: Any = ORIGIN, rotation: Any = None, scale: Any = UNIT_SCALE, parent: int | None = None
@@ -178,8 +179,12 @@ class Transform(Component, HasVectors):
     def _stay_in_place(self, parent: "Transform | None") -> None:
         """Follow only `parent`, without moving in the world."""
         world = world_array(self._row)
-        self._follow(parent, None, NO_SOCKET)
-        move_to(self._row, world)
+        try:
+            self._follow(parent, None, NO_SOCKET)
+            move_to(self._row, world)
+        except KeyboardInterrupt:  # nothing else knows where it stood
+            move_to(self._row, world)
+            raise
 
     def _on_added(self, world: WorldState) -> None:
         if self._is_orphaned or self._followers is not None:

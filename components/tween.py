@@ -16,6 +16,7 @@ from .animation import Animation
 from .arguments import as_count, as_number
 from .binding.accessors import Accessor, copy_value
 from .binding.binding import accessor_on
+from .guarded import world_lock
 from .rewindable import Captured
 from .world.state import Component, WorldState
 from .world.tweens import TweenScheduler, scheduler_for
@@ -60,6 +61,8 @@ class Tween(Component, Animation):
     It waits `delay` seconds, and then plays once and `repeat` times more (-1 for ever), every other time backwards
     with `yoyo`. As a component it stays on its entity when it is `done`, and removing or replacing it cancels it.
     """
+
+    _is_shared = True  # on no entity too
 
     def __init__(
         self,
@@ -113,7 +116,8 @@ class Tween(Component, Animation):
             name, goal, duration, easing, on_complete,
             delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner,
         )  # fmt: skip
-        tween._start(scheduler_for(target), target)
+        with world_lock:
+            tween._start(scheduler_for(target), target)
         return tween
 
     def then(
@@ -209,9 +213,9 @@ class Tween(Component, Animation):
                 wrap = MIRROR if link.yoyo else WRAP
                 repeat = link.repeat
             accessor.prepare()
-        self._link_index = index
         self._set_tracks(tracks)
         self._playback.set_range(0.0, min(length, LATEST), wrap)
+        self._link_index = index  # after the last call, so that Ctrl-C cannot part it from the clock
         clock = self._clock
         clock.time = clock.cycle = 0.0
         clock.stop_time, clock.stop_cycle = (math.inf, 0.0) if repeat == math.inf else (length, repeat)
@@ -265,12 +269,26 @@ class Tween(Component, Animation):
             self._phase = _RUNNING
             self._scheduler.resume(self)
 
+    def _on_recovered(self) -> None:
+        if self._phase >= _COMPLETED:
+            return self._scheduler.remove(self)
+        if self._phase == _AWAITING_CALLBACK:  # which may or may not be queued, so it is called off and queued anew
+            self._cancellations += 1
+            self._phase = _RUNNING
+        self._set_tracks(self._tracks)
+        if self._paused:
+            self._scheduler.pause(self)
+
     def _on_added(self, world: WorldState) -> None:
         if (self._phase == _UNSTARTED or self._removed) and all(self._owner):
             self._before_change(world)
             self._phase = _CANCELLED  # unless the start succeeds
             self._removed = False
-            self._start(world.service(TweenScheduler), self._entity)
+            try:
+                self._start(world.service(TweenScheduler), self._entity)
+            except KeyboardInterrupt:
+                self._on_removed(world)  # so that the second attempt starts it
+                raise
 
     def _on_removed(self, world: WorldState) -> None:
         self._before_change(world)

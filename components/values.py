@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.tracks.codecs import same
 from .listeners import Connection, Listeners
@@ -13,12 +14,13 @@ class _UnknownValueError(UnknownNameError, AttributeError):
     """So that `hasattr` works."""
 
 
+@constructed_once("_store")
 class Values:
     """Named values that tell their watchers of each change: `Values(charge=0)`. Use them as attributes or items."""
 
     __slots__ = ("__weakref__", "_formulas", "_store", "_watchers")
     _store: dict[str, Any]
-    _formulas: dict[str, Callable[[], Any]]
+    _formulas: dict[str, Callable[["Values"], Any]]
     _watchers: Listeners
 
     def __init__(self, /, **values: Any) -> None:
@@ -42,10 +44,10 @@ class Values:
         wanted = [each.name for each in inspect.signature(function).parameters.values() if each.default is each.empty]
         takes_values = len(wanted) == 1 and wanted[0] not in self._store
 
-        def formula() -> Any:
-            return function(self) if takes_values else function(*(self[each] for each in wanted))
+        def formula(values: Values) -> Any:
+            return function(values) if takes_values else function(*(values[each] for each in wanted))
 
-        self._store[self._checked_new_name(name)] = formula()
+        self._store[self._checked_new_name(name)] = formula(self)
         self._formulas[name] = formula
 
     def __getitem__(self, name: str) -> Any:
@@ -74,7 +76,7 @@ class Values:
             raise ArgumentError(f'"{name}" is derived, so it cannot be set')
         if not self._replace(name, value):
             return []
-        return [name, *(each for each, formula in self._formulas.items() if self._replace(each, formula()))]
+        return [name, *(each for each, formula in self._formulas.items() if self._replace(each, formula(self)))]
 
     def _replace(self, name: str, value: Any) -> bool:
         before, self._store[name] = self._store[name], value
@@ -91,6 +93,12 @@ class Values:
         if not isinstance(name, str) or name.startswith("_") or name in self._store or hasattr(Values, name):
             raise ArgumentError(f"{name!r} cannot name a new value: it is taken, or is not a public name")
         return name
+
+    def __copy__(self) -> "Values":
+        """The same values and formulas, with no watchers."""
+        twin = Values(**self._store)
+        twin._formulas = self._formulas.copy()
+        return twin
 
     def __repr__(self) -> str:
         return f"Values({', '.join(f'{name}={value!r}' for name, value in self._store.items())})"

@@ -2,15 +2,50 @@
 
 import difflib
 import logging
+import re
 from collections.abc import Iterable
 
 log = logging.getLogger("gambol")
 _warned: set[str] = set()
 _NAMES_LISTED = 8
+_CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class Lines(str):
+    """A message that is meant to have several lines. Any other is kept to one, whatever names from a file it holds."""
+
+    @classmethod
+    def of(cls, lines: Iterable[str]) -> "Lines":
+        return cls("\n".join(map(escaped, lines)))
+
+    def __str__(self) -> str:
+        return self  # so that `str(error)` can go into another message
+
+
+def escaped(text: str) -> str:
+    """With line breaks and other control characters spelled out, unless it is `Lines`."""
+    return text if isinstance(text, Lines) else _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _escape_texts(values: Iterable[object]) -> tuple[object, ...]:
+    return tuple(escaped(value) if isinstance(value, str) else value for value in values)
+
+
+def _escape_record(record: logging.LogRecord) -> bool:
+    record.msg = escaped(str(record.msg))
+    if isinstance(record.args, tuple):
+        record.args = _escape_texts(record.args)
+    return True
+
+
+log.addFilter(_escape_record)
 
 
 class GambolError(Exception):
     """The base of every error that Gambol raises."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*_escape_texts(args))
 
 
 class AssetError(GambolError):

@@ -1,5 +1,7 @@
 """The kernels of the sampling, poses and skinning steps. Threads may share each, with a workspace apiece."""
 
+import threading
+
 import numpy as np
 
 from .graph.animator_data import AnimatorData
@@ -170,15 +172,22 @@ def skin_meshes(tick: TickContext) -> None:
             update_vertices(tick.skins[index], tick.only_mesh)
 
 
-_outside_tick = TickContext()
-_one_row: Span[int] = Span(np.zeros(1, np.uint64))
-_outside_tick.animators = _outside_tick.with_modifiers = _outside_tick.skins = _one_row  # pyright: ignore[reportAttributeAccessIssue]
+class _OneRow(threading.local):
+    """For work between ticks: a tick of one animator or skin. Each thread has its own."""
+
+    def __init__(self) -> None:
+        self.address = np.zeros(1, np.uint64)
+        self.tick = tick = TickContext()
+        tick.animators = tick.with_modifiers = tick.skins = Span(self.address)
+
+
+_one_row = _OneRow()
 
 
 def pose_now(animator: AnimatorData, work: Workspace, number: int = ALWAYS) -> None:
     """A PREVIEW changes nothing: it leaves the local pose in buffer 0, and its matrices in `work.preview`."""
-    tick = _outside_tick
-    _one_row.array[0] = animator.address
+    tick = _one_row.tick
+    _one_row.address[0] = animator.address
     tick.number = number
     tick.sampled.count = 0
     sample_poses(tick, work)
@@ -188,8 +197,8 @@ def pose_now(animator: AnimatorData, work: Workspace, number: int = ALWAYS) -> N
 
 
 def skin_now(skin: Skin, mesh: int) -> None:
-    tick = _outside_tick
-    _one_row.array[0] = skin.address
+    tick = _one_row.tick
+    _one_row.address[0] = skin.address
     tick.only_mesh = mesh
     tick.skinned.count = 0
     skin_meshes(tick)

@@ -1,27 +1,12 @@
-"""The base of the steps that run a kernel over all characters, and the threads that share it."""
+"""The base of the steps that run a kernel over all characters."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import WorldState
-from ..engine.graph.workspace import Workspace, workspace
+from ..engine.graph.workspace import Workspace
 from .step import Step
-
-_MAX_DEFAULT_THREADS = 8  # beyond this, memory is the limit
-
-
-def default_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MAX_DEFAULT_THREADS)
-
-
-@cache
-def _thread_pool(_process: int, count: int) -> ThreadPoolExecutor:
-    """Keyed by process, because a forked child has its parent's pool but none of its threads."""
-    return ThreadPoolExecutor(count, thread_name_prefix="gambol")
+from .workers import run_together
 
 
 class CharacterStep(Step):
@@ -34,13 +19,4 @@ class CharacterStep(Step):
     def run_on_threads(self, job: Callable[[Workspace], None], threads: int) -> None:
         """Run `job` on up to that many threads, this one included. It claims rows until none are left."""
         characters = self.characters
-        pool = _thread_pool(os.getpid(), characters.threads - 1)
-        numbers = range(1, min(threads, characters.threads))
-        size = characters.largest_pose, characters.most_active_clips
-        others = [pool.submit(job, workspace(*size, number)) for number in numbers]
-        try:
-            job(characters.workspace)
-        finally:
-            for other in others:
-                if not other.cancel():
-                    other.result()
+        run_together(lambda: job(characters.workspace), min(threads, characters.threads))

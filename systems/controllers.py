@@ -12,6 +12,8 @@ from ..engine.native.structs import Span, dtype_of
 from .events import EventQueue
 from .step import Step
 
+_LEAST_ALLOWANCE = 64  # events that an animator may fire in a tick, however many the others have fired
+
 
 class ControllerSystem(Step):
     """Takes transitions, advances clocks, weighs blends and queues events."""
@@ -20,11 +22,17 @@ class ControllerSystem(Step):
         super().__init__(world)
         self._characters = world.service(CharacterRegistry)
         self._queue = world.service(EventQueue)
+        self._animators = self._characters.animators.rows
         self._allocate_events()
 
     def _allocate_events(self) -> None:
-        self._capacity = limits.events_per_tick
-        self._characters.tick.events.events = Span(np.zeros(self._capacity, dtype_of(QueuedEvent)))
+        """Pages that are never written take no memory."""
+        limit = limits.events_per_tick
+        room_for = 2 * len(self._animators)
+        buffer = self._characters.tick.events
+        buffer.events = Span(np.zeros(2 * limit + room_for * _LEAST_ALLOWANCE, dtype_of(QueuedEvent)))
+        buffer.limit = self._limit = limit
+        self._room_for = room_for  # animators
 
     def run(self) -> None:
         world = self.world
@@ -33,7 +41,7 @@ class ControllerSystem(Step):
             self._queue.clear()
         if self._characters.window_listeners or self._queue.one_shots.ended:
             self._catch_up()
-        if self._capacity != limits.events_per_tick:
+        if self._limit != limits.events_per_tick or len(self._animators) > self._room_for:
             self._allocate_events()
         tick.dt = world.dt
         tick.unscaled_dt = world.unscaled_dt
@@ -54,9 +62,11 @@ class ControllerSystem(Step):
     def _report_limits(self) -> None:
         tick = self._characters.tick
         advice = "tick in smaller steps, or raise gambol.limits"
-        if tick.events.overflowed:
+        if tick.events.overflows:
+            others = f" and {tick.events.overflows - 1:,} more" if tick.events.overflows > 1 else ""
             problem = (
-                f"more than {self._capacity:,} events and state changes fired in one tick, and the rest were dropped"
+                f"more than {self._limit:,} events and state changes fired in one tick, "
+                f"and the rest of those of entity {tick.events.overflowed_entity}{others} were dropped"
             )
             self.world.errors.append(GambolError(f"{problem}; {advice}.events_per_tick"))
         if tick.runaway:

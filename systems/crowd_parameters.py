@@ -32,12 +32,12 @@ class _RecentCrowds(Service):
 
 
 def set_parameter(world: WorldState, entities: Any, name: str, values: Any) -> None:
-    """Unlike `Crowd.set` it takes infinities, as `Animator.set` does."""
     numbers = as_entities(entities)
     column = as_rows(values, numbers.shape, "values")
-    if np.isnan(column).any():
-        entity = numbers[np.isnan(column).argmax()]
-        raise ArgumentError(f'parameter "{name}" of entity {entity} must be a number, not NaN')
+    if not np.isfinite(column).all():
+        at = np.isfinite(column).argmin()
+        wrong = "NaN" if np.isnan(column[at]) else column[at]
+        raise ArgumentError(f'parameter "{name}" of entity {numbers[at]} must be a finite number, not {wrong}')
     recent = world.service(_RecentCrowds)
     key = numbers.tobytes()
     if key not in recent.crowds:

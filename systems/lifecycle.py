@@ -1,21 +1,31 @@
 """The tick's first and last steps."""
 
 import math
-from time import perf_counter
+from threading import get_ident
 from typing import Any
 
 import esper
 
 from ..components.arguments import as_number
+from ..components.world.state import WorldState
 from .step import Step
 
 
 class AdoptionSystem(Step):
     """Starts the tick: sets the clock, adopts new components and releases dead ones."""
 
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self._dt: Any = None
+        world.lacks_install = False
+
     def process(self, dt: Any = None, *_: Any, **__: Any) -> None:
-        start = perf_counter()
+        self._dt = dt
+        super().process(dt)
+
+    def run(self) -> None:
         world = self.world
+        dt = self._dt
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):
             dt = as_number(dt, "dt, the first argument of esper.process,", least=0)
             as_number(dt * world.time_scale, "dt times runtime.time_scale")
@@ -23,12 +33,14 @@ class AdoptionSystem(Step):
         world.dt = dt * world.time_scale
         world.time += world.dt
         world.ticks += 1
+        world.thread = get_ident()
         world.sync()
-        self.seconds = perf_counter() - start
 
 
 class CallbackSystem(Step):
     """Ends the tick, once every array is consistent: calls back, and then raises what any callback raised."""
+
+    holds_lock = False
 
     def run(self) -> None:
         world = self.world

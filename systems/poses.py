@@ -52,7 +52,8 @@ class PoseSystem(CharacterStep):
 
     def _make_room(self, feet: int) -> None:
         queries = self.characters.tick.ground
-        for name, width in ("functions", 1), ("normals", 3), ("points", 3 * POINTS_A_FOOT), ("heights", POINTS_A_FOOT):
+        # The kernel goes by the length of `functions`, so that grows last, in case of Ctrl-C.
+        for name, width in ("normals", 3), ("points", 3 * POINTS_A_FOOT), ("heights", POINTS_A_FOOT), ("functions", 1):
             setattr(queries, name, Span(np.resize(getattr(queries, name).array, feet * width)))
 
     def _ask(self, function: GroundFunction, feet: slice | Ints) -> None:

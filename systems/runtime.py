@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from ..components.arguments import as_count, as_number
 from ..components.crowd import Crowd
+from ..components.guarded import Guarded, locked
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import Service, WorldState, current_world
+from ..engine.construction import constructed_once
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
 from ..engine.native.compiler import warmup
 from ..engine.skin.instances import InstanceBatch, Instances
-from .character_step import default_threads
 from .controllers import ControllerSystem
 from .crowd_parameters import set_parameter
 from .events import Event, EventQueue, StateChange
@@ -30,6 +31,7 @@ from .scripts import ScriptSystem
 from .skinning import SkinningSystem
 from .snapshots import EntityChanges, Snapshot, checksum
 from .step import Step
+from .workers import default_threads
 
 _STEPS: dict[str, type[Step]] = {
     "adoption": AdoptionSystem,
@@ -45,8 +47,11 @@ _STEPS: dict[str, type[Step]] = {
 _SPACING = 1 / 16  # between the steps' priorities, which all lie between the one given and the next lower
 
 
-class Runtime:
+@constructed_once("_world")
+class Runtime(Guarded):
     """Gambol in one esper world. `install` gives it."""
+
+    _lock_free = ("time", "ticks", "events", "state_changes")
 
     def __init__(self, world: WorldState) -> None:
         self._world = world
@@ -166,6 +171,7 @@ class _Installation(Service):
         self.runtime = Runtime(world)
 
 
+@locked
 def install(*, threads: int | None = None, priority: int = 0, asset_root: str | os.PathLike[str] = ".") -> Runtime:
     """Add Gambol's systems to the current esper world. Calling it again there returns the same runtime.
 

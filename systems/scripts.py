@@ -1,5 +1,6 @@
 """The step that starts and updates scripts."""
 
+import inspect
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -28,13 +29,40 @@ def method_of(script: object, name: str) -> Callable[..., Any] | None:
     return None
 
 
+def _hook_of(script: object, name: str) -> Callable[[Any], Any] | None:
+    """Likewise, as a function of one argument, which the method may leave out."""
+    method = method_of(script, name)
+    if method is None or _takes_argument(method):
+        return method
+    return lambda _: method()
+
+
+def _takes_argument(method: Callable[..., Any]) -> bool:
+    if inspect.ismethod(method) and inspect.isfunction(method.__func__):
+        return _accepts_cached(method.__func__, 2)
+    return _accepts(method, 1)
+
+
+def _accepts(function: Callable[..., Any], arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    except ValueError:  # a built-in that does not say
+        pass
+    return True
+
+
+_accepts_cached = lru_cache(maxsize=4096)(_accepts)
+
+
 def start_scripts(world: WorldState, scripts: Scripts) -> None:
     """Call `on_start` on those of an entity's scripts that are new, and list their `on_update` methods."""
     registry = world.service(ScriptRegistry)
     if scripts not in registry.unstarted or not scripts._is_alive:
         return
     del registry.unstarted[scripts]
-    if updates := [method for script in scripts.objects if (method := method_of(script, "OnUpdate"))]:
+    if updates := [method for script in scripts.objects if (method := _hook_of(script, "OnUpdate"))]:
         registry.updates[scripts] = updates
         registry.is_sorted = False
     else:
@@ -43,12 +71,14 @@ def start_scripts(world: WorldState, scripts: Scripts) -> None:
         if scripts._is_alive and id(script) not in map(id, scripts._started):
             scripts._before_change(world)
             scripts._started += (script,)
-            if start := method_of(script, "OnStart"):
+            if start := _hook_of(script, "OnStart"):
                 world.call(start, scripts._entity)
 
 
 class ScriptSystem(Step):
     """Calls `on_start` on new scripts, and then `on_update` on all."""
+
+    holds_lock = False
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
@@ -61,7 +91,11 @@ class ScriptSystem(Step):
         world = self.world
         dt, unscaled_dt = world.dt, world.unscaled_dt
         for scripts in sorted(registry.unstarted, key=_entity_of):
-            world.call(start_scripts, world, scripts)
+            try:
+                world.call(start_scripts, world, scripts)
+            except KeyboardInterrupt:  # the entity's other scripts are still to start
+                registry.unstarted[scripts] = None
+                raise
         if not registry.is_sorted:
             registry.updates = {
                 scripts: registry.updates[scripts] for scripts in sorted(registry.updates, key=_entity_of)

@@ -9,6 +9,7 @@ import esper
 import numpy as np
 
 from ..components.attachment import Attachment
+from ..components.guarded import Guarded
 from ..components.ik import IK
 from ..components.outfit import Wearer
 from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
@@ -16,6 +17,7 @@ from ..components.transform import NO_SOCKET, Places, Transform
 from ..components.world.characters import CharacterRegistry
 from ..components.world.journal import Journal
 from ..components.world.state import WorldState
+from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError
 from ..engine.rewind import StateCopy, hash_state
 from .spare_copies import SpareCopies
@@ -35,7 +37,8 @@ class EntityChanges(frozenset[int]):
         return changes
 
 
-class Snapshot:
+@constructed_once("_world")
+class Snapshot(Guarded):
     """Everything that Gambol changes in one world, at one moment. It lives in this process's memory alone."""
 
     def __init__(self, world: WorldState) -> None:

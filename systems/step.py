@@ -1,24 +1,54 @@
 """The base of Gambol's processors."""
 
 from time import perf_counter
-from typing import Any
+from typing import Any, ClassVar
 
 import esper
 
+from ..components.guarded import world_lock
 from ..components.world.state import WorldState
 
 
 class Step(esper.Processor):
-    """One step of the tick. It takes its time from the scene, where the first step has put it."""
+    """One step of the tick. It takes its time from the world, where the first step has put it."""
+
+    # A step that only calls the game does not, so a script may wait for threads that call Gambol.
+    holds_lock: ClassVar[bool] = True
 
     def __init__(self, world: WorldState) -> None:
         self.world = world
         self.seconds = 0.0  # that its last run took
 
-    def process(self, *_: Any, **__: Any) -> None:
+    def process(self, *args: Any, **kwargs: Any) -> None:
+        if esper.get_processor(WorldState) is not self.world:
+            return self._process_from_another_world(*args, **kwargs)
         start = perf_counter()
-        self.run()
+        try:
+            if self.holds_lock:
+                with world_lock:
+                    self.run()
+            else:
+                self.run()
+        except Exception:
+            raise
+        except BaseException:
+            self.world.recover()
+            raise
         self.seconds = perf_counter() - start
+
+    def _process_from_another_world(self, *args: Any, **kwargs: Any) -> None:
+        """A game's processor has switched worlds, and esper goes on through the old world's processors."""
+        ours = self.world.name
+        theirs = esper.current_world
+        if ours not in esper.list_worlds():
+            return
+        esper.switch_world(ours)
+        try:
+            if self.world.is_current:  # unless it was deleted, and another has its name
+                self.process(*args, **kwargs)
+        finally:
+            if esper.current_world == ours:  # unless a callback has made a later switch
+                esper.switch_world(theirs)
 
     def run(self) -> None:
         raise NotImplementedError

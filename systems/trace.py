@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import esper
 
 from ..engine.data.controller import BASE_LAYER
+from ..engine.errors import Lines
 from .runtime import Runtime
 
 
@@ -76,7 +77,7 @@ class Trace:
         return joined
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.entries)) or f"no state changed and no event fired in {self.seconds:g} s"
+        return Lines.of(map(str, self.entries)) or f"no state changed and no event fired in {self.seconds:g} s"
 
     def __repr__(self) -> str:
         return f"<Trace of {self.ticks} ticks\n{self}>"

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, NoReturn
 
@@ -17,6 +18,7 @@ KEYWORDS = frozenset({"and", "or", "not", "true", "false"})
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)|(?P<name>[^\W\d]\w*)|&&|\|\||[<>=!~]=|=[<>]|<>|\S"
 )
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _ALIASES = {"&&": "and", "||": "or", "!": "not"}
 _MEANT = {"=": "==", "&": "and", "|": "or", "~=": "!=", "<>": "!=", "=>": ">=", "=<": "<=", ",": "."}
 _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN = range(7)
@@ -55,6 +57,11 @@ def compile_condition(
     return Condition(text.strip(), () if causes else tuple(parser.program)), causes
 
 
+def _as_letter(character: re.Match[str]) -> str:
+    """A plain letter for whatever an identifier may hold, since `\\w` leaves out combining marks and more."""
+    return "x" if f"x{character[0]}".isidentifier() else character[0]
+
+
 class _Malformed(Exception):
     """The text is no condition."""
 
@@ -73,7 +80,7 @@ class _Parser:
         self.names = names
         self.program: list[Instruction] = []
         self.unknown: dict[str, None] = {}
-        self._matches = _TOKEN.finditer(text)
+        self._matches = _TOKEN.finditer(_NOT_ASCII.sub(_as_letter, text))
         self._next = _Token("end", "", 0)
         self._take()
 
@@ -89,9 +96,10 @@ class _Parser:
         if match is None:
             self._next = _Token("end", "", len(self.text))
         else:
-            word = match[0].lower()
+            text = self.text[match.start() : match.end()]
+            word = text.lower()
             kind = word if word in KEYWORDS else match.lastgroup or _ALIASES.get(word, word)
-            self._next = _Token(kind, match[0], match.start())
+            self._next = _Token(kind, text, match.start())
         return taken
 
     def _expression(self, loosest: int, depth: int) -> None:
@@ -122,8 +130,8 @@ class _Parser:
                 self.program.append((Op.NUMBER, float(token.kind == "true")))
             case "name" if self._next.kind == "(" and token.text.lower() in _FUNCTIONS:
                 self._call(token, depth + 1)
-            case "name" if token.text in self.names:
-                self.program.append(self.names[token.text])
+            case "name" if name := self._declared(token.text):
+                self.program.append(self.names[name])
             case "name":
                 self.unknown[token.text] = None
             case "not":
@@ -157,6 +165,11 @@ class _Parser:
         if self._next.kind != ")":
             self._fail(self._next, f'the ")" that closes {function.text}')
         self._take()
+
+    def _declared(self, name: str) -> str | None:
+        """An accented letter is the same whether it is one character or two."""
+        spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
+        return next(filter(self.names.__contains__, spellings), None)
 
     def _fail(self, token: _Token, wanted: str) -> NoReturn:
         where = f"column {token.start + 1} of {describe(self.text)}"

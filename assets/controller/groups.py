@@ -4,10 +4,10 @@ Groups are flattened. A member is a state called `Air.Rise`, and a transition fr
 """
 
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 from ...engine.data.controller import ClipUse, Group, Layer, State, Transition
+from ...engine.data.read_only import ReadOnlyDict
 from . import keys
 from .keys import DeclaredFields
 from .scope import Scope
@@ -84,7 +84,7 @@ class StateMachineReader:
             for place, item in fields.items("Transitions")
         )
         names = {state.name for state in self._states}
-        groups = MappingProxyType({name: group for name, group in self._targets.items() if name not in names})
+        groups = ReadOnlyDict({name: group for name, group in self._targets.items() if name not in names})
         return replace(
             self.layer, states=tuple(self._states), transitions=transitions, start=self._start, groups=groups
         )

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 from ...engine.data.clip import Clip
 from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, Controller, EventKey, Window
-from ...engine.errors import ArgumentError
+from ...engine.data.read_only import ReadOnlyDict
+from ...engine.errors import ArgumentError, Lines
 from ..json_text import Mistakes, parse_json
 from . import keys
 from .events import by_time, read_events, read_windows
@@ -51,9 +51,7 @@ def read_draft(
             fields.refuse("Name", f'{holder} is already called "{layer.name}"')
         readers.append(reader)
     layers = tuple(reader.finish() for reader in readers)
-    return Controller(
-        name, MappingProxyType(scope.parameters), tuple(scope.triggers), layers, path, tuple(scope.windows)
-    )
+    return Controller(name, ReadOnlyDict(scope.parameters), tuple(scope.triggers), layers, path, tuple(scope.windows))
 
 
 def _read_layer(fields: DeclaredFields, scope: Scope) -> StateMachineReader:
@@ -84,7 +82,7 @@ def _read_mask(fields: DeclaredFields) -> Mapping[str, float] | None:
     if isinstance(value, Mapping | list | tuple) and all(weight == 0 for weight in mask.values()):
         fields.refuse("Mask", 'matches nothing; name a node with a weight above 0, or leave "Mask" out for all nodes')
     valid = {node: weight for node, weight in mask.items() if node and weight is not None}
-    return MappingProxyType(valid) if any(valid.values()) else None
+    return ReadOnlyDict(valid) if any(valid.values()) else None
 
 
 def read_one_shot(
@@ -95,5 +93,5 @@ def read_one_shot(
     fields = DeclaredFields({"Mask": mask, "Events": events, "Windows": windows}, "", mistakes, keys.ONE_SHOT)
     found = _read_mask(fields), by_time(read_events(fields)), read_windows(fields)
     if mistakes.lines:
-        raise ArgumentError("\n".join(mistakes.lines))
+        raise ArgumentError(Lines.of(mistakes.lines))
     return found

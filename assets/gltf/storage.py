@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from ...engine.errors import AssetError
-from ..files import read_bytes
+from ..files import is_network_share, read_bytes
 from . import meshopt, schema
 from .document import Document
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 
 
 class Storage:
@@ -43,7 +43,7 @@ class Storage:
         """The content of a data URI, or of a file in the model's folder or under the asset root."""
         if uri[:5].lower() == "data:":
             return self._embedded(uri, place)
-        if _SCHEME.match(uri):
+        if _SCHEME.match(uri) or is_network_share(unquote(uri)):
             raise self.document.error(place, f"{uri[:200]!r} is not a relative path, and the network is never used")
         path = self._locate(uri, place)
         if path not in self._files:

@@ -7,6 +7,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from ...engine.construction import constructed_once
 from ...engine.errors import ArgumentError
 from ...engine.tracks.paths import split_path
 from ..rewindable import Hashed
@@ -17,6 +18,7 @@ from .lookup import find_accessor, is_entity
 _INDEX = re.compile(r"(-?\d+)|\[(-?\d+)\]")  # with such a path, a list is the target itself, not a list of targets
 
 
+@constructed_once("_members")
 class Group(Hashed):
     """Roots that are animated as one. Bindings and curve players follow it as members come and go."""
 
@@ -68,6 +70,10 @@ class Group(Hashed):
         found = self._members.get(_key(member))
         return bool(found) if isinstance(found, EntityRef) else found is not None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the same members, and nothing is bound to it yet."""
+        return Group, tuple(self)
+
     def __repr__(self) -> str:
         return f"Group({', '.join(map(repr, self))})"
 
@@ -106,6 +112,7 @@ def accessor_on(target: Any, path: str) -> Accessor:
     return find_accessor(target, path)
 
 
+@constructed_once("_path")
 class Binding:
     """A property that has been found, made by `bind`."""
 

@@ -14,6 +14,7 @@ from ...engine.errors import GambolError
 from ...engine.tracks.codecs import is_color, is_number
 from ...engine.tracks.color import Color, is_hex_color
 from ...engine.tracks.paths import Selector, parse_selector
+from ..guarded import locked
 from ..identity import Identity
 from ..properties import Properties
 from ..world.change_tracker import components_of, entities_by_type
@@ -148,6 +149,7 @@ def _equals(value: Any, text: str) -> bool:
         return False
 
 
+@locked
 def select(selector: str) -> list[int]:
     """The entities that match a selector such as `PointLight.stage[color='red']` or `#door`, in order."""
     parsed = parse_selector(selector)

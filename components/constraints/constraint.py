@@ -8,6 +8,7 @@ from typing import Any
 
 from pyglm import glm
 
+from ...engine.construction import constructed_once
 from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
 from ...engine.modifiers.base import Modifier, ModifierKind, Target
@@ -15,6 +16,7 @@ from ...engine.native.state import restore_row, set_defaults
 from ...engine.native.structs import Span
 from ...engine.pose.skeleton import skeleton_of
 from ..arguments import as_number, as_vector
+from ..guarded import Guarded
 from ..live_vector import HasVectors, live_vector
 from ..transform import Transform, transform_of
 from ..world.state import WorldState
@@ -22,7 +24,8 @@ from ..world.state import WorldState
 NodeKey = str | int
 
 
-class Constraint(HasVectors):
+@constructed_once("_kind")
+class Constraint(Guarded, HasVectors):
     """The settings of a modifier, on a chain of nodes. Several characters may share one."""
 
     def __init__(self, kind: ModifierKind, nodes: Sequence[NodeKey], targets: Sequence[str] = ()) -> None:

@@ -38,22 +38,28 @@ def discard_nested(table: dict[Any, dict[Any, Any]], key: Hashable, member: Hash
 
 
 class _RecordingSet(set[int]):
-    __slots__ = ("changed",)
+    __slots__ = ("_was_just_discarded_from", "changed")
 
     def __init__(self, entities: Iterable[int]) -> None:
         super().__init__(entities)
         self.changed = set(self)
+        self._was_just_discarded_from = False
 
     def add(self, entity: int) -> None:
-        set.add(self, entity)
         self.changed.add(entity)
+        set.add(self, entity)
 
     def discard(self, entity: int) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
-        set.discard(self, entity)
         self.changed.add(entity)
+        set.discard(self, entity)
+        self._was_just_discarded_from = True
 
     def __bool__(self) -> bool:
-        return True  # esper would throw an empty set away, and its record with it
+        """After each `discard`, esper asks, and would throw an empty set away and its record with it."""
+        if self._was_just_discarded_from:
+            self._was_just_discarded_from = False
+            return True
+        return len(self) > 0
 
 
 class ChangeTracker:
@@ -67,7 +73,7 @@ class ChangeTracker:
         self._by_type = esper._components
         self._recording: dict[type, _RecordingSet] = {}
         self._follows_all = False
-        self._last_query: object = None
+        self._last_query: object = []
         self._watchers: dict[int, dict[Any, None]] = {}
         self._polled: dict[int, Components] = {}  # the watched entities with no followed type, which die unrecorded
         self._owners: dict[type, tuple[int, dict[int, int]]] = {}  # a tick, and each component's entity then, by id
@@ -75,13 +81,13 @@ class ChangeTracker:
 
     def follow(self, kinds: Iterable[type]) -> None:
         """Record changes to these types, until `clear_database`. Entities with a newly followed type have changed."""
-        for kind in kinds:
+        for kind in tuple(kinds):
             listed = self._by_type.get(kind, ())
             if listed is not self._recording.get(kind):
-                recording = self._by_type[kind] = _RecordingSet(listed)
+                recording = _RecordingSet(listed)
                 if (dropped := self._recording.get(kind)) is not None:
                     recording.changed |= dropped | dropped.changed
-                self._recording[kind] = recording
+                self._recording[kind] = self._by_type[kind] = recording
 
     def follow_all(self) -> None:
         self._follows_all = True
@@ -94,7 +100,20 @@ class ChangeTracker:
     def has_changes(self) -> bool:
         """Whether esper's current world may have changed since the last `collect`. It costs one lookup."""
         # No entity has this type, but esper answers a query with the very same list until its world changes.
-        return esper.get_component(ChangeTracker) is not self._last_query
+        return esper._cache_dirty or esper._get_component_cache.get(ChangeTracker) is not self._last_query
+
+    def is_new(self, component: object) -> bool:
+        """Whether a component has been put on an entity since the last `collect`. Any thread may ask."""
+        kind = type(component)
+        entities = self._by_type.get(kind, ())
+        changed = tuple(entities.changed if isinstance(entities, _RecordingSet) else entities)
+        return any(self.entities.get(entity, {}).get(kind) is component for entity in changed)
+
+    def report_again(self, changes: Mapping[Any, Iterable[int]]) -> None:
+        """Have the next `collect` list these entities under these types, whether or not they have changed."""
+        self._last_query = []
+        for kind, recording in self._recording.items():
+            recording.changed.update(changes.get(kind, ()))
 
     def collect(self) -> dict[type | None, set[int]]:
         """The entities that have gained, lost or replaced each type, and under None the polled ones that have died."""

@@ -165,10 +165,30 @@ class CurveMixer(Service):
                 player.stop()
         self.rebind(self.outdated_matches())
         self.unsettled |= {player._bindings: None for player in self.players if player._bindings}
+        self._restore_targets(targets)
+
+    def _restore_targets(self, targets: dict[Any, Any]) -> None:
         self.world_changed = True
         for target in set(self.mixes.owners):
             if saved := targets.get((target.accessor.key, target.part)):
                 target.restore(*saved[1:])
+
+    def recover(self) -> None:
+        """Bind every player afresh. Properties keep their originals."""
+        _, targets = self.capture()
+        targets = {key: saved for key, saved in targets.items() if saved[0].inputs}  # the rest were half made
+        for match in self.matches:
+            for entity in match.entities:
+                self.world.changes.unwatch(entity, match)
+        for target in self.mixes.owners:
+            self._history.end(target.accessor)
+        for table in self.moving, self.mixes, self.selecting, self.unsettled, self.polling, self.matches, self.targets:
+            table.clear()
+        for player in sorted(self.players, key=by_start_order):
+            player._on_recovered()
+        self._restore_targets(targets)
+        for target in self.mixes.owners:
+            target.invalidate()
 
     def digest(self) -> bytes:
         players = sorted(self.players, key=attrgetter("_entity"))

@@ -33,7 +33,7 @@ class EntityRef(Hashed):
 def entity_refs_of(thing: object, *, thorough: bool = False) -> tuple[EntityRef, ...]:
     """The entity that has a component, if any. Unless `thorough`, it may miss a new one until the next tick."""
     kind = type(thing)
-    if len(entities_by_type().get(kind, ())) == 0:  # a set that records changes is true even when empty
+    if not entities_by_type().get(kind):
         return ()
     if isinstance(thing, Component) and components_of(thing._entity).get(kind) is thing:
         entity = thing._entity

@@ -1,5 +1,7 @@
 """What Gambol keeps for each esper world, and how components enter and leave it."""
 
+import math
+import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Set
 from pathlib import Path
@@ -7,30 +9,40 @@ from typing import Any, ClassVar, TypeVar
 
 import esper
 
-from ...engine.errors import ArgumentError
-from .change_tracker import ChangeTracker, components_of
+from ...engine.construction import already_constructed
+from ...engine.errors import ArgumentError, log
+from ..guarded import Guarded, locked, world_lock
+from .change_tracker import ChangeTracker, components_of, entities_by_type
 
 _C = TypeVar("_C", bound="Component")
 _Service = TypeVar("_Service", bound="Service")
 
 
-class Component:
+class Component(Guarded):
     """The base of the components that systems work on.
 
     A component owns its state from construction on, so it can be read and set before its first tick and after its
-    entity's death. Joining a world only puts it on the lists that the systems visit.
+    entity's death. Joining a world only puts it on the lists that the systems visit. Until then it takes no lock, so
+    a loading thread can construct it without holding up a tick.
+
+    Ctrl-C can cut any of the `_on_` methods short. That one is then called again, so calling it twice must do no harm.
     """
 
     __slots__ = ("__weakref__", "_entity", "_world")
     _kinds: ClassVar[list[type["Component"]]] = []
 
     def __init_subclass__(cls, *, abstract: bool = False) -> None:
+        super().__init_subclass__()
         if not abstract:
             Component._kinds.append(cls)
 
     def __init__(self) -> None:
+        if hasattr(self, "_world"):
+            raise already_constructed(self)
         self._world: WorldState | None = None
         self._entity = 0
+        if esper.get_processor(WorldState) is None and threading.current_thread() is threading.main_thread():
+            current_world()  # which warns if it is ticked without `install`
 
     def _on_added(self, world: "WorldState") -> None:
         """It is now on `self._entity`."""
@@ -41,14 +53,17 @@ class Component:
     def _on_siblings_changed(self, world: "WorldState") -> None:
         """Components of its entity, perhaps itself, have joined or left."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"a {type(self).__name__} can be neither copied nor pickled: construct another")
-
     def _settled(self) -> "WorldState | None":
         """Its world, without waiting for the tick that would adopt it."""
-        if world := self._world or existing_world():
+        if self._world:
+            self._world.sync()
+        # A loading thread leaves the world alone.
+        elif (world := existing_world()) and (world.thread == threading.get_ident() or world.changes.is_new(self)):
             world.sync()
         return self._world
+
+
+Component._is_shared = vars(Component)["_world"]  # the slot under a second name, as a property would cost a call
 
 
 class Service:
@@ -70,11 +85,17 @@ class Service:
         """The state for a checksum: the same in every process that made the same calls, and empty when idle."""
         return b""
 
+    def recover(self) -> None:
+        """Ctrl-C has cut a change short, anywhere. Bring the service's lists back into agreement."""
+
 
 class WorldState(esper.Processor):
     """A world's components, services and clock. It is a processor because esper keeps those for each world."""
 
     def __init__(self) -> None:
+        self.name = esper.current_world
+        self.thread = threading.get_ident()  # that last ticked it
+        self.lacks_install = True  # and has not said so yet
         self.asset_root: Path | None = None
         self.time_scale = 1.0
         self.time = 0.0  # scaled seconds since the first tick
@@ -90,9 +111,16 @@ class WorldState(esper.Processor):
         self.changes = ChangeTracker()
         self._applying = self._clearing = False
         self._touched: dict[int, None] = {}
+        self._unconfirmed: defaultdict[type | None, set[int]] = defaultdict(set)  # changes that another thread saw
 
     def process(self, *args: Any, **kwargs: Any) -> None:
-        pass
+        if self.lacks_install and self.is_current and self._has_work():
+            self.lacks_install = False
+            log.warning('Nothing animates in the esper world "%s": call gambol.install() in each world.', self.name)
+
+    def _has_work(self) -> bool:
+        has_components = any(map(entities_by_type().get, Component._kinds))
+        return has_components or any(service.digest() for service in self.services.values())
 
     @property
     def is_current(self) -> bool:
@@ -100,7 +128,7 @@ class WorldState(esper.Processor):
 
     def service(self, kind: type[_Service]) -> _Service:
         if kind not in self.services:
-            self.services[kind] = kind(self)
+            self.services.setdefault(kind, kind(self))
         return self.services[kind]
 
     def member(self, entity: int, kind: type[_C]) -> _C | None:
@@ -111,13 +139,24 @@ class WorldState(esper.Processor):
     def call(self, callback: Callable[..., object], *args: Any) -> None:
         """Run a user's callback, keeping its error for the end of the tick."""
         name = esper.current_world
+        times = esper.process_times  # each world has its own, so it tells a new world from an old one of its name
         try:
             callback(*args)
         except Exception as error:
             self.errors.append(error)
-        if esper.current_world != name and name in esper.list_worlds():
-            self.next_world = esper.current_world
+        if esper.process_times is not times:
+            self._switch_back(name)
+
+    def _switch_back(self, name: str) -> None:
+        """A callback has switched worlds. That waits for the end of the tick, unless it has also deleted this one."""
+        wanted = esper.current_world
+        if name in esper.list_worlds():
             esper.switch_world(name)
+        if self.is_current:
+            self.next_world = wanted
+        else:
+            esper.switch_world(wanted)
+            self.deferred.clear()  # they would act on the entities of another world
 
     def replacement(self, component: _C, kind: type[_C]) -> _C | None:
         """The component that takes the place of one that is leaving its entity."""
@@ -129,26 +168,55 @@ class WorldState(esper.Processor):
 
     def sync(self) -> None:
         """Adopt new components and release dead ones. Costs one lookup when nothing has changed."""
-        if not self.changes.has_changes() or self._applying or not self.is_current:
+        if self.changes.has_changes() or (self._unconfirmed and self.thread == threading.get_ident()):
+            self._sync()
+
+    @locked
+    def _sync(self) -> None:
+        if self._applying or not self.is_current:
             return
-        self._follow_components()
-        changes = self.changes.collect()
-        self._apply([(kind, entity) for kind in Component._kinds for entity in sorted(changes.get(kind, ()))])
-        self.announce(set().union(*changes.values()))
+        is_own_thread = self.thread == threading.get_ident()
+        try:
+            self._follow_components()
+            if is_own_thread and self._unconfirmed:
+                self.changes.report_again(self._unconfirmed)
+                self._unconfirmed.clear()
+            changes = self.changes.collect()
+            # The game may have been halfway through a call of esper, so its own thread looks at these again.
+            for kind, entities in () if is_own_thread else changes.items():
+                self._unconfirmed[kind] |= entities
+            self._apply([(kind, entity) for kind in Component._kinds for entity in sorted(changes.get(kind, ()))])
+            self.announce(set().union(*changes.values()))
+        except Exception:
+            raise
+        except BaseException:
+            self.recover()
+            raise
 
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
-        self._follow_components()
-        has = components_of(entity)
-        members = self.members
-        self._apply([(kind, entity) for kind in Component._kinds if kind in has or entity in members[kind]])
+        with world_lock:
+            self._follow_components()
+            has = components_of(entity)
+            members = self.members
+            self._apply([(kind, entity) for kind in Component._kinds if kind in has or entity in members[kind]])
+
+    @locked
+    def recover(self) -> None:
+        """After Ctrl-C, which may have come between any two calls: lose no change, and mend the services."""
+        listed = entities_by_type() if self.is_current else {}
+        self.changes.report_again({kind: {*self.members[kind], *listed.get(kind, ())} for kind in Component._kinds})
+        for service in list(self.services.values()):
+            service.recover()
 
     def _follow_components(self) -> None:
         if self.changes.was_cleared():
             self.generation += 1
             self._clearing = True
-            self._apply([(kind, entity) for kind, members in self.members.items() for entity in members])
-            self._clearing = False
+            try:
+                self._apply([(kind, entity) for kind, members in self.members.items() for entity in members])
+            finally:
+                self._clearing = False
         self.changes.follow(Component._kinds)
 
     def announce(self, entities: Set[int]) -> None:
@@ -159,23 +227,34 @@ class WorldState(esper.Processor):
     def _apply(self, candidates: list[tuple[type[Component], int]]) -> None:
         """Bring `members` into line with esper, for some pairs of a type and an entity."""
         changes = [
-            (kind, entity, present)
+            (kind, entity, before, present)
             for kind, entity in candidates
-            if (present := esper.try_component(entity, kind)) is not self.members[kind].get(entity)
+            if (present := esper.try_component(entity, kind)) is not (before := self.members[kind].get(entity))
         ]
+        work: deque[tuple[Any, ...]] = deque([(self._unlist, changes)])
+        for _, entity, before, _ in changes:
+            if before is not None and before._world is self and before._entity == entity:
+                work.append((self._release, before))
+        work += [(self._adopt, kind, entity, present) for kind, entity, _, present in changes if present is not None]
+        work.append((self._notify_siblings, [change[1] for change in changes]))
         was_applying = self._applying
         self._applying = True
         try:
-            leaving = [(self.members[kind].pop(entity, None), entity) for kind, entity, _ in changes]
-            for component, entity in leaving:
-                if component is not None and component._world is self and component._entity == entity:
-                    self.call(self._release, component)
-            for kind, entity, component in changes:
-                if component is not None:
-                    self.call(self._adopt, kind, entity, component)
-            self._notify_siblings(entity for _, entity, _ in changes)
+            self._work_through(work)
+        except BaseException:  # Ctrl-C waits for the rest, since nothing later could tell what was left undone
+            self._work_through(work)
+            raise
         finally:
             self._applying = was_applying
+
+    def _work_through(self, work: deque[tuple[Any, ...]]) -> None:
+        while work:
+            self.call(*work[0])
+            del work[0]
+
+    def _unlist(self, changes: list[tuple[type[Component], int, Any, Any]]) -> None:
+        for kind, entity, _, _ in changes:
+            self.members[kind].pop(entity, None)
 
     def touch(self, entity: int) -> None:
         """Call `_on_siblings_changed` for an entity's components, once the changes at hand are made."""
@@ -191,11 +270,15 @@ class WorldState(esper.Processor):
         """Call `_on_siblings_changed` for the components of these entities, and of all that were touched."""
         touched = dict.fromkeys(entities) | self._touched
         self._touched = {}
-        for entity in touched:
-            for members in tuple(self.members.values()):
-                component = members.get(entity)
-                if component is not None and component._world is self and component._entity == entity:
-                    self.call(component._on_siblings_changed, self)
+        try:
+            for entity in touched:
+                for members in tuple(self.members.values()):
+                    component = members.get(entity)
+                    if component is not None and component._world is self and component._entity == entity:
+                        self.call(component._on_siblings_changed, self)
+        except BaseException:
+            self._touched |= touched
+            raise
 
     def _release(self, component: Component) -> None:
         component._world = None
@@ -209,14 +292,15 @@ class WorldState(esper.Processor):
                     f"entity {entity} has a {kind.__name__}, but esper matches types exactly: "
                     f"add it with esper.add_component(entity, component, type_alias=gambol.{base.__name__})"
                 )
-        if component._world is self and esper.try_component(component._entity, kind) is component:
-            raise ArgumentError(
-                f"entities {component._entity} and {entity} were given the same {kind.__name__}; each needs its own"
-            )
-        if component._world is not None:
-            component._world._release(component)
-        component._world = self
-        component._entity = entity
+        if component._world is not self or component._entity != entity:  # unless Ctrl-C cut a first attempt short
+            if component._world is self and esper.try_component(component._entity, kind) is component:
+                raise ArgumentError(
+                    f"entities {component._entity} and {entity} were given the same {kind.__name__}; each needs its own"
+                )
+            if component._world is not None:
+                component._world._release(component)
+            component._world = self
+            component._entity = entity
         component._on_added(self)
 
 
@@ -229,7 +313,8 @@ def current_world() -> WorldState:
     world = existing_world()
     if world is None:
         world = WorldState()
-        esper.add_processor(world)
+        # Last, so that making it during `esper.process` does not shift the processor that is running.
+        esper.add_processor(world, -math.inf)  # pyright: ignore[reportArgumentType]
     return world
 
 

@@ -13,6 +13,7 @@ from ..animation import Animation
 from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
+from ..guarded import locked
 from ..rewindable import Captured, by_start_order, digest_of
 from .change_tracker import components_of, discard_nested
 from .history import History
@@ -166,6 +167,16 @@ class TweenScheduler(Service):
             if animation._validate():
                 animation._on_restored()
 
+    def recover(self) -> None:
+        """List every live animation afresh."""
+        for animation in (*self.moving.owners, *self.live):
+            animation._moving = False
+        for table in (self.moving, self.unbatched, self._claims, self._by_object, *self.write_batches.values()):
+            table.clear()
+        for animation in [*self.live]:
+            self._register(animation, moving=True)
+            animation._on_recovered()
+
     def digest(self) -> bytes:
         return digest_of(each for each in sorted(self.live, key=by_start_order) if all(each._entity_refs))
 
@@ -186,6 +197,7 @@ def scheduler_for(target: Any) -> TweenScheduler:
     return world.service(TweenScheduler)
 
 
+@locked
 def cancel_animations(target: Any, name: str | None = None) -> None:
     """Stop the tweens, springs and timelines of a target, or those that drive one property. None completes."""
     target = int(target) if is_entity(target) else target

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from ..arrays import Floats
+from ..construction import constructed_once
 from .skeleton import Node, Skeleton
 
 Interpolation = Literal["STEP", "LINEAR", "CUBICSPLINE"]
@@ -31,6 +32,7 @@ def key_values(channel: Channel) -> Floats:
     return channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
 
 
+@constructed_once("nodes")
 @dataclass(frozen=True, eq=False)
 class Clip:
     """An animation, which runs from 0 to `duration` seconds."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from ..construction import constructed_once
 from .clip import Clip
 
 BASE_LAYER = "Base"
@@ -173,6 +174,7 @@ class Layer:
     groups: Mapping[str, Group] = field(default_factory=dict)  # by their full names
 
 
+@constructed_once("layers")
 @dataclass(frozen=True, eq=False, repr=False)
 class Controller:
     """A loaded `.cairnanimator` file, shared by any number of animators."""

@@ -7,8 +7,10 @@ from typing import Any
 from pyglm import glm
 
 from ..arrays import Floats, Indices
+from ..construction import constructed_once
 
 
+@constructed_once("name")
 @dataclass(frozen=True, eq=False, slots=True)
 class Material:
     """What a simple renderer needs, and the whole glTF material for a better one."""
@@ -29,6 +31,7 @@ class MorphTarget:
     tangents: Floats | None
 
 
+@constructed_once("node")
 @dataclass(frozen=True, eq=False, repr=False)
 class Mesh:
     """One primitive of one node, at rest. Arrays are C-contiguous, read-only and finite."""

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Protocol, TypeVar
 
 from ..arrays import Floats, Ints
+from ..construction import constructed_once
 from ..errors import UnknownNameError, no_such
 from .clip import Clip
 from .mesh import Material, Mesh
@@ -15,6 +16,7 @@ from .skeleton import Node, Skeleton
 _Derived = TypeVar("_Derived")
 
 
+@constructed_once("nodes")
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Nodes, skeletons and clips in file order, and the meshes of the default scene in node order."""
@@ -38,7 +40,7 @@ class Model:
     def _prepared(self, make: Callable[["Model"], _Derived]) -> _Derived:
         """What `make` works out from this model: made once, and kept as long as the model."""
         if make not in self._derived:
-            self._derived[make] = make(self)
+            self._derived.setdefault(make, make(self))  # if two threads race, both use the first
         return self._derived[make]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pyglm import glm
 
 from ..arrays import Floats
+from ..construction import constructed_once
 
 
+@constructed_once("name")
 @dataclass(frozen=True, eq=False, slots=True)
 class Node:
     """A joint, a mesh holder or an empty, at rest and relative to its parent."""
@@ -24,6 +26,7 @@ class Node:
     sheared_matrix: glm.mat4 | None = field(default=None, repr=False)
 
 
+@constructed_once("name")
 @dataclass(frozen=True, eq=False, slots=True)
 class Skeleton:
     """A glTF skin: the nodes that move a mesh's vertices."""

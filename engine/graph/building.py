@@ -51,7 +51,7 @@ from .resolve import resolve
 from .state import CLIP_INDEX, ConditionInput, LayerState, Parameter, Trigger
 from .state_clips import StateSource, graph_clip, slot_entry, state_entries
 from .walk import MAX_ACTIVE_CLIPS
-from .workspace import workspace
+from .workspace import own_workspace, scratch_for
 
 SLOT = State(name="")  # a state that plays whichever clip the game enters it with
 OFF = State(name="Off")
@@ -66,6 +66,8 @@ Overrides = tuple[tuple[str, Clip], ...]  # sorted by name
 
 class CompiledGraph:
     """What the animators of one model share when they have the same controller, root-motion node and overlays."""
+
+    workspace = own_workspace
 
     def __init__(
         self,
@@ -86,7 +88,7 @@ class CompiledGraph:
         self.states = [state for layer in self.layers for state in layer.states]
         self._cues = sorted((cue for overlay in overlays for cue in overlay.cues), key=lambda cue: cue.start)
         self.most_active_clips = max(*map(_most_active_clips, self.states), min(len(self._cues), MAX_ACTIVE_CLIPS))
-        self.workspace = workspace(self.skeleton.pose_size, self.most_active_clips)  # of the main thread
+        self._scratch = scratch_for(self.skeleton.pose_size, self.most_active_clips)
         self.state_indices: list[dict[str, int]] = []  # for each layer, into `states`
         self.transitions: list[Span[TransitionDef]] = []  # each layer's, of which its states hold copies
         with_overlays = replace(self.definition, layers=self.layers)

@@ -30,7 +30,11 @@ class QueuedEvent(Struct):
 class EventBuffer(Struct):
     events: Span[QueuedEvent]
     count: int
-    overflowed: bool  # some were dropped
+    limit: int  # that all animators share. Beyond it, each still has its part of the room that remains
+    end: int  # the count at which the present animator's events are dropped
+    overflowed: bool  # some of the present animator's were
+    overflows: int  # how many animators lost some
+    overflowed_entity: int  # the first of them
 
 
 class Segment(NamedTuple):
@@ -57,7 +61,7 @@ def queue_event(
     offset: float,
     weight: float,
 ) -> None:
-    if buffer.count == len(buffer.events):
+    if buffer.count == buffer.end:
         buffer.overflowed = True
         return
     event = buffer.events[buffer.count]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..data.controller import Op, Transition
+from ..errors import Lines
 from ..native.structs import Span
 from .conditions import condition_holds
 from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK
@@ -39,7 +40,7 @@ def explain(instance: GraphInstance) -> str:
     if (warp := instance.row.warp).is_active:
         place = ", ".join(f"{number:g}" for number in warp.position)
         lines.append(f"It is warping to ({place}), by phase {warp.until:g}.")
-    return "\n".join(lines)
+    return Lines.of(lines)
 
 
 class _LayerReport:

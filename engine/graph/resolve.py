@@ -11,7 +11,7 @@ from ..data.controller import BlendClip, ClipUse, Controller
 from ..data.matching import match_nodes, without_prefix
 from ..data.model import Model, index_or_name
 from ..data.sampling import parents_first
-from ..errors import AssetError, GambolError, UnknownNameError, no_such
+from ..errors import AssetError, GambolError, Lines, UnknownNameError, no_such
 from ..math.crossing import TOLERANCE
 from ..retarget.mirror import mirror
 
@@ -57,7 +57,7 @@ def resolve(controller: Controller, model: Model) -> Resolved:
         for number, layer in enumerate(controller.layers)
     )
     if mistakes:
-        raise AssetError("\n".join(f"{controller.name}: {mistake}" for mistake in mistakes))
+        raise AssetError(Lines.of(f"{controller.name}: {mistake}" for mistake in mistakes))
     return Resolved(clips, masks)
 
 
@@ -78,7 +78,7 @@ def check_mask(mask: Mapping[str, float], model: Model) -> None:
     mistakes: list[str] = []
     _mask_weights(mask, model, "mask", mistakes)
     if mistakes:
-        raise UnknownNameError("\n".join(mistakes))
+        raise UnknownNameError(Lines.of(mistakes))
 
 
 def clip_uses(controller: Controller) -> Iterator[ClipUse]:

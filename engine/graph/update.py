@@ -16,13 +16,19 @@ _LONGEST_TICK = 1e30  # seconds; keeps the arithmetic finite
 @kernel
 def update_graphs(tick: TickContext, work: Workspace) -> bool:
     """Returns whether there is anything to report."""
-    tick.events.count = 0
-    tick.events.overflowed = False
+    events = tick.events
+    events.count = events.overflows = 0
+    allowance = min(events.limit, (len(events.events) - events.limit) // max(len(tick.animators), 1))
     tick.runaway = 0
     tick.sampled.count = tick.modified.count = tick.skinned.count = 0
     for animator in tick.animators:
+        events.end = max(events.limit, events.count + allowance)
+        events.overflowed = False
         _update(tick, animator, work)
-    return tick.events.count > 0 or tick.events.overflowed or tick.runaway != 0
+        if events.overflowed:
+            events.overflowed_entity = events.overflowed_entity if events.overflows else animator.entity
+            events.overflows += 1
+    return events.count > 0 or events.overflows > 0 or tick.runaway != 0
 
 
 @inline

@@ -1,6 +1,9 @@
 """Scratch memory for evaluating graphs. Each thread has its own."""
 
+import threading
 from functools import cache
+from operator import attrgetter
+from typing import cast
 
 import numpy as np
 
@@ -25,24 +28,35 @@ class Workspace(Struct):
     modifier_context: ModifierContext
 
 
-@cache
-def _task_memory(_thread: int) -> Span[Task]:
-    return Span(np.empty(_MAX_TASKS, dtype_of(Task)))  # pages that are never touched take no memory
+class _TaskMemory(threading.local):
+    def __init__(self) -> None:
+        self.tasks: Span[Task] = Span(np.empty(_MAX_TASKS, dtype_of(Task)))  # untouched pages take no memory
 
 
-@cache
-def _workspace(pose_size: int, buffers: int, thread: int) -> Workspace:
-    work = Workspace()
-    work.walk.stack = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(Visit)))
-    work.walk.clips = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(ActiveClip)))
-    work.tasks.tasks = _task_memory(thread)
-    work.tasks.buffers = Span(aligned_floats(buffers * pose_size))
-    work.tasks.buffer_weights = Span(np.zeros(buffers))
-    work.affines = Span(aligned_floats(2 * pose_size))
-    work.preview = Span(aligned_floats(2 * pose_size))
-    return work
+_task_memory = _TaskMemory()
 
 
-def workspace(pose_size: int, active_clips: int, thread: int = 0) -> Workspace:
+class Scratch(threading.local):
+    """Each thread that reads `workspace` gets one of its own, which is freed when the thread ends."""
+
+    def __init__(self, pose_size: int, buffers: int) -> None:
+        self.workspace = work = Workspace()
+        work.walk.stack = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(Visit)))
+        work.walk.clips = Span(np.zeros(MAX_ACTIVE_CLIPS, dtype_of(ActiveClip)))
+        work.tasks.tasks = _task_memory.tasks
+        work.tasks.buffers = Span(aligned_floats(buffers * pose_size))
+        work.tasks.buffer_weights = Span(np.zeros(buffers))
+        work.affines = Span(aligned_floats(2 * pose_size))
+        work.preview = Span(aligned_floats(2 * pose_size))
+
+
+_shared_scratch = cache(Scratch)
+
+
+def scratch_for(pose_size: int, active_clips: int) -> Scratch:
     """For poses up to a size, and states with up to so many active clips. Graphs of about that size share it."""
-    return _workspace(BLOCK << (pose_size // BLOCK).bit_length(), _SPARE_BUFFERS + max(active_clips, 3), thread)
+    return _shared_scratch(BLOCK << (pose_size // BLOCK).bit_length(), _SPARE_BUFFERS + max(active_clips, 3))
+
+
+# For a class with a `_scratch`: the calling thread's workspace.
+own_workspace = cast(Workspace, property(attrgetter("_scratch.workspace")))

@@ -57,9 +57,11 @@ class Pool(Generic[_Row]):
 
     def take(self, *, filled: bool = True) -> _Row:
         """One that is not filled takes no real memory until it is first written."""
-        if not self._free:
+        try:
+            row = self._lease.from_address(self._free.pop())  # without asking first, since any thread may take a row
+        except IndexError:
             self._grow()
-        row = self._lease.from_address(self._free.pop())
+            return self.take(filled=filled)
         if filled:
             self._fill(row, 0, self.template)
         return row
@@ -87,6 +89,7 @@ class RowSet(Generic[_S]):
     """A set of rows, each with its owner. Adding and removing take constant time, and change the order.
 
     Given a `holder`, it keeps that row's field `name`, a `Span[Ref[...]]`, up to date for kernels.
+    Python handles Ctrl-C only at calls and loops, so a change makes all of its calls before it alters anything.
     """
 
     def __init__(self, holder: Struct | None = None, name: str = "") -> None:
@@ -108,25 +111,29 @@ class RowSet(Generic[_S]):
         return Span(self._addresses[: len(self.rows)])
 
     def add(self, row: _S, owner: Any = None) -> None:
-        if id(row) in self._places:
+        key = id(row)
+        if key in self._places:
             return
         place = len(self.rows)
         if place == len(self._addresses):
-            self._addresses = np.concatenate([self._addresses, np.zeros(max(place, 16), np.uint64)])
-            self._field.address = self._addresses.ctypes.data
+            grown = np.concatenate([self._addresses, np.zeros(max(place, 16), np.uint64)])
+            self._field.address = grown.ctypes.data
+            self._addresses = grown
         self._addresses[place] = ctypes.addressof(row)
-        self._places[id(row)] = place
-        self.rows.append(row)
-        self.owners.append(owner)
+        self._places[key] = place
+        self.rows += (row,)
+        self.owners += (owner,)
         self._field.length = place + 1
 
     def discard(self, row: _S) -> None:
-        place = self._places.pop(id(row), None)
-        if place is None:
+        key = id(row)
+        if key not in self._places:
             return
-        last_row, last_owner = self.rows.pop(), self.owners.pop()
-        self._field.length = len(self.rows)
-        if last_row is not row:
-            self.rows[place], self.owners[place] = last_row, last_owner
-            self._addresses[place] = ctypes.addressof(last_row)
-            self._places[id(last_row)] = place
+        last = len(self.rows) - 1
+        last_key = id(self.rows[last])
+        place = self._places[last_key] = self._places[key]
+        self._addresses[place] = self._addresses[last]
+        self.rows[place] = self.rows[last]
+        self.owners[place] = self.owners[last]
+        self._field.length = last
+        del self._places[key], self.rows[last], self.owners[last]

@@ -185,8 +185,11 @@ def _reference_accessor(name: str, stored: str, kind: Kind) -> property:
     def assign(row: Any, target: Struct | None) -> None:
         if not (target is None or isinstance(target, kind.of)):
             raise TypeError(f"{name} refers to a {kind.of.__name__}, not to {target!r}")
-        setattr(row, stored, 0 if target is None else ctypes.addressof(target))
-        row.__dict__[name] = target
+        address = 0 if target is None else ctypes.addressof(target)
+        try:
+            setattr(row, stored, address)
+        finally:  # Ctrl-C must not leave it pointing at what nothing keeps alive
+            row.__dict__[name] = target
 
     def read(row: Any) -> Struct | None:
         address = getattr(row, stored)
@@ -205,8 +208,10 @@ def _span_accessor(name: str, stored: str, kind: Kind) -> property:
     def assign(row: Any, span: Span[Any]) -> None:
         if span.array.dtype != dtype():
             raise TypeError(f"{name} holds {dtype()}, not {span.array.dtype}")
-        _write_span(row, row.offsets[name], span.address, span.length)
-        row.__dict__[name] = span
+        try:
+            _write_span(row, row.offsets[name], span.address, span.length)
+        finally:  # as for a reference
+            row.__dict__[name] = span
 
     def read(row: Any) -> Span[Any]:
         field = getattr(row, stored)

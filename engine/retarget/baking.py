@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 
 import numpy as np
 
 from ..arrays import Doubles, frozen
+from ..construction import constructed_once
 from ..data.clip import Channel, ChannelPath, Clip, key_values
 from ..data.matching import match_nodes
 from ..data.model import Model
+from ..data.read_only import ReadOnlyDict
 from ..data.sampling import parents_first
 from ..data.skeleton import Node
 from ..errors import ArgumentError, warn_once
@@ -31,6 +32,7 @@ _LEAST_HEADING_CHANGE = np.radians(15)
 _NAMES_LISTED = 12
 
 
+@constructed_once("nodes")
 @dataclass(frozen=True, eq=False)
 class RetargetedClip(Clip):
     """What `retarget` returns: a clip like any other, which also tells how its bones were paired."""
@@ -114,7 +116,7 @@ def _describe(pairing: Pairing, root: RootTransfer | None) -> Mapping[str | int,
         (bone.source, index) for index, bone in sorted(pairing.bones.items(), key=lambda item: -item[1].blend_weight)
     ]
     pairs += [(root.source, root.target)] if root and not root.on_ground else []
-    return MappingProxyType({_label(pairing.source[src]): _label(pairing.target[dst]) for src, dst in pairs})
+    return ReadOnlyDict({_label(pairing.source[src]): _label(pairing.target[dst]) for src, dst in pairs})
 
 
 def _leaves_rest(channel: Channel, nodes: Sequence[Node]) -> bool:

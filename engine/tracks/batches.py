@@ -23,11 +23,16 @@ class KernelBatch(RowSet[Any]):
         self._kernel = kernel
         self._reported = np.zeros(0, np.int64)
 
+    def clear(self) -> None:
+        for row in self.rows.copy():
+            self.discard(row)
+
     def run(self, *args: float) -> list[Any]:
         """Call the kernel, and return the owners of the rows that it reported."""
         if len(self._reported) < len(self.rows):
-            self._reported = np.zeros(2 * len(self.rows), np.int64)
-            self.table.reported = Span(self._reported)
+            reported = np.zeros(2 * len(self.rows), np.int64)
+            self.table.reported = Span(reported)
+            self._reported = reported
         count = self._kernel(self.table, *args)
         return [self.owners[index] for index in self._reported[:count].tolist()] if count else []
 
@@ -47,6 +52,10 @@ class PlaybackBatch(KernelBatch):
     def stop(self, playback: TrackPlayback, owner: Any) -> None:
         self.discard(playback.playhead)
         self.with_callables.pop(owner, None)
+
+    def clear(self) -> None:
+        super().clear()
+        self.with_callables.clear()
 
 
 class WriteBatch:
@@ -69,6 +78,10 @@ class WriteBatch:
         self.holders.discard(sampler)
         self._names.discard(sampler)
         self._spans = None
+
+    def clear(self) -> None:
+        for sampler in self.holders.rows + self._names.rows:
+            self.discard(sampler)
 
     def write(self) -> None:
         codec = self._codec

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..construction import constructed_once
 from ..errors import ArgumentError, UnknownNameError, no_such
 from .codecs import ValueCodec, is_color, is_number, is_vector, natural_codec
 from .easing import Easing, Spring, checked_easing
@@ -16,6 +17,7 @@ from .sampler import LERP, STEPPED
 LATEST = 1e15  # seconds
 
 
+@constructed_once("_times")
 class Track:
     """Values at times that never decrease. Two equal times make a cut.
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyglm import glm
 from pytest import approx
-from support.characters import components, point, state, tick, way, yaw_of
+from support.characters import animator_of, components, point, state, tick, way, yaw_of
 from support.gltf_builder import GltfBuilder, keys, turn
 from support.shared import conformance_model
 
@@ -180,3 +180,16 @@ def test_a_model_with_no_clips_takes_its_root_from_the_clip_that_it_borrows():
     transform, _ = moving(gambol.load_model(build.glb()), clip=MODEL.clip("Run"))
     tick(1)
     assert transform.position.z == approx(6)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("levels", [1, 12])
+def test_root_motion_that_overflows_is_refused_and_the_clip_still_plays(levels):
+    build = GltfBuilder()
+    root = build.node("Root", parent=build.chain(*"abcdefghijkl"[:levels], scale=(1e38, 1e38, 1e38))[-1])
+    build.clip("Go", keys(root, "translation", {0: (0, 0, 0), 1: (100, 0, 0)}))
+    animator = animator_of(gambol.load_model(build.glb()), clip="Go")
+    with pytest.raises(gambol.AssetError, match="has no root motion"):
+        animator.root_motion = True
+    tick(0.5)
+    assert (animator.root_motion, animator.time) == (False, 0.5)

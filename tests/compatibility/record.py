@@ -51,7 +51,7 @@ def _members(path, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("gambol")]
     names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base))}
     for base in ours:
-        if "__init__" in vars(base) and base.__init__.__code__.co_filename.endswith(".py"):
+        if "__init__" in vars(base) and inspect.unwrap(base.__init__).__code__.co_filename.endswith(".py"):
             targets = ast.walk(ast.parse(inspect.getsource(base.__init__).strip()))
             stored = [each for each in targets if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store)]
             names |= {each.attr for each in stored if getattr(each.value, "id", None) == "self"}

@@ -104,3 +104,13 @@ def test_a_long_flat_chain_is_not_nesting():
 )
 def test_a_bad_condition_is_refused_with_its_cause(text, cause):
     assert cause in compile_condition(text, NAMES)[1][0]
+
+
+@pytest.mark.parametrize("name", ["गति", "ความเร็ว", "Ho\u0308he", "速度", "col·lecció", "℘", "a‿b", "x²"])
+def test_any_identifier_is_a_name(name):
+    condition, causes = compile_condition(f"not{chr(160)}{name}>1", {name: (Op.PARAMETER, 3.0)})
+    assert (causes, condition.program[0]) == ([], (Op.PARAMETER, 3.0))
+
+
+def test_an_accent_may_be_spelled_either_way():
+    assert evaluate("Ho\u0308he", (0, 0, 7)) == 7

@@ -1,4 +1,5 @@
 import logging
+from types import SimpleNamespace
 
 import esper
 import pytest
@@ -261,3 +262,37 @@ def test_too_many_events_in_a_tick_are_reported_and_the_limit_can_be_raised(monk
     monkeypatch.setattr(gambol.limits, "events_per_tick", 500)
     animator.seek(0)
     assert len(tick(100)) == 100
+
+
+@pytest.mark.parametrize("runaways", [1, 3])
+def test_a_runaway_entity_loses_only_its_own_events_and_is_named(monkeypatch, runaways):
+    monkeypatch.setattr(gambol.limits, "events_per_tick", 1000)
+    animators = [marked(0.5) for _ in range(runaways + 41)]
+    for animator in animators[1 : 1 + runaways]:
+        animator.speed = 1e12
+    with pytest.raises(gambol.GambolError, match="entity 2 were" if runaways == 1 else "entity 2 and 2 more"):
+        tick(20)
+    heard = [each.entity for each in gambol.install().events]
+    assert [heard.count(entity) for entity in (1, *range(runaways + 2, runaways + 42))] == [20] * 41
+
+
+def test_on_start_and_on_update_may_leave_out_their_argument():
+    calls = []
+
+    class Bare:
+        def OnStart(self):
+            calls.append("start")
+
+        def on_update(self):
+            calls.append("update")
+
+    class Full:
+        on_start = staticmethod(calls.append)
+
+        def on_update(self, dt=None):
+            calls.append(dt)
+
+    gambol.install()
+    entity = esper.create_entity(gambol.Scripts(Bare(), Full(), SimpleNamespace(on_update=lambda: calls.append("own"))))
+    tick(0.5)
+    assert calls == ["start", entity, "update", 0.5, "own"]

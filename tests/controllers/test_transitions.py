@@ -246,7 +246,7 @@ def test_compiled_conditions_agree_with_a_reference_evaluator(trees, data):
     esper.clear_database()
     for tree in trees:
         speed, grounded, go = data.draw(
-            st.tuples(st.sampled_from([0, 0.1, -2, 2, 3.5, math.inf]), st.booleans(), st.booleans())
+            st.tuples(st.sampled_from([0, 0.1, -2, 2, 3.5, 1e308]), st.booleans(), st.booleans())
         )
         animator = machine(way("A", "B", written(tree)))
         animator.set("Speed", speed), animator.set("Grounded", grounded)
@@ -260,7 +260,7 @@ def test_compiled_conditions_agree_with_a_reference_evaluator(trees, data):
 
 @pytest.mark.parametrize("sign", ["<", "<=", ">", ">=", "==", "!="])
 def test_a_comparison_is_exact_on_either_side_of_its_number(sign):
-    for speed in math.nextafter(-0.1, -1), -0.1, math.nextafter(-0.1, 1), math.inf, -math.inf:
+    for speed in math.nextafter(-0.1, -1), -0.1, math.nextafter(-0.1, 1), 1.7e308, -1.7e308:
         for tree in ("Speed", sign, "-0.1"), ("-0.1", sign, "Speed"):
             animator = machine(way("A", "B", f"Grounded and {written(tree)} and not Go"))
             animator.set("Speed", speed)

@@ -241,3 +241,10 @@ def test_a_group_takes_an_entity_that_has_a_dead_members_number():
     group.add(entity, entity)
     binding.set(4)
     assert transform.position.x == 4 and list(group) == [entity]
+
+
+def test_odd_paths_get_our_own_errors():
+    with pytest.raises(gambol.UnknownNameError):
+        gambol.bind({"spot": gambol.Transform().world_position}, "spot.é")
+    with pytest.raises(gambol.ArgumentError):
+        gambol.bind(gambol.IK(), "constraints").set(2.0)

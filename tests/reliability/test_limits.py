@@ -1,9 +1,12 @@
 import dataclasses
 import io
 import json
+import math
 import tracemalloc
 
+import numpy as np
 import pytest
+from support.characters import animator_of, event, sliders, state, tick
 from support.shared import CHECKOUT
 
 import gambol
@@ -54,3 +57,20 @@ def test_json_of_millions_of_objects_is_refused_before_it_is_parsed(tail):
 def test_a_host_of_empty_parts_is_refused_before_any_is_read(key, tail):
     with pytest.raises(gambol.AssetError, match=rf"{key}: .*gambol\.limits"):
         gambol.load_model(json.dumps({"asset": {}, key: [{}] * 150_000} | tail).encode())
+
+
+@pytest.mark.parametrize("name", [field.name for field in dataclasses.fields(gambol.limits)])
+def test_a_limit_is_converted_or_refused_where_it_is_set(name):
+    for wrong in "100", None, True, -1, 2.5, math.nan, -math.inf, [5]:
+        with pytest.raises(gambol.ArgumentError, match=f"gambol.limits.{name}"):
+            setattr(gambol.limits, name, wrong)
+    for right in 2e6, np.float32(2e6), np.int32(2e6), math.inf, 10**400:
+        setattr(gambol.limits, name, right)
+        assert type(getattr(gambol.limits, name)) is int and getattr(gambol.limits, name) >= 2e6
+    animator = animator_of(sliders(Go=1), controller={"States": [state("Go", Events=[event(0.1, "Step")])]})
+    assert (len(tick(0.5)), animator.time) == (1, 0.5)
+
+
+def test_a_misspelt_limit_is_refused():
+    with pytest.raises(gambol.UnknownNameError, match='did you mean "nodes"'):
+        gambol.limits.node = 5

@@ -6,6 +6,8 @@ import pytest
 from pyglm import glm
 from pytest import approx
 from support.characters import animator_of, components, event, sliders, state, tick, way, x_of
+from support.gltf_builder import GltfBuilder, keys
+from support.props import placed, playing, ramp
 
 import gambol
 
@@ -231,3 +233,34 @@ def test_saved_state_that_does_not_fit_is_refused_and_changes_nothing(damage, ca
     with pytest.raises(gambol.AssetError, match=cause):
         animator.load(saved)
     assert gambol.install().checksum() == before
+
+
+@pytest.mark.parametrize(("key", "value"), [("name", "\ud800"), ("file", "Moves.glb#Animation/0"), ("file", "a.json")])
+def test_saved_state_that_names_no_clip_is_refused(tmp_path, key, value):
+    gambol.install(asset_root=tmp_path)
+    build = GltfBuilder()
+    build.clip("Go", keys(build.node("Box"), "scale", {0: (1, 1, 1)}))
+    build.save(tmp_path / "Moves.glb"), (tmp_path / "a.json").write_text('{"Keyframes": []}')
+    animator = animator_of(sliders(Go=1), clip="Go")
+    saved = animator.save()
+    saved["playback"]["layers"]["Base"]["current"]["clip"][key] = value
+    with pytest.raises(gambol.AssetError, match="saved animator state"):
+        animator.load(saved | {"\ud800": 0} if key == "name" else saved)
+
+
+def test_a_curve_player_that_had_not_ticked_has_not_landed_after_a_restore():
+    runtime, (entity, _) = gambol.install(), placed(gambol.Identity(classes="red"))
+    playing(ramp("mood", (0, 0.0), (1, 1.0)), selector=".red")
+    snapshot, checksum = runtime.snapshot(), runtime.checksum()
+    runtime.restore(snapshot)
+    assert runtime.checksum() == checksum and not esper.has_component(entity, gambol.Properties)
+
+
+def test_a_child_of_two_dead_ancestors_stays_where_the_snapshot_had_it():
+    runtime, (top, _) = gambol.install(), placed(position=(1, 0, 0))
+    middle, _ = placed(position=(10, 0, 0), parent=top)
+    _, child = placed(position=(100, 0, 0), parent=middle)
+    snapshot = runtime.snapshot()
+    esper.delete_entity(top), esper.delete_entity(middle), tick(0)
+    runtime.restore(snapshot)
+    assert (child.parent, child.position.x) == (None, approx(111))

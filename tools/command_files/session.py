@@ -26,7 +26,7 @@ from ...assets.files import write_atomically
 from ...assets.json_text import Fields, describe
 from ...assets.library import clip_finder
 from ...engine.data.controller import BASE_LAYER
-from ...engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
+from ...engine.errors import ArgumentError, AssetError, Lines, UnknownNameError, no_such
 from ...engine.limits import limits
 from ...systems.trace import Trace, steps
 from ..controllers.review import review
@@ -62,7 +62,7 @@ class Session:
         model = self._model(model_path) if model_path else None
         found = review(data, name=written, find_clip=clip_finder(path.parent, self.root), model=model)
         if found.mistakes:
-            raise AssetError("\n".join(found.mistakes))
+            raise AssetError(Lines.of(found.mistakes))
         content = f"{json.dumps(data, indent=2, ensure_ascii=False)}\n".encode()
         if len(content) > limits.text_bytes:
             raise AssetError(f"{written}: its {len(content):,} bytes would exceed gambol.limits.text_bytes")
@@ -171,7 +171,7 @@ class Session:
                 raise ArgumentError(f"stopped after {trace.seconds:g} s, with too many events for one answer")
         if until is not None and not arrived():
             explanation = self._animator(fields)[1].explain()
-            raise ArgumentError(f'"{until}" was not reached in {trace.seconds:g} s\n{explanation}')
+            raise ArgumentError(Lines.of([f'"{until}" was not reached in {trace.seconds:g} s', explanation]))
         return {"time": _rounded(self.runtime.time), "ticks": trace.ticks, **self._tick_report(trace)}
 
     def query(self, fields: Fields) -> Answer:
@@ -201,7 +201,7 @@ class Session:
         if not self._watch(fields, layer, state)():
             animator = self._animator(fields)[1]
             raise ArgumentError(
-                f'expected "{state}", but it is in "{animator.layer(layer).state}"\n{animator.explain()}'
+                Lines.of([f'expected "{state}", but it is in "{animator.layer(layer).state}"', animator.explain()])
             )
         return {}
 
