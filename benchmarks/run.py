@@ -12,6 +12,7 @@ from harness.figures import Figure, Skipped
 from harness.processes import in_new_process
 from harness.shared import CHECKOUT
 from workloads import (
+    actions,
     crowds,
     features,
     loads,
@@ -39,6 +40,8 @@ BENCHMARKS = {
     "full": features.full_character,
     "feet": features.planted_feet,
     "bystanders": features.bystanders,
+    "windows": actions.windows,
+    "action-bystanders": actions.bystanders,
     "outfit": outfits.outfit,
     "outside-pose": outfits.outside_pose,
     "spawning": crowds.spawning,
