@@ -49,6 +49,12 @@ class WindowDef(Struct):
 
 
 @struct
+class WindowEdge(Struct):
+    phase: float
+    open_after: int  # a bit for each window that is open from here to the next edge
+
+
+@struct
 class CueDef(Struct):
     """A clip of a cutscene. Times are in seconds on its timeline."""
 
@@ -68,6 +74,7 @@ class GraphClip(Struct):
     events: Span[ClipEvent]  # in time order
     state_events: Span[ClipEvent]  # those of its state, at the phases of the state that this clip gives them
     windows: Span[WindowDef]  # likewise
+    window_edges: Span[WindowEdge]  # in order, from one at minus infinity
     reference: Pose  # on an additive layer, the pose to subtract
     name_hash: int  # stands for it in checksums
     index: int  # among its state's clips

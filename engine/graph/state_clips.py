@@ -23,7 +23,7 @@ from ..pose.layout import Pose
 from ..pose.skeleton import skeleton_of
 from ..retarget.mirror import mirror
 from .clip_table import SlotClip, TableEntry, clip_events, event_rows, name_hash
-from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK, GraphClip, WindowDef
+from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK, GraphClip, WindowDef, WindowEdge
 
 _MAX_STRIDES = 1000  # in one pass of a synced blend
 _ONLY_ALONE = 1e-200  # a cycle weight that counts only when no other clip has any
@@ -79,6 +79,7 @@ def state_entries(
         phases = [(_state_phase(row, each.time) if each.phase is None else each.phase, n) for n, each in events]
         row.state_events = event_rows(phases)
         row.windows = _window_rows(row, state.windows, source.window_inputs)
+        row.window_edges = _window_edges(row.windows)
     return entries
 
 
@@ -118,6 +119,17 @@ def _window_rows(row: GraphClip, windows: Sequence[Window], inputs: Mapping[str,
             start, end = (_state_phase(row, time) for time in ((end, start) if row.is_reversed else (start, end)))
         rows.append((start, end, inputs.get(name, NONE)))
     return Span(np.array(rows, dtype_of(WindowDef)))
+
+
+def _window_edges(windows: Span[WindowDef]) -> Span[WindowEdge]:
+    if not len(windows):
+        return Span(np.zeros(0, dtype_of(WindowEdge)))
+    starts, ends = windows.array["start"], windows.array["end"]
+    phases = np.unique([-np.inf, *starts, *ends])[:, None]
+    # One that ends before it starts runs through the seam, as a synced gait's may.
+    is_open = ((starts <= phases) == (phases < ends)) == (starts <= ends)
+    bits = (is_open.astype(np.int64) << np.arange(len(starts))).sum(axis=1)
+    return Span(np.array([*zip(phases[:, 0], bits, strict=True)], dtype_of(WindowEdge)))
 
 
 def _set_timing(row: GraphClip, point: BlendClip, clip: Clip, model: Model, needs_footfalls: bool) -> None:

@@ -3,26 +3,41 @@
 from ..math.crossing import TOLERANCE, crosses
 from ..math.geometry import clamp
 from ..native.compiler import inline, routine
-from ..native.structs import Span
 from .animator_data import AnimatorData, timing_clip
-from .definitions import NONE, WindowDef
+from .definitions import NONE, GraphClip
 from .events import WINDOW_CLOSED, WINDOW_OPENED, EventBuffer, Segment, Sweep, queue_event
 from .playback import is_cyclic
 from .state import StatePlayback
 
 
 @routine
-def _windows_at(windows: Span[WindowDef], playback: StatePlayback, time: float) -> int:
-    """Those that playback is inside, just after a time."""
+def _last_edge(clip: GraphClip, playback: StatePlayback, time: float) -> int:
+    """The edge at or before the moment just after a time."""
     ahead = time - TOLERANCE if playback.backward else time + TOLERANCE
     if is_cyclic(playback) and not 0.0 <= ahead < playback.duration:
         ahead %= playback.duration
     phase = ahead / playback.duration
-    inside = 0
-    for bit, window in enumerate(windows):
-        # One that ends before it starts runs through the seam, as a synced gait's may.
-        inside |= (((window.start <= phase) == (phase < window.end)) == (window.start <= window.end)) << bit
-    return inside if playback.duration > 0.0 else 0
+    first = 0
+    count = len(clip.window_edges)
+    while count > 1:
+        half = count >> 1
+        first += half if clip.window_edges[first + half].phase <= phase else 0
+        count -= half
+    return first
+
+
+@routine
+def _windows_at(clip: GraphClip, playback: StatePlayback, time: float) -> int:
+    """Those that playback is inside, just after a time."""
+    if not (len(clip.windows) and playback.duration > 0.0):
+        return 0
+    return clip.window_edges[_last_edge(clip, playback, time)].open_after
+
+
+@inline
+def _passes_an_edge(clip: GraphClip, playback: StatePlayback, sweep: Sweep) -> bool:
+    """Within one pass of the state."""
+    return _last_edge(clip, playback, sweep.before) != _last_edge(clip, playback, sweep.after)
 
 
 @routine
@@ -45,8 +60,8 @@ def update_windows(buffer: EventBuffer, animator: AnimatorData, index: int, offs
     """Catch up with a new state, a seek or a turn of direction. A layer of no weight has none open."""
     layer = animator.layers[index]
     playback = layer.current
-    windows = animator.clips[timing_clip(animator, playback)].windows
-    wanted = _windows_at(windows, playback, playback.time) if layer.weight > 0.0 else 0
+    clip = animator.clips[timing_clip(animator, playback)]
+    wanted = _windows_at(clip, playback, playback.time) if layer.weight > 0.0 else 0
     if wanted != layer.open_windows:
         set_open_windows(buffer, animator, index, wanted, offset)
 
@@ -55,22 +70,25 @@ def update_windows(buffer: EventBuffer, animator: AnimatorData, index: int, offs
 def pass_windows(
     buffer: EventBuffer,
     animator: AnimatorData,
-    in_first_lap: Span[WindowDef],
-    in_later_laps: Span[WindowDef],
+    in_first_lap: GraphClip,
+    in_later_laps: GraphClip,
     sweep: Sweep,
     segment: Segment,
 ) -> None:
     """Open and close those whose edges the current state passes."""
     layer = animator.layers[segment.layer]
+    playback = layer.current
+    is_one_lap = sweep.first_lap == sweep.last_lap
     if not animator.reports_windows:  # nobody hears of the edges, so only the outcome counts
-        windows = in_first_lap if sweep.first_lap == sweep.last_lap else in_later_laps
-        layer.open_windows = _windows_at(windows, layer.current, sweep.after)
+        layer.open_windows = _windows_at(in_first_lap if is_one_lap else in_later_laps, playback, sweep.after)
+        return
+    if is_one_lap and not segment.stops_at_end and not _passes_an_edge(in_first_lap, playback, sweep):
         return
     backward = sweep.rate < 0.0
     direction = -1.0 if backward else 1.0
     lap = sweep.first_lap
     while (sweep.last_lap - lap) * direction >= 0.0 and not buffer.overflowed:
-        for bit, window in enumerate(in_first_lap if lap == sweep.first_lap else in_later_laps):
+        for bit, window in enumerate((in_first_lap if lap == sweep.first_lap else in_later_laps).windows):
             starts_first = (window.start < window.end) != backward
             for is_start in (starts_first, not starts_first):
                 time = (lap + (window.start if is_start else window.end)) * sweep.duration
@@ -89,11 +107,11 @@ def show_windows(animator: AnimatorData, ending_layer: int) -> None:
         inputs[index] = 0.0
     for index, layer in enumerate(animator.layers):
         playback = layer.current
-        windows = animator.clips[timing_clip(animator, playback)].windows
+        clip = animator.clips[timing_clip(animator, playback)]
         shown = 0 if layer.unannounced else layer.open_windows
         if index == ending_layer and layer.weight > 0.0:
             last_moment = 2 * TOLERANCE if playback.backward else playback.duration - 2 * TOLERANCE
-            shown = _windows_at(windows, playback, last_moment)
-        for bit, window in enumerate(windows):
+            shown = _windows_at(clip, playback, last_moment)
+        for bit, window in enumerate(clip.windows):
             if shown >> bit & 1 and window.input != NONE:
                 inputs[window.input] = 1.0

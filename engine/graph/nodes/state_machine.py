@@ -210,9 +210,7 @@ def _advance(
             queue_state_events(tick.events, animator, playback, later, sweep, segment)
             queue_clip_events(tick.events, animator, playback, active, segment)
         if has_windows:
-            pass_windows(
-                tick.events, animator, animator.clips[first].windows, animator.clips[later].windows, sweep, segment
-            )
+            pass_windows(tick.events, animator, animator.clips[first], animator.clips[later], sweep, segment)
         playback.timing_clip = animator.clips[later].index
     advance_clock(playback, segment.seconds, segment.stops_at_end)
 
