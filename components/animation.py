@@ -159,7 +159,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
             super()._before_change(scheduler.world if scheduler else world)
 
     def _revert(self, captured: Captured) -> None:
-        self._cancel()
+        self._on_undone()
         self._restore(captured)
         self._playback.set_tracks(self._tracks)
 

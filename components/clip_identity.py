@@ -54,7 +54,10 @@ def find_saved_clip(own: Model, at_hand: Sequence[Clip], saved: Any) -> Clip:
     wanted = msgspec.convert(saved, _SavedClip)
     namesakes = [clip for clip in at_hand if clip.name == wanted.name and clip not in own.clips]
     if wanted.fingerprint:
-        return _by_content([*namesakes, *(clip for clip in own.clips if clip.name == wanted.name)], wanted)
+        twins = [
+            clip for clip in own.clips if (clip.name, clip.index) == (wanted.name, wanted.index)
+        ]  # of the same bytes
+        return _by_content([*namesakes, *twins], wanted)
     if wanted.file and wanted.index is not None:
         return clip_in(load_model(_located(wanted.file)), wanted.name, wanted.index)
     # The first release saved no fingerprint, so its clips from memory go by name alone.

@@ -240,6 +240,15 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
             else:
                 self._bindings.invalidate()
 
+    def _resume(self, selected: frozenset[int], running: bool) -> None:
+        """Bind it as a save had it, leaving its clock and tracks as they are."""
+        self._order = next(_start_orders)
+        self._running = running
+        self._playback.set_weight(self._weight, RUNNING if running else math.inf)
+        if running:
+            self._mixer.moving.start(self._playback, self)
+        self._open().restore(selected)
+
     def _open(self) -> CurveBindings:
         bindings = self._bindings = CurveBindings(self, self._mixer)
         bindings.open()

@@ -6,6 +6,7 @@ import esper
 
 from ..engine.data.overlay import MAX_SPEED, Cue, Overlay
 from ..engine.errors import ArgumentError
+from ..engine.graph.clip_table import clip_identity
 from ..engine.tracks.track import LATEST
 from .animator import Animator, ClipSource
 from .arguments import as_entity, as_number
@@ -28,6 +29,9 @@ class CutsceneTime(Accessor):
     @property
     def in_snapshots(self) -> bool:
         return True
+
+    def _hashed(self) -> tuple[Any, ...]:
+        return tuple((clip_identity(cue.clip), cue.start, cue.duration, cue.fade, cue.speed) for cue in self.cues)
 
     def prepare(self) -> None:
         self.animator._add_overlay(Overlay(cues=self.cues))

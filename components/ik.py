@@ -8,6 +8,7 @@ from ..engine.errors import ArgumentError
 from ..engine.modifiers.base import Modifier
 from .animator import Animator
 from .constraints.constraint import Constraint
+from .world.spares import add_spare, discard_spare
 from .world.state import Component, WorldState
 
 
@@ -40,7 +41,12 @@ class IK(Component):
                 raise ArgumentError(f"IK takes TwoBone, LookAt, Chain and FootPlant constraints, not {constraint!r}")
         if self._world and (animator := self._world.member(self._entity, Animator)):
             self._apply(constraints, animator)
+        if self._world:
+            _hand_over(self._constraints, constraints)
         self._constraints = constraints
+
+    def _on_added(self, world: WorldState) -> None:
+        _hand_over((), self._constraints)
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         if animator := world.member(self._entity, Animator):
@@ -48,6 +54,7 @@ class IK(Component):
 
     def _on_removed(self, world: WorldState) -> None:
         self._in_use = []
+        _hand_over(self._constraints, ())
         if animator := world.member(self._entity, Animator):
             animator._set_modifiers()
 
@@ -62,3 +69,11 @@ class IK(Component):
             modifiers.append(modifier)
         self._in_use = modifiers
         animator._set_modifiers(modifiers)
+
+
+def _hand_over(leaving: Sequence[Constraint], coming: Sequence[Constraint]) -> None:
+    """A snapshot finds the constraints of an IK that is on an entity through that, and any other among the spares."""
+    for constraint in leaving:
+        add_spare(constraint)
+    for constraint in coming:
+        discard_spare(constraint)

@@ -18,7 +18,7 @@ from .world.journal import Journaled
 
 Captured = tuple[dict[str, Any], list[bytes]]  # an object's attributes, and the bytes of its rows
 by_start_order = attrgetter("_order")  # sorts animations or curve players by when they started
-_PLAIN = {int, float, bool, str, bytes}
+_PLAIN = {float, bool, str, bytes}
 # What may differ between worlds that behave alike, what follows from other attributes, and what is the game's own.
 _UNHASHED = {"_order", "_cancellations", "_first_snapshot", "_target", "_name", "_names", "_paths", "_events", "_owner"}
 _UNHASHED |= {"_claimed", "_writes", "_tracks", "_ways_back", "_single_keyed", "_scheduler", "_playback", "_clock"}
@@ -83,17 +83,17 @@ def _digest(plain: list[Any]) -> bytes:
     return hashlib.sha256(marshal.dumps(plain, 2)).digest()
 
 
-def _flattened(values: list[Any]) -> list[Any]:
+def _flattened(values: Iterable[Any]) -> list[Any]:
     plain = []
-    for value in values:  # it grows, as values are opened
+    for value in values:
         if type(value) in _PLAIN:
             plain.append(value)
+        elif type(value) is int:  # 1 and 1.0 behave alike, and some writers of JSON do not tell them apart
+            plain.append(float(value) if value.bit_length() < 54 else value)
         elif isinstance(value, tuple):
-            values += value
-        elif isinstance(value, Hashed):
-            values += value._hashed()
+            plain += _flattened(value)
         elif value is not None:
-            values += _parts_of(value)
+            plain += _flattened(value._hashed() if isinstance(value, Hashed) else _parts_of(value))
     return plain
 
 
@@ -111,6 +111,6 @@ def _parts_of(value: Any) -> Iterable[Any]:
         return (value.isoformat(),)
     if is_rotation(value):
         return value.x, value.y, value.z, value.w
-    if is_vector(value):
-        return (tuple(value.ravel().tolist() if isinstance(value, np.ndarray) else value),)
+    if type(value) is list or is_vector(value):
+        return value.ravel().tolist() if isinstance(value, np.ndarray) else value
     return ()

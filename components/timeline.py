@@ -149,6 +149,7 @@ class Timeline(Animation):
         was_playing = self.playing
         time = self.time
         self.stop()
+        self._before_change()
         self._cutscenes = (*others, added)
         self._duration = max(self._duration, cue.start + cue.duration)
         self._build_tracks(self._target)

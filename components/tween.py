@@ -138,7 +138,7 @@ class Tween(Component, Animation):
         if self._phase == _COMPLETED and not self._removed and self._is_intact:
             self._links = (link,)
             self._delay = 0.0
-            self._run()
+            self._run(0)
         else:
             self._links += (link,)
         return self
@@ -182,13 +182,17 @@ class Tween(Component, Animation):
         for link in self._links[0 if self._delay else 1 :]:
             encode_goal(accessor, link.goal, link.easing)
         self._bind(scheduler, target, (accessor,))
-        self._run()
+        self._run(_DELAY if self._delay else 0)
 
-    def _run(self) -> None:
-        self._begin_link(_DELAY if self._delay else 0, continues=False)
+    def _run(self, link_index: int) -> None:
+        self._begin_link(link_index, continues=False)
         self._phase = _RUNNING
         self._scheduler.add(self, paused=self._paused)
-        if self._world is not None:  # when it was adopted depends on reads, so that must not order its callbacks
+        self._order_by_entity()
+
+    def _order_by_entity(self) -> None:
+        """When a component is adopted depends on reads, so that must not decide the order of callbacks."""
+        if self._world is not None:
             self._order = _AFTER_HANDLES + self._entity
 
     def _begin_link(self, index: int, *, continues: bool) -> None:
@@ -238,6 +242,10 @@ class Tween(Component, Animation):
             self._scheduler.pause(self)
             self._scheduler.call_later(self, partial(self._complete, callback))
         return has_next_link
+
+    @property
+    def _has_completed(self) -> bool:
+        return self._phase == _COMPLETED
 
     def _finish(self) -> None:
         self._phase = _COMPLETED
@@ -289,6 +297,7 @@ class Tween(Component, Animation):
             except KeyboardInterrupt:
                 self._on_removed(world)  # so that the second attempt starts it
                 raise
+        self._order_by_entity()
 
     def _on_removed(self, world: WorldState) -> None:
         self._before_change(world)

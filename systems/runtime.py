@@ -1,7 +1,7 @@
 """Installing the systems in a world, and the handle on them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from ..components.guarded import Guarded, locked
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import Service, WorldState, current_world
 from ..engine.construction import constructed_once
+from ..engine.data.clip import Clip
 from ..engine.data.model import Model
-from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
+from ..engine.errors import ArgumentError, UnknownNameError, log, no_such, warn_once
 from ..engine.native.compiler import warmup
 from ..engine.skin.instances import InstanceBatch, Instances
 from .controllers import ControllerSystem
@@ -27,6 +28,7 @@ from .properties import PropertySystem
 from .reloading import Reloaded, Reloader
 from .root_motion import RootMotionSystem
 from .sampling import SamplingSystem
+from .saving.world import load_world, save_world
 from .scripts import ScriptSystem
 from .skinning import SkinningSystem
 from .snapshots import EntityChanges, Snapshot, checksum
@@ -57,6 +59,7 @@ class Runtime(Guarded):
         self._world = world
         self._steps: dict[str, Step] = {}
         self._reloader = Reloader(world)
+        self._save_warning = ""
 
     @property
     def time_scale(self) -> float:
@@ -139,6 +142,24 @@ class Runtime(Guarded):
     def checksum(self) -> int:
         """A 64-bit digest of what a snapshot holds, equal in every process that made the same calls."""
         return checksum(self._current())
+
+    def save(self) -> dict[str, Any]:
+        """Versioned, JSON-ready state of all that lives on entities. One warning names what could not be saved."""
+        state, warning = save_world(self._current(), self)
+        if warning and warning != self._save_warning:  # a game may save often
+            log.warning("%s", warning)
+        self._save_warning = warning
+        return state
+
+    def load(
+        self, state: Mapping[str, Any], entities: Mapping[int, int] | None = None, clips: Iterable[Clip] = ()
+    ) -> list[Any]:
+        """Resume from `save` once the same things are spawned, and return handles on all that plays on.
+
+        `entities` maps saved numbers to new ones, and `clips` supplies those that were made in memory. State that is
+        damaged or does not fit raises an AssetError, and changes nothing.
+        """
+        return load_world(self._current(), self, state, entities, clips)
 
     def reload(self) -> Reloaded:
         """Pick up changed controllers and clips. A broken file leaves the old one running, and is logged."""

@@ -19,6 +19,7 @@ from ..arguments import as_number, as_vector
 from ..guarded import Guarded
 from ..live_vector import HasVectors, live_vector
 from ..transform import Transform, transform_of
+from ..world.spares import add_spare
 from ..world.state import WorldState
 
 NodeKey = str | int
@@ -36,6 +37,7 @@ class Constraint(Guarded, HasVectors):
         self._target_rows = Span.of(Target, len(targets))
         self._targets: dict[str, Any] = dict(zip(targets, self._target_rows, strict=True))
         self._followed: dict[str, Transform | None] = dict.fromkeys(targets)
+        add_spare(self)
 
     @property
     def weight(self) -> float:

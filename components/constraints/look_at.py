@@ -14,6 +14,7 @@ from ...engine.errors import ArgumentError
 from ...engine.math.geometry import Vec3
 from ...engine.modifiers import look_at
 from ...engine.modifiers.base import Modifier
+from ...engine.native.state import LARGEST
 from ...engine.pose.skeleton import skeleton_of
 from ..arguments import as_number, as_vector
 from ..live_vector import live_vector
@@ -62,12 +63,12 @@ class LookAt(TargetConstraint):
     @property
     def max_angle(self) -> float | None:
         """The most that it turns from the clip's pose, in degrees, or None for no limit."""
-        return None if math.isinf(self._settings.max_angle) else round(math.degrees(self._settings.max_angle), 10)
+        return None if self._settings.max_angle >= LARGEST else round(math.degrees(self._settings.max_angle), 10)
 
     @max_angle.setter
     def max_angle(self, degrees: float | None) -> None:
         self._settings.max_angle = (
-            math.inf if degrees is None else math.radians(as_number(degrees, "max_angle", least=0))
+            LARGEST if degrees is None else math.radians(as_number(degrees, "max_angle", least=0))
         )
 
     def _ordered(self, nodes: list[int], model: Model) -> list[int]:

@@ -28,7 +28,7 @@ class TweenScheduler(Service):
         self.live: dict[Animation, None] = {}  # started and not over, whether moving or paused
         self.moving = PlaybackBatch()
         # In the order of their making. They can play again, so they rewind even while not live.
-        self.timelines: WeakKeyDictionary[Animation, None] = WeakKeyDictionary()
+        self.timelines: WeakKeyDictionary[Any, None] = WeakKeyDictionary()
         self.entityless: dict[Animation, None] = {}  # new, with a target that may become a component before the tick
         self.write_batches: dict[Hashable, WriteBatch] = {}
         self.unbatched: dict[Animation, None] = {}  # moving, with a property that needs a Python call of its own

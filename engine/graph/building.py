@@ -30,6 +30,7 @@ from ..native.state_layout import StateLayout
 from ..native.structs import Span, Struct, dtype_of
 from ..pose.baking import matched_to
 from ..pose.skeleton import skeleton_of
+from .behaviour import behaviour_hash
 from .clip_table import ClipTable, SlotClip, TableEntry, name_hash
 from .definitions import (
     NONE,
@@ -118,7 +119,7 @@ class CompiledGraph:
         data.checksum_mask = self.layout.checksum_mask()
         data.clip_words = self.layout.marked_words(CLIP_INDEX)
         cues = [(cue.clip.label, *astuple(cue)[1:]) for cue in self._cues]
-        data.name_hash = name_hash(([state.name for state in self.states], [each.mask for each in overlays], cues))
+        data.name_hash = name_hash((behaviour_hash(self.definition), root, [each.mask for each in overlays], cues))
 
         self.clip_table = self._build_table(())
         self._overridden_tables: SharedCache[ClipTable] = SharedCache(_TABLES_KEPT)

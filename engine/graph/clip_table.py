@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,6 +61,11 @@ def clip_events(clip: Clip, events: Sequence[tuple[float, int]], clip_id: int = 
 def event_rows(events: Sequence[tuple[float, int]], clip_id: int = 0) -> Span[ClipEvent]:
     """Rows for (phase, number) pairs."""
     return Span(np.array([(phase, number, clip_id) for phase, number in sorted(events)], dtype_of(ClipEvent)))
+
+
+def clip_identity(clip: Clip) -> tuple[Any, ...]:
+    """What stands for a clip in checksums. Its index tells a file's own from one that was made of it."""
+    return clip.label, clip.duration, clip.index
 
 
 def name_hash(name: object) -> int:

@@ -15,7 +15,7 @@ from ..native.structs import Span, point_span, span_over
 from ..pose.layout import ModelPose, Pose
 from .animator_data import AnimatorData
 from .building import CompiledGraph, Overrides
-from .clip_table import ClipTable, SlotClip, TableEntry, name_hash
+from .clip_table import ClipTable, SlotClip, TableEntry, clip_identity, name_hash
 from .definitions import NONE, REST_CLIP, TransitionDef
 from .fades import play
 from .playback import list_active_clips
@@ -67,7 +67,7 @@ class GraphInstance:
         """Point a row at this memory. It holds bare addresses, so whoever keeps the row must keep the instance."""
         self.row = row
         row.graph = self.graph.data
-        row.overrides_hash = name_hash([(name, clip.label) for name, clip in self.overrides]) if self.overrides else 0
+        row.overrides_hash = name_hash([(n, clip_identity(c)) for n, c in self.overrides]) if self.overrides else 0
         for name in ("state", "model_pose", "local_pose", "driven", "frozen_poses"):
             span = getattr(self, name)
             point_span(row, name, span.address, span.length)

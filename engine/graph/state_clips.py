@@ -22,7 +22,7 @@ from ..pose.gait import footfalls, ground_speed, stance_share
 from ..pose.layout import Pose
 from ..pose.skeleton import skeleton_of
 from ..retarget.mirror import mirror
-from .clip_table import SlotClip, TableEntry, clip_events, event_rows, name_hash
+from .clip_table import SlotClip, TableEntry, clip_events, clip_identity, event_rows, name_hash
 from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK, GraphClip, WindowDef, WindowEdge
 
 _MAX_STRIDES = 1000  # in one pass of a synced blend
@@ -41,7 +41,7 @@ class StateSource(NamedTuple):
 
 def graph_clip(clip: Clip, model: Model, root: int | None, axes: frozenset[str] | None = None) -> GraphClip:
     """A clip that follows its state's phase."""
-    row = GraphClip(name_hash=name_hash((clip.label, clip.duration)), speed=1.0, timing=IN_PHASE)
+    row = GraphClip(name_hash=name_hash(clip_identity(clip)), speed=1.0, timing=IN_PHASE)
     row.baked = baked_clip(clip, model, root, axes)
     if clip.duration > TOLERANCE:  # as a length of 0, a single pose would race the other clips of a blend
         row.cycle = clip.duration

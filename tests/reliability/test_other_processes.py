@@ -1,9 +1,11 @@
+import importlib.util
 import json
 import multiprocessing
 
 import esper
 from support.processes import run
 from support.random_game import play_through
+from support.shared import CHECKOUT, missing
 
 import gambol
 from gambol.testing import fresh_world
@@ -76,3 +78,9 @@ print(json.dumps([animator.save(), animator.node_matrix("LeftHand").to_list()]))
         saved = json.dumps(animator.save())
         esper.process(0.125)
         assert json.loads(run("-c", resume, saved)[0]) == [animator.save(), animator.node_matrix("LeftHand").to_list()]
+
+
+def test_worlds_on_a_dask_cluster_have_the_checksums_of_one_process():
+    if not importlib.util.find_spec("distributed"):
+        missing('Dask is not installed: it is in the "dev" extra')
+    assert run(CHECKOUT / "examples" / "dask_simulation.py")[0].startswith("8 worlds have the checksums")

@@ -1,5 +1,6 @@
 """Set GAMBOL_REPLAYS to a number of games to run this at length."""
 
+import json
 import os
 from typing import NamedTuple
 
@@ -7,10 +8,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from support.random_game import ACTIONS, Game, Save
+from support.respawning import resumed
 
 from gambol.testing import fresh_world
 
 actions = st.lists(st.tuples(st.sampled_from(ACTIONS), st.integers(0, 2**16)), min_size=4, max_size=12)
+_NEED_A_TICK = {"spawn", "delete", "reuse"}  # scripts wait to start, and curves to let go, and no save holds that
 
 
 class Mark(NamedTuple):
@@ -65,8 +68,23 @@ class RollbackMachine(RuleBasedStateMachine):
                 self.do(action)
                 assert self.history[-1][1] == seen, action
 
+    @rule(actions=actions)
+    def save_and_go_on_in_a_fresh_world(self, actions):
+        self.do(("settle", None))
+        self.act([action for action in actions[:6] if action[0] not in _NEED_A_TICK])
+        self.do(("drop_unsavable", None))
+        seen = self.game.look()
+        state = json.loads(json.dumps(self.game.runtime.save(), allow_nan=False))
+        components = self.game.save().components
+        self.world.__exit__(None, None, None)
+        self.world = fresh_world()
+        self.world.__enter__()
+        self.game = resumed(self.game, components, state)
+        assert self.game.look() == seen
+        self.marks = [Mark(self.game.save(), list(self.history), seen, self.game.newest)]
+
     def teardown(self):
-        """A world that was never rewound agrees at every step."""
+        """A world that was never rewound or loaded agrees at every step."""
         self.world.__exit__(None, None, None)
         with fresh_world():
             game = Game()

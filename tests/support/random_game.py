@@ -15,21 +15,25 @@ from support.characters import event, state, way
 from support.gltf_builder import GltfBuilder, keys, turn
 from support.mutation.cases import refusal_allowed
 
+_WINDOWS = [{"Name": "Open", "Phase": [0.1, 0.7]}]
 CONTROLLER = {
     "Parameters": {"Speed": 1, "Turn": 0, "Arms": 1},
     "Triggers": ["Jump", "Wave"],
     "States": [
         {"Name": "Move", "Events": [event(0.1, "OnStep")],
-         "Blend": {"X": "Speed", "Clips": [{"Clip": "Walk", "X": 1}, {"Clip": "Run", "X": 3}]}},
+         "Blend": {"X": "Speed", "Sync": "Feet", "Clips": [{"Clip": "Walk", "X": 1}, {"Clip": "Run", "X": 3}]}},
         {"Name": "Roam", "Speed": "Speed", "Blend": {"X": "Speed", "Y": "Turn", "Clips": [
             {"Clip": clip, "X": x, "Y": y}
             for clip, x, y in [("Idle", 0, 0), ("Walk", 2, 0), ("Run", 0, 2), ("Wave", 3, 3)]]}},
-        state("Jump", Loop=False, Events=[event(0, "OnLeap", 2), event(0.4, "OnStep")]),
+        state("Jump", Loop=False, Events=[event(0, "OnLeap", 2), event(0.4, "OnStep")], Windows=_WINDOWS),
         state("Idle"),
+        {"Name": "Fight", "States": [state("Left", "Attack", Mirror=True, Windows=_WINDOWS), state("Hit", Loop=False)],
+         "Transitions": [way("Left", "Hit", "Wave and Open", Fade=0.2)]},
     ],
     "Transitions": [
         way("Any", "Jump", "Jump", After=0.2, Fade=0.4),
         way("Jump", "Move", AtEnd=True, Fade=0.3, Mode="Inertial"),
+        way("Fight", "Move", "Speed < 0", Fade=0.3, Sync="Feet"),
         way("Move", "Roam", "Turn > 1", Fade=0.5, Sync=True),
         way(["Roam", "Idle"], "Move", "Speed > 2 and not Turn > 1", Fade=0.5),
     ],
@@ -45,6 +49,7 @@ _NODES = ["Head", "LeftHand", "RightFoot"]
 _EASINGS = ["Linear", "Step", "BackOut", "Smooth", lambda share: share**3]
 _ON_ANY = ["position", "position[x]", "euler", "scale", "Lamp.glow", "Lamp.tint", "Lamp.spot", "Lamp.spot.y"]
 _ON_CHARACTERS = ["Head.euler", "Hips.position[y]", "Face.weights[Smile]", "Animator.speed", "IK.constraints[0].weight"]
+_ON_CHARACTERS += ["parameters[Turn]"]
 
 
 @cache
@@ -55,6 +60,15 @@ def swerve():
     travel = keys(root, "translation", {0: (0, 0, 0), 1: (1, 0, 2)})
     build.clip("Swerve", travel, keys(root, "rotation", {0: turn("y", 0), 1: turn("y", 70)}))
     return gambol.load_model(build.glb()).clips[0]
+
+
+@cache
+def mirrored_wave():
+    return gambol.mirror(gambol.sample_model().clip("Wave"))
+
+
+def made_clips():
+    return [swerve(), mirrored_wave()]
 
 
 @dataclass
@@ -70,18 +84,38 @@ class Brain:
     def __init__(self, game, entity, animator):
         self.game, self.entity, self.animator = game, entity, animator
 
+    def on_start(self, entity):
+        self.game.heard.append((entity, "start"))
+        self.animator.speed = 1.25
+
     def on_update(self, dt):
+        self.game.heard.append((self.entity, "update"))
         if self.animator.controller and self.animator.phase > 0.9:
             self.animator.trigger("Wave", hold=dt)
 
     def on_state_enter(self, name):
         self.game.heard.append((self.entity, name))
 
+    def on_window_open(self, name):
+        self.game.hear_of_window(self.entity, name, "opens")
+
+    def on_window_close(self, name):
+        self.game.hear_of_window(self.entity, name, "closes")
+
     def on_step(self):
         self.game.heard.append((self.entity, "step"))
 
     def on_leap(self, height):
         gambol.spring(self.entity, "position[y]", height)
+
+
+class Recipe(NamedTuple):
+    """What the game remembers of an animation that it made, to tell whether a save can hold it."""
+
+    target: object
+    name: str
+    holder: object  # the component or constraint that the entity had then
+    keys: object  # a tween's easing, or a timeline's keyframes
 
 
 class Save(NamedTuple):
@@ -91,7 +125,10 @@ class Save(NamedTuple):
     components: dict
     classes: dict
     handles: list
+    cues: list
+    shelf: dict
     removing: bool
+    was_saved: bool
 
 
 def _hills(points):
@@ -113,10 +150,15 @@ def _goal(random, name):
 class Game:
     """Lives in the current world. Its first entities are kept for reuse, as rollback games keep theirs."""
 
-    def __init__(self, *, threads=1, crowd=0):
+    def __init__(self, *, threads=1, crowd=0, equipped=4):
         self.runtime = gambol.install()
         self.runtime.threads = threads
         self.heard, self.handles = [], []
+        self.recipes = {}
+        self.cues = []  # each timeline that was given a clip, with the animator and the arguments
+        self.shelf = {}  # the components that were taken off each emptied entity
+        self.was_saved = False  # since the last tick, in which new scripts hear of the windows that are open
+        self.era = 0  # counts the saved games, each of which loses the tweens' callbacks
         self.removing = False  # what was deleted or removed since the last tick is only let go of by the next
         self.kept = [esper.create_entity(Lamp()) for _ in range(6)]
         self.entities, self.newest = list(self.kept), self.kept[-1]
@@ -125,7 +167,7 @@ class Game:
             skinning = "palette" if number % 4 else "cpu"
             self.newest = gambol.spawn(gambol.sample_model(), controller=CONTROLLER, skinning=skinning)
             esper.component_for_entity(self.newest, gambol.Animator).set("Speed", number / 200)
-        for entity in self.kept[:4]:
+        for entity in self.kept[:equipped]:
             self._equip(Random(entity), entity)
 
     def do(self, name, seed):
@@ -142,6 +184,7 @@ class Game:
         palettes = self.runtime.instances(gambol.sample_model())
         order = palettes.entities.argsort()
         seen |= {"charge": self.values.charge, "palettes": _digest(palettes.palettes[order])}
+        seen["handles"] = [_look_at_handle(handle) for handle in self.handles[-4:]]
         for entity in self.entities:
             for kind, look in _LOOKS.items():
                 if (component := esper.try_component(entity, kind)) not in (None, {}):
@@ -151,7 +194,16 @@ class Game:
     def save(self):
         components = {entity: esper.components_for_entity(entity) for entity in self.entities}
         classes = {identity: identity.classes for _, identity in esper.get_component(gambol.Identity)}
-        return Save(self.runtime.snapshot(), components, classes, list(self.handles), self.removing)
+        return Save(
+            self.runtime.snapshot(),
+            components,
+            classes,
+            list(self.handles),
+            self.cues,
+            dict(self.shelf),
+            self.removing,
+            self.was_saved,
+        )
 
     def rewind(self, save):
         """Returns the entities that are gone for good."""
@@ -166,6 +218,9 @@ class Game:
         for identity, classes in save.classes.items():
             identity.classes = classes
         self.handles = list(save.handles)
+        self.cues = save.cues
+        self.shelf = dict(save.shelf)
+        self.was_saved = save.was_saved
         changes = self.runtime.restore(save.snapshot)
         assert (changes.created, changes.deleted) == (set(), save.components.keys() - self.entities)
         return sorted(changes.deleted)
@@ -179,10 +234,46 @@ class Game:
             esper.delete_entity(self.newest, immediate=True)
         self._process(0)
 
+    def settle(self, _):
+        """Let go of what was removed, and start the new scripts."""
+        self._process(0)
+
+    def drop_unsavable(self, _):
+        """Leave only what lives on entities, and what the game can make again."""
+        for handle in self.handles:
+            if not isinstance(handle, gambol.OneShot) and not self._is_savable(handle):
+                handle.destroy() if isinstance(handle, gambol.Timeline) else handle.cancel()
+        for entity, player in esper.get_component(gambol.CurvePlayer):
+            if player.target is not None and not self._is_savable(player):
+                esper.remove_component(entity, gambol.CurvePlayer)
+        self.handles = [each for each in self.handles if self._is_savable(each) and not getattr(each, "done", False)]
+        self.shelf = {}
+        self.era += 1
+        self.was_saved = True
+
+    def _remember(self, handle, target, name, keys=None):
+        self.recipes[handle] = Recipe(target, name, self._holder(target, name), keys)
+
+    def _holder(self, target, name):
+        if target not in self.entities:
+            return None
+        ik = esper.try_component(target, gambol.IK)
+        return ik and ik.constraints[0] if name.startswith("IK") else esper.try_component(target, gambol.Transform)
+
+    def _is_savable(self, handle):
+        if isinstance(handle, gambol.OneShot):
+            return False  # it plays on, but the game lets go of it
+        for timeline, animator, entity, *_ in self.cues:
+            if timeline is handle and not (entity in self.entities and animator in esper.components_for_entity(entity)):
+                return False
+        target, name, holder, keys = self.recipes[handle]
+        return holder is not None and holder is self._holder(target, name) and not callable(keys)
+
     def _process(self, dt):
         self.removing = False
         with refusal_allowed():  # a bad Attachment is reported by one tick, and not again after a rewind
             esper.process(dt)
+        self.was_saved = False
 
     def _delete(self, entities, immediate=True):
         for entity in entities:
@@ -217,6 +308,14 @@ class Game:
     def _hear(self, *what):
         self.heard.append(what)
 
+    def hear_of_window(self, *what):
+        if not self.was_saved:
+            self._hear(*what)
+
+    def _hear_in(self, era, *what):
+        if era == self.era:
+            self._hear(*what)
+
     def tick(self, random):
         self._process(random.choice([0, 1 / 60, 0.05, 0.1, 0.1, 0.25, 1.3]))
         self.heard += [*self.runtime.events, *self.runtime.state_changes]
@@ -232,26 +331,68 @@ class Game:
             self.removing = True
 
     def reuse(self, random):
-        """Empty an entity, or fill an empty one."""
+        """Empty an entity, or fill an empty one with new components or with those that it had."""
         entity = random.choice(self.entities)
-        if not esper.has_component(entity, gambol.Transform):
-            return self._equip(random, entity)
-        self.removing = True
-        for component in esper.components_for_entity(entity):
-            if not isinstance(component, Lamp):
+        if esper.has_component(entity, gambol.Transform):
+            self.removing = True
+            self.shelf[entity] = [each for each in esper.components_for_entity(entity) if not isinstance(each, Lamp)]
+            for component in self.shelf[entity]:
                 esper.remove_component(entity, type(component))
+        elif (shelved := self.shelf.pop(entity, None)) and random.random() < 0.7:
+            for component in shelved:
+                esper.add_component(entity, component)
+        else:
+            self._equip(random, entity)
+
+    def handle_shelved(self, random):
+        for component in random.choice([*self.shelf.values()] or [()]):
+            if isinstance(component, gambol.Transform):
+                component.scale = _point(random)
+            elif isinstance(component, gambol.Animator | gambol.CurvePlayer | gambol.Tween):
+                component.speed = random.choice([0.5, 2])
+            elif isinstance(component, gambol.IK):
+                component.constraints[0].weight = random.random()
 
     def play(self, random):
         _, animator = self._pick(random, gambol.Animator)
         layer = random.choice(animator.layers).name
         names = (
-            [each.name for each in animator.controller.layers[0].states] if animator.controller else [*_CLIPS, swerve()]
+            [each.name for each in animator.controller.layers[0].states]
+            if animator.controller
+            else [*_CLIPS, swerve(), mirrored_wave()]
         )
         for _ in range(random.choice([1, 1, 2])):  # the second interrupts the first
             name = random.choice(names if layer == "Base" else ["Idle", "Wave"])
             animator.play(
                 name, random.choice([0, 0.5, 2]), random.random() < 0.5, layer=layer, inertial=random.random() < 0.4
             )
+
+    def play_once(self, random):
+        entity, animator = self._pick(random, gambol.Animator)
+        shot = animator.play_once(
+            random.choice(["Attack", "Hit", swerve(), mirrored_wave()]),
+            mask=random.choice([None, "Chest"]),
+            speed=random.choice([1, 0.3, -1]),
+            events=[event(0.1, "OnStep")],
+            windows=_WINDOWS,
+            on_end=lambda shot, era=self.era: self._hear_in(era, entity, "shot", shot.cancelled),
+        )
+        self.handles.append(shot)
+
+    def override(self, random):
+        clips = random.choice([{}, {"Walk": "Run"}, {"Jump": mirrored_wave(), "Idle": swerve()}])
+        self._pick(random, gambol.Animator)[1].overrides = clips
+
+    def warp(self, random):
+        self._pick(random, gambol.Animator)[1].warp_to(_point(random), random.choice([None, 90]))
+
+    def add_clip(self, random):
+        entity, animator = self._pick(random, gambol.Animator)
+        timelines = [each for each in self.handles[-4:] if isinstance(each, gambol.Timeline)]
+        if timelines:
+            cue, duration = (random.choice(["Wave", swerve()]), random.uniform(0, 1)), random.choice([None, 3])
+            timelines[-1].add_clip(entity, *cue, duration=duration)
+            self.cues = [*self.cues, (timelines[-1], animator, entity, cue, duration)]
 
     def steer(self, random):
         _, animator = self._pick(random, gambol.Animator)
@@ -273,7 +414,7 @@ class Game:
         self.runtime.time_scale = random.choice([0, 0.5, 1, 1, 2])
 
     def save_and_load(self, random):
-        self._pick(random, gambol.Animator)[1].load(self._pick(random, gambol.Animator)[1].save())
+        self._pick(random, gambol.Animator)[1].load(self._pick(random, gambol.Animator)[1].save(), made_clips())
 
     def drive_joint(self, random):
         node = self._pick(random, gambol.Animator)[1].node(random.choice(_NODES))
@@ -333,7 +474,7 @@ class Game:
             _goal(random, name),
             random.choice([0, 0.3, 1]),
             random.choice(_EASINGS),
-            partial(self._hear, name),
+            partial(self._hear_in, self.era, name),
         )
         options = {
             "delay": random.choice([0, 0, 0.2]),
@@ -344,12 +485,17 @@ class Game:
             esper.add_component(target, tween := gambol.Tween(*course, **options))
         else:
             tween = gambol.Tween.to(target, *course, **options)
+        self._remember(tween, target, name, course[3])
         self.handles.append(tween.then(_goal(random, name), 0.4) if random.random() < 0.3 else tween)
 
     def spring(self, random):
         target, name = self._property(random)
         for _ in range(random.choice([1, 2])):
             self.handles.append(gambol.spring(target, name, _goal(random, name), random.choice([0.3, 1, 2])))
+            self._remember(self.handles[-1], target, name)
+
+    def _follow_cues(self, timeline):
+        timeline.bind("Cue", lambda _, time: self._hear("cue", time))
 
     def timeline(self, random):
         target, name = self._property(random)
@@ -359,7 +505,8 @@ class Game:
             for time in (0, 0.3, 0.8)
         ]
         timeline = gambol.animate(target, frames, loop=random.random() < 0.5, smooth_loop=random.random() < 0.5)
-        timeline.bind("Cue", lambda _, time: self._hear("cue", time))
+        self._follow_cues(timeline)
+        self._remember(timeline, target, name, frames)
         self.handles.append(timeline)
         if random.random() < 0.8:
             timeline.play()
@@ -373,6 +520,7 @@ class Game:
                 keyframe.value(each, _goal(random, each), random.choice(_EASINGS))
         aim = {"selector": random.choice([".red", "Animator.blue"])} if selects else {"target": target}
         player = gambol.CurvePlayer(curve, **aim, loop=random.random() < 0.5, weight=random.choice([0.5, 1]))
+        self._remember(player, target, name)
         esper.add_component(self._pick(random)[0], player)
         player.run()
 
@@ -391,7 +539,10 @@ class Game:
                 getattr(handle, name) for name in ("cancel", "pause", "resume", "play", "stop") if hasattr(handle, name)
             ]
             verbs += [partial(handle.jump, 0.5)] if isinstance(handle, gambol.Timeline) else []
-            random.choice([*verbs, partial(setattr, handle, "speed", 2)])()
+            if isinstance(handle, gambol.Tween):
+                verbs += [partial(handle.then, _goal(random, self.recipes[handle].name), 0.3)] * 2
+            verbs += [partial(setattr, handle, "speed", 2)] if hasattr(handle, "speed") else []
+            random.choice(verbs)()
 
     def cancel(self, random):
         gambol.cancel_animations(self._pick(random)[0])
@@ -401,11 +552,16 @@ ACTIONS = ["tick"] * 9 + ["play", "tween", "curve", "control_handle", "configure
 ACTIONS += ["spawn", "delete", "reuse", "steer", "trigger", "scale_time", "save_and_load", "drive_joint", "move"]
 ACTIONS += ["adopt", "attach", "reach", "spring", "timeline", "control_curve", "reclass", "cancel"]
 
+ACTIONS += ["reuse", "handle_shelved", "play_once", "override", "warp", "timeline", "add_clip", "add_clip"]
 ACTIONS += ["hold_pose", "wear"]
 
 
 def _digest(*arrays):
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays if array is not None)).hexdigest()[:16]
+
+
+def _look_at_handle(handle):
+    return [getattr(handle, name, None) for name in ("done", "cancelled", "paused", "playing", "time", "speed")]
 
 
 _LOOKS = {
@@ -414,6 +570,7 @@ _LOOKS = {
         [(layer.state, layer.time, layer.fading) for layer in each.layers],
         [each.node_matrix(node).to_list() for node in _NODES],
         each.root_delta.yaw,
+        sorted(each.windows),
     ),
     gambol.SkinnedMeshRenderer: lambda each: _digest(*(part.positions for part in each.primitives)),
     gambol.Attachment: lambda each: (each.entity, each.node),

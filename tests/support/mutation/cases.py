@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
+from pathlib import Path
 
 import esper
 from pyglm import glm
@@ -17,6 +18,7 @@ from support.mutation import models
 from support.mutation.damage import damage_bytes, damage_data, damage_numbers, damage_text, flip_bytes
 
 MODELS = []  # (JSON data, binary chunk)
+_FIRST_RELEASE = Path(__file__).parents[2] / "compatibility" / "samples" / "0.1"
 _STEPS = [0, 1e-9, 1 / 60, 1 / 60, 0.3, 0.3, 1, 2.5, 40]
 _GLTF_WORDS = ["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4", "STEP", "LINEAR", "CUBICSPLINE", "translation"]
 _GLTF_WORDS += ["rotation", "scale", "weights", "pointer", "nodes", "Hip", "Walk", "TRIANGLES", "COLOR", "OCTAHEDRAL"]
@@ -220,6 +222,54 @@ def saved_state(random):
     _drive(random, animator)
 
 
+@cache
+def _first_release_saves():
+    return [json.loads(path.read_text()) for path in sorted(_FIRST_RELEASE.glob("saved_*.json"))]
+
+
+def first_release_state(random):
+    saved = random.choice(_first_release_saves())
+    controller = _FIRST_RELEASE / "Hero.cairnanimator" if saved["playback"]["parameters"] else None
+    _, animator, _ = components(gambol.spawn(gambol.load_model(_FIRST_RELEASE / "Hero.gltf"), controller=controller))
+    animator.load(damage_data(random, saved, [*_NAMES, "Idle", "Roam", "Jump", "held", "inertial", "state"]))
+    _drive(random, animator)
+
+
+def saved_world(random):
+    """It loads, or it is refused and changes nothing."""
+    runtime, hero = gambol.install(), _stage()
+    lamp, light = gambol.select("#Lamp")[0], esper.component_for_entity(hero, Light)
+    prop = esper.create_entity(gambol.Transform(), gambol.Attachment(hero, "Foot"), gambol.Tween("scale", 2, 1))
+    gambol.Tween.to(lamp, "label", "on", 1, repeat=1, yoyo=True).then("dim", 1)
+    gambol.Tween.to([hero, lamp], "color", gambol.Color("#FF0000"), 2, "BackOut", delay=random.choice([0, 1]))
+    gambol.spring(prop, "rotation", glm.angleAxis(1.0, glm.vec3(0, 1, 0)), 0.5, 2, owner=lamp)
+    values = [{"place": (1, 2, 3), "lit": True}, {"place": glm.vec3(2), "since": datetime(2031, 1, 1)}, {"lit": False}]
+    frames = [gambol.Keyframe(n, each, "Smooth", {"Cue": n}) for n, each in enumerate(values)]
+    gambol.animate(light, frames, loop=True, smooth_loop=True).play()
+    players = [
+        gambol.CurvePlayer(_ramp("intensity", 0.0, 1.0), selector="Light", loop=True, weight=0.5),
+        gambol.CurvePlayer(_ramp("label", "one", "two"), target=hero),
+    ]
+    for player in players:
+        esper.create_entity(player)
+        player.step(3)
+    esper.process(0.25)
+    saved = runtime.save()
+    part = random.choice([None, "entities", "animations", "animations", "curves", "curve_players"])
+    words = [*_PROPERTIES, "tween", "spring", "timeline", "inf", "-inf", "mirror", "Step"]
+    damaged = saved | {part: damage_data(random, saved[part], words)} if part else damage_data(random, saved, words)
+    esper.process(0.25)
+    before = runtime.checksum(), runtime.save(), repr(esper.get_component(Light))
+    try:
+        runtime.load(damaged)
+    except gambol.GambolError:
+        assert (runtime.checksum(), runtime.save(), repr(esper.get_component(Light))) == before
+        raise
+    _tick(random, 3)
+    _rewind(random)
+    json.dumps(runtime.save(), allow_nan=False)
+
+
 def _stage():
     hero, _ = _hero(clip="Walk")
     esper.add_component(hero, gambol.IK(gambol.LookAt("Foot", (1, 1, 1))))
@@ -285,3 +335,4 @@ def path(random):
 
 
 READERS = [gltf] * 8 + [controller] * 3 + [curve] * 3 + [saved_state] * 2 + [path] * 2 + [condition, selector]
+READERS += [saved_world] * 3 + [first_release_state]

@@ -1,0 +1,1 @@
+"""Saving a whole world as JSON-ready data, and resuming it in another."""

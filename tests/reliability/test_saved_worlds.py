@@ -1,0 +1,327 @@
+"""`runtime.save` and `runtime.load`. The random replay test holds every feature to them too."""
+
+import json
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum
+from types import SimpleNamespace
+
+import esper
+import numpy as np
+import pytest
+from pyglm import glm
+from pytest import approx
+from support.characters import components, tick
+
+import gambol
+from gambol import Keyframe, Tween
+
+
+class Mood(Enum):
+    CALM = 1
+    ANGRY = 2
+
+
+@dataclass
+class Door:
+    opening: object = 1.0
+    frame: SimpleNamespace = field(default_factory=lambda: SimpleNamespace(width=1.0))
+
+
+def fresh(name):
+    esper.switch_world(name)
+    return gambol.install()
+
+
+def through_json(state):
+    return json.loads(json.dumps(state, allow_nan=False))
+
+
+def ramp(name, first, last):
+    curve = gambol.Curve()
+    curve.keyframe(0).value(name, first).keyframe(1).value(name, last)
+    return curve
+
+
+def spawn_scene():
+    hero = gambol.spawn(gambol.sample_model(), controller=gambol.sample_controller())
+    esper.add_component(hero, gambol.IK(gambol.LookAt("Head", (1, 1, 1))))
+    return hero, esper.create_entity(gambol.Transform()), esper.create_entity(gambol.Transform(), Door())
+
+
+def play_scene(hero, sword, door):
+    animator = components(hero)[1]
+    animator.root_motion, animator.pose_interval = True, 3
+    animator.set("Speed", 3, damping=0.3)
+    esper.add_component(sword, gambol.Attachment(hero, "RightHand"))
+    esper.component_for_entity(hero, gambol.IK).constraints[0].target = door
+    Tween.to(door, "opening", 0, 1, "Smooth").then(0.5, 1)
+    gambol.spring(door, "position", (3, 0, 1), 0.4, 1)
+    gambol.animate(sword, [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 2})], loop=True).play()
+    esper.add_component(door, player := gambol.CurvePlayer(ramp("frame.width", 2.0, 4.0), target=door, weight=0.5))
+    player.run()
+    gambol.install().time_scale = 0.5
+    tick(0.1, 5)
+
+
+def future(hero, sword, door):
+    seen = []
+    for _ in range(12):
+        state = esper.component_for_entity(door, Door)
+        places = [esper.component_for_entity(each, gambol.Transform).world_matrix for each in (hero, sword, door)]
+        seen.append((places, components(hero)[1].node_matrix("Head"), state.opening, state.frame.width))
+        tick(0.3)
+    return seen
+
+
+def test_a_player_who_joins_late_has_the_same_checksums_and_sees_the_same():
+    runtime, scene = fresh("host"), spawn_scene()
+    play_scene(*scene)
+    state, checksum = runtime.save(), runtime.checksum()
+    assert through_json(state) == state
+    expected = future(*scene), runtime.checksum()
+    runtime, scene = fresh("guest"), spawn_scene()
+    handles = runtime.load(through_json(state))
+    assert [type(each).__name__ for each in handles] == ["Tween", "SpringMotion", "Timeline"]
+    assert (runtime.checksum(), runtime.ticks, runtime.save()) == (checksum, 5, state)
+    assert (future(*scene), runtime.checksum()) == expected
+
+
+def test_entities_may_have_other_numbers():
+    runtime, before = fresh("host"), spawn_scene()
+    play_scene(*before)
+    components(before[0])[1].pose_interval = 1  # as its stagger goes by number
+    state, expected = runtime.save(), future(*before)
+    runtime = fresh("guest")
+    menu = esper.create_entity(Door())
+    fade = Tween.to(menu, "opening", 0, 100)
+    after = spawn_scene()
+    runtime.load(state, entities=dict(zip(before, after, strict=True)))
+    assert future(*after) == expected and not fade.done
+
+
+def test_loading_in_the_same_world_undoes_what_has_happened_since():
+    runtime, (hero, sword, door) = gambol.install(), spawn_scene()
+    state, checksum = runtime.save(), runtime.checksum()
+    play_scene(hero, sword, door)
+    assert runtime.load(state) == []
+    assert runtime.checksum() == checksum and not esper.has_component(sword, gambol.Attachment)
+
+
+def test_a_snapshot_undoes_a_load():
+    runtime, scene = fresh("host"), spawn_scene()
+    empty = runtime.save()
+    play_scene(*scene)
+    state = runtime.save()
+    runtime.load(empty)
+    snapshot, checksum = runtime.snapshot(), runtime.checksum()
+    runtime.load(state)
+    esper.remove_component(scene[2], gambol.CurvePlayer)
+    runtime.restore(snapshot)
+    assert runtime.checksum() == checksum
+
+
+@pytest.mark.parametrize(
+    ("first", "goal"),
+    [
+        (0, 10),
+        (np.float32(0), 1),
+        ((0, 0), [1, 2]),
+        (glm.vec3(0), glm.vec3(1, 2, 3)),
+        (glm.ivec2(0), (10, 20)),
+        (glm.quat(), glm.angleAxis(1.0, glm.vec3(0, 1, 0))),
+        (glm.dquat(), (0, 400, 0)),
+        (gambol.Color("#000000"), "#FF8000"),
+        ("#000000", gambol.Color(255, 0, 0)),
+        (np.zeros((2, 3), np.float32), np.ones((2, 3))),
+        (datetime(2030, 1, 1), datetime(2031, 1, 1)),
+        ("shut", "open"),
+        (False, True),
+        (None, 5),
+        (Mood.CALM, Mood.ANGRY),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("kind", ["tween", "timeline"])
+def test_a_value_of_any_type_goes_on_from_where_it_was(first, goal, kind):
+    def values():
+        seen = []
+        for _ in range(3):
+            seen.append((type(door.opening), repr(door.opening), runtime.checksum()))
+            tick(0.4)
+        return seen
+
+    runtime = fresh("host")
+    entity = esper.create_entity(door := Door(first))
+    if kind == "tween":
+        Tween.to(entity, "opening", goal, 1)
+    else:
+        gambol.animate(entity, [Keyframe(0, {"opening": first}), Keyframe(1, {"opening": goal})]).play()
+    tick(0.3)
+    state, expected = through_json(runtime.save()), values()
+    runtime = fresh("guest")
+    esper.create_entity(door := Door(first))
+    runtime.load(state)
+    assert values() == expected
+
+
+@pytest.mark.parametrize(
+    "aim",
+    [
+        lambda hero, door: (components(hero)[0], "position.x"),
+        lambda hero, door: (components(hero)[0].position, "x"),
+        lambda hero, door: (components(hero)[1].node("Head"), "position[y]"),
+        lambda hero, door: (esper.component_for_entity(hero, gambol.IK).constraints[0], "weight"),
+        lambda hero, door: (esper.component_for_entity(door, Door), "opening"),
+        lambda hero, door: (esper.component_for_entity(door, Door).frame, "width"),
+        lambda hero, door: (gambol.Group(hero, door), "position.x"),
+        lambda hero, door: (gambol.install(), "time_scale"),
+    ],
+)
+def test_a_target_may_be_anything_that_lives_on_an_entity(aim, caplog):
+    runtime, (hero, _, door) = fresh("host"), spawn_scene()
+    Tween.to(*aim(hero, door), 0.25, 1, unscaled=True)
+    tick(0.5)
+    state, checksum = through_json(runtime.save()), runtime.checksum()
+    runtime, (hero, _, door) = fresh("guest"), spawn_scene()
+    runtime.load(state)
+    assert runtime.checksum() == checksum
+    tick(0.5)
+    assert gambol.bind(*aim(hero, door)).get() == 0.25 and not caplog.records
+
+
+def test_a_path_through_a_child_that_has_left_still_resumes():
+    def spawn():
+        room = esper.create_entity(gambol.Transform())
+        esper.create_entity(lamp := gambol.Transform(parent=room), gambol.Identity("Lamp"))
+        return room, lamp
+
+    runtime, (room, lamp) = fresh("host"), spawn()
+    Tween.to(room, "Lamp.position[x]", 4, 1)
+    lamp.parent = None
+    state = runtime.save()
+    runtime, (room, lamp) = fresh("guest"), spawn()
+    runtime.load(state)
+    tick(0.5)
+    assert (lamp.parent, lamp.position.x) == (None, 2)
+
+
+def test_what_the_game_has_made_again_takes_the_state_and_keeps_its_functions():
+    def spawn(heard):
+        closing = Tween("opening", 0, 1, lambda share: share**2, lambda: heard.append("shut"))
+        entity = esper.create_entity(door := Door(), closing)
+        show = gambol.animate(
+            entity, [Keyframe(0, {"frame.width": 0}), Keyframe(1, {"frame.width": 8}, events={"End": 1})]
+        )
+        show.bind("End", lambda *_: heard.append("end"))
+        return door, closing, show
+
+    runtime, (_, _, show) = fresh("host"), spawn([])
+    show.play()
+    tick(0.5)
+    show.stop()
+    state, checksum = runtime.save(), runtime.checksum()
+    runtime, (door, closing, show) = fresh("guest"), spawn(heard := [])
+    assert runtime.load(state) == [closing, show]
+    assert (runtime.checksum(), door.opening, show.time, show.playing) == (checksum, 0.75, 0.5, False)
+    show.play()
+    tick(0.25)
+    assert (door.opening, door.frame.width) == (approx(1 - 0.75**2), 6)
+    tick(0.25)
+    assert sorted(heard) == ["end", "shut"]
+
+
+def test_a_tween_component_that_had_completed_does_not_play_again():
+    def spawn():
+        esper.create_entity(place := gambol.Transform(), rise := Tween("position[y]", 2, 1))
+        return place, rise
+
+    runtime, (place, _) = fresh("host"), spawn()
+    tick(2)
+    place.position = (0, 7, 0)
+    state = runtime.save()
+    runtime, (place, rise) = fresh("guest"), spawn()
+    runtime.load(state)
+    tick(0.5)
+    assert (place.position.y, rise.done, rise.cancelled) == (7, True, False)
+
+
+def test_one_warning_names_what_could_not_be_saved_and_the_rest_goes_on(caplog):
+    runtime, door = fresh("host"), esper.create_entity(Door())
+    Tween.to(SimpleNamespace(alpha=0.0), "alpha", 1, 1)
+    Tween.to(door, "opening", 0, 1, lambda share: share, print)
+    tick(0.5)
+    with caplog.at_level(logging.WARNING, "gambol"):
+        state = runtime.save()
+        runtime.save()
+    (record,) = caplog.records
+    assert all(part in record.message for part in ("'alpha' on a SimpleNamespace", "on_complete", "easing function"))
+    runtime = fresh("guest")
+    esper.create_entity(door := Door())
+    runtime.load(state)
+    tick(0.25)
+    assert door.opening == 0.25
+
+
+def test_what_hangs_from_an_entity_that_is_about_to_die_is_saved_where_it_will_stay():
+    runtime, (hero, sword, door) = fresh("host"), spawn_scene()
+    play_scene(hero, sword, door)
+    esper.delete_entity(hero)
+    state = runtime.save()
+    tick(0)
+    place = esper.component_for_entity(sword, gambol.Transform).world_position
+    runtime, _ = fresh("guest"), spawn_scene()
+    esper.delete_entity(hero, immediate=True)
+    runtime.load(state)
+    assert esper.component_for_entity(sword, gambol.Transform).world_position == place
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda state: state.update(version=99), "version is 99"),
+        (lambda state: state.update(time_scale=-1), "time_scale"),
+        (lambda state: state["entities"][2].update(entity=9), "no entity 9"),
+        (lambda state: state["entities"][0].update(parent=2), "cycle"),
+        (lambda state: state["entities"][1]["attachment"].update(node="RihgtHand"), 'did you mean "RightHand"'),
+        (lambda state: state["entities"][2]["transform"].update(scale=[1, 2]), "entity 3"),
+        (lambda state: state["animations"][0].update(paths=["openin"]), 'did you mean "opening"'),
+        (lambda state: state["animations"][1]["rows"][1].update(active=False), r"animations\[1\]: a segment"),
+        (lambda state: state["animations"][2]["rows"][1].update(key_index=9), r"animations\[2\]: a segment"),
+        (lambda state: state["curve_players"][0].update(weight=-1), "weight"),
+    ],
+)
+@pytest.mark.parametrize("is_playing", [False, True])
+def test_damaged_state_raises_and_changes_nothing(damage, cause, is_playing):
+    def world(name):
+        runtime, scene = fresh(name), spawn_scene()
+        if is_playing:
+            play_scene(*scene)
+            tick(0.25)
+        return runtime, scene
+
+    runtime, scene = fresh("host"), spawn_scene()
+    play_scene(*scene)
+    damage(state := runtime.save())
+    runtime, scene = world("untouched")
+    expected = runtime.save(), future(*scene), runtime.checksum()
+    runtime, scene = world("guest")
+    with pytest.raises(gambol.AssetError, match=cause):
+        runtime.load(state)
+    assert (runtime.save(), future(*scene), runtime.checksum()) == expected
+
+
+def test_wrong_arguments_are_refused():
+    runtime, (hero, sword, _) = gambol.install(), spawn_scene()
+    state = runtime.save()
+    for arguments, cause in [
+        ((json.dumps(state),), "got `str`"),
+        ((components(hero)[1].save(),), "animator.load"),
+        ((state, [1, 2]), "entities must be a dict"),
+        ((state, {sword: hero}), "would both be entity 1"),
+        ((state, {hero: sword, sword: hero}), "has no Animator"),
+        ((state, None, ["Walk"]), "clips must be"),
+    ]:
+        with pytest.raises(gambol.GambolError, match=cause):
+            runtime.load(*arguments)
