@@ -12,6 +12,7 @@ from ...components.clip_identity import as_clips
 from ...components.world.change_tracker import components_of
 from ...components.world.characters import CharacterRegistry
 from ...components.world.state import WorldState
+from ...components.world.tweens import TweenScheduler
 from ...engine.data.clip import Clip
 from ...engine.errors import AssetError, GambolError
 from ...engine.native.state import Count
@@ -108,6 +109,8 @@ def _all_or_nothing(world: WorldState) -> Iterator[None]:
     queue = world.service(EventQueue)
     pending = queue.events, queue.state_changes, [*world.deferred]
     errors = [*world.errors]
+    scheduler = world.service(TweenScheduler)
+    timelines = scheduler.timelines.copy()
     try:
         yield
     except BaseException:
@@ -119,6 +122,7 @@ def _all_or_nothing(world: WorldState) -> Iterator[None]:
                     esper.add_component(entity, component, kind)
         world.sync()
         snapshot._restore(world)
+        scheduler.timelines = timelines
         queue.events, queue.state_changes, deferred = pending
         world.deferred += deferred
         raise
