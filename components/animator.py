@@ -6,7 +6,6 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 from pyglm import glm
@@ -17,7 +16,7 @@ from ..engine.data.clip import Clip
 from ..engine.data.controller import BASE_LAYER, Controller, EventKey
 from ..engine.data.model import Model
 from ..engine.data.overlay import MAX_SPEED, Overlay
-from ..engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError, no_such
+from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
 from ..engine.graph.animator_data import AnimatorData
 from ..engine.graph.building import SLOT, CompiledGraph, Overrides
 from ..engine.graph.cache import compiled_graph
@@ -25,34 +24,32 @@ from ..engine.graph.clip_table import SlotClip, clip_events
 from ..engine.graph.definitions import ClipEvent
 from ..engine.graph.explain import explain
 from ..engine.graph.instance import GraphInstance
-from ..engine.graph.migration import VERSION, migrated
 from ..engine.graph.overlays import fits, is_idle, is_playing_shot, start_shot
 from ..engine.graph.playback import update_directions
 from ..engine.graph.resolve import check_mask
-from ..engine.graph.saving import SavedInstance, StateWalker, load_instance
-from ..engine.graph.state import AnimatorSettings, Warp
+from ..engine.graph.saving import StateWalker, load_instance
+from ..engine.graph.state import Warp
 from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
 from ..engine.modifiers.base import Modifier
 from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, OUTSIDE_POSES, ModifierStack
 from ..engine.native.pool import Pool
-from ..engine.native.state import LARGEST, load_row, restore_row, save_row
+from ..engine.native.state import LARGEST, restore_row
 from ..engine.native.structs import Float32, Span, dtype_of
-from ..engine.outside_poses import OutsidePose, SavedOutsidePose
-from ..engine.pose.baking import ANY_ROOT
+from ..engine.outside_poses import OutsidePose
 from ..engine.pose.layout import MATRIX
 from ..engine.pose.release import fade_out
 from ..engine.posing import PREVIEW, pose_now
-from ..engine.retarget.root_node import find_root
 from .animator_layer import AnimatorLayer
+from .animator_saving import load_state, save_state
 from .arguments import as_count, as_number, as_vector
-from .clip_identity import as_clips, find_saved_clip, save_clip
 from .clip_lookup import carried_clip, checked_overrides, find_clip, successor
 from .listeners import Connection, Handler, Listeners
 from .loading import ControllerSource, as_controller, as_model
 from .node_handle import NodeHandle
 from .one_shot import OneShot, OneShotRegistry
 from .outside_pose import as_joints, as_matrices, node_matrices, release_values
+from .root_choice import root_of
 from .scripts import Scripts
 from .transform import Transform
 from .world.characters import CharacterRegistry
@@ -71,16 +68,6 @@ class RootDelta(NamedTuple):
     translation: glm.vec3  # `transform.rotation * (transform.scale * translation)` is what is added to its position
     rotation: glm.quat  # about +Y; it multiplies the entity's rotation from the right
     yaw: float  # the same turn, in degrees
-
-
-class _Saved(msgspec.Struct):
-    """The other keys of a save are the fields of `AnimatorSettings`."""
-
-    version: int
-    root_motion: bool | str | int
-    playback: SavedInstance
-    modifiers: dict[str, Any]
-    outside_pose: SavedOutsidePose | msgspec.UnsetType = msgspec.UNSET
 
 
 class Animator(Component):
@@ -114,7 +101,7 @@ class Animator(Component):
     ) -> None:
         super().__init__()
         model = as_model(model)
-        graph = compiled_graph(model, as_controller(controller), _root_of(model, root_motion), model)
+        graph = compiled_graph(model, as_controller(controller), root_of(model, root_motion), model)
         self._row = _rows.take()
         self._row.speed = 1.0
         self._row.pose_interval = 1
@@ -143,7 +130,7 @@ class Animator(Component):
     def model(self, model: Model) -> None:
         model = as_model(model)
         if model is not self.model:
-            self._change_graph(compiled_graph(model, self.controller, _root_of(model, self.root_motion), model))
+            self._change_graph(compiled_graph(model, self.controller, root_of(model, self.root_motion), model))
             self._pose()
 
     @property
@@ -470,7 +457,7 @@ class Animator(Component):
     def root_motion(self) -> bool | str | int:
         """True, or a node, takes the root's travel on the ground and its turn about +Y out of the pose."""
         root = self._instance.graph.root
-        if root is None or root == _root_of(self.model, True):
+        if root is None or root == root_of(self.model, True):
             return root is not None
         name = self.model.nodes[root].name
         return name if name and self.model.node(name).index == root else root
@@ -478,7 +465,7 @@ class Animator(Component):
     @root_motion.setter
     def root_motion(self, root_motion: bool | str | int) -> None:
         before = self._instance.graph
-        root = _root_of(before.model, root_motion)
+        root = root_of(before.model, root_motion)
         if root != before.root:
             self._change_graph(compiled_graph(before.model, before.controller, root, before.clip_source))
 
@@ -658,11 +645,7 @@ class Animator(Component):
     def save(self) -> dict[str, Any]:
         """Versioned, JSON-ready state, which `load` resumes in any process on the same model and controller."""
         self._settled()
-        playback = StateWalker(self._instance, partial(save_clip, self._instance.graph.clip_source)).save()
-        saved = _Saved(VERSION, self.root_motion, playback, self._modifiers.save())
-        if self._outside_pose:
-            saved.outside_pose = self._outside_pose.save()
-        return msgspec.to_builtins(saved) | save_row(self._row, {})
+        return save_state(self._instance, self.root_motion, self._modifiers, self._outside_pose)
 
     def load(self, state: Mapping[str, Any], clips: Iterable[Clip] = ()) -> None:
         """Resume from `save`, firing nothing. State that does not fit raises an AssetError, and changes nothing.
@@ -670,28 +653,13 @@ class Animator(Component):
         `clips` supplies those that were made in memory, such as retargeted ones, if it was saved while playing them.
         """
         self._settled()
-        at_hand = [*as_clips(clips), *reversed(self._instance.clips.clips)]
-        before = self._instance.graph
-        settings = AnimatorSettings()
-        try:
-            data = migrated(dict(state) if isinstance(state, Mapping) else state, before)
-            saved = msgspec.convert(data, _Saved)
-            load_row(settings, {key: data[key] for key in data if key not in _Saved.__struct_fields__}, {})
-            self._modifiers.check(saved.modifiers)
-            outside = OutsidePose.loaded(before.model, saved.outside_pose) if saved.outside_pose else None
-            root = _root_of(before.model, saved.root_motion)
-            graph = compiled_graph(before.model, before.controller, root, before.clip_source)
-            instance, lost = load_instance(graph, saved.playback, partial(find_saved_clip, graph.clip_source, at_hand))
-            if lost:
-                raise AssetError("; ".join(dict.fromkeys(lost)))
-        except (msgspec.ValidationError, UnicodeError, GambolError) as error:
-            raise AssetError(f"saved animator state: {error}") from error
-        restore_row(self._row, bytes(settings))
+        loaded = load_state(state, clips, self._instance, self._modifiers)
+        restore_row(self._row, bytes(loaded.settings))
         self._row.may_be_damping = self._row.may_have_triggers = True
         self._end_lost_shots(every=True)
-        self._take_over(instance)
-        self._set_outside_pose(outside)
-        self._modifiers.load(saved.modifiers)
+        self._take_over(loaded.instance)
+        self._set_outside_pose(loaded.outside_pose)
+        self._modifiers.load(loaded.modifiers)
         self._pose()
 
     def _change_graph(
@@ -813,10 +781,3 @@ class Animator(Component):
 
     def __repr__(self) -> str:
         return f"Animator({self.model.name!r}, state={self.state!r}, time={self.time:.3f})"
-
-
-def _root_of(model: Model, root_motion: bool | str | int | None) -> int | None:
-    if root_motion is None or isinstance(root_motion, bool | np.bool_):
-        found = find_root(model) if root_motion else None
-        return ANY_ROOT if root_motion and found is None else found
-    return model.node(root_motion).index

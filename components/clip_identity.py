@@ -89,7 +89,8 @@ def fingerprint(clip: Clip) -> Fingerprint:
             offsets = zlib.crc32(ascii(name).encode()) % 1000 + np.arange(values.shape[1])
             waves = np.cos(_FREQUENCIES[:, :, None] * (phases[:, None] + offsets))
             sums += (waves * values * spans[:, None]).sum(axis=(1, 2))
-        _fingerprints[clip] = (float(clip.duration), *sums.tolist())
+        slow, middle, fast = sums.tolist()
+        _fingerprints[clip] = float(clip.duration), slow, middle, fast
     return _fingerprints[clip]
 
 

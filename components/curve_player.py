@@ -52,7 +52,7 @@ class CurvePlayer(Component, Rewindable, AnimationHandle):
         self._playback = CurvePlayback(curve)
         self._selector: str | None = None
         self._parsed_selector: Selector | None = None
-        self._target = None
+        self._target: Any = None
         self._group = Group()  # the target's members
         self._loop = bool(loop)
         self._reverse = bool(reverse)

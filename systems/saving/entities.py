@@ -118,7 +118,7 @@ def _pose_order(model: Model) -> Ints:
     columns = np.arange(MATRIX).reshape(4, 4)[:, :3].ravel()
     matrices = np.array(skeleton.joints[: len(model.nodes)], np.int64)[:, None] * MATRIX + columns
     count = sum(len(node.morph_names) for node in model.nodes) + sum(map(len, model.pointers.values()))
-    return np.concatenate([matrices.ravel(), skeleton.joint_count * MATRIX + np.arange(count)])
+    return np.concatenate([matrices.ravel(), skeleton.joint_count * MATRIX + np.arange(count)]).astype(np.int32)
 
 
 def _save_pose(model: Model, pose: ModelPose) -> str:
@@ -160,7 +160,7 @@ def _unlink(saved: SavedEntity, loader: Loader) -> None:
         attachment.entity = None
         if saved.attachment is None:
             esper.remove_component(entity, Attachment)
-    if (renderer := loader.world.member(entity, SkinnedMeshRenderer)) and renderer.follow:
+    if (renderer := loader.world.member(entity, SkinnedMeshRenderer)) and renderer._wearer:
         renderer._rewind_wearer(loader.world, renderer._wearer.last_pose())
     if saved.transform is not None:
         loader.component(saved.entity, Transform)._follow(None, None, NO_SOCKET)
