@@ -20,7 +20,7 @@ class Limits:
     """The type of `gambol.limits`. Assign to a field to raise it for the whole process."""
 
     file_bytes: int = 2**30  # one model, buffer or image file
-    decoded_bytes: int = 2**30  # all that one model unpacks to: its JSON, sparse, compressed and instanced data
+    decoded_bytes: int = 2**30  # all that one model unpacks to: JSON, compressed and instanced data, prepared clips
     text_bytes: int = 2**24  # one controller or curve file
     nodes: int = 100_000  # in one model
     depth: int = 20_000  # of a model's hierarchy

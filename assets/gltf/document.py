@@ -31,7 +31,7 @@ class Document:
     def __init__(self, container: Container) -> None:
         self.container = container
         self.name = container.name
-        self._claimed = 0
+        self.claimed = 0
         self._repairs: dict[str, dict[str, None]] = {}
         self.claim(
             sum(container.text.count(character) * size for character, size in _BYTES_PER_PUNCTUATION.items()), "JSON"
@@ -51,10 +51,10 @@ class Document:
 
     def claim(self, size: int, place: str) -> None:
         """Count bytes against the size limit, before they are allocated."""
-        self._claimed += size
-        if self._claimed > limits.decoded_bytes:
+        self.claimed += size
+        if self.claimed > limits.decoded_bytes:
             raise self.error(
-                place, f"the model would unpack to {self._claimed:,} bytes or more, over gambol.limits.decoded_bytes"
+                place, f"the model would unpack to {self.claimed:,} bytes or more, over gambol.limits.decoded_bytes"
             )
 
     def repair(self, place: str, what: str) -> None:

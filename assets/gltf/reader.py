@@ -53,4 +53,5 @@ def build_model(accessors: Accessors) -> Model:
         pointers=pointers,
         repairs=document.repairs(),
         source=document.container.path,
+        _decoded_bytes=document.claimed,
     )

@@ -35,6 +35,7 @@ class Model:
     pointers: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     repairs: tuple[str, ...] = ()  # the rules that the file broke, and what was done about each
     source: str = ""  # the absolute path of its file, if it has one
+    _decoded_bytes: int = field(default=0, kw_only=True)  # that loading counted against the limit
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def _prepared(self, make: Callable[["Model"], _Derived]) -> _Derived:

@@ -1,9 +1,9 @@
 """Turns a clip's channels into frames for one skeleton."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,21 +15,23 @@ from ..data.model import Model
 from ..data.sampling import sample_channel
 from ..errors import ArgumentError
 from ..math.quaternions import align_signs, normalize
-from ..native.pool import aligned_copy
-from ..native.structs import Span, dtype_of
+from ..native.pool import aligned_copy, aligned_floats
+from ..native.structs import Span
 from ..native.vectors import WIDTH
 from ..retarget.root_node import moving_root
+from .budget import Budget
+from .channel_groups import ChannelGroup, can_share_times, channel_groups, moving
+from .frames import FrameLayout, frame_layout
 from .in_place import in_place
-from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
 from .root_path import Axes, root_path
-from .sampling import CUBICSPLINE, LINEAR, STEP, BakedClip, KeyedTrack, Stream
+from .sampling import CUBICSPLINE, LINEAR, STEP, BakedClip, KeyedTrack
 from .skeleton import RuntimeSkeleton, skeleton_of
 
 ANY_ROOT = -1  # in place of a root node: whichever moves in each clip
-_WIDEST_STEP = math.cos(math.radians(90 / 2))  # between rotation keys, for `slerp_keys` to be accurate
 # Resampling at shared times may take this many floats, plus this many times those of the keys.
 _FREE_FLOATS = 2**18
 _MAX_GROWTH = 8
+_BYTES_PER_TRACK = 1024  # of the objects round a keyed track's keys
 _INTERPOLATIONS = {"STEP": STEP, "LINEAR": LINEAR, "CUBICSPLINE": CUBICSPLINE}
 
 
@@ -88,76 +90,67 @@ def matched_to(clip: Clip, model: Model) -> Clip:
 
 
 def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:
-    constant_pose = skeleton.data.rest.array.copy()
-    uniform: list[Channel] = []
+    still_pose = aligned_copy(skeleton.data.rest.array)
+    framed: list[ChannelGroup] = []
     keyed: list[Channel] = []
-    for channel in channels:
-        offsets = skeleton.offsets(channel)
-        channel = channel._replace(values=channel.values[..., : len(offsets)])
-        if _is_constant(channel):
-            constant_pose[offsets] = sample_channel(channel, 0)[0]
-        else:
-            (uniform if _can_share_times(channel) else keyed).append(channel)
+    for group in channel_groups(skeleton, channels):
+        still_pose[group.offsets] = group.keys[0]
+        moves = moving(group, skeleton.model)
+        if moves.any():
+            shares_times = moves & can_share_times(group)
+            keyed += compress(group.channels, moves & ~shares_times)
+            if shares_times.any():
+                framed.append(group.only(shares_times))
 
-    times = np.unique(np.concatenate([channel.times for channel in uniform] or [np.array([0, 1], np.float32)]))
-    frame_floats = sum(WIDTH * channel.values.shape[1] for channel in uniform)
-    budget = _FREE_FLOATS + _MAX_GROWTH * sum(channel.values.size for channel in uniform)
-    if len(times) * min(frame_floats, skeleton.pose_size) > budget and uniform:
-        commonest = Counter(channel.times.tobytes() for channel in uniform).most_common(1)[0][0]
-        keyed += [channel for channel in uniform if channel.times.tobytes() != commonest]
-        uniform = [channel for channel in uniform if channel.times.tobytes() == commonest]
-        times = uniform[0].times.copy()
+    times = _frame_times(skeleton, framed)
+    if times is None:
+        times = _commonest_times(framed)
+        keyed += [channel for group in framed if not np.array_equal(group.times, times) for channel in group.channels]
+        framed = [group for group in framed if np.array_equal(group.times, times)]
+    offsets = np.concatenate([np.zeros(0, np.intp), *(group.offsets.ravel() for group in framed)])
+    still_pose[offsets] = np.nan
+    layout = frame_layout(skeleton, offsets)
 
-    baked = BakedClip()
+    baked = BakedClip(frame_size=layout.size)
+    track_bytes = sum(_BYTES_PER_TRACK + channel.times.nbytes + channel.values.nbytes for channel in keyed)
+    skeleton.model._prepared(Budget).claim(still_pose.nbytes + times.nbytes * (1 + layout.size) + track_bytes, baked)
+    baked.still_pose = Span(still_pose)
     baked.times = Span(times)
-    baked.values, baked.streams = _lay_out(skeleton, constant_pose, uniform, times)
+    baked.frames = Span(_frames(layout, framed, times))
+    baked.vectors = layout.vectors
+    baked.rotations = layout.rotations
+    baked.scalars = layout.scalars
     baked.keyed = Span.of(KeyedTrack, len(keyed))
     for track, channel in zip(baked.keyed, keyed, strict=True):
         _fill_keyed(track, channel, skeleton.offsets(channel))
     return baked
 
 
-def _is_constant(channel: Channel) -> bool:
-    values = channel.values
-    if channel.interpolation == "CUBICSPLINE" and len(values) > 1:
-        return bool((values[:, 1] == values[0, 1]).all()) and not values[:, ::2].any()
-    return bool((values == values[0]).all())
+def _frame_times(skeleton: RuntimeSkeleton, groups: Sequence[ChannelGroup]) -> Floats | None:
+    """Every time at which some channel has a key, or None if frames at them all would take too much memory."""
+    if not groups:
+        return np.array([0, 1], np.float32)
+    times = np.unique(np.concatenate([group.times for group in groups]))
+    frame_floats = min(WIDTH * sum(group.offsets.size for group in groups), skeleton.pose_size)
+    most = _FREE_FLOATS + _MAX_GROWTH * sum(group.keys.size for group in groups)
+    return times if len(times) * frame_floats <= most else None
 
 
-def _can_share_times(channel: Channel) -> bool:
-    if channel.interpolation != "LINEAR" or not (channel.times[1:] > channel.times[:-1]).all():
-        return False
-    if channel.path != "rotation":
-        return True
-    keys = normalize(channel.values)
-    return bool(np.abs((keys[1:] * keys[:-1]).sum(axis=1)).min() >= _WIDEST_STEP)
+def _commonest_times(groups: Sequence[ChannelGroup]) -> Floats:
+    counts = Counter(group.times.tobytes() for group in groups for _ in group.channels)
+    return np.frombuffer(counts.most_common(1)[0][0], np.float32)
 
 
-def _lay_out(
-    skeleton: RuntimeSkeleton, constant_pose: Floats, channels: Sequence[Channel], times: Floats
-) -> tuple[Span[float], Span[Stream]]:
-    """The constant pose, and after it a frame for each time, holding only the streams in which something moves."""
-    in_blocks = np.arange(0, skeleton.scalars_at, BLOCK)[:, None] + (TRANSLATION, ROTATION, SCALE)
-    starts = np.concatenate([in_blocks.ravel(), np.arange(skeleton.scalars_at, skeleton.pose_size, WIDTH)]).astype(
-        np.intp
-    )
-    stream_of_float = np.repeat(np.arange(len(starts)), np.diff(starts, append=skeleton.pose_size))
-    moves = np.zeros(len(starts), bool)
-    for channel in channels:
-        moves[stream_of_float[skeleton.offsets(channel)]] = True
-    moving_floats = moves[stream_of_float]
-    column_of_float = np.cumsum(moving_floats) - 1
-
-    table = np.tile(constant_pose[moving_floats], (len(times), 1))
-    for channel in channels:
-        is_rotation = channel.path == "rotation"
-        values = channel.values if len(channel.times) == len(times) else sample_channel(channel, times)
-        table[:, column_of_float[skeleton.offsets(channel)]] = align_signs(normalize(values)) if is_rotation else values
-
-    streams = np.zeros(len(starts), dtype_of(Stream))
-    streams["start"] = np.where(moves, skeleton.pose_size + column_of_float[starts], starts)
-    streams["stride"] = moves * table.shape[1]
-    return Span(aligned_copy(np.concatenate([constant_pose, table.ravel()]))), Span(streams)
+def _frames(layout: FrameLayout, groups: Sequence[ChannelGroup], times: Floats) -> Floats:
+    frames = aligned_floats(len(times) * layout.size + WIDTH)  # the last load may reach past the last frame
+    table = frames[:-WIDTH].reshape(len(times), layout.size)
+    for group in groups:
+        keys = group.keys
+        if len(keys) < len(times):
+            keys = np.stack([sample_channel(channel, times)[:, : keys.shape[2]] for channel in group.channels], axis=1)
+            keys = align_signs(keys) if group.channels[0].path == "rotation" else keys
+        table[:, layout.columns[group.offsets]] = keys
+    return frames
 
 
 def _fill_keyed(track: KeyedTrack, channel: Channel, offsets: range) -> None:
@@ -165,7 +158,7 @@ def _fill_keyed(track: KeyedTrack, channel: Channel, offsets: range) -> None:
     track.is_rotation = channel.path == "rotation"
     values = normalize(channel.values) if track.is_rotation and track.interpolation != CUBICSPLINE else channel.values
     track.times = Span(np.array(channel.times, np.float32))
-    track.values = Span(np.array(values, np.float32, order="C"))
+    track.values = Span(np.array(values[..., : len(offsets)], np.float32, order="C"))
     track.offset = offsets.start
     track.stride = offsets.step
     track.width = len(offsets)

@@ -1,37 +1,28 @@
 """A clip as kernels see it, and sampling it.
 
-LINEAR channels share one list of times and lie frame by frame, a vector of nodes at a time. Those that would lose
-accuracy or memory that way are keyed tracks, each with its own times.
+What stands still is stored once. LINEAR channels share one list of times and lie frame by frame, a vector of nodes at a
+time. Those that would lose accuracy or memory that way are keyed tracks, each with its own times.
 """
 
+import math
+
 from ..math.crossing import TOLERANCE
-from ..math.geometry import Quat, lerp, normalize, slerp
+from ..math.geometry import Quat, Vec3, lerp, normalize, slerp
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..native.vectors import WIDTH, load, store
-from .blending import slerp_keys, slerp_series
-from .layout import (
-    BLOCK,
-    ROTATION,
-    SCALE,
-    TRANSLATION,
-    Pose,
-    SkeletonData,
-    load_rotations,
-    load_vectors,
-    store_rotations,
-    store_vectors,
-)
+from ..native.vectors import WIDTH, Lanes, if_above, load, store
+from .blending import copy, slerp_keys, slerp_series
+from .layout import Pose, SkeletonData, load_rotations, load_vectors, store_rotations, store_vectors
 
 STEP, LINEAR, CUBICSPLINE = range(3)
 
 
 @struct
 class Stream(Struct):
-    """Where a block's translations, rotations or scales, or a vector of scalars, lie in `BakedClip.values`."""
+    """A block's translations, rotations or scales, or a vector of scalars, of which some lane moves."""
 
-    start: Int32
-    stride: Int32  # from one frame to the next; 0 if they never change
+    offset: Int32  # in a pose
+    start: Int32  # in a frame. The lanes that stand still hold other streams' floats there
 
 
 @struct
@@ -50,8 +41,12 @@ class BakedClip(Struct):
     duration: float
     clip_id: int  # the `id` of its Clip
     times: Span[Float32]  # at least two, increasing
-    values: Span[Float32]
-    streams: Span[Stream]  # three for each block, then one for each vector of scalars
+    still_pose: Pose  # NaN wherever the frames give the value
+    frames: Span[Float32]  # one for each time
+    frame_size: int
+    vectors: Span[Stream]  # translations and scales
+    rotations: Span[Stream]
+    scalars: Span[Stream]
     keyed: Span[KeyedTrack]
     path_times: Span[Float32]  # with root motion: at least two, increasing
     path: Span[float]  # x, y, z and yaw of the root at each of those times; empty if it never moves
@@ -91,31 +86,34 @@ def key_fraction(times: Span[Float32], key: int, time: float, time_offset: float
 @routine
 def sample(skeleton: SkeletonData, baked: BakedClip, time: float, time_offset: float, out: Pose) -> None:
     """Write the pose at `time`, held outside the keys. `time_offset` extrapolates, to measure a velocity."""
-    values = baked.values
-    streams = baked.streams
-    blocks = skeleton.blocks
     key = find_key(baked.times, time)
     t = key_fraction(baked.times, key, time, time_offset)
+    size = baked.frame_size
+    before = baked.frames.part(key * size, size + WIDTH)
+    after = baked.frames.part((key + 1) * size, size + WIDTH)
+    copy(baked.still_pose, out)
+    for stream in baked.vectors:
+        at = stream.offset
+        v = lerp(load_vectors(before, stream.start), load_vectors(after, stream.start), t)
+        still = load_vectors(out, at)
+        store_vectors(out, at, Vec3(_fill(still.x, v.x), _fill(still.y, v.y), _fill(still.z, v.z)))
     from_terms, to_terms = slerp_series(1.0 - t), slerp_series(t)
-    for block in range(blocks):
-        for index, offset in ((0, TRANSLATION), (2, SCALE)):
-            stream = streams[3 * block + index]
-            at = stream.start + key * stream.stride
-            between = lerp(load_vectors(values, at), load_vectors(values, at + stream.stride), t)
-            store_vectors(out, block * BLOCK + offset, between)
-        stream = streams[3 * block + 1]
-        at = stream.start + key * stream.stride
-        rotations = load_rotations(values, at)
-        if stream.stride:
-            rotations = slerp_keys(rotations, load_rotations(values, at + stream.stride), from_terms, to_terms)
-        store_rotations(out, block * BLOCK + ROTATION, rotations)
-    offset = blocks * BLOCK
-    for stream in streams.part(3 * blocks, len(streams) - 3 * blocks):
-        at = stream.start + key * stream.stride
-        store(out, offset, load(values, at) + (load(values, at + stream.stride) - load(values, at)) * t)
-        offset += WIDTH
+    for stream in baked.rotations:
+        at = stream.offset
+        q = slerp_keys(load_rotations(before, stream.start), load_rotations(after, stream.start), from_terms, to_terms)
+        held = load_rotations(out, at)
+        store_rotations(out, at, Quat(_fill(held.x, q.x), _fill(held.y, q.y), _fill(held.z, q.z), _fill(held.w, q.w)))
+    for stream in baked.scalars:
+        first = load(before, stream.start)
+        store(out, stream.offset, _fill(load(out, stream.offset), first + (load(after, stream.start) - first) * t))
     for track in baked.keyed:
         _sample_keyed(track, time, time_offset, out)
+
+
+@inline
+def _fill(still: Lanes, sampled: Lanes) -> Lanes:
+    """The sampled value in the lanes that are NaN."""
+    return if_above(still, -math.inf, still, sampled)
 
 
 @inline
