@@ -12,7 +12,7 @@ from ..engine.data.mesh import Material, Mesh
 from ..engine.data.model import Model
 from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import skin_now
-from ..engine.skin.skins import Skin
+from ..engine.skin.skins import Skin, mesh_surface
 from .guarded import Guarded
 
 
@@ -64,9 +64,10 @@ class Primitive(Guarded):
         rest = getattr(self.mesh, name)
         if rest is None or not len(skin.surfaces):
             return None
-        if skin.skinned[number] != skin.version:  # it is hidden, or has had no tick yet
+        surface = mesh_surface(self._model, number)
+        if skin.skinned[surface.first_mesh] != skin.version:  # it is hidden, or has had no tick yet
             skin_now(skin, number)
-        at = getattr(skin.surfaces[number], f"{name}_at")
+        at = surface.output_at + getattr(surface, f"{name}_at")
         return skin.vertices.array[at : at + rest.size].reshape(-1, width)
 
     @property

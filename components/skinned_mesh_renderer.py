@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from pyglm import glm
 
 from ..engine.arrays import Floats
+from ..engine.data.mesh import vertex_key
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
 from ..engine.graph.animator_data import AnimatorData, unlist_skin
@@ -160,7 +161,8 @@ class SkinnedMeshRenderer(Component):
             skin.palette = self._row.palette
             skin.scalars = self._row.scalars
             skin.version += 1
-        shown = [Primitive(skin, self._model, part._number).positions for part in self.primitives if part.visible]
+        meshes = {vertex_key(part.mesh): part._number for part in self.primitives if part.visible}
+        shown = [Primitive(skin, self._model, number).positions for number in meshes.values()]
         boxes = [box_around(Span(points)) for points in shown if points is not None and len(points)]
         ends = list(zip(*boxes or [(0.0,) * 6], strict=True))
         return Bounds(glm.vec3(*map(min, ends[:3])), glm.vec3(*map(max, ends[3:])))
@@ -177,7 +179,7 @@ class SkinnedMeshRenderer(Component):
         characters = world.service(CharacterRegistry)
         if listed != (self._row in characters.skins):
             characters.skins.add(self._row) if listed else characters.skins.discard(self._row)
-            characters.vertex_count += (1 if listed else -1) * sum(len(mesh.positions) for mesh in self._model.meshes)
+            characters.vertex_count += (1 if listed else -1) * self._model._prepared(_vertex_count)
 
     def _on_added(self, world: WorldState) -> None:
         batches = world.service(CharacterRegistry).batches
@@ -300,6 +302,10 @@ class SkinnedMeshRenderer(Component):
 
 def _rest_pose(model: Model) -> ModelPose:
     return Animator(model)._instance.model_pose
+
+
+def _vertex_count(model: Model) -> int:
+    return sum({vertex_key(mesh): len(mesh.positions) for mesh in model.meshes}.values())
 
 
 def _scratch_skin(model: Model) -> Skin:

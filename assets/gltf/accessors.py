@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ...engine.arrays import Floats, frozen
+from ...engine.arrays import Floats, Indices, frozen
 from . import schema
 from .draco import DracoMesh
 from .storage import Storage
@@ -34,7 +34,10 @@ class Accessors:
             self._draco_counts[view] = max(count, self._draco_counts.get(view, 0))
             document.claim(count * _DRACO_BYTES_PER_ELEMENT, place)
         self._stored = [self._locate(index, accessor) for index, accessor in enumerate(self._accessors)]
-        self.sizes = sizes = [accessor.count * WIDTHS[accessor.type] * 4 for accessor in self._accessors]
+        self.sizes = [accessor.count * WIDTHS[accessor.type] * 4 for accessor in self._accessors]
+        self._sparse_morphs = _sparse_morphs(document.gltf) - self._in_draco.keys()
+        self._unclaimed = set(self._sparse_morphs)  # they count in full only if something unpacks them
+        sizes = [0 if index in self._unclaimed else size for index, size in enumerate(self.sizes)]
         if sizes:
             document.claim(sum(sizes), f"accessors[{sizes.index(max(sizes))}]")
 
@@ -51,26 +54,40 @@ class Accessors:
         array = self._stored[index]
         if array is None:
             array = self._unstored(index, accessor)
-        return array if accessor.sparse is None else self._with_sparse(array, accessor.sparse, index)
+        if accessor.sparse is not None:
+            rows, values = self._sparse(index, len(array))
+            array = array.copy()
+            array[rows] = values
+        return array
 
     def floats(self, index: int) -> Floats:
         """(count, width), contiguous and read-only, but not yet known to be finite."""
         array = self._floats.get(index)
         if array is None:
-            array = self.raw(index)
-            if array.dtype.kind != "f" and self._accessors[index].normalized:
-                array = normalized(array)
-            if array.dtype != np.float32 or not (array.flags.c_contiguous and array.flags.aligned):
-                array = np.array(array, np.float32, order="C")
-            array = self._floats[index] = frozen(array)
+            array = self._floats[index] = _as_floats(self.raw(index), self._accessors[index])
         return array
 
     def finite(self, index: int, place: str) -> Floats:
         array = self.floats(index)
-        if not np.isfinite(array).all():
-            element = int(np.isfinite(array).all(axis=1).argmin())
-            raise self.document.error(place, f"element {element} of accessor {index} is not finite")
+        self.check_finite(array, index, place)
         return array
+
+    def check_finite(self, array: Floats, index: int, place: str, elements: Indices | None = None) -> None:
+        """Of a whole accessor, or of some of its elements."""
+        if not np.isfinite(array).all():
+            row = int(np.isfinite(array).all(axis=1).argmin())
+            element = row if elements is None else elements[row]
+            raise self.document.error(place, f"element {element} of accessor {index} is not finite")
+
+    def stays_sparse(self, index: int) -> bool:
+        """Whether an accessor is a morph target's, and zero wherever `sparse_floats` lists no element."""
+        return index in self._sparse_morphs
+
+    def sparse_floats(self, index: int) -> tuple[Indices, Floats]:
+        """The elements that an accessor lists, increasing, and their values. Of two for one element, the later wins."""
+        rows, values = self._sparse(index, self._accessors[index].count)
+        elements, from_end = np.unique(rows[::-1], return_index=True)
+        return frozen(elements.astype(np.uint32)), _as_floats(values[::-1][from_end], self._accessors[index])
 
     def _locate(self, index: int, accessor: schema.Accessor) -> np.ndarray | None:
         if accessor.buffer_view is None:
@@ -98,6 +115,9 @@ class Accessors:
     def _unstored(self, index: int, accessor: schema.Accessor) -> np.ndarray:
         width = WIDTHS[accessor.type]
         dtype = COMPONENT_TYPES[accessor.component_type]
+        if index in self._unclaimed:
+            self._unclaimed.remove(index)
+            self.document.claim(self.sizes[index], f"accessors[{index}]")
         if index not in self._in_draco:
             return np.zeros((accessor.count, width), dtype)
         view, unique_id, place = self._in_draco[index]
@@ -107,26 +127,45 @@ class Accessors:
         mesh = self._draco_meshes[view]
         return mesh.indices() if unique_id is None else mesh.attribute(unique_id, width)
 
-    def _with_sparse(self, base: np.ndarray, sparse: schema.Sparse, index: int) -> np.ndarray:
+    def _sparse(self, index: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Which of an accessor's `count` elements are replaced, and by what."""
+        accessor = self._accessors[index]
+        sparse = accessor.sparse
+        width = WIDTHS[accessor.type]
+        dtype = COMPONENT_TYPES[accessor.component_type]
+        if sparse is None:
+            return np.zeros(0, np.uint32), np.zeros((0, width), dtype)
         place = f"accessors[{index}].sparse"
-        if sparse.count > len(base):
-            raise self.document.error(place, f"its count of {sparse.count:,} exceeds the accessor's {len(base):,}")
+        if sparse.count > count:
+            raise self.document.error(place, f"its count of {sparse.count:,} exceeds the accessor's {count:,}")
         at = sparse.indices
         new = sparse.values
         row_type = COMPONENT_TYPES[at.component_type]
         rows = self._array(at.buffer_view, at.byte_offset, (sparse.count, 1), row_type, f"{place}.indices")[:, 0]
-        shape = sparse.count, base.shape[1]
-        values = self._array(new.buffer_view, new.byte_offset, shape, base.dtype, f"{place}.values")
-        if sparse.count and rows.max() >= len(base):
-            raise self.document.error(place, f"index {rows.max()} is out of range: there are {len(base)} elements")
-        array = base.copy()
-        array[rows] = values
-        return array
+        values = self._array(new.buffer_view, new.byte_offset, (sparse.count, width), dtype, f"{place}.values")
+        if sparse.count and rows.max() >= count:
+            raise self.document.error(place, f"index {rows.max()} is out of range: there are {count} elements")
+        return rows, values
+
+
+def _as_floats(array: np.ndarray, accessor: schema.Accessor) -> Floats:
+    if array.dtype.kind != "f" and accessor.normalized:
+        array = normalized(array)
+    if array.dtype != np.float32 or not (array.flags.c_contiguous and array.flags.aligned):
+        array = np.array(array, np.float32, order="C")
+    return frozen(array)
 
 
 def normalized(integers: np.ndarray) -> Floats:
     """Integers as the fractions of their type's range that glTF means by them."""
     return np.maximum(integers.astype(np.float32) / np.float32(np.iinfo(integers.dtype).max), np.float32(-1))
+
+
+def _sparse_morphs(gltf: schema.Gltf) -> set[int]:
+    """The accessors of morph targets that have no buffer view."""
+    targets = (target for mesh in gltf.meshes for primitive in mesh.primitives for target in primitive.targets)
+    unstored = {index for index, accessor in enumerate(gltf.accessors) if accessor.buffer_view is None}
+    return unstored.intersection(index for target in targets for index in target.values())
 
 
 def _draco_sources(gltf: schema.Gltf) -> dict[int, tuple[int, int | None, str]]:

@@ -1,5 +1,7 @@
 """One mesh for each primitive of each node in the scene, bound to rows of the palette."""
 
+from collections.abc import Hashable, Iterable
+
 import numpy as np
 
 from ...engine.arrays import Indices, frozen
@@ -8,14 +10,18 @@ from . import schema
 from .accessors import Accessors
 from .hierarchy import Hierarchy
 from .materials import Surface, default_surface
-from .primitives import TRIANGLES, Primitive, influence_sets
+from .primitives import TRIANGLES, Primitive
 from .skins import Palette
+from .vertices import Vertices, buffer_key, influence_sets
 
 # What one node's copy of a primitive costs, here and once it is bound for skinning.
 _BYTES_PER_PRIMITIVE = 16_384
 _BYTES_PER_VERTEX = 64
 _BYTES_PER_INFLUENCE_SET = 32
 _BYTES_PER_TARGET = 256
+_BYTES_PER_MORPHED_ATTRIBUTE = 2048
+_BYTES_PER_OFFSET = 16
+_BYTES_PER_SPARSE_OFFSET = 36  # with the vertices beside it that stand still
 
 
 def read_meshes(
@@ -25,35 +31,52 @@ def read_meshes(
     document = accessors.document
     gltf = document.gltf
     holders = [(index, mesh) for index in hierarchy.shown if (mesh := gltf.nodes[index].mesh) is not None]
-    sizes = [
-        sum(checked_size(accessors, primitive, _place(index, at)) for at, primitive in enumerate(mesh.primitives))
-        for index, mesh in enumerate(gltf.meshes)
-    ]
+    sizes = [_mesh_size(accessors, index) for index in range(len(gltf.meshes))]
     for node, mesh in holders:
         document.claim(sizes[mesh], f"nodes[{node}].mesh")
-    default = default_surface()
-    primitives = {
-        mesh: {
-            at: Primitive(
-                accessors, part, default if part.material is None else surfaces[part.material], _place(mesh, at)
-            )
-            for at, part in enumerate(gltf.meshes[mesh].primitives)
-            if "POSITION" in part.attributes
-        }
-        for mesh in dict.fromkeys(mesh for _, mesh in holders)
-    }
+    primitives = _read_primitives(accessors, surfaces, dict.fromkeys(mesh for _, mesh in holders))
+    binder = _Binder(accessors, palette)
     return tuple(
-        _bind(accessors, primitive, node, at, hierarchy.mirrored[node], palette)
+        binder.bind(primitive, node, at, hierarchy.mirrored[node])
         for node, mesh in holders
         for at, primitive in primitives[mesh].items()
     )
+
+
+def _read_primitives(
+    accessors: Accessors, surfaces: list[Surface], meshes: Iterable[int]
+) -> dict[int, dict[int, Primitive]]:
+    """By mesh, and by place in it."""
+    default = default_surface()
+    buffers: dict[Hashable, Vertices] = {}
+    primitives: dict[int, dict[int, Primitive]] = {}
+    for mesh in meshes:
+        primitives[mesh] = {}
+        for at, part in enumerate(accessors.document.gltf.meshes[mesh].primitives):
+            if "POSITION" in part.attributes:
+                key = buffer_key(part)
+                if key not in buffers:
+                    buffers[key] = Vertices(accessors, part, _place(mesh, at))
+                surface = default if part.material is None else surfaces[part.material]
+                primitives[mesh][at] = Primitive(accessors, part, buffers[key], surface, _place(mesh, at))
+    return primitives
 
 
 def _place(mesh: int, primitive: int) -> str:
     return f"meshes[{mesh}].primitives[{primitive}]"
 
 
-def checked_size(accessors: Accessors, primitive: schema.Primitive, place: str) -> int:
+def _mesh_size(accessors: Accessors, mesh: int) -> int:
+    size = 0
+    counted: set[Hashable] = set()
+    for at, primitive in enumerate(accessors.document.gltf.meshes[mesh].primitives):
+        key = buffer_key(primitive)
+        size += checked_size(accessors, primitive, _place(mesh, at), with_vertices=key not in counted)
+        counted.add(key)
+    return size
+
+
+def checked_size(accessors: Accessors, primitive: schema.Primitive, place: str, *, with_vertices: bool = True) -> int:
     """The bytes that showing a primitive once takes. Checks every index that it holds on the way."""
     document = accessors.document
     if primitive.material is not None:
@@ -62,64 +85,81 @@ def checked_size(accessors: Accessors, primitive: schema.Primitive, place: str) 
         name: accessors.describe(index, f"{place}.attributes.{name[:40]}").count
         for name, index in primitive.attributes.items()
     }
-    morphed = sum(
-        accessors.describe(index, f"{place}.targets[{at}].{name[:40]}").count
-        for at, target in enumerate(primitive.targets)
-        for name, index in target.items()
-    )
+    targets = enumerate(primitive.targets if with_vertices else ())
+    morphs = sum(_target_size(accessors, target, f"{place}.targets[{at}]") for at, target in targets)
     vertices = counts.get("POSITION", 0)
     corners = vertices if primitive.indices is None else accessors.describe(primitive.indices, f"{place}.indices").count
     if "POSITION" not in counts:
         document.repair(place, "has no POSITION; left out")
         return 0
-    return (
-        _BYTES_PER_PRIMITIVE
-        + vertices * (_BYTES_PER_VERTEX + _BYTES_PER_INFLUENCE_SET * max(influence_sets(primitive), 1))
-        + corners * (4 if primitive.mode == TRIANGLES else 12)
-        + morphed * 12
-        + len(primitive.targets) * _BYTES_PER_TARGET
-    )
+    size = _BYTES_PER_PRIMITIVE + corners * (4 if primitive.mode == TRIANGLES else 12)
+    if with_vertices:
+        size += vertices * (_BYTES_PER_VERTEX + _BYTES_PER_INFLUENCE_SET * max(influence_sets(primitive), 1))
+        size += morphs
+    return size
 
 
-def _bind(accessors: Accessors, primitive: Primitive, node: int, index: int, mirrored: bool, palette: Palette) -> Mesh:
-    document = accessors.document
-    skin = document.gltf.nodes[node].skin
-    if skin is not None and not (primitive.sets and palette.skeletons[skin].joints):
-        document.repair(f"nodes[{node}]", "has a skin, but a primitive with no joints; that one moves with the node")
-        skin = None
-    if skin is None:
-        joints = np.full((len(primitive.positions), 4), palette.rigid_row(node), np.uint32)
-        weights = primitive.rigid_weights
-        indices = primitive.mirrored_indices if mirrored else primitive.indices
-    else:
-        joints = _joints_within(accessors, primitive, skin) + np.uint32(palette.first_rows[skin])
-        weights = primitive.influences[1]
-        indices = primitive.indices
-    return Mesh(
-        node=node,
-        index=index,
-        positions=primitive.positions,
-        normals=primitive.normals,
-        tangents=primitive.tangents,
-        uvs=primitive.uvs,
-        colors=primitive.colors,
-        indices=indices,
-        joints=frozen(joints),
-        weights=weights,
-        targets=primitive.targets,
-        material=primitive.material,
-        skeleton=skin,
-    )
+def _target_size(accessors: Accessors, target: dict[str, int], place: str) -> int:
+    size = _BYTES_PER_TARGET + len(target) * _BYTES_PER_MORPHED_ATTRIBUTE
+    for name, index in target.items():
+        accessor = accessors.describe(index, f"{place}.{name[:40]}")
+        if not accessors.stays_sparse(index):
+            size += accessor.count * _BYTES_PER_OFFSET
+        elif accessor.sparse:
+            size += accessor.sparse.count * _BYTES_PER_SPARSE_OFFSET
+    return size
 
 
-def _joints_within(accessors: Accessors, primitive: Primitive, skin: int) -> Indices:
-    joints = primitive.influences[0]
+class _Binder:
+    """Makes meshes. Those with the same vertices and the same rows of the palette share their `joints`."""
+
+    def __init__(self, accessors: Accessors, palette: Palette) -> None:
+        self._accessors = accessors
+        self._palette = palette
+        self._joints: dict[tuple[Vertices, str, int], Indices] = {}
+
+    def bind(self, primitive: Primitive, node: int, index: int, mirrored: bool) -> Mesh:
+        document = self._accessors.document
+        vertices = primitive.vertices
+        skin = document.gltf.nodes[node].skin
+        if skin is not None and not (vertices.sets and self._palette.skeletons[skin].joints):
+            document.repair(
+                f"nodes[{node}]", "has a skin, but a primitive with no joints; that one moves with the node"
+            )
+            skin = None
+        key = (vertices, "node", node) if skin is None else (vertices, "skin", skin)
+        if key not in self._joints:
+            self._joints[key] = frozen(self._palette_rows(vertices, node, skin))
+        return Mesh(
+            node=node,
+            index=index,
+            positions=vertices.positions,
+            normals=vertices.normals,
+            tangents=vertices.tangents,
+            uvs=primitive.uvs,
+            colors=vertices.colors,
+            indices=primitive.mirrored_indices if mirrored and skin is None else primitive.indices,
+            joints=self._joints[key],
+            weights=vertices.rigid_weights if skin is None else vertices.influences[1],
+            targets=vertices.targets,
+            material=primitive.material,
+            skeleton=skin,
+        )
+
+    def _palette_rows(self, vertices: Vertices, node: int, skin: int | None) -> Indices:
+        if skin is None:
+            return np.full((len(vertices.positions), 4), self._palette.rigid_row(node), np.uint32)
+        return _joints_within(self._accessors, vertices, skin) + np.uint32(self._palette.first_rows[skin])
+
+
+def _joints_within(accessors: Accessors, vertices: Vertices, skin: int) -> Indices:
+    joints = vertices.influences[0]
     count = len(accessors.document.gltf.skins[skin].joints)
     if joints.max(initial=0) >= count:
-        joints = np.where(primitive.unweighted[:, None] & (joints >= count), np.uint32(0), joints)
+        joints = np.where(vertices.unweighted[:, None] & (joints >= count), np.uint32(0), joints)
     if joints.max(initial=0) >= count:
         raise accessors.document.error(
-            f"{primitive.place}.attributes.JOINTS_{joints.max(axis=0).argmax() // 4}",
+            f"{vertices.place}.attributes.JOINTS_{joints.max(axis=0).argmax() // 4}",
             f"joint {joints.max()} is out of range: skin {skin} has {count}, counted from 0",
         )
     return joints

@@ -1,12 +1,14 @@
 """Vertices at rest and their materials, shared by every entity that shows a model."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
 from pyglm import glm
 
-from ..arrays import Floats, Indices
+from ..arrays import Floats, Indices, frozen
 from ..construction import constructed_once
 
 
@@ -22,13 +24,40 @@ class Material:
     data: Mapping[str, Any] = field(repr=False)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class MorphTarget:
-    """Offsets from the rest vertices at weight 1, each (vertices, 3) or None."""
+class Offsets(NamedTuple):
+    """What a morph target adds to one attribute."""
 
-    positions: Floats | None
-    normals: Floats | None
-    tangents: Floats | None
+    values: Floats  # (rows, 3)
+    vertices: Indices | None = None  # that the rows belong to, increasing. None if every vertex has a row
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MorphTarget:
+    """Offsets from the rest vertices at weight 1, each (vertices, 3) or None. Sparse ones unpack when first read."""
+
+    _vertex_count: int
+    _offsets: tuple[Offsets | None, Offsets | None, Offsets | None]  # of positions, normals and tangents
+
+    @cached_property
+    def positions(self) -> Floats | None:
+        return self._unpacked(self._offsets[0])
+
+    @cached_property
+    def normals(self) -> Floats | None:
+        return self._unpacked(self._offsets[1])
+
+    @cached_property
+    def tangents(self) -> Floats | None:
+        return self._unpacked(self._offsets[2])
+
+    def _unpacked(self, offsets: Offsets | None) -> Floats | None:
+        if offsets is None:
+            return None
+        if offsets.vertices is None:
+            return offsets.values
+        values = np.zeros((self._vertex_count, 3), np.float32)
+        values[offsets.vertices] = offsets.values
+        return frozen(values)
 
 
 @constructed_once("node")
@@ -54,3 +83,9 @@ class Mesh:
 
     def __repr__(self) -> str:
         return f"Mesh(node={self.node}, index={self.index}, vertices={len(self.positions)})"
+
+
+def vertex_key(mesh: Mesh) -> Hashable:
+    """Equal for meshes of a model whose vertices are the same in every pose, such as those that share a buffer."""
+    arrays = mesh.positions, mesh.normals, mesh.tangents, mesh.joints, mesh.weights
+    return *map(id, arrays), (mesh.node, id(mesh.targets)) if mesh.targets else None

@@ -12,13 +12,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from .lowering import SpanType, element_address, pack_span
+from .lowering import element_address
 from .numba_internals import cgutils, imputils, kernel_only, primitive, signature
-from .structs import Float32, Span, kind_of
+from .structs import Float32, Span
 
 Lanes = float  # to the type checker, because one routine serves for numbers and for vectors
 WIDTH = 8
-STACK_FLOATS = 16 * WIDTH
+CACHE_LINE = 16  # floats
 _FLOAT, _INT32, _INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 
 
@@ -94,9 +94,12 @@ def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _emit_stack_floats(_: Any, builder: Any, *__: Any) -> Any:
-    room = cgutils.alloca_once(builder, ir.VectorType(_FLOAT, WIDTH), STACK_FLOATS // WIDTH)
-    return pack_span(builder, builder.bitcast(room, ir.IntType(8).as_pointer()), _INT64(STACK_FLOATS))
+def _emit_prefetch(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    address = builder.gep(builder.extract_value(args[0], 0), [builder.mul(args[1], _INT64(4))])
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])  # to read, into every level, as data
+    return context.get_dummy_value()
 
 
 def shuffle(indices: Sequence[int]) -> Callable[..., Lanes]:
@@ -121,9 +124,9 @@ splat: Callable[[float], Lanes] = kernel_only(
     lambda number: signature(_LanesType(WIDTH), number),
     lambda context, builder, sig, args: _widen(context, builder, args[0], sig.args[0], WIDTH),
 )
-# Room for `STACK_FLOATS` on the thread's own stack, until the calling routine returns.
-stack_floats: Callable[[], Span[Float32]] = kernel_only(
-    lambda: signature(SpanType(kind_of(Float32))), _emit_stack_floats
+# Starts to fetch the cache line of a float that will soon be used. It may lie outside the span.
+prefetch: Callable[[Span[Float32], int], None] = kernel_only(
+    lambda span, _: signature(types.none, span, types.int64), _emit_prefetch
 )
 sqrt: Callable[[Lanes], Lanes] = _llvm_function("sqrt")
 absolute: Callable[[Lanes], Lanes] = _llvm_function("fabs")

@@ -20,11 +20,11 @@ from ..native.structs import Span
 from ..native.vectors import WIDTH
 from ..retarget.root_node import moving_root
 from .budget import Budget
-from .channel_groups import ChannelGroup, can_share_times, channel_groups, moving
+from .channel_groups import ChannelGroup, can_share_times, change, channel_groups, rounding
 from .frames import FrameLayout, frame_layout
 from .in_place import in_place
 from .root_path import Axes, root_path
-from .sampling import CUBICSPLINE, LINEAR, STEP, BakedClip, KeyedTrack
+from .sampling import CUBICSPLINE, LINEAR, OVERHANG, STEP, BakedClip, KeyedTrack
 from .skeleton import RuntimeSkeleton, skeleton_of
 
 ANY_ROOT = -1  # in place of a root node: whichever moves in each clip
@@ -90,12 +90,15 @@ def matched_to(clip: Clip, model: Model) -> Clip:
 
 
 def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:
-    still_pose = aligned_copy(skeleton.data.rest.array)
+    rest = skeleton.data.rest
+    still_pose = rest.array.copy()
     framed: list[ChannelGroup] = []
     keyed: list[Channel] = []
     for group in channel_groups(skeleton, channels):
-        still_pose[group.offsets] = group.keys[0]
-        moves = moving(group, skeleton.model)
+        noise = rounding(group, skeleton.model)
+        moves = (change(group) > noise).any(axis=1)
+        leaves_rest = (np.abs(group.keys[0] - still_pose[group.offsets]) > noise).any(axis=1)
+        still_pose[group.offsets[leaves_rest]] = group.keys[0, leaves_rest]
         if moves.any():
             shares_times = moves & can_share_times(group)
             keyed += compress(group.channels, moves & ~shares_times)
@@ -107,14 +110,17 @@ def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:
         times = _commonest_times(framed)
         keyed += [channel for group in framed if not np.array_equal(group.times, times) for channel in group.channels]
         framed = [group for group in framed if np.array_equal(group.times, times)]
-    offsets = np.concatenate([np.zeros(0, np.intp), *(group.offsets.ravel() for group in framed)])
-    still_pose[offsets] = np.nan
-    layout = frame_layout(skeleton, offsets)
+    for group in framed:
+        still_pose[group.offsets] = np.nan
+    layout = frame_layout(skeleton, still_pose)
+    still = aligned_copy(still_pose[layout.floats])
 
     baked = BakedClip(frame_size=layout.size)
     track_bytes = sum(_BYTES_PER_TRACK + channel.times.nbytes + channel.values.nbytes for channel in keyed)
-    skeleton.model._prepared(Budget).claim(still_pose.nbytes + times.nbytes * (1 + layout.size) + track_bytes, baked)
-    baked.still_pose = Span(still_pose)
+    skeleton.model._prepared(Budget).claim(still.nbytes + times.nbytes * (1 + layout.size) + track_bytes, baked)
+    if len(still) < len(rest):
+        baked.rest = rest
+    baked.still = Span(still)
     baked.times = Span(times)
     baked.frames = Span(_frames(layout, framed, times))
     baked.vectors = layout.vectors
@@ -142,8 +148,8 @@ def _commonest_times(groups: Sequence[ChannelGroup]) -> Floats:
 
 
 def _frames(layout: FrameLayout, groups: Sequence[ChannelGroup], times: Floats) -> Floats:
-    frames = aligned_floats(len(times) * layout.size + WIDTH)  # the last load may reach past the last frame
-    table = frames[:-WIDTH].reshape(len(times), layout.size)
+    frames = aligned_floats(len(times) * layout.size + OVERHANG)
+    table = frames[:-OVERHANG].reshape(len(times), layout.size)
     for group in groups:
         keys = group.keys
         if len(keys) < len(times):

@@ -52,21 +52,27 @@ def channel_groups(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> It
         )
 
 
-def moving(group: ChannelGroup, model: Model) -> Flags:
-    """Which channels change by more than rounding."""
-    example = group.channels[0]
+def rounding(group: ChannelGroup, model: Model) -> Doubles | float:
+    """For each channel and element, the most by which values may differ and still be the same."""
+    path = group.channels[0].path
+    if path in ("rotation", "weights"):
+        return _ROUNDING
     size = np.abs(group.keys[0])
-    if example.path == "translation":
+    if path == "translation":
         size = np.maximum(size, model._prepared(_node_sizes)[[channel.node for channel in group.channels], None])
-    elif example.path in ("rotation", "weights"):
-        size = 1.0
-    change = np.abs(group.keys - group.keys[0]).max(axis=0)
+    return _ROUNDING * size
+
+
+def change(group: ChannelGroup) -> Doubles:
+    """For each channel and element, a bound on how far it strays from its first key."""
+    example = group.channels[0]
+    most = np.abs(group.keys - group.keys[0]).max(axis=0)
     if example.interpolation == "CUBICSPLINE" and len(group.times) > 1:
         values = np.array([channel.values[..., : group.keys.shape[2]] for channel in group.channels])
-        change += np.abs(values[:, :, ::2]).max(axis=(1, 2)) * np.diff(group.times).max()
+        most += np.abs(values[:, :, ::2]).max(axis=(1, 2)) * np.diff(group.times).max()
         if example.path == "rotation":  # between a key and its negative, a spline passes through zero
-            change += np.abs(values[:, :, 1] - values[:, :1, 1]).max(axis=1)
-    return ~(change <= _ROUNDING * size).all(axis=1)
+            most += np.abs(values[:, :, 1] - values[:, :1, 1]).max(axis=1)
+    return most
 
 
 def _node_sizes(model: Model) -> Doubles:
@@ -84,7 +90,7 @@ def _node_sizes(model: Model) -> Doubles:
 
 
 def can_share_times(group: ChannelGroup) -> Flags:
-    """Which of some moving channels lose nothing by being resampled, and interpolated from frame to frame."""
+    """Which channels lose nothing by being resampled, and interpolated from frame to frame."""
     example = group.channels[0]
     is_linear = example.interpolation == "LINEAR" and (group.times[1:] > group.times[:-1]).all()
     if is_linear and example.path == "rotation":

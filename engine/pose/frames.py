@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Floats
+from ..data.model import Model
 from ..native.structs import Span, dtype_of
 from ..native.vectors import WIDTH
 from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
 from .sampling import Stream
-from .skeleton import RuntimeSkeleton
+from .skeleton import RuntimeSkeleton, skeleton_of
 
 _LOOK_BACK = 256  # floats from the end of a frame, within which a stream looks for gaps to fill
-_STREAM_STARTS = np.repeat([TRANSLATION, ROTATION, SCALE], [3 * WIDTH, 4 * WIDTH, 3 * WIDTH])  # by float of a block
+_WIDTHS = 3 * WIDTH, 4 * WIDTH, WIDTH  # of a stream of vectors, of rotations and of scalars
 
 
 class FrameLayout(NamedTuple):
@@ -25,25 +27,35 @@ class FrameLayout(NamedTuple):
     vectors: Span[Stream]
     rotations: Span[Stream]
     scalars: Span[Stream]
+    floats: NDArray[np.intp]  # of a pose: those of each stream in turn
 
 
-def frame_layout(skeleton: RuntimeSkeleton, moving: NDArray[np.intp]) -> FrameLayout:
-    """The layout for these floats of a pose."""
-    in_blocks = moving - moving % BLOCK + _STREAM_STARTS[moving % BLOCK]
-    offsets = np.where(moving < skeleton.scalars_at, in_blocks, moving - moving % WIDTH).tolist()
-    streams: dict[int, list[int]] = {}
-    for offset, each in zip(offsets, moving.tolist(), strict=True):
-        streams.setdefault(offset, []).append(each - offset)
+def frame_layout(skeleton: RuntimeSkeleton, pose: Floats) -> FrameLayout:
+    """The layout for a clip, from a pose that has its still values, and NaN in the floats that move."""
+    stream_offsets, stream_widths = skeleton.model._prepared(_streams)
+    driven = np.unique(stream_offsets[pose != skeleton.data.rest.array])
+    moving = np.flatnonzero(np.isnan(pose))
+    offsets = stream_offsets[moving]
+    streams: dict[int, list[int]] = {offset: [] for offset in driven.tolist()}
+    for offset, each in zip(offsets.tolist(), (moving - offsets).tolist(), strict=True):
+        streams[offset].append(each)
     starts, size = _interleave(streams)
 
-    columns = np.zeros(skeleton.pose_size, np.intp)
-    columns[moving] = moving + [starts[offset] - offset for offset in offsets]
-    vectors, rotations, scalars = [], [], []
-    for offset, start in sorted(starts.items()):
-        kind = scalars if offset >= skeleton.scalars_at else rotations if offset % BLOCK == ROTATION else vectors
-        kind.append((offset, start))
-    tables = (Span(np.array(kind, dtype_of(Stream))) for kind in (vectors, rotations, scalars))
-    return FrameLayout(size, columns, *tables)
+    table = np.array(sorted(starts.items()), dtype_of(Stream))
+    columns = np.zeros(len(pose), np.intp)
+    columns[moving] = table["start"][np.searchsorted(driven, offsets)] + moving - offsets
+    tables = [table[stream_widths[driven] == width] for width in _WIDTHS]
+    floats = [np.add.outer(each["offset"], np.arange(width)) for each, width in zip(tables, _WIDTHS, strict=True)]
+    vectors, rotations, scalars = map(Span, tables)
+    return FrameLayout(size, columns, vectors, rotations, scalars, np.concatenate(floats, axis=None))
+
+
+def _streams(model: Model) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each float of a pose, the offset of its stream, and how many floats that has."""
+    skeleton = skeleton_of(model)
+    in_block = [ROTATION - TRANSLATION, SCALE - ROTATION, BLOCK - SCALE]
+    widths = np.array(in_block * skeleton.data.blocks + [WIDTH] * (skeleton.scalar_count // WIDTH), np.intp)
+    return np.repeat(np.cumsum(widths) - widths, widths), np.repeat(widths, widths)
 
 
 def _interleave(streams: dict[int, list[int]]) -> tuple[dict[int, int], int]:
@@ -56,7 +68,7 @@ def _interleave(streams: dict[int, list[int]]) -> tuple[dict[int, int], int]:
         for each in floats:
             blocked |= taken >> each
         start = (~blocked & (blocked + 1)).bit_length() - 1
-        starts[offset] = closed + start
+        starts[offset] = closed + start if floats else 0
         for each in floats:
             taken |= 1 << (start + each)
         excess = max(taken.bit_length() - _LOOK_BACK, 0)

@@ -1,7 +1,8 @@
 """A clip as kernels see it, and sampling it.
 
-What stands still is stored once. LINEAR channels share one list of times and lie frame by frame, a vector of nodes at a
-time. Those that would lose accuracy or memory that way are keyed tracks, each with its own times.
+What stays at rest is not stored, and what stands still is stored once. LINEAR channels share one list of times and lie
+frame by frame, a vector of nodes at a time. Those that would lose accuracy or memory that way are keyed tracks, each
+with its own times.
 """
 
 import math
@@ -10,16 +11,17 @@ from ..math.crossing import TOLERANCE
 from ..math.geometry import Quat, Vec3, lerp, normalize, slerp
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..native.vectors import WIDTH, Lanes, if_above, load, store
+from ..native.vectors import CACHE_LINE, WIDTH, Lanes, if_above, load, prefetch, store
 from .blending import copy, slerp_keys, slerp_series
-from .layout import Pose, SkeletonData, load_rotations, load_vectors, store_rotations, store_vectors
+from .layout import Pose, load_rotations, load_vectors, store_rotations, store_vectors
 
 STEP, LINEAR, CUBICSPLINE = range(3)
+OVERHANG = 4 * WIDTH  # floats by which the still lanes of a stream may reach past the end of a frame
 
 
 @struct
 class Stream(Struct):
-    """A block's translations, rotations or scales, or a vector of scalars, of which some lane moves."""
+    """A block's translations, rotations or scales, or a vector of scalars, of which some lane leaves the rest pose."""
 
     offset: Int32  # in a pose
     start: Int32  # in a frame. The lanes that stand still hold other streams' floats there
@@ -41,7 +43,8 @@ class BakedClip(Struct):
     duration: float
     clip_id: int  # the `id` of its Clip
     times: Span[Float32]  # at least two, increasing
-    still_pose: Pose  # NaN wherever the frames give the value
+    rest: Pose  # for all that no stream drives; empty if they drive everything
+    still: Span[Float32]  # the vectors of each stream in turn: NaN in the lanes that the frames give
     frames: Span[Float32]  # one for each time
     frame_size: int
     vectors: Span[Stream]  # translations and scales
@@ -84,28 +87,33 @@ def key_fraction(times: Span[Float32], key: int, time: float, time_offset: float
 
 
 @routine
-def sample(skeleton: SkeletonData, baked: BakedClip, time: float, time_offset: float, out: Pose) -> None:
+def sample(baked: BakedClip, time: float, time_offset: float, out: Pose) -> None:
     """Write the pose at `time`, held outside the keys. `time_offset` extrapolates, to measure a velocity."""
     key = find_key(baked.times, time)
     t = key_fraction(baked.times, key, time, time_offset)
     size = baked.frame_size
-    before = baked.frames.part(key * size, size + WIDTH)
-    after = baked.frames.part((key + 1) * size, size + WIDTH)
-    copy(baked.still_pose, out)
+    before = baked.frames.part(key * size, size + OVERHANG)
+    after = baked.frames.part((key + 1) * size, size + OVERHANG)
+    still = baked.still
+    for at in range(0, 2 * size + WIDTH, CACHE_LINE):  # in a crowd with many clips, these have left the cache
+        prefetch(before, at)
+    copy(baked.rest, out)
+    at = 0
     for stream in baked.vectors:
-        at = stream.offset
         v = lerp(load_vectors(before, stream.start), load_vectors(after, stream.start), t)
-        still = load_vectors(out, at)
-        store_vectors(out, at, Vec3(_fill(still.x, v.x), _fill(still.y, v.y), _fill(still.z, v.z)))
+        held = load_vectors(still, at)
+        store_vectors(out, stream.offset, Vec3(_fill(held.x, v.x), _fill(held.y, v.y), _fill(held.z, v.z)))
+        at += 3 * WIDTH
     from_terms, to_terms = slerp_series(1.0 - t), slerp_series(t)
     for stream in baked.rotations:
-        at = stream.offset
         q = slerp_keys(load_rotations(before, stream.start), load_rotations(after, stream.start), from_terms, to_terms)
-        held = load_rotations(out, at)
-        store_rotations(out, at, Quat(_fill(held.x, q.x), _fill(held.y, q.y), _fill(held.z, q.z), _fill(held.w, q.w)))
+        p = load_rotations(still, at)
+        store_rotations(out, stream.offset, Quat(_fill(p.x, q.x), _fill(p.y, q.y), _fill(p.z, q.z), _fill(p.w, q.w)))
+        at += 4 * WIDTH
     for stream in baked.scalars:
         first = load(before, stream.start)
-        store(out, stream.offset, _fill(load(out, stream.offset), first + (load(after, stream.start) - first) * t))
+        store(out, stream.offset, _fill(load(still, at), first + (load(after, stream.start) - first) * t))
+        at += WIDTH
     for track in baked.keyed:
         _sample_keyed(track, time, time_offset, out)
 

@@ -138,7 +138,7 @@ def run_tasks(skeleton: SkeletonData, tasks: TaskList) -> None:
         pose = pose_buffer(skeleton, tasks, task.buffer)
         following = pose_buffer(skeleton, tasks, task.buffer + 1)
         if task.operation == _SAMPLE:
-            sample(skeleton, task.clip, task.time, task.time_offset, pose)
+            sample(task.clip, task.time, task.time_offset, pose)
             tasks.buffer_weights[task.buffer] = task.weight
         elif task.operation == _BLEND:
             blend(skeleton, pose, following, task.weight, task.operand, pose)

@@ -1,11 +1,14 @@
 """A character's palette and skinned vertices."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
+from ..data.mesh import vertex_key
 from ..data.model import Model
 from ..native.compiler import inline, kernel, routine
 from ..native.pool import FloatPool, Pool, aligned_copy, aligned_floats
-from ..native.structs import Float32, Int32, Span, Struct, struct
+from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
 from ..pose.layout import MATRIX, ModelPose
 from ..pose.local_to_model import Matrices, matrix_at, multiply_matrices
 from ..pose.skeleton import skeleton_of
@@ -31,8 +34,8 @@ class Skin(Struct):
     morph_sources: Span[Int32]  # of an outfit: where in the pose each of its morph weights is
     next_skin: "Skin | None"  # that follows the same one
     visible: Span[bool]  # for each mesh
-    surfaces: Span[Surface]  # for each mesh, shared; none when skinning stops at the palette
-    skinned: Span[int]  # for each surface, the version that its vertices show
+    surfaces: Span[Ref[Surface]]  # for each mesh, shared; none when skinning stops at the palette
+    skinned: Span[int]  # at each surface's first mesh, the version that its vertices show
     vertices: Span[Float32]
 
 
@@ -50,10 +53,15 @@ class _Palettes:
 
 class _Surfaces:
     def __init__(self, model: Model) -> None:
-        self.table = Span.of(Surface, len(model.meshes))
+        shared: dict[Hashable, Surface] = {}
         self.floats = 0
-        for surface, mesh in zip(self.table, model.meshes, strict=True):
-            self.floats = fill_surface(surface, mesh, skeleton_of(model).morph_starts[mesh.node], self.floats)
+        for number, mesh in enumerate(model.meshes):
+            if vertex_key(mesh) not in shared:
+                surface = shared[vertex_key(mesh)] = Surface(first_mesh=number, output_at=self.floats)
+                fill_surface(surface, mesh, skeleton_of(model).morph_starts[mesh.node])
+                self.floats += len(surface.rest)
+        self.of_meshes = [shared[vertex_key(mesh)] for mesh in model.meshes]
+        self.table: Span[Surface] = Span(np.array([surface.address for surface in self.of_meshes], np.uint64))
 
 
 def new_skin(model: Model) -> Skin:
@@ -97,8 +105,13 @@ def allocate_vertices(skin: Skin, model: Model) -> None:
     skin.surfaces = surfaces.table
 
 
+def mesh_surface(model: Model, mesh: int) -> Surface:
+    """Meshes with the same vertices have the same surface."""
+    return model._prepared(_Surfaces).of_meshes[mesh]
+
+
 def free_vertices(skin: Skin) -> None:
-    skin.surfaces = Span.of(Surface, 0)
+    skin.surfaces = Span(np.zeros(0, np.uint64))
     skin.vertices = Span(aligned_floats(0))
 
 
@@ -128,10 +141,11 @@ def write_palettes(skin: Skin | None) -> None:
 @routine
 def update_vertices(skin: Skin, only: int) -> None:
     """Skin what has fallen behind the palette: the mesh `only`, or if that is -1, every visible one."""
-    for index in range(len(skin.surfaces)):
-        if (index == only or (only < 0 and skin.visible[index])) and skin.skinned[index] != skin.version:
-            skin_surface(skin.surfaces[index], skin.palette, skin.scalars, skin.vertices)
-            skin.skinned[index] = skin.version
+    for index, surface in enumerate(skin.surfaces):
+        is_wanted = index == only or (only < 0 and skin.visible[index])
+        if is_wanted and skin.skinned[surface.first_mesh] != skin.version:
+            skin_surface(surface, skin.palette, skin.scalars, skin.vertices.part(surface.output_at, len(surface.rest)))
+            skin.skinned[surface.first_mesh] = skin.version
 
 
 @kernel

@@ -1,13 +1,13 @@
 """A model's data on the GPU."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import moderngl
 import numpy as np
 
-from ...engine.data.mesh import Material, Mesh
+from ...engine.data.mesh import Material, Mesh, vertex_key
 from ...engine.errors import GambolError
 from ..surface import texture_of
 from .shaders import SURFACE_FRAGMENT, TABLE_WIDTH
@@ -22,11 +22,13 @@ class GpuResources:
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
         self._objects: dict[tuple[object, ...], Any] = {}
+        self._owners: dict[Hashable, Mesh] = {}
 
     def release(self) -> None:
         for each in self._objects.values():
             each.release()
         self._objects.clear()
+        self._owners.clear()
 
     def program(self, vertex: str, fragment: str = SURFACE_FRAGMENT) -> moderngl.Program:
         return self._once(lambda: self._context.program(vertex, fragment), "program", vertex, fragment)
@@ -51,7 +53,7 @@ class GpuResources:
             normals = np.zeros_like(mesh.positions) if mesh.normals is None else mesh.normals
             return self._context.buffer(np.concatenate([mesh.positions, normals]), dynamic=True)
 
-        return self._once(upload, "shape", mesh, program)
+        return self._once(upload, "shape", self._owner(mesh), program)
 
     def triangles(self, mesh: Mesh, program: moderngl.Program) -> moderngl.VertexArray:
         def upload_uvs_and_colors() -> moderngl.Buffer:
@@ -81,12 +83,13 @@ class GpuResources:
             table[:, :sets, 0] = mesh.joints.reshape(count, -1, 4)
             table[:, :sets, 1] = mesh.weights.reshape(count, -1, 4)
             for place, target in enumerate(mesh.targets, sets):
-                for column, offsets in enumerate((target.positions, None if mesh.normals is None else target.normals)):
+                for column, offsets in enumerate(target._offsets[:2]):
                     if offsets is not None:
-                        table[:, place, column, :3] = offsets
-            return self.table(("deformers", mesh), [table.reshape(count, -1)])
+                        rows = slice(None) if offsets.vertices is None else offsets.vertices
+                        table[rows, place, column, :3] = offsets.values
+            return self.table(("deformers", self._owner(mesh)), [table.reshape(count, -1)])
 
-        return self._once(upload, "deformers", mesh)
+        return self._once(upload, "deformers", self._owner(mesh))
 
     def table(self, key: tuple[object, ...], columns: list[np.ndarray]) -> moderngl.Texture:
         """Upload blocks of (records, floats) side by side, each record padded to whole texels, in one write."""
@@ -110,6 +113,10 @@ class GpuResources:
     @property
     def _largest(self) -> int:
         return self._context.info["GL_MAX_TEXTURE_SIZE"]
+
+    def _owner(self, mesh: Mesh) -> Mesh:
+        """The first mesh seen with the same vertices, whose buffers serve for this one too."""
+        return self._owners.setdefault(vertex_key(mesh), mesh)
 
     def _once(self, make: Callable[[], _T], *key: object) -> _T:
         if key not in self._objects:

@@ -64,12 +64,15 @@ class Renderer:
         placed = entity if esper.has_component(entity, Transform) else character.follow or entity
         transform = esper.try_component(placed, Transform)
         _set(program, world=transform.world_matrix if transform else glm.mat4())
+        written: set[moderngl.Buffer] = set()  # primitives may share their vertices
         for part in sorted(character.primitives, key=lambda part: surface_of(part.material).blended):
             if part.visible and len(part.indices):
                 shape = self._resources.shape(part.mesh, program)
-                shape.write(part.positions)
-                if part.normals is not None:
-                    shape.write(part.normals, offset=part.mesh.positions.nbytes)
+                if shape not in written:
+                    written.add(shape)
+                    shape.write(part.positions)
+                    if part.normals is not None:
+                        shape.write(part.normals, offset=part.mesh.positions.nbytes)
                 self._render(self._resources.triangles(part.mesh, program), part.material, view_projection, 1)
 
     def draw_backdrop(self, view_projection: glm.mat4, *, tile: float = 1.0) -> None:

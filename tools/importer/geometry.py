@@ -9,6 +9,7 @@ from ...assets.gltf.accessors import Accessors, normalized
 from ...assets.gltf.materials import default_surface
 from ...assets.gltf.meshes import checked_size
 from ...assets.gltf.primitives import STRIP, TRIANGLES, Primitive
+from ...assets.gltf.vertices import Vertices
 from ...engine.data.model import Model
 from .binary import Binary, Use
 
@@ -70,11 +71,12 @@ class _PrimitiveWriter:
         data["attributes"] = {}
         if "POSITION" not in primitive.attributes:
             return
-        checked = Primitive(accessors, primitive, default_surface(), self._place)
+        checked = Vertices(accessors, primitive, self._place)
+        triangles = Primitive(accessors, primitive, checked, default_surface(), self._place).indices
         order = None if primitive.indices is None else accessors.raw(primitive.indices)
         corners = len(checked.positions if order is None else order)
         if primitive.mode == TRIANGLES and corners % 3:
-            order = checked.indices[:, None]
+            order = triangles[:, None]
         if corners < (3 if primitive.mode >= TRIANGLES else 1):
             return
         if data.get("extensions", {}).pop(schema.DRACO, None) and primitive.mode == STRIP:
@@ -104,7 +106,7 @@ class _PrimitiveWriter:
         bounds = name == "POSITION"
         return copy_accessor(self._accessors, self._binary, index, "vertices", array, bounds=bounds, sparse=sparse)
 
-    def _directions(self, checked: Primitive) -> dict[str, np.ndarray]:
+    def _directions(self, checked: Vertices) -> dict[str, np.ndarray]:
         mended = {}
         for name, vectors in ("NORMAL", checked.normals), ("TANGENT", checked.tangents):
             if vectors is not None:
@@ -116,14 +118,14 @@ class _PrimitiveWriter:
                     mended[name] = unit
         return mended
 
-    def _colors(self, checked: Primitive) -> dict[str, np.ndarray]:
+    def _colors(self, checked: Vertices) -> dict[str, np.ndarray]:
         if checked.colors is None:
             return {}
         stored = self._accessors.floats(self._primitive.attributes["COLOR_0"])
         colors = np.clip(checked.colors[:, : stored.shape[1]], 0, 1)
         return {} if np.array_equal(stored, colors) else {"COLOR_0": colors}
 
-    def _influences(self, checked: Primitive, joint_count: int | None) -> dict[str, np.ndarray]:
+    def _influences(self, checked: Vertices, joint_count: int | None) -> dict[str, np.ndarray]:
         """Each joint once a vertex, and weights that sum to 1, kept as integers where those already do."""
         if not checked.sets:
             return {}

@@ -3,7 +3,7 @@
 import math
 
 from ...assets.gltf import schema
-from ...assets.gltf.primitives import influence_sets
+from ...assets.gltf.vertices import influence_sets
 from ...engine.data.model import Model
 from ...engine.data.sampling import parents_first
 from ...engine.data.skeleton import Node
