@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from .graph.animator_data import AnimatorData
+from .graph.animator_data import AnimatorData, prefetch_after
 from .graph.definitions import NONE
 from .graph.nodes.layers import record_layers
 from .graph.workspace import Workspace
@@ -12,6 +12,7 @@ from .modifiers.base import ModifierContext
 from .modifiers.stack import ask_ground, run_modifiers
 from .native.compiler import inline, kernel, routine, threaded_kernel
 from .native.counter import claim
+from .native.memory import prefetch_words, words_of
 from .native.structs import Span
 from .pose.blending import copy
 from .pose.local_to_model import local_to_model, write_model_pose
@@ -34,17 +35,22 @@ def sample_poses(tick: TickContext, work: Workspace) -> None:
         start = claim(tick.sampled, _BATCH)
         if start >= len(animators):
             return
-        for animator in animators.part(start, min(_BATCH, len(animators) - start)):
+        for index in range(start, min(start + _BATCH, len(animators))):
+            animator = animators[index]
             interval = animator.pose_interval
             is_due = interval == 1 or (interval > 1 and (tick.number + animator.entity) % interval == 0)
             if is_due or animator.needs_pose or tick.number < 0:
                 animator.needs_pose &= tick.number < 0
+                prefetch_after(animators, index)
                 _sample(animator, work, tick.number == PREVIEW)
 
 
 @inline
 def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
     skeleton = animator.graph.skeleton
+    skin = animator.first_skin
+    if skin:
+        prefetch_words(words_of(skin))
     record_layers(animator, work)
     work.tasks.remembers = not is_preview
     outside = animator.outside_pose

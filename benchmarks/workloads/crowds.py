@@ -46,7 +46,7 @@ def skinning() -> Iterator[Figure]:
         assert (after != before).any(axis=(2, 3)).all(), "a character was not skinned"
         assert np.allclose(np.linalg.norm(after[:, 1], axis=-1), 1, atol=1e-4), "the normals are not unit"
         note = world.profile()
-    yield Figure(f"Skinning {count} with unit normals, a vertex", ours, "yardstick", theirs, target=1.2, note=note)
+    yield Figure(f"Skinning {count} with unit normals, a vertex", ours, "yardstick", theirs, target=0.8, note=note)
 
 
 def spawning() -> Iterator[Figure]:

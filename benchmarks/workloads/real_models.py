@@ -13,6 +13,7 @@ from harness.worlds import BLEND, FADE, World
 
 import gambol
 
+KNIGHT = "conformance/models/KayKitKnight/Knight.glb"
 _POSED = 1000
 _SKINNED = 100
 _SHORTEST = 0.3  # seconds: the Knight's shorter clips are still poses
@@ -35,13 +36,15 @@ def _crowd(model: gambol.Model, count: int, skinning: Any) -> Iterator[World]:
         world.assert_moving()
 
 
-def _measure(name: str, file: str) -> Iterator[Figure]:
-    model = gambol.load_model(shared_file(f"conformance/models/{file}"))
+def _measure(name: str, file: str, target: float | None = None) -> Iterator[Figure]:
+    model = gambol.load_model(shared_file(file))
     with _crowd(model, _POSED, "palette") as world:
         ours, theirs = race(lambda: world.seconds() / _POSED, lambda: yardstick_pose(_POSED))
         clips = len({animator.clip for animator in world.every(gambol.Animator)})
+        profile = world.profile()
     workload = f"{name}, {clips} clips crossfading, each of {_POSED:,}"
-    yield Figure(workload, ours, "yardstick", theirs, note=f"{len(model.nodes)} nodes, to the yardstick's 64")
+    note = f"{len(model.nodes)} nodes, to the yardstick's 64; {profile}"
+    yield Figure(workload, ours, "yardstick", theirs, target=target, note=note)
     vertices = sum(len(mesh.positions) for mesh in model.meshes)
     with _crowd(model, _SKINNED, "cpu") as world:
         ours, theirs = race(lambda: world.seconds() / (_SKINNED * vertices), lambda: yardstick_skinning(_SKINNED))
@@ -51,8 +54,12 @@ def _measure(name: str, file: str) -> Iterator[Figure]:
 
 
 def knight() -> Iterator[Figure]:
-    return _measure("KayKit Knight", "KayKitKnight/Knight.glb")
+    return _measure("KayKit Knight", KNIGHT, target=1)
+
+
+def ual() -> Iterator[Figure]:
+    return _measure("Quaternius UAL", "conformance/models/QuaterniusUAL/AnimationLibrary_Godot_Standard.gltf", target=1)
 
 
 def fox() -> Iterator[Figure]:
-    return _measure("Fox", "Fox/Fox.glb")
+    return _measure("Fox", "conformance/models/Fox/Fox.glb")

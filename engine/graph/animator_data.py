@@ -3,7 +3,7 @@
 from ..modifiers.base import ModifierData
 from ..modifiers.outside_pose import OutsidePoseData
 from ..native.compiler import inline, routine
-from ..native.memory import hash_word, hash_words
+from ..native.memory import hash_word, hash_words, prefetch, prefetch_words, words_of
 from ..native.structs import Ref, Span, struct
 from ..pose.layout import ModelPose, Pose
 from ..skin.skins import Skin
@@ -54,6 +54,16 @@ def frozen_pose(animator: AnimatorData, layer: int, which: int) -> Pose:
     """A layer's frozen pose or offset (0), or the offset's velocity or the fade's winding (1)."""
     size = len(animator.graph.skeleton.rest)
     return animator.frozen_poses.part((2 * layer + which) * size, size)
+
+
+@routine
+def prefetch_after(animators: Span[AnimatorData], index: int) -> None:
+    """Fetch what the next animators will need while this one is at work. A crowd's state does not stay in cache."""
+    if index + 2 < len(animators):
+        following = animators[index + 1]
+        prefetch_words(words_of(animators[index + 2]))
+        prefetch_words(words_of(following.layers))
+        prefetch(following.clips, 0)
 
 
 @routine

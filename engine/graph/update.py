@@ -3,7 +3,7 @@
 from ..math.root_step import no_step
 from ..native.compiler import inline, kernel
 from ..tick import TickContext
-from .animator_data import AnimatorData
+from .animator_data import AnimatorData, prefetch_after
 from .nodes.layers import advance_layers
 from .nodes.state_machine import prepare_windows, try_transitions
 from .parameters import damp_parameters, expire_triggers, value_of
@@ -21,7 +21,8 @@ def update_graphs(tick: TickContext, work: Workspace) -> bool:
     allowance = min(events.limit, (len(events.events) - events.limit) // max(len(tick.animators), 1))
     tick.runaway = 0
     tick.sampled.count = tick.modified.count = tick.skinned.count = 0
-    for animator in tick.animators:
+    for index, animator in enumerate(tick.animators):
+        prefetch_after(tick.animators, index)
         events.end = max(events.limit, events.count + allowance)
         events.overflowed = False
         _update(tick, animator, work)

@@ -15,7 +15,8 @@ from .structs import Span, Struct, kind_of, memory_type
 
 _S = TypeVar("_S", bound=Struct)
 _WORDS = SpanType(kind_of(int))
-_INT64 = ir.IntType(64)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_WORDS_A_CACHE_LINE = 8
 
 
 def _emit_words_of(_: Any, builder: Any, sig: Any, args: Any) -> Any:
@@ -37,6 +38,15 @@ def _emit_copy_words(context: Any, builder: Any, _: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _emit_prefetch(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    size = _INT64(ctypes.sizeof(memory_type(sig.args[0].element)))
+    address = builder.gep(builder.extract_value(args[0], 0), [builder.mul(args[1], size)])
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])  # to read, into every level, as data
+    return context.get_dummy_value()
+
+
 # A row or a span as 64-bit words.
 words_of: Callable[[Struct | Span[Any]], Span[int]] = kernel_only(
     lambda memory: signature(_WORDS, memory), _emit_words_of
@@ -47,6 +57,10 @@ state_words: Callable[[State], Span[int]] = kernel_only(lambda row: signature(_W
 copy_words: Callable[[Span[int], Span[int]], None] = kernel_only(
     lambda *_: signature(types.none, _WORDS, _WORDS), _emit_copy_words
 )
+# Starts to bring an element into the cache. It is only a hint, so the element may lie outside the span.
+prefetch: Callable[[Span[Any], int], None] = kernel_only(
+    lambda span, _: signature(types.none, span, types.int64), _emit_prefetch
+)
 
 
 def row_reader(row_type: type[_S]) -> Callable[[Span[int], int], _S]:
@@ -56,6 +70,12 @@ def row_reader(row_type: type[_S]) -> Callable[[Span[int], int], _S]:
         lambda *_: signature(RowType(row_type), _WORDS, types.int64),
         lambda context, builder, _, args: element_address(context, builder, _WORDS, args[0], args[1], size),
     )
+
+
+@routine
+def prefetch_words(words: Span[int]) -> None:
+    for index in range(0, len(words) + _WORDS_A_CACHE_LINE - 1, _WORDS_A_CACHE_LINE):
+        prefetch(words, index)
 
 
 @routine

@@ -18,7 +18,6 @@ from .structs import Float32, Span
 
 Lanes = float  # to the type checker, because one routine serves for numbers and for vectors
 WIDTH = 8
-CACHE_LINE = 16  # floats
 _FLOAT, _INT32, _INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 
 
@@ -94,14 +93,6 @@ def _emit_store(context: Any, builder: Any, sig: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _emit_prefetch(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    address = builder.gep(builder.extract_value(args[0], 0), [builder.mul(args[1], _INT64(4))])
-    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])  # to read, into every level, as data
-    return context.get_dummy_value()
-
-
 def shuffle(indices: Sequence[int]) -> Callable[..., Lanes]:
     """Make a function that picks lanes of one vector, or of two laid end to end."""
     return kernel_only(
@@ -123,10 +114,6 @@ store: Callable[[Span[Float32], int, Lanes], None] = kernel_only(
 splat: Callable[[float], Lanes] = kernel_only(
     lambda number: signature(_LanesType(WIDTH), number),
     lambda context, builder, sig, args: _widen(context, builder, args[0], sig.args[0], WIDTH),
-)
-# Starts to fetch the cache line of a float that will soon be used. It may lie outside the span.
-prefetch: Callable[[Span[Float32], int], None] = kernel_only(
-    lambda span, _: signature(types.none, span, types.int64), _emit_prefetch
 )
 sqrt: Callable[[Lanes], Lanes] = _llvm_function("sqrt")
 absolute: Callable[[Lanes], Lanes] = _llvm_function("fabs")

@@ -2,6 +2,7 @@
 
 from ..math.geometry import compose
 from ..native.compiler import inline, routine
+from ..native.memory import prefetch
 from ..native.structs import Float32, Span
 from ..native.vectors import WIDTH, load, load4, shuffle, store
 from .blending import copy
@@ -44,6 +45,7 @@ def local_to_model(skeleton: SkeletonData, local: Pose, affines: Span[Float32], 
         x, y, z, origin = load4(above, 0), load4(above, 4), load4(above, 8), load4(above, 12)
         own = affines.part(joint // WIDTH * _AFFINE_BLOCK + joint % WIDTH, _AFFINE_BLOCK - WIDTH + 1)
         at = joint * MATRIX
+        prefetch(out, at + len(out))  # in a pool, the next character's
         store(out, at, x * own[0] + y * own[WIDTH] + z * own[2 * WIDTH])
         store(out, at + 4, x * own[3 * WIDTH] + y * own[4 * WIDTH] + z * own[5 * WIDTH])
         store(out, at + 8, x * own[6 * WIDTH] + y * own[7 * WIDTH] + z * own[8 * WIDTH])

@@ -10,8 +10,9 @@ import math
 from ..math.crossing import TOLERANCE
 from ..math.geometry import Quat, Vec3, lerp, normalize, slerp
 from ..native.compiler import inline, routine
+from ..native.memory import prefetch_words, words_of
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..native.vectors import CACHE_LINE, WIDTH, Lanes, if_above, load, prefetch, store
+from ..native.vectors import WIDTH, Lanes, if_above, load, store
 from .blending import copy, slerp_keys, slerp_series
 from .layout import Pose, load_rotations, load_vectors, store_rotations, store_vectors
 
@@ -95,8 +96,9 @@ def sample(baked: BakedClip, time: float, time_offset: float, out: Pose) -> None
     before = baked.frames.part(key * size, size + OVERHANG)
     after = baked.frames.part((key + 1) * size, size + OVERHANG)
     still = baked.still
-    for at in range(0, 2 * size + WIDTH, CACHE_LINE):  # in a crowd with many clips, these have left the cache
-        prefetch(before, at)
+    # In a crowd that plays many clips, these have left the cache.
+    prefetch_words(words_of(baked.frames.part(key * size, 2 * size)))
+    prefetch_words(words_of(still))
     copy(baked.rest, out)
     at = 0
     for stream in baked.vectors:

@@ -6,11 +6,12 @@ A task writes one numbered buffer. One that takes two poses finds the second in 
 import math
 
 from ..native.compiler import inline, routine
+from ..native.memory import prefetch
 from ..native.structs import Float32, Ref, Span, Struct, struct
 from ..native.vectors import WIDTH, if_above, load, store
 from .blending import add_pose, blend, copy, subtract_pose
 from .inertialization import inertialize
-from .layout import Pose, SkeletonData
+from .layout import BLOCK, Pose, SkeletonData
 from .mean import mean_pose
 from .model_space import to_model_space_layer
 from .sampling import BakedClip, sample
@@ -105,6 +106,9 @@ def record_unwind(
     task.weight = weight
     task.winding = winding
     task.vectors = vectors
+    for at in range(0, len(vectors) if winding.is_tracked else 0, BLOCK):  # to arrive while the clips are sampled
+        prefetch(vectors, at)
+        prefetch(vectors, at + 2 * WIDTH)
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 from ..data.mesh import vertex_key
 from ..data.model import Model
 from ..native.compiler import inline, kernel, routine
+from ..native.memory import prefetch
 from ..native.pool import FloatPool, Pool, aligned_copy, aligned_floats
 from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
 from ..pose.layout import MATRIX, ModelPose
@@ -121,6 +122,7 @@ def write_palette(skin: Skin) -> None:
     palette = skin.palette
     binds = skin.binds
     for row, joint in enumerate(skin.joints):
+        prefetch(palette, row * MATRIX + len(palette))  # in a pool, the next character's
         if joint != NO_SOURCE:
             multiply_matrices(matrix_at(matrices, joint), matrix_at(binds, row), matrix_at(palette, row))
     for index in range(len(skin.morph_sources)):

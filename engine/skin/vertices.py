@@ -2,28 +2,38 @@
 
 from ..math.geometry import Affine, Vec3, add, cross, dot, map_point, map_vector, scaled, subtract
 from ..native.compiler import inline, routine
+from ..native.memory import prefetch
 from ..native.structs import Float32, Span
-from ..native.vectors import WIDTH, if_above, load, shuffle, splat, sqrt, store
+from ..native.vectors import WIDTH, copysign, if_above, load, shuffle, splat, sqrt, store
 from ..pose.layout import load_vectors, store_vectors
 from ..pose.local_to_model import Matrices, matrix_at
 from .morphs import apply_morphs
 from .surface import Surface
 
 _TILE = 32  # blocks
+_AHEAD = 16 * 3 * WIDTH  # floats by which the output is fetched before it is written
 _TINY = 1e-36  # a squared length that float32 cannot take the root of accurately
 _join = shuffle(range(2 * WIDTH))
 _interleave4 = shuffle([element * WIDTH + lane for lane in range(WIDTH) for element in range(4)])
-# Eight x, y and z become x y z x y z ... by one permutation of each and then blends, which are cheap.
-_spread_x, _spread_y, _spread_z = (shuffle([3 * (lane - shift) % WIDTH for lane in range(WIDTH)]) for shift in range(3))
-_blend0, _blend1, _blend2 = (shuffle([lane + WIDTH * (lane % 3 == k) for lane in range(WIDTH)]) for k in range(3))
+# Two lanes of one vector and two of another, within each half. Shuffles that cross the halves are slower.
+_evens, _odds, _evens_odds = (
+    shuffle([half + lane for half in (0, 4) for lane in (first, first + 2, WIDTH + second, WIDTH + second + 2)])
+    for first, second in ((0, 0), (1, 1), (0, 1))
+)
+_low, _high = shuffle(range(4)), shuffle(range(4, 8))
 
 
 @inline
 def _store_interleaved(out: Span[Float32], at: int, v: Vec3) -> None:
-    x, y, z = _spread_x(v.x), _spread_y(v.y), _spread_z(v.z)
-    store(out, at, _blend2(_blend1(x, y), z))
-    store(out, at + WIDTH, _blend0(_blend2(x, y), z))
-    store(out, at + 2 * WIDTH, _blend1(_blend0(x, y), z))
+    """Eight x, y and z become x y z x y z ..."""
+    xy, yz, zx = _evens(v.x, v.y), _odds(v.y, v.z), _evens_odds(v.z, v.x)
+    xyzx, yzxy, zxyz = _evens(xy, zx), _evens_odds(yz, xy), _odds(zx, yz)
+    store(out, at, _low(xyzx))
+    store(out, at + 4, _low(yzxy))
+    store(out, at + 8, _low(zxyz))
+    store(out, at + 12, _high(xyzx))
+    store(out, at + 16, _high(yzxy))
+    store(out, at + 20, _high(zxyz))
 
 
 @inline
@@ -72,6 +82,9 @@ def skin_surface(surface: Surface, palette: Matrices, scalars: Span[Float32], ou
                 influence += 1
             matrix = Affine(x, y, z, origin)
             at = 3 * WIDTH * block
+            for ahead in (_AHEAD, _AHEAD + 2 * WIDTH):
+                prefetch(out, at + ahead)
+                prefetch(out, normals_at + at + ahead)
             _store_interleaved(out, at, map_point(matrix, load_vectors(source, at)))
 
             if has_normals:
@@ -95,4 +108,4 @@ def skin_surface(surface: Surface, palette: Matrices, scalars: Span[Float32], ou
 
 @inline
 def _sign(determinant: float) -> float:
-    return if_above(-determinant, 0.0, -1.0, 1.0)
+    return copysign(1.0, determinant + 0.0)  # the sum makes -0 positive
