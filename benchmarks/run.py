@@ -20,6 +20,7 @@ from workloads import (
     narrow_vectors,
     outfits,
     properties,
+    real_files,
     real_models,
     rivals,
     startup,
@@ -49,7 +50,11 @@ BENCHMARKS = {
     "memory": memory.character,
     "allocation": memory.allocation,
     "knight": real_models.knight,
+    "ual": real_models.ual,
     "fox": real_models.fox,
+    "first-play": real_files.first_play,
+    "clip-bytes": real_files.prepared_clips,
+    "slow-paths": real_files.slow_paths,
     "no-avx512": narrow_vectors.without_avx512,
     "startup": startup.startup,
     "loading": loads.knight,
@@ -60,11 +65,11 @@ COMPARED = {
     name: crowds.one_character if name == "one" else BENCHMARKS[name]
     for name in (
         *("crossfade", "crossfade-10000", "skinning", "one", "controller", "set", "full", "bystanders"),
-        *("spawning", "snapshots", "knight", "fox", "memory"),
+        *("spawning", "snapshots", "knight", "ual", "fox", "memory", "first-play", "clip-bytes"),
     )
 }
 TIME_TARGET = 1.1  # as a ratio to the other build
-MEMORY_TARGET = 1.0
+OTHER_TARGETS = {"memory": 1.0, "first-play": 1 / 5, "clip-bytes": 1 / 2}
 CHART = "docs/images/benchmarks.png"
 
 
@@ -106,7 +111,7 @@ class Run:
                     with self.attempting(f"compiling {build.name}"):
                         build.run(startup.cold_start)
             for name in filter(COMPARED.__contains__, names):
-                target = MEMORY_TARGET if name == "memory" else TIME_TARGET
+                target = OTHER_TARGETS.get(name, TIME_TARGET)
                 self.measure(name, builds.compare(COMPARED[name], ours, theirs, rounds=rounds, target=target))
 
 

@@ -36,7 +36,8 @@ class Accessors:
         self._stored = [self._locate(index, accessor) for index, accessor in enumerate(self._accessors)]
         self.sizes = [accessor.count * WIDTHS[accessor.type] * 4 for accessor in self._accessors]
         self._sparse_morphs = _sparse_morphs(document.gltf) - self._in_draco.keys()
-        self._unclaimed = set(self._sparse_morphs)  # they count in full only if something unpacks them
+        # These count in full only if something unpacks them.
+        self._unclaimed = {index for index in self._sparse_morphs if self._accessors[index].sparse}
         sizes = [0 if index in self._unclaimed else size for index, size in enumerate(self.sizes)]
         if sizes:
             document.claim(sum(sizes), f"accessors[{sizes.index(max(sizes))}]")

@@ -54,11 +54,8 @@ def _read_primitives(
         primitives[mesh] = {}
         for at, part in enumerate(accessors.document.gltf.meshes[mesh].primitives):
             if "POSITION" in part.attributes:
-                key = buffer_key(part)
-                if key not in buffers:
-                    buffers[key] = Vertices(accessors, part, _place(mesh, at))
                 surface = default if part.material is None else surfaces[part.material]
-                primitives[mesh][at] = Primitive(accessors, part, buffers[key], surface, _place(mesh, at))
+                primitives[mesh][at] = Primitive(accessors, part, surface, _place(mesh, at), buffers)
     return primitives
 
 

@@ -1,5 +1,6 @@
 """The triangles of one primitive, whichever nodes show it."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from ...engine.arrays import Indices, frozen
 from . import schema
 from .accessors import Accessors
 from .materials import Surface
-from .vertices import Vertices
+from .vertices import Vertices, buffer_key
 
 TRIANGLES = 4
 STRIP = 5
@@ -16,28 +17,37 @@ FAN = 6
 
 
 class Primitive:
-    """Checked arrays, which every node that shows the primitive shares."""
+    """Checked arrays, which every node that shows the primitive shares. `buffers` has the vertices read so far."""
 
     def __init__(
-        self, accessors: Accessors, primitive: schema.Primitive, vertices: Vertices, surface: Surface, place: str
+        self,
+        accessors: Accessors,
+        primitive: schema.Primitive,
+        surface: Surface,
+        place: str,
+        buffers: dict[Hashable, Vertices],
     ) -> None:
         self._accessors = accessors
         self._document = accessors.document
         self._primitive = primitive
         self.place = place
-        self.vertices = vertices
         self.material = surface.material
-        self.indices = self._triangles()
-        self.uvs = vertices.uvs(surface)
+        position = primitive.attributes["POSITION"]
+        accessors.describe(position, f"{place}.attributes.POSITION", ["VEC3"])
+        self.indices = self._triangles(len(accessors.floats(position)))
+        key = buffer_key(primitive)
+        if key not in buffers:
+            buffers[key] = Vertices(accessors, primitive, place)
+        self.vertices = buffers[key]
+        self.uvs = self.vertices.uvs(surface)
 
     @cached_property
     def mirrored_indices(self) -> Indices:
         return frozen(self.indices.reshape(-1, 3)[:, [0, 2, 1]].ravel())
 
-    def _triangles(self) -> Indices:
+    def _triangles(self, vertices: int) -> Indices:
         primitive = self._primitive
         place = f"{self.place}.indices"
-        vertices = len(self.vertices.positions)
         if primitive.indices is None:
             order = np.arange(vertices, dtype=np.uint32)
         else:

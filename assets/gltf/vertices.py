@@ -25,10 +25,7 @@ class Vertices:
         self._primitive = primitive
         self._uvs: dict[Hashable, Floats | None] = {}
         self.place = place
-        position = primitive.attributes["POSITION"]
-        where = f"{place}.attributes.POSITION"
-        accessors.describe(position, where, ["VEC3"])
-        self.positions = accessors.finite(position, where)
+        self.positions = accessors.finite(primitive.attributes["POSITION"], f"{place}.attributes.POSITION")
         self.normals = self._directions("NORMAL", ["VEC3"], (0, 1, 0))
         tangents = self._directions("TANGENT", ["VEC4", "VEC3"], (1, 0, 0))
         self.tangents = None if tangents is None else _four_wide(tangents)

@@ -40,16 +40,20 @@ def local_to_model(skeleton: SkeletonData, local: Pose, affines: Span[Float32], 
         store_vectors(affines, at + 9 * WIDTH, affine.origin)
 
     identity_matrix = skeleton.identity_matrix
-    for joint, parent in enumerate(skeleton.parents):
-        above = identity_matrix if parent < 0 else out.part(parent * MATRIX, MATRIX)
-        x, y, z, origin = load4(above, 0), load4(above, 4), load4(above, 8), load4(above, 12)
-        own = affines.part(joint // WIDTH * _AFFINE_BLOCK + joint % WIDTH, _AFFINE_BLOCK - WIDTH + 1)
-        at = joint * MATRIX
-        prefetch(out, at + len(out))  # in a pool, the next character's
-        store(out, at, x * own[0] + y * own[WIDTH] + z * own[2 * WIDTH])
-        store(out, at + 4, x * own[3 * WIDTH] + y * own[4 * WIDTH] + z * own[5 * WIDTH])
-        store(out, at + 8, x * own[6 * WIDTH] + y * own[7 * WIDTH] + z * own[8 * WIDTH])
-        store(out, at + 12, origin + x * own[9 * WIDTH] + y * own[10 * WIDTH] + z * own[11 * WIDTH])
+    parents = skeleton.parents
+    at = 0
+    for block in range(skeleton.blocks):
+        first = block * WIDTH
+        for lane, parent in enumerate(parents.part(first, min(WIDTH, len(parents) - first))):
+            above = identity_matrix if parent < 0 else out.part(parent * MATRIX, MATRIX)
+            x, y, z, origin = load4(above, 0), load4(above, 4), load4(above, 8), load4(above, 12)
+            own = affines.part(block * _AFFINE_BLOCK + lane, _AFFINE_BLOCK - WIDTH + 1)
+            prefetch(out, at + len(out))  # in a pool, the next character's
+            store(out, at, x * own[0] + y * own[WIDTH] + z * own[2 * WIDTH])
+            store(out, at + 4, x * own[3 * WIDTH] + y * own[4 * WIDTH] + z * own[5 * WIDTH])
+            store(out, at + 8, x * own[6 * WIDTH] + y * own[7 * WIDTH] + z * own[8 * WIDTH])
+            store(out, at + 12, origin + x * own[9 * WIDTH] + y * own[10 * WIDTH] + z * own[11 * WIDTH])
+            at += MATRIX
 
 
 @inline

@@ -12,7 +12,7 @@ from ..math.geometry import Quat, Vec3, lerp, normalize, slerp
 from ..native.compiler import inline, routine
 from ..native.memory import prefetch_words, words_of
 from ..native.structs import Float32, Int32, Span, Struct, struct
-from ..native.vectors import WIDTH, Lanes, if_above, load, store
+from ..native.vectors import WIDTH, Lanes, if_above, load, splat, store
 from .blending import copy, slerp_keys, slerp_series
 from .layout import Pose, load_rotations, load_vectors, store_rotations, store_vectors
 
@@ -106,7 +106,7 @@ def sample(baked: BakedClip, time: float, time_offset: float, out: Pose) -> None
         held = load_vectors(still, at)
         store_vectors(out, stream.offset, Vec3(_fill(held.x, v.x), _fill(held.y, v.y), _fill(held.z, v.z)))
         at += 3 * WIDTH
-    from_terms, to_terms = slerp_series(1.0 - t), slerp_series(t)
+    from_terms, to_terms = slerp_series(splat(1.0 - t)), slerp_series(splat(t))
     for stream in baked.rotations:
         q = slerp_keys(load_rotations(before, stream.start), load_rotations(after, stream.start), from_terms, to_terms)
         p = load_rotations(still, at)

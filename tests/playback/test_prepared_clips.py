@@ -124,7 +124,7 @@ def swelling(clips):
 
 
 def test_prepared_clips_count_against_the_limit(monkeypatch):
-    monkeypatch.setattr(gambol.limits, "decoded_bytes", 3_000_000)
+    monkeypatch.setattr(gambol.limits, "decoded_bytes", 5_000_000)
     model = gambol.load_model(swelling(20))
     animator = animator_of(model, clip="C0")
     played = model.clips[0]
@@ -132,7 +132,7 @@ def test_prepared_clips_count_against_the_limit(monkeypatch):
         for clip in model.clips:
             animator.play(clip)
             played = clip
-    assert animator.clip == played.name != "C0"
+    assert animator.clip is played and played.name != "C0"
     monkeypatch.setattr(gambol.limits, "decoded_bytes", 30_000_000)
     animator.play("C19")
     tick(0.5)

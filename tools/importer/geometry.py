@@ -71,12 +71,12 @@ class _PrimitiveWriter:
         data["attributes"] = {}
         if "POSITION" not in primitive.attributes:
             return
-        checked = Vertices(accessors, primitive, self._place)
-        triangles = Primitive(accessors, primitive, checked, default_surface(), self._place).indices
+        read = Primitive(accessors, primitive, default_surface(), self._place, {})
+        checked = read.vertices
         order = None if primitive.indices is None else accessors.raw(primitive.indices)
         corners = len(checked.positions if order is None else order)
         if primitive.mode == TRIANGLES and corners % 3:
-            order = triangles[:, None]
+            order = read.indices[:, None]
         if corners < (3 if primitive.mode >= TRIANGLES else 1):
             return
         if data.get("extensions", {}).pop(schema.DRACO, None) and primitive.mode == STRIP:
