@@ -4,10 +4,12 @@ A skinned vertex is a weighted mean of the places where its joints would each pu
 holds, for each joint, the box round the vertices that it moves.
 """
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.mesh import Mesh
+from ..data.mesh import Mesh, vertex_key
 from ..data.model import Model
 from ..math.geometry import Affine, Vec3, add, map_point, scaled
 from ..native.compiler import routine
@@ -38,9 +40,12 @@ class ModelBoxes(Struct):
 def model_boxes(model: Model) -> ModelBoxes:
     boxes = ModelBoxes()
     boxes.meshes = Span.of(MeshBoxes, len(model.meshes))
+    shared: dict[Hashable, tuple[Span[Box], Span[Box]]] = {}
     for row, mesh in zip(boxes.meshes, model.meshes, strict=True):
-        row.boxes = _joint_boxes(mesh)
-        row.morphs = _morph_boxes(mesh, skeleton_of(model).morph_starts[mesh.node])
+        key = vertex_key(mesh)
+        if key not in shared:
+            shared[key] = _joint_boxes(mesh), _morph_boxes(mesh, skeleton_of(model).morph_starts[mesh.node])
+        row.boxes, row.morphs = shared[key]
     return boxes
 
 
@@ -53,8 +58,13 @@ def _joint_boxes(mesh: Mesh) -> Span[Box]:
 
 
 def _morph_boxes(mesh: Mesh, first_morph: int) -> Span[Box]:
-    offsets = (target.positions for target in mesh.targets)
-    return _table([_box(row, each) for row, each in enumerate(offsets, first_morph) if each is not None and len(each)])
+    boxes = []
+    for row, target in enumerate(mesh.targets, first_morph):
+        offsets = target._offsets[0]
+        if offsets is not None and len(offsets.values):
+            unlisted = np.zeros((int(len(offsets.values) < len(mesh.positions)), 3), np.float32)
+            boxes.append(_box(row, np.concatenate([offsets.values, unlisted])))
+    return _table(boxes)
 
 
 def _box(row: int, points: np.ndarray) -> tuple[int, Doubles, Doubles]:

@@ -42,6 +42,7 @@ def hair(strands, count=60, *, second_node=False):
     return build.glb()
 
 
+@pytest.mark.filterwarnings("ignore:Importing PyGLM")  # PyGLM pickles by its old name
 @pytest.mark.parametrize("copied", [False, True])
 def test_primitives_of_one_buffer_share_their_vertices_and_keep_their_own_triangles(copied):
     model = gambol.load_model(hair(4))
@@ -134,6 +135,15 @@ def test_sparse_morphs_count_only_for_what_they_list(monkeypatch):
     _, renderer = character(model)
     tick(0)
     assert (renderer.primitives[0].positions - model.meshes[0].positions)[:3, 2] == approx((0, 4, 8))
+
+
+def test_the_bounds_of_a_crowd_hold_the_vertices_that_a_sparse_morph_moves_and_those_that_it_leaves():
+    model = gambol.load_model(face(9, [{"POSITION": ([4], [(0, 0, 8)])}] * 3))
+    runtime = gambol.install()
+    entity = gambol.spawn(model, clip=0)
+    tick(0)
+    (least, most), points = runtime.crowd([entity]).bounds()[0], components(entity)[2].primitives[0].positions
+    assert (least <= points).all() and (points <= most).all() and most[2] > 12
 
 
 def test_a_vertex_listed_twice_takes_its_later_offset():
