@@ -84,7 +84,8 @@ class Animator(Component):
         "_row",
         "_words",
     )
-    _lock_free = ("set", "model", "unscaled", "pose_interval", "root_delta", "node", "on")
+    _lock_free = ("set", "unscaled", "pose_interval", "root_delta", "node", "on")
+    _lock_free += ("state", "clip", "time", "finished", "fading", "seek")  # its base layer takes the lock
 
     def __init__(
         self,

@@ -21,7 +21,7 @@ class AdoptionSystem(Step):
 
     def process(self, dt: Any = None, *_: Any, **__: Any) -> None:
         self._dt = dt
-        super().process(dt)
+        Step.process(self, dt)
 
     def run(self) -> None:
         world = self.world

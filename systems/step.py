@@ -17,10 +17,11 @@ class Step(esper.Processor):
 
     def __init__(self, world: WorldState) -> None:
         self.world = world
+        self._process_times = esper.process_times  # each world has its own, so comparing it saves a call
         self.seconds = 0.0  # that its last run took
 
     def process(self, *args: Any, **kwargs: Any) -> None:
-        if esper.get_processor(WorldState) is not self.world:
+        if esper.process_times is not self._process_times and not self.world.is_current:
             return self._process_from_another_world(*args, **kwargs)
         start = perf_counter()
         try:

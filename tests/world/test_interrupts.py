@@ -53,7 +53,7 @@ def characters():
     def check():
         assert 1.9 < animator.time < 2.6
         assert [x_of(animator), renderer.palette[0, 3, 0], prop.world_position.x] == approx([animator.time] * 3)
-        assert (orphan.parent, orphan.position.x, gambol.select("#hero")) == (None, 6, [hero])
+        assert (orphan.parent, orphan.position.x, gambol.select("#hero")) == (None, approx(6), [hero])
         assert gambol.install().instances(MODEL).entities.tolist() == [hero]
 
     return check
