@@ -19,14 +19,16 @@ _serials = itertools.count(1)
 class PoseSystem(CharacterStep):
     """Runs the modifiers of the characters that have any, and writes their palettes."""
 
+    visits = "with_modifiers"
+
     def run(self) -> None:
         characters = self.characters
-        if count := len(characters.with_modifiers.rows):
-            if foot_plants:
-                self._find_ground()
-            if characters.threads > 1 and count >= 2 * _CHARACTERS_A_THREAD:
-                self.run_on_threads(self._modify_independent, count // _CHARACTERS_A_THREAD)
-            modify_poses(characters.tick, characters.workspace, True)
+        count = len(characters.with_modifiers.rows)
+        if foot_plants:
+            self._find_ground()
+        if characters.threads > 1 and count >= 2 * _CHARACTERS_A_THREAD:
+            self.run_on_threads(self._modify_independent, count // _CHARACTERS_A_THREAD)
+        modify_poses(characters.tick, characters.workspace, True)
 
     def _modify_independent(self, work: Workspace) -> None:
         modify_poses(self.characters.tick, work, False)

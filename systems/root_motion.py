@@ -7,6 +7,7 @@ from .character_step import CharacterStep
 class RootMotionSystem(CharacterStep):
     """Moves each Transform by its animator's root delta."""
 
+    visits = "with_root_motion"
+
     def run(self) -> None:
-        if self.characters.with_root_motion.rows:
-            apply_root_motion(self.characters.tick)
+        apply_root_motion(self.characters.tick)

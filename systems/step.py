@@ -18,6 +18,7 @@ class Step(esper.Processor):
     def __init__(self, world: WorldState) -> None:
         self.world = world
         self._process_times = esper.process_times  # each world has its own, so comparing it saves a call
+        self.work: object = True  # or a list, and then the step is skipped while that is empty
         self.seconds = 0.0  # that its last run took
 
     def process(self, *args: Any, **kwargs: Any) -> None:
@@ -25,7 +26,9 @@ class Step(esper.Processor):
             return self._process_from_another_world(*args, **kwargs)
         start = perf_counter()
         try:
-            if self.holds_lock:
+            if not self.work:
+                pass
+            elif self.holds_lock:
                 with world_lock:
                     self.run()
             else:
