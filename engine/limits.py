@@ -35,7 +35,7 @@ class Limits:
         """A whole number of any type is converted, and one beyond all reach, such as infinity, means the highest."""
         if name not in Limits.__dataclass_fields__:
             raise _UnknownLimitError(no_such("limit", name, Limits.__dataclass_fields__))
-        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        is_number = issubclass(type(value), Real) and type(value) is not bool
         if not (is_number and (value == math.inf or (0 <= value < math.inf and value % 1 == 0))):
             raise ArgumentError(f"gambol.limits.{name} must be a whole number, 0 or more, not {value!r:.80}")
         object.__setattr__(self, name, int(min(value, _MOST_EVENTS if name == "events_per_tick" else _HIGHEST)))

@@ -184,7 +184,8 @@ class _OneRow(threading.local):
     def __init__(self) -> None:
         self.address = np.zeros(1, np.uint64)
         self.tick = tick = TickContext()
-        tick.animators = tick.with_modifiers = tick.skins = Span(self.address)
+        tick.animators = tick.with_modifiers = Span(self.address)
+        tick.skins = Span(self.address)
 
 
 _one_row = _OneRow()
