@@ -20,7 +20,7 @@ from ..native.structs import Span
 from ..native.vectors import WIDTH
 from ..retarget.root_node import moving_root
 from .budget import Budget
-from .channel_groups import ChannelGroup, can_share_times, change, channel_groups, rounding
+from .channel_groups import ChannelGroup, can_share_times, change, channel_groups, moving_floats, rounding
 from .frames import FrameLayout, frame_layout
 from .in_place import in_place
 from .root_path import Axes, root_path
@@ -111,7 +111,7 @@ def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:
         keyed += [channel for group in framed if not np.array_equal(group.times, times) for channel in group.channels]
         framed = [group for group in framed if np.array_equal(group.times, times)]
     for group in framed:
-        still_pose[group.offsets] = np.nan
+        still_pose[moving_floats(group, skeleton.model)] = np.nan
     layout = frame_layout(skeleton, still_pose)
     still = aligned_copy(still_pose[layout.floats])
 
@@ -155,7 +155,8 @@ def _frames(layout: FrameLayout, groups: Sequence[ChannelGroup], times: Floats) 
         if len(keys) < len(times):
             keys = np.stack([sample_channel(channel, times)[:, : keys.shape[2]] for channel in group.channels], axis=1)
             keys = align_signs(keys) if group.channels[0].path == "rotation" else keys
-        table[:, layout.columns[group.offsets]] = keys
+        columns = layout.columns[group.offsets]
+        table[:, columns[columns >= 0]] = keys[:, columns >= 0]
     return frames
 
 

@@ -75,6 +75,13 @@ def change(group: ChannelGroup) -> Doubles:
     return most
 
 
+def moving_floats(group: ChannelGroup, model: Model) -> NDArray[np.intp]:
+    """The floats of a pose that some moving channels change. A rotation changes whole."""
+    if group.channels[0].path == "rotation":
+        return group.offsets
+    return group.offsets[change(group) > rounding(group, model)]
+
+
 def _node_sizes(model: Model) -> Doubles:
     """The length by which rounding in each node's translation is judged.
 

@@ -23,7 +23,7 @@ _WIDTHS = 3 * WIDTH, 4 * WIDTH, WIDTH  # of a stream of vectors, of rotations an
 
 class FrameLayout(NamedTuple):
     size: int  # in floats
-    columns: NDArray[np.intp]  # for each float of a pose that moves, its place in a frame
+    columns: NDArray[np.intp]  # for each float of a pose, its place in a frame, or -1 if it stands still
     vectors: Span[Stream]
     rotations: Span[Stream]
     scalars: Span[Stream]
@@ -42,7 +42,7 @@ def frame_layout(skeleton: RuntimeSkeleton, pose: Floats) -> FrameLayout:
     starts, size = _interleave(streams)
 
     table = np.array(sorted(starts.items()), dtype_of(Stream))
-    columns = np.zeros(len(pose), np.intp)
+    columns = np.full(len(pose), -1, np.intp)
     columns[moving] = table["start"][np.searchsorted(driven, offsets)] + moving - offsets
     tables = [table[stream_widths[driven] == width] for width in _WIDTHS]
     floats = [np.add.outer(each["offset"], np.arange(width)) for each, width in zip(tables, _WIDTHS, strict=True)]

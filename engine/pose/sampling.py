@@ -18,6 +18,7 @@ from .layout import Pose, load_rotations, load_vectors, store_rotations, store_v
 
 STEP, LINEAR, CUBICSPLINE = range(3)
 OVERHANG = 4 * WIDTH  # floats by which the still lanes of a stream may reach past the end of a frame
+_SHORT_FRAME = 256  # floats. The processor fetches longer ones ahead by itself
 
 
 @struct
@@ -96,9 +97,8 @@ def sample(baked: BakedClip, time: float, time_offset: float, out: Pose) -> None
     before = baked.frames.part(key * size, size + OVERHANG)
     after = baked.frames.part((key + 1) * size, size + OVERHANG)
     still = baked.still
-    # In a crowd that plays many clips, these have left the cache.
-    prefetch_words(words_of(baked.frames.part(key * size, 2 * size)))
-    prefetch_words(words_of(still))
+    if size <= _SHORT_FRAME:  # in a crowd that plays many clips, it has left the cache
+        prefetch_words(words_of(baked.frames.part(key * size, 2 * size)))
     copy(baked.rest, out)
     at = 0
     for stream in baked.vectors:
