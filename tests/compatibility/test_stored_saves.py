@@ -1,0 +1,67 @@
+"""A saved world, and version 2 of an animator's state, as a release wrote them. Never edit them.
+
+They are of the Hero in samples/0.1, whose clips test_stored_samples.py describes.
+"""
+
+import json
+import math
+from pathlib import Path
+
+import esper
+from pytest import approx
+from support.characters import animator_of, components, tick, x_of
+
+import gambol
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def stored(name):
+    return json.loads((SAMPLES / "0.2" / f"saved_{name}.json").read_text())
+
+
+def hero_model():
+    gambol.install(asset_root=SAMPLES / "0.1")
+    return gambol.load_model("Hero.gltf")
+
+
+def test_a_saved_world_resumes():
+    """It was saved 0.25 s after everything began."""
+    model, heard = hero_model(), []
+    hero, actor = gambol.spawn(model), gambol.spawn(model)
+    esper.add_component(hero, gambol.IK(look := gambol.LookAt("Arm", (0, 0, 0))))
+    esper.create_entity(prop := gambol.Transform())
+    values = gambol.Properties(glow=0.0, tint=gambol.Color(0, 0, 0))
+    entity = esper.create_entity(door := gambol.Transform(), values)
+    _, show, _ = gambol.install().load(stored("world"))
+    show.bind("End", lambda _, number: heard.append(number))
+    assert (tuple(prop.world_position), door.position.x, look.target, look.weight) == ((1, 1, 0), 2, entity, 0.25)
+    assert values == {"glow": 0.5, "tint": gambol.Color(25, 10, 5)}
+    tick(0.25)
+    assert (prop.world_position.x, door.position.x, x_of(components(actor)[1])) == approx((2, 4, 1))
+    assert door.position.y == approx(3 - 3 * (1 + math.tau) * math.exp(-math.tau))
+    assert values == {"glow": 1, "tint": gambol.Color(50, 20, 10)}
+    tick(1)
+    assert (door.position.x, gambol.install().time, heard) == (4, 1.5, [])
+    tick(0.5)
+    assert heard == [7]
+
+
+def test_state_saved_in_a_one_shot_resumes():
+    animator = animator_of(hero_model(), controller="Hero.cairnanimator")
+    animator.load(stored("one_shot"))
+    assert (animator.state, x_of(animator)) == ("Idle", approx(5))
+    assert [(each.name, each.args) for each in tick(0.25)] == [("OnHit", (3,))]
+    assert (x_of(animator), animator.get("Arms")) == approx((10, 0.5 * math.exp(-0.5)))
+
+
+def test_state_saved_in_a_fade_from_a_mirrored_clip_resumes():
+    model = hero_model()
+    mirrored = gambol.mirror(model.clip("Walk"))
+    walked = x_of(walker := animator_of(model, clip=mirrored))
+    tick(0.75)
+    walked = x_of(walker) - walked
+    animator = animator_of(model)
+    animator.load(stored("mirrored"), clips=[mirrored])
+    tick(0.25)
+    assert (abs(walked), x_of(animator)) == approx((3, (walked + 20) / 2))
