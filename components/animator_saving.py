@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from ..engine.data.clip import Clip
 from ..engine.errors import AssetError, GambolError
@@ -16,6 +17,7 @@ from ..engine.graph.state import AnimatorSettings
 from ..engine.modifiers.stack import ModifierStack
 from ..engine.native.state import load_row, save_row
 from ..engine.outside_poses import OutsidePose, SavedOutsidePose
+from ..engine.tracks.codecs import is_vector
 from .clip_identity import as_clips, find_saved_clip, save_clip
 from .root_choice import root_of
 
@@ -46,7 +48,14 @@ def save_state(
     saved = _Saved(VERSION, root_motion, playback, modifiers.save())
     if outside_pose:
         saved.outside_pose = outside_pose.save()
-    return msgspec.to_builtins(saved) | save_row(instance.row, {})
+    return msgspec.to_builtins(saved, enc_hook=_event_argument) | save_row(instance.row, {})
+
+
+def _event_argument(value: Any) -> Any:
+    """A one-shot's event may carry anything. Numbers and vectors are kept, and any other object is saved as null."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return [*value] if is_vector(value) else None
 
 
 def load_state(state: Any, clips: Iterable[Clip], present: GraphInstance, modifiers: ModifierStack) -> LoadedState:

@@ -88,11 +88,15 @@ class OneShotRegistry(Service):
 
     def capture(self) -> Any:
         playing = {animator: shots.copy() for animator, shots in self._playing.items()}
-        return playing, self.ended.copy(), WeakKeyDictionary({shot: shot._status for shot in self._handles})
+        on_entities = [animator for animator in playing if getattr(animator, "_world", None)]
+        return playing, on_entities, self.ended.copy(), WeakKeyDictionary({s: s._status for s in self._handles})
 
     def restore(self, captured: Any) -> None:
-        playing, ended, statuses = captured or ({}, [], {})
+        playing, on_entities, ended, statuses = captured or ({}, [], [], {})
         self._playing = {animator: shots.copy() for animator, shots in playing.items()}
         self.ended[:] = ended
         for shot in self._handles:
             shot._status = statuses.get(shot, _CANCELLED)
+        for animator in on_entities:
+            for shot in self.playing(animator).values() if animator._world is None else ():  # it has died for good
+                self.end(shot, completed=False)

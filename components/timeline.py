@@ -52,6 +52,7 @@ class Timeline(Animation):
         self._restaging = False  # it is between two cycles of a smooth loop, on its way back
         self._jumped = False  # since it last applied its values
         self._destroyed = False
+        self._is_undone = False  # by a restore to before it was made
         self._frames = tuple(frames)
         self._cutscenes: tuple[CutsceneTime, ...] = ()
         self._build_tracks(target)
@@ -139,6 +140,8 @@ class Timeline(Animation):
         By default it plays once; with a longer `duration` it loops. `fade` is the seconds to fade in, and out.
         """
         cue = checked_cue(entity, clip, start, duration, fade, speed)
+        for path in self._paths:  # its tracks are built anew, so refuse a lost property before anything changes
+            accessor_on(self._target, path)
         added = CutsceneTime(EntityRef(entity), (cue,))
         others = []
         for cutscene in self._cutscenes:
@@ -294,6 +297,7 @@ class Timeline(Animation):
 
     def _on_undone(self) -> None:
         super()._cancel()  # the restore has put the characters back already
+        self._is_undone = True
         self._seek(0.0)
 
     def __repr__(self) -> str:

@@ -53,6 +53,11 @@ class _SavedSlotClip(msgspec.Struct, forbid_unknown_fields=True):
     windows: Annotated[tuple[tuple[str, Seconds, Seconds, bool], ...], msgspec.Meta(max_length=MAX_WINDOWS)]
 
 
+def _bounded(numbers: Floats) -> list[float]:
+    """In float64, since the nearest float32 to the bound lies beyond it."""
+    return numbers.astype(np.float64).clip(-3e38, 3e38).tolist()
+
+
 def _with_clips(overlay: Overlay, convert: Callable[[Any], Any]) -> Overlay:
     return Overlay(overlay.mask, tuple(msgspec.structs.replace(cue, clip=convert(cue.clip)) for cue in overlay.cues))
 
@@ -117,7 +122,7 @@ class StateWalker:
         values = [] if np.isnan(driven).all() else self._in_file_order(driven)
         given = driven[self._graph.skeleton.pose_size :][: 3 * len(self._graph.model.nodes)].reshape(-1, 3)
         nodes = np.flatnonzero(~np.isnan(given).any(axis=1)).tolist()
-        angles: Any = [[node, *given[node].clip(-3e38, 3e38).tolist()] for node in nodes]
+        angles: Any = [[node, *_bounded(given[node])] for node in nodes]
         return SavedInstance(
             **groups,
             angles=angles,
@@ -225,7 +230,7 @@ class StateWalker:
         return _FADE_SOURCES[name]
 
     def _in_file_order(self, pose: Floats) -> list[float]:
-        return pose[self._graph.skeleton.file_order].clip(-3e38, 3e38).tolist()
+        return _bounded(pose[self._graph.skeleton.file_order])
 
     def _saved_poses(self, count: int) -> list[list[float]]:
         poses = self._instance.frozen(self._layer)[:count] if count else ()

@@ -7,6 +7,7 @@ same properties again, the state goes into that, which thereby keeps its callbac
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Annotated, Any, ClassVar
 
 import esper
@@ -228,6 +229,7 @@ class SavedTimeline(_SavedAnimation, tag="timeline", kw_only=True):
 
     def start(self, animation: Timeline, loader: Loader) -> None:
         require(self.next_event <= len(self.events), "its next_event")
+        animation._is_undone = False
         if self.playing:
             animation._scheduler.add(animation)
 
@@ -243,6 +245,7 @@ def _format_of(animation: Animation) -> Any:
 def _resumable(scheduler: TweenScheduler) -> list[Animation]:
     """The live ones in the order of their starts, and then the timelines that stand still."""
     stopped = [each for each in scheduler.timelines if each not in scheduler.live and not each._destroyed]
+    stopped.sort(key=attrgetter("_is_undone"))  # a replay makes its like, which the game's new one should match
     return [each for each in (*sorted(scheduler.live, key=by_start_order), *stopped) if each._is_intact]
 
 

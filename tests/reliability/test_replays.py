@@ -251,3 +251,27 @@ def test_callbacks_do_not_count_in_the_checksum():
         Tween.to(components(gambol.spawn(MODEL))[0], "scale", 2, 1, on_complete=callback)
         checksums.add(gambol.install().checksum())
     assert len(checksums) == 1
+
+
+def test_a_one_shot_whose_character_has_died_for_good_ends_after_a_restore():
+    heard = []
+    shot = animator_of(MODEL).play_once("Go", on_end=heard.append)
+    snapshot = gambol.install().snapshot()
+    esper.delete_entity(1, immediate=True)
+    gambol.install().restore(snapshot)
+    tick(0)
+    assert shot.cancelled and heard == [shot]
+
+
+def test_a_restore_takes_a_clip_off_a_timeline_that_stood_still():
+    gambol.install()
+    show = gambol.animate(actor := gambol.spawn(MODEL), [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 2})])
+
+    def play():
+        before = show.duration
+        show.add_clip(actor, "Go", before)
+        show.play()
+        tick(1.5)
+        return before, show.duration
+
+    assert replayed(play) == (1, 2)

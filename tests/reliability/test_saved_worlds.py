@@ -2,6 +2,8 @@
 
 import json
 import logging
+import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
@@ -13,6 +15,7 @@ import pytest
 from pyglm import glm
 from pytest import approx
 from support.characters import components, tick
+from support.mutation.cases import refusal_allowed
 
 import gambol
 from gambol import Keyframe, Tween
@@ -325,3 +328,46 @@ def test_wrong_arguments_are_refused():
     ]:
         with pytest.raises(gambol.GambolError, match=cause):
             runtime.load(*arguments)
+
+
+def _shoot(animator, value):
+    animator.play_once(
+        "Hit", fade_in=value, fade_out=value, events=[{"Time": 0.1, "Function": "OnHit", "Args": [value]}]
+    )
+
+
+SETTERS = {
+    "speed": lambda hero, value: setattr(components(hero)[1], "speed", value),
+    "time": lambda hero, value: setattr(components(hero)[1], "time", value),
+    "pose_interval": lambda hero, value: setattr(components(hero)[1], "pose_interval", value),
+    "parameter": lambda hero, value: components(hero)[1].set("Speed", value),
+    "damping": lambda hero, value: components(hero)[1].set("Speed", value, damping=value),
+    "hold": lambda hero, value: components(hero)[1].trigger("Jump", hold=value),
+    "fade": lambda hero, value: components(hero)[1].play("Jump", fade=value, inertial=True),
+    "one-shot": lambda hero, value: _shoot(components(hero)[1], value),
+    "joint": lambda hero, value: setattr(components(hero)[1].node("Head"), "euler", (value, 0, 0)),
+    "joint's place": lambda hero, value: setattr(components(hero)[1].node("Head"), "position", (value, 0, 0)),
+    "place": lambda hero, value: setattr(components(hero)[0], "scale", value),
+    "target": lambda hero, value: gambol.bind(hero, "IK.constraints[0].target").set((value, 0, 0)),
+    "time_scale": lambda hero, value: setattr(gambol.install(), "time_scale", value),
+    "goal": lambda hero, value: Tween.to(hero, "position[x]", value, 1, "BackOut"),
+    "duration": lambda hero, value: Tween.to(hero, "scale", 2, value, gambol.Spring(0), delay=value),
+    "repeat": lambda hero, value: Tween.to(hero, "scale", 2, 1e-3, repeat=value),
+    "tween speed": lambda hero, value: Tween.to(hero, "scale", 2, 1, repeat=-1, speed=value),
+    "spring": lambda hero, value: gambol.spring(hero, "scale", 2, value, 1e-6),
+    "period": lambda hero, value: gambol.spring(hero, "scale", 2, 0, value),
+    "keyframe": lambda hero, value: gambol.animate(hero, [Keyframe(value, {"scale": 2})], loop=True).play(),
+}
+
+
+@pytest.mark.parametrize("setter", SETTERS.values(), ids=SETTERS)
+def test_whatever_a_setter_accepts_loads(setter):
+    values = [0, -1, 5e-324, 1e-9, True, np.float32(2), np.int64(3), 1e6, 1e15, 1e30, 3e38, 1e99, 1.7e308, -1.7e308]
+    for number, value in enumerate([*values, 2**62, 2**63 - 1, math.inf]):
+        runtime, (hero, _, _) = fresh(str(number)), spawn_scene()
+        with suppress(gambol.GambolError):
+            setter(hero, value)
+        for _ in range(2):
+            runtime.load(through_json(runtime.save()))
+            with refusal_allowed():
+                tick(0.1)

@@ -335,6 +335,7 @@ class Game:
         entity = random.choice(self.entities)
         if esper.has_component(entity, gambol.Transform):
             self.removing = True
+            gambol.cancel_animations(entity, "position[y]")  # a leap's spring, of which it keeps no recipe
             self.shelf[entity] = [each for each in esper.components_for_entity(entity) if not isinstance(each, Lamp)]
             for component in self.shelf[entity]:
                 esper.remove_component(entity, type(component))
