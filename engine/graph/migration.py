@@ -27,7 +27,7 @@ def migrated(saved: Any, graph: CompiledGraph) -> Any:
         return _from_version_1(saved, graph)
     except KeyError as error:
         raise AssetError(f"{error} is missing") from error
-    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, ArithmeticError) as error:
         raise AssetError(f"it does not have the shape of version 1: {error}") from error
 
 
@@ -87,7 +87,8 @@ def _playback(layer_name: str, saved: dict[str, Any], graph: CompiledGraph, node
     """Version 1 holds a blend's weights, which give its point."""
     playback = _renamed(saved)
     weights = playback.pop("weights")
-    playback |= {"elapsed": 0, "speed": 1, "fade_out": 0, "timing_clip": max(weights, key=lambda pair: pair[1])[0]}
+    heaviest, _ = max(weights, key=lambda pair: pair[1], default=(0, 0))
+    playback |= {"elapsed": 0, "speed": 1, "fade_out": 0, "timing_clip": heaviest}
     playback["state"] = SLOT.name if playback["state"] is None else playback["state"]
     for layer in (layer for layer in graph.layers if layer.name == layer_name):
         for state in (state for state in layer.states if state.name == playback["state"]):
