@@ -39,7 +39,7 @@ from .engine.data.model import Model
 from .engine.data.skeleton import Node, Skeleton
 from .engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError
 from .engine.limits import limits
-from .engine.native.compiler import warmup
+from .engine.native.warmup import warmup
 from .engine.retarget.baking import RetargetedClip, retarget
 from .engine.retarget.mirror import mirror
 from .engine.skin.instances import Instances

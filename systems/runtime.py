@@ -17,7 +17,7 @@ from ..engine.construction import constructed_once
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError, UnknownNameError, log, no_such, warn_once
-from ..engine.native.compiler import warmup
+from ..engine.native.warmup import warmup
 from ..engine.skin.instances import InstanceBatch, Instances
 from .controllers import ControllerSystem
 from .crowd_parameters import set_parameter

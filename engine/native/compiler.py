@@ -7,7 +7,6 @@ again. `@routine` and `@inline` functions are called from kernels, with position
 import hashlib
 from collections.abc import Callable, Mapping
 from functools import update_wrapper
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 from numba import types
@@ -72,7 +71,7 @@ class Kernel(Generic[_P, _R]):
         self._releases_gil = releases_gil
         # Read now: by the first call, the files may no longer hold the code that was imported.
         self._source = disk.source_digest(function.__module__)
-        self._name = f"{function.__module__}.{function.__name__}"
+        self.name = f"{function.__module__}.{function.__name__}"
         self._entry: Callable[..., _R] | None = None
         _kernels.append(self)
 
@@ -83,10 +82,18 @@ class Kernel(Generic[_P, _R]):
         """Fetch the machine code from the cache, or else compile it."""
         with global_compiler_lock:
             if self._entry is None:
-                stored = disk.read(self._name, self._key())
+                stored = disk.read(self.name, self._key())
                 self._entry = self._compile() if stored is None else numba_internals.load_kernel(stored)
         assert self._entry is not None
         return self._entry
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._entry is not None
+
+    @property
+    def is_cached(self) -> bool:
+        return disk.holds(self.name, self._key())
 
     def _key(self) -> str:
         return hashlib.sha256((self._source + numba_internals.toolchain()).encode()).hexdigest()[:32]
@@ -95,7 +102,7 @@ class Kernel(Generic[_P, _R]):
         warn_once("Gambol is compiling its kernels for this machine. That takes a while, and happens once.")
         args = _argument_types(self._function)
         entry, stored = numba_internals.compile_kernel(self._function, args, releases_gil=self._releases_gil)
-        disk.write(self._name, self._key(), stored)
+        disk.write(self.name, self._key(), stored)
         return entry
 
 
@@ -109,10 +116,6 @@ def threaded_kernel(function: Callable[_P, _R]) -> Kernel[_P, _R]:
     return Kernel(function, releases_gil=True)
 
 
-def warmup() -> Path | None:
-    """Compile the kernels now, unless they are cached. Returns the cache folder, or None if it cannot be written."""
-    engine = __name__.rsplit(".", 2)[0]
-    needed = [each for each in _kernels if each._name.startswith(f"{engine}.")]
-    for each in needed:
-        each.load()
-    return disk.folder() if all(disk.holds(each._name, each._key()) for each in needed) else None
+def kernels_in(package: str) -> list[Kernel[..., Any]]:
+    """Those of its modules that have been imported."""
+    return [each for each in _kernels if each.name.startswith(f"{package}.")]
