@@ -333,12 +333,12 @@ class Animator(Component):
             raise ArgumentError("a one-shot at speed 0 would never end; for a pause, set the animator's speed")
         if on_end is not None and not callable(on_end):
             raise ArgumentError(f"on_end must be a function that takes the one-shot, not {on_end!r}")
-        weights, *marks = read_one_shot(mask, events, windows)
+        weights, keys, spans = read_one_shot(mask, events, windows)
         overlay = Overlay(tuple(sorted((weights or {}).items())))
         if weights and overlay not in self._instance.graph.overlays:
             check_mask(weights, self.model)
         self._add_overlay(overlay)
-        start_shot(self._instance, overlay, SlotClip(found, *marks), *fades, speed)
+        start_shot(self._instance, overlay, SlotClip(found, keys, spans), *fades, speed)
         return (self._world or current_world()).service(OneShotRegistry).start(self, overlay, on_end)
 
     def _add_overlay(self, overlay: Overlay) -> None:
