@@ -12,9 +12,10 @@ from .modifiers.base import ModifierContext
 from .modifiers.stack import ask_ground, run_modifiers
 from .native.compiler import inline, kernel, routine, threaded_kernel
 from .native.counter import claim
-from .native.memory import prefetch_words, words_of
+from .native.memory import prefetch, prefetch_words, words_of
 from .native.structs import Span
 from .pose.blending import copy
+from .pose.layout import MATRIX
 from .pose.local_to_model import local_to_model, write_model_pose
 from .pose.release import blend_released
 from .pose.tasks import pose_buffer, record_override, run_tasks
@@ -142,11 +143,33 @@ def modify_poses(tick: TickContext, work: Workspace, is_last: bool) -> None:
         start = claim(tick.modified, _BATCH)
         if start >= len(animators):
             break
-        for animator in animators.part(start, min(_BATCH, len(animators) - start)):
+        for index in range(start, min(start + _BATCH, len(animators))):
+            animator = animators[index]
             if animator.awaits_modifiers and not _depends_on_others(animator, False):
+                _prefetch_modifiers_after(animators, index)
                 _modify(tick, animator, work)
     while is_last and _modify_dependents(tick, work):
         pass
+
+
+@inline
+def _prefetch_modifiers_after(animators: Span[AnimatorData], index: int) -> None:
+    """Each step of a chain of addresses is fetched one animator before the next step needs it."""
+    if index + 3 < len(animators):
+        prefetch_words(words_of(animators[index + 3]))
+        prefetch_words(words_of(animators[index + 2].modifiers))
+        following = animators[index + 1]
+        for modifier in following.modifiers:
+            prefetch(modifier.settings_words, 0)
+            prefetch(modifier.targets, 0)
+        transform = following.transform
+        if transform:
+            prefetch_words(words_of(transform))
+        skin = following.first_skin
+        if skin:
+            prefetch_words(words_of(skin))
+        for at in range(0, len(following.model_pose), MATRIX):
+            prefetch(following.model_pose, at)
 
 
 @inline

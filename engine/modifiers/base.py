@@ -3,6 +3,7 @@
 import ctypes
 import zlib
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -82,9 +83,15 @@ def modifier_kind(solve: Callable[..., None], settings: type[State], state: type
 
 
 def subtree_rows(subtrees: Sequence[Ints]) -> Span[Subtree]:
+    """Characters share them, so that a crowd's stay in cache."""
+    return _shared_subtree_rows(tuple(tuple(joints.tolist()) for joints in subtrees))
+
+
+@lru_cache(maxsize=256)
+def _shared_subtree_rows(subtrees: tuple[tuple[int, ...], ...]) -> Span[Subtree]:
     rows = Span.of(Subtree, len(subtrees))
     for row, joints in zip(rows, subtrees, strict=True):
-        row.joints = Span(joints)
+        row.joints = Span(np.array(joints, np.int32))
     return rows
 
 
