@@ -74,4 +74,6 @@ def _interleave(streams: dict[int, list[int]]) -> tuple[dict[int, int], int]:
         excess = max(taken.bit_length() - _LOOK_BACK, 0)
         closed += excess
         taken >>= excess
-    return starts, -(-(closed + taken.bit_length()) // WIDTH) * WIDTH
+    size = closed + taken.bit_length()
+    padding = -size % WIDTH if size > _LOOK_BACK else 0  # a long frame is mostly whole streams, worth keeping aligned
+    return starts, size + padding
