@@ -104,17 +104,16 @@ class StateMachineReader:
 
         to, destination = self._find(fields, fields.at("To"), fields.get("To"), prefix)
         reenters = fields["Self"]
-        sources: set[int] = set()
+        sources: list[range] = []
         for name, states in written:
-            self._scope.count_rows(fields.place, len(states))
             # From a whole that holds the destination, it would restart that on every tick.
             keeps_out = (
                 not reenters and name != to and (name.endswith(keys.ANY) or len(states) > len(destination.members))
             )
-            sources.update(state for state in states if not (keeps_out and state in destination.members))
+            sources += _without(states, destination.members) if keeps_out else [states]
         by_name = isinstance(fields.get("Sync"), str)
         return Transition(
-            tuple(sorted(sources)),
+            _merged(sources),
             destination.start,
             fields.place,
             written_from=tuple(dict.fromkeys(name for name, _ in written)),
@@ -138,6 +137,21 @@ class StateMachineReader:
             known = [each.removeprefix(prefix) for each in self._targets] if prefix else self._targets
             fields.mistakes.add(place, fields.mistakes.no_such("state", name, known))
         return "", Group(0, range(0))
+
+
+def _without(states: range, excluded: range) -> list[range]:
+    return [range(states.start, min(states.stop, excluded.start)), range(max(states.start, excluded.stop), states.stop)]
+
+
+def _merged(runs: list[range]) -> tuple[range, ...]:
+    """The same states in order, each once."""
+    merged: list[range] = []
+    for run in sorted(filter(None, runs), key=lambda run: run.start):
+        if merged and run.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, run.stop))
+        else:
+            merged.append(run)
+    return tuple(merged)
 
 
 def one_or_more(fields: DeclaredFields, key: str) -> list[tuple[str, Any]]:

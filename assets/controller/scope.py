@@ -113,7 +113,7 @@ class Scope:
         return ClipUse(text, place, found) if isinstance(found, Clip) else fields.refuse(key, str(found))
 
     def count_rows(self, place: str, rows: int) -> None:
-        """Stop a small file from expanding into huge tables, as many `Any` transitions among many states would."""
+        """Stop a small file from expanding into huge tables, as many events on a blend of many clips would."""
         self._rows += rows
         if self._rows * _BYTES_A_ROW > limits.text_bytes:
             self.mistakes.stop(place, "the controller unfolds to tables larger than gambol.limits.text_bytes")

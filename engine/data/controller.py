@@ -145,7 +145,7 @@ class State(Blend):
 class Transition:
     """A way from some states to another."""
 
-    sources: tuple[int, ...]  # every state it may leave, with `Any` and `Self` already worked out
+    source_runs: tuple[range, ...]  # the states that it may leave, in order, with `Any` and `Self` already worked out
     destination: int
     place: str  # such as "Transitions[2]"
     written_from: tuple[str, ...] = ()  # the full names of states and groups, or "Any" after that of its group
@@ -157,6 +157,13 @@ class Transition:
     sync: bool = False  # by phase
     sync_feet: bool = False
     inertial: bool = False
+
+    @property
+    def sources(self) -> tuple[int, ...]:
+        return tuple(state for run in self.source_runs for state in run)
+
+    def leaves(self, state: int) -> bool:
+        return any(state in run for run in self.source_runs)
 
 
 @dataclass(frozen=True, slots=True)

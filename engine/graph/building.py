@@ -60,6 +60,7 @@ SHOT = State(name="Shot", loop=False)  # a slot too
 _CUTSCENE = State(name="Cutscene", speed=FloatSource(0.0))
 _ONE_SLOT = Controller("", {}, (), (Layer(BASE_LAYER, (SLOT,), ()),))  # stands in for no controller
 _REST = Clip("", 0.0, None, (), tuple)
+_MOST_COPIES = 16  # of a transition, in the states of one run
 _TABLES_KEPT = 64  # for each graph, beside those that animators are using
 
 Overrides = tuple[tuple[str, Clip], ...]  # sorted by name
@@ -91,7 +92,6 @@ class CompiledGraph:
         self.most_active_clips = max(*map(_most_active_clips, self.states), min(len(self._cues), MAX_ACTIVE_CLIPS))
         self._scratch = scratch_for(self.skeleton.pose_size, self.most_active_clips)
         self.state_indices: list[dict[str, int]] = []  # for each layer, into `states`
-        self.transitions: list[Span[TransitionDef]] = []  # each layer's, of which its states hold copies
         with_overlays = replace(self.definition, layers=self.layers)
         self.used_clips, masks = resolve(with_overlays, replace(model, clips=clip_source.clips))
         self.layout = _lay_out_state(with_overlays)
@@ -174,27 +174,35 @@ class CompiledGraph:
             row.root_weight = mask[self.root] if self.root is not None and self.root >= 0 else mask.min(initial=1)
         _set_source(row.weight, layer.weight)
 
-        table = self._build_transitions(layer, first_state)
-        self.transitions.append(table)
-        leaving: list[list[int]] = [[] for _ in layer.states]
-        for number, transition in enumerate(layer.transitions):
-            for source in transition.sources:
-                leaving[source].append(number)
-        synced = {end for each in layer.transitions if each.sync_feet for end in (*each.sources, each.destination)}
+        row.transitions = self._build_transitions(layer, first_state)
+        leaving, shared = _by_source(layer, row.transitions.array, first_state)
+        row.shared_transitions = Span(shared)
+        has_end_transitions = np.zeros(len(layer.states), bool)
+        is_synced = np.zeros(len(layer.states), bool)
+        for transition in layer.transitions:
+            for run in transition.source_runs if transition.at_end or transition.sync_feet else ():
+                has_end_transitions[run.start : run.stop] |= transition.at_end
+                is_synced[run.start : run.stop] |= transition.sync_feet
+            is_synced[transition.destination] |= transition.sync_feet
         for number, state in enumerate(layer.states):
-            self._sources.append(StateSource(state, layer.additive, number in synced, self._window_inputs))
-            self._build_state(self.data.states[first_state + number], state, layer, Span(table.array[leaving[number]]))
+            self._sources.append(StateSource(state, layer.additive, bool(is_synced[number]), self._window_inputs))
+            state_row = self.data.states[first_state + number]
+            state_row.transitions = Span(leaving[number])
+            state_row.has_end_transitions = has_end_transitions[number]
+            self._build_state(state_row, state, layer)
 
     def _build_transitions(self, layer: Layer, first_state: int) -> Span[TransitionDef]:
         table = Span.of(TransitionDef, len(layer.transitions))
-        for row, transition in zip(table, layer.transitions, strict=True):
+        for number, (row, transition) in enumerate(zip(table, layer.transitions, strict=True)):
+            row.number = number
+            row.end_source = len(self.states)
             _set_condition(row, transition.when, self.definition)
             row.destination = first_state + transition.destination
             for name in ("fade", "after", "at_end", "sync", "sync_feet", "inertial"):
                 setattr(row, name, getattr(transition, name))
         return table
 
-    def _build_state(self, row: StateDef, state: State, layer: Layer, transitions: Span[TransitionDef]) -> None:
+    def _build_state(self, row: StateDef, state: State, layer: Layer) -> None:
         leaves = state.leaves
         row.first_clip = self._clip_count if leaves else REST_CLIP
         row.clip_count = len(leaves)
@@ -209,8 +217,6 @@ class CompiledGraph:
         row.is_announced = state is not SLOT
         row.has_events = state is SHOT or any(point.events for point in leaves)
         row.has_windows = state is SHOT or bool(state.windows)
-        row.transitions = transitions
-        row.has_end_transitions = bool(transitions.array["at_end"].any())
         _set_source(row.speed, state.speed)
 
     def _build_nodes(self, state: State, layer: Layer, first_clip: int) -> int:
@@ -266,6 +272,24 @@ def _lay_out_state(controller: Controller) -> StateLayout:
     return layout
 
 
+def _by_source(layer: Layer, table: np.ndarray, first_state: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """Copies of the transitions: each state's own, and one for each long run of states, such as `Any` gives."""
+    own: list[list[int]] = [[] for _ in layer.states]
+    runs: list[tuple[int, int, int]] = []
+    for number, transition in enumerate(layer.transitions):
+        for run in transition.source_runs:
+            if len(run) > _MOST_COPIES:
+                runs.append((number, first_state + run.start, first_state + run.stop))
+            else:
+                for state in run:
+                    own[state].append(number)
+    numbers, starts, ends = np.array(runs, np.intp).reshape(-1, 3).T
+    shared = table[numbers]
+    shared["first_source"] = starts
+    shared["end_source"] = ends
+    return [table[each] for each in own], shared
+
+
 def _set_condition(row: TransitionDef, condition: Condition, controller: Controller) -> None:
     parameters = len(controller.parameters)
     first_inputs = {Op.PARAMETER: 0, Op.TRIGGER: parameters, Op.WINDOW: parameters + len(controller.triggers)}
@@ -283,7 +307,9 @@ def _set_condition(row: TransitionDef, condition: Condition, controller: Control
 def _overlay_layer(overlay: Overlay) -> Layer:
     if overlay.cues:
         return Layer(overlay.name, (_CUTSCENE,), ())
-    return Layer(overlay.name, (OFF, SHOT), (Transition((1,), 0, "", at_end=True),), mask=dict(overlay.mask) or None)
+    return Layer(
+        overlay.name, (OFF, SHOT), (Transition((range(1, 2),), 0, "", at_end=True),), mask=dict(overlay.mask) or None
+    )
 
 
 def _set_source(row: FloatSourceDef, source: FloatSource) -> None:

@@ -98,6 +98,9 @@ class Node(Struct):
 class TransitionDef(Struct):
     guards: Span[Guard]  # unless all pass, the condition cannot hold
     condition: Span[Instruction]
+    number: int  # in its layer, which is the order in which they are tried
+    first_source: int  # it leaves the graph's states from this one up to the next
+    end_source: int
     destination: int  # in the graph's states
     fade: float  # seconds
     after: float  # passes that must have played
@@ -121,12 +124,14 @@ class StateDef(Struct):
     has_end_transitions: bool
     speed: FloatSourceDef
     cues: Span[CueDef]  # of a cutscene
-    transitions: Span[TransitionDef]  # that leave it, in the order they are tried
+    transitions: Span[TransitionDef]  # in order: those that leave it, apart from its layer's `shared_transitions`
 
 
 @struct
 class LayerDef(Struct):
     state_count: int
+    transitions: Span[TransitionDef]  # by their numbers
+    shared_transitions: Span[TransitionDef]  # in order: those that leave too many states for each to hold a copy
     mask: Span[Float32]
     root_weight: float  # of the mask, at the root-motion node
     weight: FloatSourceDef

@@ -67,7 +67,7 @@ class _LayerReport:
             past = self._verdicts(log.state, inputs, log.played, log.finished)
             lines += [f"  The last tick tried, from {self._name(log.state)}:", *past]
         if log.has_ticked and log.ended_state != NONE:
-            _, transition = self._leaving(log.ended_state)[log.ended_transition]
+            transition = self._definition.transitions[log.ended_transition]
             lines.append(f"  Then its clip ended, and it took {self._title(log.ended_state, transition)}.")
 
         inputs = [value_of(parameter) for parameter in row.parameters]
@@ -107,7 +107,7 @@ class _LayerReport:
 
     def _leaving(self, state: int) -> list[tuple[int, Transition]]:
         source = state - min(self._graph.state_indices[self._index].values())
-        return [(number, each) for number, each in enumerate(self._definition.transitions) if source in each.sources]
+        return [(number, each) for number, each in enumerate(self._definition.transitions) if each.leaves(source)]
 
     def _title(self, state: int, transition: Transition) -> str:
         own = self._name(state)
@@ -120,7 +120,7 @@ class _LayerReport:
         lines = []
         decided = False
         for number, transition in self._leaving(state):
-            row = self._graph.transitions[self._index][number]
+            row = self._graph.data.layers[self._index].transitions[number]
             is_true = condition_holds(row, values, self._graph.data.condition_stack)
             text = transition.when.text
             when = [f"`{text}` is {str(is_true).lower()}{self._operands(transition, values)}"] if text else []

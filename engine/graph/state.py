@@ -108,7 +108,7 @@ class Fade(State):
 
 @state
 class TransitionLog(State):
-    """How a layer's transitions fared in the last tick. Each is an index into those that leave a state."""
+    """How a layer's transitions fared in the last tick. Each goes by its number in the layer."""
 
     has_ticked: bool
     was_skipped: bool

@@ -197,9 +197,16 @@ def test_a_review_finds_markers_past_a_clips_end_and_a_sync_without_footfalls():
 
 
 def test_a_small_file_cannot_unfold_into_huge_tables():
-    states = [{"Name": f"S{n}"} for n in range(2000)]
+    blend = {"X": "Speed", "Clips": [{"Clip": "Idle", "X": n} for n in range(256)]}
+    state = {"Name": "S", "Blend": blend, "Events": [{"Time": 0, "Function": "f"}] * 5000}
     with pytest.raises(AssetError, match="unfolds to tables larger"):
-        read({"States": states, "Transitions": [{"From": "Any", "To": "S0"}] * 2000})
+        read({"Parameters": {"Speed": 0}, "States": [state]})
+
+
+def test_many_any_transitions_among_many_states_do_not_unfold():
+    states = [{"Name": f"S{n}"} for n in range(2000)]
+    (base,) = read({"States": states, "Transitions": [{"From": "Any", "To": "S7"}] * 2000}).layers
+    assert base.transitions[-1].source_runs == (range(7), range(8, 2000))
 
 
 def test_the_schema_has_the_keys_and_modes_of_the_reader():

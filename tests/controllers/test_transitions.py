@@ -393,3 +393,22 @@ def test_the_knight_runs_jumps_fights_and_dies_by_parameters_alone():
         visited += [change.state for change in gambol.install().state_changes]
     assert " ".join(visited) == "Idle Walk Run Leap Air Land Idle Chop Stab Idle Flinch Dead"
     assert hits == ["Chop", "Stab"] and knight.finished and knight.node_matrix("head")[3].y < 0.7
+
+
+def test_the_first_open_transition_wins_among_many_states():
+    random = np.random.default_rng(3)
+    names = [f"S{number}" for number in range(60)]
+    rules = [
+        (random.choice(["Any", *names[::12]]).item(), random.choice(names[::6]).item(), int(random.integers(8)))
+        for _ in range(40)
+    ]
+    transitions = [{"From": source, "To": to, "When": f"Speed == {value}"} for source, to, value in rules]
+    gambol.install()
+    controller = {"Parameters": {"Speed": 0}, "States": [{"Name": each} for each in names], "Transitions": transitions}
+    animator = esper.component_for_entity(gambol.spawn(gambol.sample_model(), controller=controller), gambol.Animator)
+    for speed in random.integers(8, size=100).tolist():
+        now = animator.state
+        opened = (to for source, to, value in rules if value == speed and source in (now, "Any" * (to != now)))
+        animator.set("Speed", speed)
+        esper.process(0.01)
+        assert animator.state == next(opened, now)

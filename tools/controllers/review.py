@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...assets.controller import read_draft
 from ...assets.json_text import Mistakes
 from ...engine.data.clip import Clip
-from ...engine.data.controller import ClipUse, Controller, Layer, State
+from ...engine.data.controller import ClipUse, Controller, Layer, State, Transition
 from ...engine.data.model import Model
 from ...engine.errors import AssetError, GambolError, UnknownNameError
 from ...engine.graph.resolve import clip_uses, own_clip, resolve
@@ -59,16 +61,21 @@ def _needs_model(controller: Controller) -> bool:
 
 
 def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
-    exits: dict[int, set[int]] = {}
+    exits: dict[int, list[int]] = {}
+    from_many: list[Transition] = []
     for transition in layer.transitions:
-        for source in transition.sources:
-            exits.setdefault(source, set()).add(transition.destination)
+        if sum(map(len, transition.source_runs)) > _MOST_LISTED_APART:
+            from_many.append(transition)
+        else:
+            for source in transition.sources:
+                exits.setdefault(source, []).append(transition.destination)
     reached = {layer.start}
     frontier = [layer.start]
-    while frontier:
-        new = exits.get(frontier.pop(), set()) - reached
+    for state in frontier:
+        new = {*exits.get(state, ()), *(each.destination for each in from_many if each.leaves(state))} - reached
         reached |= new
         frontier += new
+        from_many = [each for each in from_many if each.destination not in reached]
     lost = {index: f'"{state.name}"' for index, state in enumerate(layer.states) if index not in reached and state.name}
     start = layer.states[layer.start].name if lost else ""
     if len(lost) > _MOST_LISTED_APART:
@@ -80,17 +87,19 @@ def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
 
 
 def _unused_transitions(layer: Layer) -> Iterator[str]:
-    always_left: dict[int, str] = {}  # a state, to the transition that leaves it at once
-    for transition in layer.transitions if layer.states else ():
-        sources = transition.sources
+    always_left = np.full(len(layer.states), -1)  # for each state, the transition that leaves it at once
+    loops = np.array([state.loop for state in layer.states])
+    for number, transition in enumerate(layer.transitions if layer.states else ()):
+        runs = [slice(run.start, run.stop) for run in transition.source_runs]
         place = transition.place
-        if sources and all(source in always_left for source in sources):
-            yield f"{place}: is never taken, because {always_left[sources[0]]} comes first and always holds"
-        elif sources and transition.after > 1 and not any(layer.states[source].loop for source in sources):
+        if runs and all(always_left[run].min() >= 0 for run in runs):
+            earlier = layer.transitions[always_left[runs[0].start]].place
+            yield f"{place}: is never taken, because {earlier} comes first and always holds"
+        elif runs and transition.after > 1 and not any(loops[run].any() for run in runs):
             yield f'{place}.After: is a share of the clip, not seconds, and a clip with "Loop": false ends at 1'
         if not (transition.when.text or transition.at_end or transition.after):
-            for source in sources:
-                always_left.setdefault(source, place)
+            for run in runs:
+                always_left[run] = np.where(always_left[run] < 0, number, always_left[run])
 
 
 def _late_events(state: State, model: Model | None) -> Iterator[str]:

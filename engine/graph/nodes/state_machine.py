@@ -10,7 +10,7 @@ from ...tick import TickContext
 from ..active_clips import active_clips, heaviest
 from ..animator_data import AnimatorData, state_of, timing_clip
 from ..conditions import holds, passes_guards, use_triggers
-from ..definitions import NONE, REST_CLIP
+from ..definitions import NONE, REST_CLIP, TransitionDef
 from ..events import STATE_CHANGE, Segment, make_sweep, queue_clip_events, queue_event, queue_state_events, tick_seconds
 from ..fades import keep_in_step, start_transition
 from ..parameters import show_triggers
@@ -72,18 +72,28 @@ def _first_open_transition(
         show_windows(animator, index if has_ended else NONE)
     inputs = animator.condition_inputs
     stack = animator.graph.condition_stack
-    for number, transition in enumerate(state_of(animator, animator.layers[index].current).transitions):
-        is_due = (has_ended if transition.at_end else not only_at_end) and played >= transition.after
-        if is_due and passes_guards(transition, inputs) and holds(transition.condition, inputs, stack):
-            return number
-    return NONE
+    playback = animator.layers[index].current
+    first = NONE
+    for table in (state_of(animator, playback).transitions, animator.graph.layers[index].shared_transitions):
+        for transition in table:
+            is_due = (has_ended if transition.at_end else not only_at_end) and played >= transition.after
+            is_open = is_due and passes_guards(transition, inputs) and _leaves(transition, playback)
+            if is_open and holds(transition.condition, inputs, stack):
+                first = transition.number if first == NONE else min(first, transition.number)
+                break
+    return first
+
+
+@inline
+def _leaves(transition: TransitionDef, playback: StatePlayback) -> bool:
+    return transition.first_source <= playback.state < transition.end_source
 
 
 @routine
 def _take_transition(
     tick: TickContext, animator: AnimatorData, index: int, work: Workspace, number: int, offset: float
 ) -> None:
-    transition = state_of(animator, animator.layers[index].current).transitions[number]
+    transition = animator.graph.layers[index].transitions[number]
     if animator.may_have_triggers:
         show_triggers(animator, index, tick_seconds(animator, offset))
         use_triggers(animator, index, transition.condition)
@@ -133,19 +143,20 @@ def _plan_clip_end(tick: TickContext, animator: AnimatorData, index: int, offset
         played = played_after(playback, time_to_end(playback))
         log.due_transition = _first_open_transition(animator, index, offset + wait, played, True, True)
         if log.due_transition != NONE or (
-            is_cyclic(playback) and wait < seconds_left and _may_open(animator, playback)
+            is_cyclic(playback) and wait < seconds_left and _may_open(animator, index, playback)
         ):
             log.time_to_split = wait
 
 
 @inline
-def _may_open(animator: AnimatorData, playback: StatePlayback) -> bool:
+def _may_open(animator: AnimatorData, index: int, playback: StatePlayback) -> bool:
     """Whether an AtEnd transition that is shut at this seam could be open at a later one of the same tick."""
     may_change = False
     for trigger in animator.triggers:
         may_change |= trigger.hold > 0.0
-    for transition in state_of(animator, playback).transitions:
-        may_change |= transition.at_end and transition.after > playback.played
+    for table in (state_of(animator, playback).transitions, animator.graph.layers[index].shared_transitions):
+        for transition in table:
+            may_change |= transition.at_end and transition.after > playback.played and _leaves(transition, playback)
     return may_change
 
 
