@@ -13,8 +13,11 @@ from harness.processes import in_new_process
 from harness.shared import CHECKOUT
 from workloads import (
     actions,
+    busy_frame,
+    calls,
     crowds,
     features,
+    growth,
     loads,
     memory,
     narrow_vectors,
@@ -47,6 +50,8 @@ BENCHMARKS = {
     "outside-pose": outfits.outside_pose,
     "spawning": crowds.spawning,
     "snapshots": crowds.snapshots,
+    "busy": busy_frame.busy_frame,
+    "ten-times": growth.ten_times,
     "memory": memory.character,
     "allocation": memory.allocation,
     "knight": real_models.knight,
@@ -68,8 +73,9 @@ COMPARED = {
         *("spawning", "snapshots", "knight", "ual", "fox", "memory", "first-play", "clip-bytes"),
     )
 }
+COMPARED["calls"] = calls.calls
 TIME_TARGET = 1.1  # as a ratio to the other build
-OTHER_TARGETS = {"memory": 1.0, "first-play": 1 / 5, "clip-bytes": 1 / 2}
+OTHER_TARGETS = {"memory": 1.0, "first-play": 1 / 5, "clip-bytes": 1 / 2, "calls": None}  # those have their own
 CHART = "docs/images/benchmarks.png"
 
 
@@ -124,8 +130,9 @@ def _cold_starts(ours: builds.Build, theirs: builds.Build) -> Iterator[Figure]:
 
 
 def main() -> int:
+    every = BENCHMARKS | COMPARED
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--only", nargs="+", choices=every, metavar="NAME", help=", ".join(every))
     parser.add_argument("--chart", type=Path, metavar="FILE", help=f"draw the chart here; a whole run draws {CHART}")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the table here too")
     parser.add_argument("--against", metavar="DIR_OR_COMMIT", help="compare with another build; 0.1 is 5ad68a4")
@@ -134,7 +141,7 @@ def main() -> int:
     known = ["startup", *COMPARED] if options.against else [*BENCHMARKS]
     names = [*dict.fromkeys(options.only or known)]
     if not set(names) <= set(known):
-        parser.error(f"--against compares only these: {', '.join(known)}")
+        parser.error(f"{'with' if options.against else 'without'} --against, choose from: {', '.join(known)}")
     if options.rounds < 1:
         parser.error("--rounds must be 1 or more")
     if options.against and options.chart:

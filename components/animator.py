@@ -17,11 +17,11 @@ from ..engine.data.controller import BASE_LAYER, Controller, EventKey
 from ..engine.data.model import Model
 from ..engine.data.overlay import MAX_SPEED, Overlay
 from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
+from ..engine.graph.added_events import AddedEvents
 from ..engine.graph.animator_data import AnimatorData
 from ..engine.graph.building import SLOT, CompiledGraph, Overrides
 from ..engine.graph.cache import compiled_graph
-from ..engine.graph.clip_table import SlotClip, clip_events
-from ..engine.graph.definitions import ClipEvent
+from ..engine.graph.clip_table import SlotClip
 from ..engine.graph.explain import explain
 from ..engine.graph.instance import GraphInstance
 from ..engine.graph.overlays import fits, is_idle, is_playing_shot, start_shot
@@ -35,7 +35,7 @@ from ..engine.modifiers.base import Modifier
 from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, OUTSIDE_POSES, ModifierStack
 from ..engine.native.pool import Pool
 from ..engine.native.state import LARGEST, restore_row
-from ..engine.native.structs import Float32, Span, dtype_of
+from ..engine.native.structs import Float32, Span
 from ..engine.outside_poses import OutsidePose
 from ..engine.pose.layout import MATRIX
 from ..engine.pose.release import fade_out
@@ -57,7 +57,7 @@ from .world.spares import add_spare, discard_spare
 from .world.state import Component, WorldState, current_world, existing_world
 
 ClipSource = Clip | str | int
-_rows = Pool(AnimatorData)
+_rows = Pool(AnimatorData, AnimatorSettings(speed=1.0, apply_root_motion=True))
 _OVERLAYS_KEPT = 8
 _SLOT_CLIPS_KEPT = 128
 
@@ -104,18 +104,16 @@ class Animator(Component):
         model = as_model(model)
         graph = compiled_graph(model, as_controller(controller), root_of(model, root_motion), model)
         self._row = _rows.take()
-        self._row.speed = 1.0
-        self._row.pose_interval = 1
-        self._row.apply_root_motion = True
+        self._row.unscaled = bool(unscaled)
+        self._row.pose_interval = as_count(pose_interval, "pose_interval")
         self._listeners: Listeners | None = None
-        self._added_events: tuple[tuple[Clip, EventKey], ...] = ()
+        self._added_events: AddedEvents | None = None
         self._handles: dict[int, NodeHandle] | None = None
         self._modifiers = NO_MODIFIERS
         self._outside_pose: OutsidePose | None = None
         self._use(GraphInstance(graph, self._row, checked_overrides(graph, overrides) if overrides else ()))
-        self.speed = speed
-        self.unscaled = unscaled
-        self.pose_interval = pose_interval
+        if as_number(speed, "speed") != 1.0:
+            self.speed = speed
         found = None if clip is None else self._find_clip(clip)
         if graph.states[0] is SLOT:
             self._instance.play(0, 0, clip=self._instance.clip_index(SlotClip(found)), loop=bool(loop))
@@ -444,13 +442,14 @@ class Animator(Component):
         time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
         if not isinstance(name, str) or not name or name.startswith("_"):
             raise ArgumentError(f"an event's name must be text that does not start with an underscore, not {name!r}")
-        self._set_added_events((*self._added_events, (found, EventKey(time, name, args))))
+        self._add_events([(found, EventKey(time, name, args))], self._added_events)
 
-    def _set_added_events(self, events: tuple[tuple[Clip, EventKey], ...]) -> None:
-        """Their numbers are negative, to tell them from the graph's."""
-        self._added_events = events
-        rows = [clip_events(clip, [(key.time, ~n)], id(clip)).array for n, (clip, key) in enumerate(events)]
-        self._row.added_events = Span(np.concatenate([np.zeros(0, dtype_of(ClipEvent)), *rows]))
+    def _add_events(self, events: Iterable[tuple[Clip, EventKey]], to: AddedEvents | None) -> None:
+        added = to or AddedEvents()
+        for clip, key in events:
+            added.add(clip, key)
+        self._row.added_events = added.span
+        self._added_events = added
 
     # Root motion
 
@@ -713,7 +712,8 @@ class Animator(Component):
         if instance.graph.model is not before.model:
             self._handles = None
             self._set_outside_pose(self._outside_pose and self._outside_pose.carried_to(self.model))
-        self._set_added_events(tuple((successor(clip, before, instance), key) for clip, key in self._added_events))
+        if self._added_events:
+            self._add_events([(successor(clip, before, instance), key) for clip, key in self._added_events.keys], None)
         if world:
             self._on_added(world)
             world.relink([self._entity])

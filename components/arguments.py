@@ -8,14 +8,17 @@ import esper
 from pyglm import glm
 
 from ..engine.errors import ArgumentError
-from ..engine.math.geometry import Quat, Vec3, from_euler, normalize
+from ..engine.math.geometry import Quat, Vec3, from_euler
 
 LARGEST_FLOAT32 = 3.4028234e38
 QUATERNIONS = (glm.quat, glm.dquat)
+_new: Any = tuple.__new__  # makes a NamedTuple in a third of the time
 
 
 def as_number(value: Any, what: str, *, least: float = -math.inf, most: float = math.inf) -> float:
     """A finite number in a range."""
+    if type(value) is float and least <= value <= most and value - value == 0.0:
+        return value
     try:
         number = float(value) if hasattr(value, "__float__") else math.nan
     except (TypeError, ValueError, OverflowError):
@@ -37,7 +40,7 @@ def as_vector(value: Any, what: str, most: float = LARGEST_FLOAT32) -> Vec3:
     try:
         x, y, z = value
         if math.fabs(x) <= most and math.fabs(y) <= most and math.fabs(z) <= most:
-            return Vec3(float(x), float(y), float(z))
+            return _new(Vec3, (float(x), float(y), float(z)))
     except (TypeError, ValueError, OverflowError):
         pass
     raise ArgumentError(f"{what} must be three finite numbers, not {value!r}")
@@ -51,9 +54,11 @@ def as_scale(value: Any, what: str) -> Vec3:
 def as_rotation(value: Any, what: str) -> Quat:
     """A `glm.quat`, or Euler degrees."""
     if isinstance(value, QUATERNIONS):
-        if not 1e-30 < math.hypot(value.x, value.y, value.z, value.w) < math.inf:
+        x, y, z, w = value.x, value.y, value.z, value.w
+        length = math.hypot(x, y, z, w)
+        if not 1e-30 < length < math.inf:
             raise ArgumentError(f"{what} must be a quaternion of finite length above 0, not {value!r}")
-        return normalize(Quat(value.x, value.y, value.z, value.w))
+        return _new(Quat, (x / length, y / length, z / length, w / length))
     return from_euler(as_angles(value, what))
 
 

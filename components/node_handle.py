@@ -15,7 +15,7 @@ from ..engine.modifiers.stack import ModifierStack
 from ..engine.native.structs import Float32, Span
 from ..engine.pose.skeleton import skeleton_of
 from .animator_layer import HasGraph
-from .arguments import LARGEST_FLOAT32, as_number, as_rotation, as_scale, as_vector
+from .arguments import LARGEST_FLOAT32, QUATERNIONS, as_number, as_rotation, as_scale, as_vector
 from .guarded import Guarded
 from .live_vector import HasVectors, live_vector
 
@@ -26,6 +26,10 @@ _PATHS = {
     "scale": "scale",
     "weights": "weights",
 }
+
+
+def _as_float32(value: float) -> float:
+    return value if abs(value) <= LARGEST_FLOAT32 else math.copysign(LARGEST_FLOAT32, value)
 
 
 class _Posed(HasGraph, Protocol):
@@ -95,10 +99,17 @@ class NodeHandle(Guarded, HasVectors):
         driven = instance.driven.array[floats].tolist()
         return driven if driven and not math.isnan(sum(driven)) else previewed_pose(instance)[floats].tolist()
 
-    def _write(self, name: str, values: Sequence[float], element: int | slice = slice(None)) -> None:
-        floats, stride = self._driven(name)
-        floats.array[::stride][element] = np.clip(values, -LARGEST_FLOAT32, LARGEST_FLOAT32)
-        self._changed_at[name] = self._animator._instance.row.times_posed
+    def _write(self, name: str, values: Sequence[float]) -> None:
+        floats = self._floats(name)
+        instance = self._animator._instance
+        instance.driven_pose().array[floats] = (*values,)  # numpy is slow with any other kind of tuple
+        self._changed_at[name] = instance.row.times_posed
+
+    def _write_element(self, name: str, index: int, value: float) -> None:
+        floats = self._floats(name)
+        instance = self._animator._instance
+        instance.driven_pose().array[floats.start + index * floats.step] = _as_float32(value)
+        self._changed_at[name] = instance.row.times_posed
 
     def _euler(self, rotation: Sequence[float]) -> Sequence[float]:
         """A rotation in degrees: as they were written, if those still give it."""
@@ -128,7 +139,7 @@ class NodeHandle(Guarded, HasVectors):
     @rotation.setter
     def rotation(self, value: Any) -> None:
         self._write("rotation", as_rotation(value, "rotation"))
-        if not isinstance(value, glm.quat | glm.dquat):
+        if not isinstance(value, QUATERNIONS):
             self._given_angles().array[:] = as_vector(value, "rotation")
 
     @property
@@ -158,7 +169,7 @@ class NodeHandle(Guarded, HasVectors):
     def weights(self, values: Sequence[float]) -> None:
         if len(values) != len(self.weights):
             raise ArgumentError(f'node "{self.name}" has {len(self.weights)} morph weights, not {len(values)}')
-        self._write("weights", [as_number(value, "a morph weight") for value in values])
+        self._write("weights", [_as_float32(as_number(value, "a morph weight")) for value in values])
 
     def release(self, property: str | None = None, *, fade: float = 0.0) -> None:
         """Give one property, or all, back to the clip, over `fade` seconds. All includes a hold by `set_pose`."""
@@ -180,6 +191,8 @@ class NodeHandle(Guarded, HasVectors):
 class MorphWeights(Sequence[float]):
     """A live view of one node's morph weights."""
 
+    __slots__ = ("_node", "names")
+
     def __init__(self, node: NodeHandle) -> None:
         self._node = node
         self.names = node._model.nodes[node.index].morph_names
@@ -187,9 +200,9 @@ class MorphWeights(Sequence[float]):
     def _index(self, key: int | str) -> int:
         if isinstance(key, str) and key and key in self.names:
             return self.names.index(key)
-        if isinstance(key, str) or not -len(self) <= key < len(self):
+        if isinstance(key, str) or not -len(self.names) <= key < len(self.names):
             raise UnknownNameError(f'node "{self._node.name}": {no_such("morph target", key, self.names)}')
-        return key
+        return key % len(self.names)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -205,7 +218,7 @@ class MorphWeights(Sequence[float]):
         return self._node._read("weights")[key if isinstance(key, slice) else self._index(key)]
 
     def __setitem__(self, key: int | str, value: float) -> None:
-        self._node._write("weights", as_number(value, "a morph weight"), self._index(key))  # pyright: ignore[reportArgumentType]
+        self._node._write_element("weights", self._index(key), as_number(value, "a morph weight"))
 
     def __repr__(self) -> str:
         return repr(list(self))

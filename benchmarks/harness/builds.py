@@ -9,7 +9,7 @@ import tarfile
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from subprocess import PIPE
@@ -102,8 +102,8 @@ def installed(source: str) -> Iterator[Build]:
         yield Build(source, folder)
 
 
-def compare(benchmark: Benchmark, ours: Build, theirs: Build, *, rounds: int, target: float) -> Iterator[Figure]:
-    """Each figure's best in our build, against its best in theirs.
+def compare(benchmark: Benchmark, ours: Build, theirs: Build, *, rounds: int, target: float | None) -> Iterator[Figure]:
+    """Each figure's best in our build, against its best in theirs. Without a `target`, each keeps its own.
 
     A round is a fresh process for each build. The two take turns every few ticks, so a slow spell falls on both.
     """
@@ -116,6 +116,6 @@ def compare(benchmark: Benchmark, ours: Build, theirs: Build, *, rounds: int, ta
     for pair in zip(*(zip(*side, strict=True) for side in runs), strict=True):
         our_best, their_best = (min(figures, key=lambda figure: figure.ours) for figures in pair)
         note = f"ours: {our_best.note}\n    theirs: {their_best.note}" if our_best.note else ""
-        yield Figure(
-            our_best.workload, our_best.ours, theirs.name, their_best.ours, target=target, unit=our_best.unit, note=note
+        yield replace(
+            our_best, against=theirs.name, theirs=their_best.ours, target=target or our_best.target, note=note
         )

@@ -1,6 +1,7 @@
 """What the calls that a game makes on every frame cost. They are held against the released build, with --against."""
 
 import gc
+import math
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -109,11 +110,9 @@ def _morph() -> Iterator[Any]:
 
 @_workload("play with a new fade", 3)
 def _play() -> Iterator[Any]:
-    animators = [*map(_animator, _knights())]
-    for animator in animators:
-        animator.play("Running_A", fade=0.1)
-    esper.process(1.0)
-    yield lambda: [animator.play("Idle", fade=0.2) for animator in animators]
+    animators = [*map(_animator, _knights(COUNT + 1))]
+    animators.pop().play("Running_A")  # so that the clip is prepared
+    yield lambda: [animator.play("Running_A", fade=0.2) for animator in animators]
     assert all(animator.fading for animator in animators)
 
 
@@ -170,7 +169,7 @@ def seconds(workload: Workload) -> float:
 
 
 def calls() -> Iterator[Figure]:
-    """Against itself, unless another build takes turns with it."""
+    """Each figure's target is a share of the other build's time, which `builds.compare` puts in."""
     for name, times_faster, count, workload in WORKLOADS:
         (best,) = race(lambda workload=workload: seconds(workload))
-        yield Figure(name, best / count, "itself", best / count, target=1 / times_faster)
+        yield Figure(name, best / count, "another build", math.nan, target=1 / times_faster)

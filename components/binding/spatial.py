@@ -131,7 +131,7 @@ class NodeProperty(_Spatial):
         if self.index is None:
             setattr(self.holder, self.field, value)
         elif self.field != "rotation":  # the other elements keep following the clip
-            self.holder._write(self.field, value, self.index)
+            self.holder._write_element(self.field, self.index, value)
         else:
             angles = [*self.holder._euler(self.holder._read_before_ik("rotation"))]
             angles[self.index] = value

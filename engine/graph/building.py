@@ -4,7 +4,8 @@ import ctypes
 import itertools
 import json
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from msgspec.structs import astuple
@@ -123,6 +124,12 @@ class CompiledGraph:
 
         self.clip_table = self._build_table(())
         self._overridden_tables: SharedCache[ClipTable] = SharedCache(_TABLES_KEPT)
+        self._longer_tables: WeakValueDictionary[Any, ClipTable] = WeakValueDictionary()
+        # The spans of an animator's row that lie in its state: each one's name, offset in bytes, and length.
+        self.state_spans = [
+            (name, 8 * self.layout.starts.get(name, 0), len(self.layout.group(name)))
+            for name in ("layers", "parameters", "triggers", "condition_inputs")
+        ]
         self.state_pool = Pool(ctypes.c_int64 * self.layout.words)
         self.parameter_words = {name: entry.offset for name, entry in self.layout.group("parameters").items()}
         self.has_fades = any(each.fade > 0 for each in transitions)
@@ -140,6 +147,16 @@ class CompiledGraph:
         if clip not in self._slot_rows:
             self._slot_rows[clip] = graph_clip(clip, self.model, self.root)
         return TableEntry(clip, self._slot_rows[clip], clip.label, (), wanted)
+
+    def longer_table(self, table: ClipTable, wanted: SlotClip) -> ClipTable:
+        """With one more clip. Animators that have played the same clips in the same order share one."""
+        key = None if wanted.events or wanted.windows else (table.number, wanted.clip)
+        longer = self._longer_tables.get(key)
+        if longer is None:
+            longer = ClipTable([*table.entries, self.slot_entry(wanted)])
+            if key:
+                self._longer_tables[key] = longer
+        return longer
 
     def table_with(self, overrides: Overrides) -> ClipTable:
         """Animators with the same overrides share one."""

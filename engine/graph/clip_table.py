@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..data.controller import EventKey, Window
 from ..math.crossing import TOLERANCE
 from ..native.structs import Span, dtype_of
 from .definitions import ClipEvent, GraphClip
+
+_table_numbers = count()
 
 
 class SlotClip(NamedTuple):
@@ -33,13 +36,19 @@ class TableEntry(NamedTuple):
 class ClipTable:
     """Immutable. Animators share their graph's, until one plays a clip in a slot and takes a longer one."""
 
-    __slots__ = ("__weakref__", "entries", "span")
+    __slots__ = ("__weakref__", "_bare_clips", "entries", "number", "span")
 
     def __init__(self, entries: Sequence[TableEntry]) -> None:
         self.entries = tuple(entries)
         self.span: Span[GraphClip] = Span(np.array([entry.row.address for entry in entries], np.uint64))
+        self.number = next(_table_numbers)  # stands for it in a key, without keeping it alive
+        self._bare_clips = {
+            entry.clip: index for index, entry in enumerate(entries) if entry.slot_clip == (entry.clip, (), ())
+        }
 
     def index(self, wanted: SlotClip) -> int | None:
+        if not (wanted.events or wanted.windows):
+            return self._bare_clips.get(wanted.clip)
         for index, entry in enumerate(self.entries):
             if entry.clip is wanted.clip:
                 with suppress(ValueError):  # an event's argument may be an array, which will not say if it is equal

@@ -8,20 +8,23 @@ import numpy as np
 from ..arrays import Floats
 from ..data.clip import Clip
 from ..data.controller import Window
+from ..data.model import Model
 from ..math.geometry import clamp
-from ..native.pool import aligned_floats
+from ..native.pool import FloatPool
 from ..native.state import set_defaults
 from ..native.structs import Span, point_span, span_over
 from ..pose.layout import ModelPose, Pose
+from ..pose.skeleton import skeleton_of
 from .animator_data import AnimatorData
 from .building import CompiledGraph, Overrides
-from .clip_table import ClipTable, SlotClip, TableEntry, clip_identity, name_hash
+from .clip_table import SlotClip, TableEntry, clip_identity, name_hash
 from .definitions import NONE, REST_CLIP, TransitionDef
 from .fades import play
 from .playback import list_active_clips
 from .state import LayerState, StatePlayback
 
 _NO_POSE: Pose = Span(np.zeros(0, np.float32))
+_WORD = np.dtype(np.int64)
 _LAYER_BYTES = ctypes.sizeof(LayerState)
 
 
@@ -34,7 +37,7 @@ class GraphInstance:
         self.graph = graph
         self.overrides: Overrides = ()
         self.clips = graph.clip_table
-        self.state: Span[int] = span_over(graph.state_pool.take(), np.int64)
+        self.state: Span[int] = span_over(graph.state_pool.take(), _WORD)
         self.model_pose: ModelPose = graph.skeleton.model_poses.take()
         self.local_pose = self.driven = self.frozen_poses = _NO_POSE
         if graph.initial_state is None:  # worked out once, because spawning is frequent
@@ -65,16 +68,18 @@ class GraphInstance:
 
     def attach(self, row: AnimatorData) -> None:
         """Point a row at this memory. It holds bare addresses, so whoever keeps the row must keep the instance."""
+        is_in_use = row._graph != 0  # or else its spans are still empty
         self.row = row
         row.graph = self.graph.data
         row.overrides_hash = name_hash([(n, clip_identity(c)) for n, c in self.overrides]) if self.overrides else 0
         for name in ("state", "model_pose", "local_pose", "driven", "frozen_poses"):
             span = getattr(self, name)
-            point_span(row, name, span.address, span.length)
+            if span.length or is_in_use:
+                point_span(row, name, span.address, span.length)
         point_span(row, "clips", self.clips.span.address, self.clips.span.length)
-        layout = self.graph.layout
-        for name in ("layers", "parameters", "triggers", "condition_inputs"):
-            point_span(row, name, self.state.address + 8 * layout.starts.get(name, 0), len(layout.group(name)))
+        for name, offset, length in self.graph.state_spans:
+            if length or is_in_use:
+                point_span(row, name, self.state.address + offset, length)
 
     def take_buffers(self, before: "GraphInstance") -> None:
         """Keep the pose of the instance that this one replaces, and its driven values, which tweens write to."""
@@ -104,7 +109,10 @@ class GraphInstance:
         """Go to a state. A slot takes a clip. By default the state says whether to loop."""
         if fade > 0:
             self._allocate_frozen_poses()
-        transition = TransitionDef(destination=state, fade=fade, inertial=inertial)
+        transition = TransitionDef()
+        transition.destination = state
+        transition.fade = fade
+        transition.inertial = inertial
         loop = self.graph.states[state].loop if loop is None else loop
         play(self.row, index, self.graph.workspace, transition, clip, loop)
 
@@ -113,7 +121,7 @@ class GraphInstance:
         index = self.clips.index(wanted)
         if index is None:
             index = len(self.clips.entries)
-            self.clips = ClipTable([*self.clips.entries, self.graph.slot_entry(wanted)])
+            self.clips = self.graph.longer_table(self.clips, wanted)
             point_span(self.row, "clips", self.clips.span.address, self.clips.span.length)
         return index
 
@@ -158,15 +166,23 @@ class GraphInstance:
 
     def driven_pose(self) -> Pose:
         if self.driven is _NO_POSE:
-            self.driven = Span(aligned_floats(self.graph.skeleton.driven_size))
-            self.driven.array[:] = np.nan
+            self.driven = self.graph.model._prepared(_driven_poses).take(filled=False)
+            self.driven.array.fill(np.nan)
             point_span(self.row, "driven", self.driven.address, self.driven.length)
         return self.driven
 
     def keep_local_pose(self) -> Pose:
         """Have each sampled pose stored from now on. Until one is, this holds NaN."""
         if self.local_pose is _NO_POSE:
-            self.local_pose = Span(aligned_floats(self.graph.skeleton.pose_size))
-            self.local_pose.array[:] = np.nan
+            self.local_pose = self.graph.model._prepared(_local_poses).take(filled=False)
+            self.local_pose.array.fill(np.nan)
             point_span(self.row, "local_pose", self.local_pose.address, self.local_pose.length)
         return self.local_pose
+
+
+def _driven_poses(model: Model) -> FloatPool:
+    return FloatPool(skeleton_of(model).driven_size)
+
+
+def _local_poses(model: Model) -> FloatPool:
+    return FloatPool(skeleton_of(model).pose_size)
