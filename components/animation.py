@@ -110,11 +110,12 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         scheduler.pause(self)
         self._tracks = tuple(tracks)
         self._playback.set_tracks(self._tracks)
-        self._writes = tuple(
-            Write(accessor, track, None if track in inactive else scheduler.batch_for(accessor, track.codec))
-            for accessor, track in zip(self._accessors, tracks, strict=False)
-            if not accessor.connect_sinks(track.samplers, track.codec)
-        )
+        writes = []
+        for accessor, track in zip(self._accessors, tracks):  # noqa: B905 (there may be no tracks)
+            if not accessor.connect_sinks(track.samplers, track.codec):
+                batch = None if track in inactive else scheduler.batch_for(accessor, track.codec)
+                writes.append(Write(accessor, track, batch))
+        self._writes = tuple(writes)
         if was_moving:
             scheduler.resume(self)
 

@@ -74,9 +74,17 @@ def digest_of(objects: Iterable[Rewindable]) -> bytes:
     """The state of some objects, for a checksum. It is empty if there are none."""
     plain: list[Any] = []
     for each in objects:
-        plain += _flattened([value for name, value in vars(each).items() if name not in _UNHASHED])
+        plain += _hashed_attributes(each)
         plain += map(bytes, each._rows())
     return _digest(plain) if plain else b""
+
+
+def digest_of_attributes(thing: Rewindable) -> bytes:
+    return _digest(_hashed_attributes(thing))
+
+
+def _hashed_attributes(thing: Rewindable) -> list[Any]:
+    return _flattened([value for name, value in vars(thing).items() if name not in _UNHASHED])
 
 
 def _digest(plain: list[Any]) -> bytes:

@@ -105,6 +105,8 @@ class _GroupAccessor(MultiAccessor):
 
 def accessor_on(target: Any, path: str) -> Accessor:
     """The accessor of a property of one target, or of each of a list or a Group."""
+    if type(target) is int:
+        return find_accessor(target, path)
     if isinstance(target, list | np.ndarray) and (index := _INDEX.fullmatch(str(path))):
         return find_accessor(target, index[1] or index[2])
     if is_many(target):

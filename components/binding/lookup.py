@@ -21,8 +21,8 @@ from ..values import Values
 from ..world.entities import EntityRef, entity_refs_of
 from .accessors import Accessor, Attribute, ControllerParameter, Element, Item, Root, ValuesItem, is_frozen
 from .names import TRANSFORM_PROPERTIES, index_in, names_in, spelling
-from .owners import find_owner, readings
-from .spatial import AXES, IKGoal, TransformProperty, morph_accessor, node_accessor
+from .owners import find_owner, plainly_named_joint, readings
+from .spatial import AXES, IKGoal, NodeProperty, TransformProperty, morph_accessor, node_accessor
 
 _LETTERS = {letter: index for letters in ("xyzw", "rgba") for index, letter in enumerate(letters)}
 # Which of x, y, width and height each attribute of a pygame Rect changes. The others change x and y.
@@ -86,8 +86,14 @@ def _on_entity(ref: EntityRef, path: str, *, selected: bool = False) -> Accessor
         accessor = TransformProperty(ref.components[Transform], name, AXES.get(axis))  # the usual case needs no search
         accessor.entity_refs = (ref,)
         return accessor
+    whole_path = split_path(path)
+    node_name, _, name = path.rpartition(".")
+    if name in TRANSFORM_PROPERTIES and (joint := plainly_named_joint(ref, node_name)):  # nor does this one
+        accessor = NodeProperty(joint, name)
+        accessor.entity_refs = (ref,)
+        return accessor
     failure = None
-    for node, parts in readings(ref, split_path(path)):
+    for node, parts in readings(ref, whole_path):
         try:
             accessor = _make(*find_owner(node, _steps(parts), selected=selected and not node.names))
             accessor.entity_refs = (ref, node.ref) if node.names else (ref,)

@@ -8,6 +8,7 @@ from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ...engine.tracks.paths import Part, split_node
 from ..animator import Animator
 from ..identity import Identity
+from ..node_handle import NodeHandle
 from ..properties import Properties
 from ..transform import Transform
 from ..world.entities import EntityRef, entity_refs_of
@@ -42,6 +43,18 @@ def readings(root: EntityRef, parts: Sequence[Part]) -> Iterator[tuple[Node, Seq
             if node := _best_match(entities + joints, text):
                 yield node, parts[count:]
     yield Node(root), parts
+
+
+def plainly_named_joint(root: EntityRef, name: str) -> NodeHandle | None:
+    """The node of an entity's own model that has exactly this name, unless an entity has it too."""
+    animator = root.components.get(Animator)
+    node = animator and animator._instance.graph.model._nodes_by_name.get(name)
+    if not node:
+        return None
+    is_alone = Identity not in root.components and not getattr(root.components.get(Transform), "_followers", None)
+    if is_alone or all(each.names[0] != name for each in _entities_under(root)):
+        return animator.node(node.index)
+    return None
 
 
 def _entities_under(root: EntityRef) -> Iterator[Node]:

@@ -31,9 +31,10 @@ def entity_tables() -> tuple[dict[int, Components], Set[int]]:
 
 def discard_nested(table: dict[Any, dict[Any, Any]], key: Hashable, member: Hashable) -> None:
     """Remove `table[key][member]` if it is there, and `table[key]` once that is empty."""
-    if key in table:
-        table[key].pop(member, None)
-        if not table[key]:
+    members = table.get(key)
+    if members is not None:
+        members.pop(member, None)
+        if not members:
             del table[key]
 
 
@@ -95,7 +96,9 @@ class ChangeTracker:
 
     def was_cleared(self) -> bool:
         """Whether `clear_database` has run since the last `follow` or `collect`."""
-        return any(self._by_type.get(kind) is not each for kind, each in islice(self._recording.items(), 1))
+        for kind, recording in self._recording.items():  # any one tells
+            return self._by_type.get(kind) is not recording
+        return False
 
     def has_changes(self) -> bool:
         """Whether esper's current world may have changed since the last `collect`. It costs one lookup."""
@@ -149,7 +152,10 @@ class ChangeTracker:
 
     def _poll_if_unfollowed(self, entity: int) -> None:
         components = self.entities.get(entity)
-        if components is not None and _RecordingSet not in map(type, map(self._by_type.get, components)):
+        for kind in components or ():
+            if type(self._by_type.get(kind)) is _RecordingSet:
+                return
+        if components is not None:
             self._polled.setdefault(entity, components)
 
     def entity_of(self, component: object, tick: int, *, thorough: bool) -> int | None:

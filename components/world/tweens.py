@@ -1,7 +1,7 @@
 """The registry of a world's tweens, springs and timelines."""
 
 from collections.abc import Callable, Hashable, Set
-from operator import is_
+from itertools import filterfalse
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,7 +14,8 @@ from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
 from ..guarded import locked
-from ..rewindable import Captured, by_start_order, digest_of
+from ..rewindable import Captured, by_start_order
+from .animation_copies import copy_rows, current_records, digest_records, restore_rows
 from .change_tracker import components_of, discard_nested
 from .history import History
 from .state import Component, Service, WorldState, current_world
@@ -25,7 +26,7 @@ class TweenScheduler(Service):
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
-        self.live: dict[Animation, None] = {}  # started and not over, whether moving or paused
+        self.live: dict[Animation, Any] = {}  # started and not over, whether moving or paused; see `current_records`
         self.moving = PlaybackBatch()
         # In the order of their making. They can play again, so they rewind even while not live.
         self.timelines: WeakKeyDictionary[Any, None] = WeakKeyDictionary()
@@ -42,9 +43,10 @@ class TweenScheduler(Service):
         """The animations that drive any part of a property."""
         found: list[Animation] = []
         for leaf in accessor.leaves:
-            for claims in filter(None, map(self._claims.get, leaf.keys)):
-                elements = claims if leaf.elements is None else (None, *leaf.elements)
-                found += [claims[element] for element in elements if element in claims]
+            for key in leaf.keys:
+                if claims := self._claims.get(key):
+                    elements = claims if leaf.elements is None else (None, *leaf.elements)
+                    found += [claims[element] for element in elements if element in claims]
         return found
 
     def animations_of(self, target: Any) -> list[Animation]:
@@ -56,11 +58,13 @@ class TweenScheduler(Service):
 
     def add(self, animation: Animation, *, paused: bool = False) -> None:
         """Make an animation live, and cancel those that drove its properties."""
+        claimed: list[Accessor] = []
         for accessor in animation._accessors:
             for rival in self.claimants(accessor):
                 rival._cancel()
+            claimed += accessor.leaves
         animation._order = self._started = self._started + 1
-        animation._claimed = tuple([leaf for accessor in animation._accessors for leaf in accessor.leaves])
+        animation._claimed = tuple(claimed)
         self._register(animation, moving=not paused)
 
     def _register(self, animation: Animation, *, moving: bool) -> None:
@@ -91,10 +95,14 @@ class TweenScheduler(Service):
 
     def _index_entries(self, animation: Animation) -> list[tuple[dict[Any, Any], Hashable, Hashable]]:
         """Each place where an animation is listed, as `table[key][member]`."""
-        entries: list[Any] = [(self._by_object, id(animation._target), animation)]
+        entries: list[Any] = []
+        if type(animation._target) is not int:  # an entity's are found by watching it
+            entries.append((self._by_object, id(animation._target), animation))
         for leaf in animation._claimed:
             entries.append((self._by_object, id(leaf.holder), animation))
-            entries += [(self._claims, key, element) for key in leaf.keys for element in leaf.elements or (None,)]
+            for key in leaf.keys:
+                for element in leaf.elements or (None,):
+                    entries.append((self._claims, key, element))
         return entries
 
     def resume(self, animation: Animation) -> None:
@@ -143,29 +151,37 @@ class TweenScheduler(Service):
             animation._validate()
 
     def capture(self) -> Any:
-        live = {each: each._capture() for each in self.live}
-        stopped = {each: _numbers_only(*each._capture()) for each in self.timelines if each not in live}
-        return self._started, live, WeakKeyDictionary(stopped)
+        records = current_records(self.live)
+        stopped = {each: _numbers_only(*each._capture()) for each in self.timelines if each not in self.live}
+        return self._started, dict(self.live), copy_rows(records), WeakKeyDictionary(stopped)
 
     def restore(self, captured: Any) -> None:
-        self._started, live, stopped = captured or (0, {}, {})
+        self._started, live, rows, stopped = captured or (0, {}, b"", {})
         self.callbacks.clear()
-        for animation in [*self.live, *self.timelines]:
-            if animation not in live and animation not in stopped:
-                animation._on_undone()
-            elif animation not in live or not all(map(is_, vars(animation).values(), live[animation][0].values())):
-                self.remove(animation)  # one whose attributes are all unchanged is listed rightly as it is
+        for animation in [*filterfalse(live.__contains__, [*self.live, *self.timelines])]:
+            self.remove(animation) if animation in stopped else animation._on_undone()
+        # One whose attributes are all unchanged is listed rightly as it is.
+        changed = [each for each, record in live.items() if not (each in self.live and record.is_current())]
+        for animation in changed:
+            self.remove(animation)
         for animation, state in [*stopped.items()]:
             animation._restore(state)
-        for animation, state in live.items():
+        for animation in changed:
             animation._before_change()
-            animation._restore(state)
-            if animation not in self.live:
-                animation._playback.set_tracks(animation._tracks)
-                moving, animation._moving = animation._moving, False
-                self._register(animation, moving=moving)
-            if animation._validate():
-                animation._on_restored()
+            vars(animation).update(live[animation].attributes)
+        restore_rows(live.values(), rows)
+        for animation in changed:
+            animation._playback.set_tracks(animation._tracks)
+            moving, animation._moving = animation._moving, False
+            self._register(animation, moving=moving)
+        for animation in (*changed, *self._doomed()):
+            animation._validate()
+        for animation in [*self.live]:
+            animation._on_restored()
+
+    def _doomed(self) -> list[Animation]:
+        """The live animations of entities that the next tick will delete."""
+        return self.world.changes.watchers_of(self.world.changes.doomed, self.live)
 
     def recover(self) -> None:
         """List every live animation afresh."""
@@ -178,7 +194,9 @@ class TweenScheduler(Service):
             animation._on_recovered()
 
     def digest(self) -> bytes:
-        return digest_of(each for each in sorted(self.live, key=by_start_order) if all(each._entity_refs))
+        current_records(self.live)
+        counted = sorted(filterfalse(set(self._doomed()).__contains__, self.live), key=by_start_order)
+        return digest_records([*map(self.live.get, counted)])
 
 
 def _numbers_only(attributes: dict[str, Any], rows: list[bytes]) -> Captured:

@@ -46,8 +46,9 @@ class PlaybackBatch(KernelBatch):
 
     def start(self, playback: TrackPlayback, owner: Any) -> None:
         self.add(playback.playhead, owner)
-        if any(track.callables for track in playback.tracks):
-            self.with_callables[owner] = None
+        for track in playback.tracks:
+            if track.callables:
+                self.with_callables[owner] = None
 
     def stop(self, playback: TrackPlayback, owner: Any) -> None:
         self.discard(playback.playhead)

@@ -81,7 +81,7 @@ def same(a: Any, b: Any) -> bool:
 
 
 def _number(value: Any) -> float:
-    if not is_number(value):
+    if type(value) is not float and not is_number(value):
         raise TypeError
     return float(value)
 
@@ -91,6 +91,8 @@ def _one(value: Any) -> Numbers:
 
 
 def _several(value: Any) -> Numbers:
+    if type(value) in (tuple, list, glm.vec3):
+        return [*map(_number, value)]
     if isinstance(value, str | bytes | Mapping | set | frozenset) or is_rotation(value):
         raise TypeError
     return [*map(_number, value.ravel().tolist() if isinstance(value, np.ndarray) else value)]

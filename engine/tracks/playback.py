@@ -20,7 +20,7 @@ _EMPTY: Span[float] = Span(np.zeros(0))
 def split_vec4s(numbers: Numbers) -> list[Any]:
     """The numbers in groups of four, the last padded with zeros."""
     padded = (*numbers, *ZERO)
-    return [padded[first : first + 4] for first in range(0, len(numbers), 4)]
+    return [padded[:4]] if 0 < len(numbers) <= 4 else [padded[first : first + 4] for first in range(0, len(numbers), 4)]
 
 
 def join_values(states: Sequence[Any], width: int) -> list[float]:
@@ -36,11 +36,13 @@ class TrackInstance:
     def __init__(self, codec: ValueCodec) -> None:
         self.codec = codec
         self.callables: list[Callable[[float], float]] = []  # the easings that are Python functions
-        self.samplers = [samplers.take() for _ in range(0, codec.width, 4)]
-        self.states: list[Any] = [sampler.state for sampler in self.samplers]
-        for sampler in self.samplers:
+        self.samplers: list[Any] = []
+        self.states: list[Any] = []
+        for _ in range(0, codec.width, 4):
+            sampler = samplers.take()
             sampler.blend = codec.blend
-            sampler.state.active = True
+            self.samplers.append(sampler)
+            self.states.append(sampler.state)
 
     def _encode_easing(self, easing: Easing) -> tuple[int, float, float]:
         """An easing's code, damping and period."""
@@ -74,15 +76,18 @@ class TrackInstance:
 
     def set_value(self, numbers: Numbers) -> None:
         """Stand at a value, with no velocity."""
-        for state, value in zip(self.states, split_vec4s(numbers), strict=True):
-            state.value = value
+        for lane, value in enumerate(split_vec4s(numbers)):
+            state = self.states[lane]
+            state.value[:] = value
             state.easing = shapes.STEP
 
     def start_segment(self, now: float, goal: Numbers, length: float, easing: Easing) -> float:
         """Head from the value at `now` to a goal. The segment starts at time 0; returns when it ends."""
         code = self._encode_easing(easing)
-        lanes = zip(self.samplers, split_vec4s(goal), strict=True)
-        return max([start_segment(sampler, now, x, y, z, w, length, *code) for sampler, (x, y, z, w) in lanes])
+        end = 0.0
+        for lane, value in enumerate(split_vec4s(goal)):
+            end = max(end, start_segment(self.samplers[lane], now, *value, length, *code))
+        return end
 
     def restart_spring(self, now: float, *, settled: bool) -> None:
         """Restart a moving spring from rest where it stands, or if `settled` put it on its goal."""
@@ -114,9 +119,7 @@ class TrackPlayback:
 
     def __init__(self) -> None:
         self.playhead = playheads.take()
-        self.clock = clock = self.playhead.clock
-        clock.speed = clock.direction = 1.0
-        clock.stop_time = math.inf
+        self.clock = self.playhead.clock
         self.tracks: tuple[TrackInstance, ...] = ()
 
     def set_tracks(self, tracks: Iterable[TrackInstance]) -> None:
@@ -124,7 +127,8 @@ class TrackPlayback:
         following = None
         for track in reversed(self.tracks):
             for sampler in reversed(track.samplers):
-                sampler.next = following
+                if following is not None or sampler._next:
+                    sampler.next = following
                 following = sampler
         self.playhead.samplers = following
 
