@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from ..engine.cache import SharedCache
 from ..engine.data.clip import Clip
 from ..engine.data.controller import Controller
 from ..engine.data.model import Model, index_or_name
@@ -71,6 +72,8 @@ class _Entry:
 
 _entries: dict[Hashable, _Entry] = {}  # a loading thread may change it at any moment
 _rereaders: WeakKeyDictionary[Any, Callable[[], Any]] = WeakKeyDictionary()
+_dict_controllers: SharedCache[Controller] = SharedCache(_DICT_CONTROLLERS_KEPT)
+_files_of: WeakKeyDictionary[Controller, list[_Watch]] = WeakKeyDictionary()  # that those name
 
 
 def _shared(key: Hashable, root: Path, read: Callable[[list[_Watch]], Any], watches: list[_Watch] | None = None) -> Any:
@@ -129,21 +132,28 @@ def controller_at(name: str | Path, root: Path) -> Controller:
 
 def controller_from(data: Mapping[str, Any], root: Path) -> Controller:
     """Equal dicts give one controller, so that a crowd spawned from a dict shares its tables."""
-
-    def read(source: Any, used: list[_Watch]) -> Controller:
-        return read_controller(source, name="controller", find_clip=clip_finder(root, root, used))
-
     try:
         text = json.dumps(data)
         plain = json.loads(text)
     except (TypeError, ValueError, RecursionError):
         plain = text = None
     if plain != data:  # it holds objects that JSON cannot stand for
-        return read(data, [])
-    cached = [key for key in list(_entries) if isinstance(key, tuple) and key[0] is dict]
-    for key in cached[:-_DICT_CONTROLLERS_KEPT]:
-        _entries.pop(key, None)
-    return _shared((dict, text, root), root, partial(read, plain))
+        return read_controller(data, name="controller", find_clip=clip_finder(root, root))
+    return _controller_of(str(text), root)
+
+
+def _controller_of(text: str, root: Path) -> Controller:
+    key = text, root
+    controller = _dict_controllers.get(key)
+    if controller and all(watch.unchanged() for watch in _files_of[controller]):
+        return controller
+    if controller:
+        _dict_controllers.forget(key)
+    used: list[_Watch] = []
+    controller = read_controller(json.loads(text), name="controller", find_clip=clip_finder(root, root, used))
+    _files_of[controller] = used
+    _rereaders[controller] = partial(_controller_of, text, root)
+    return _dict_controllers.keep(key, controller, hash(key))
 
 
 def _part(model: Model, kind: str, key: str) -> Any:
@@ -205,5 +215,7 @@ def newest(asset: _Asset) -> _Asset:
 def forget(reference: str | Path | None, root: Path) -> None:
     """Drop one file from the cache, or all."""
     path = None if reference is None else _absolute(reference, root)
+    if path is None:
+        _dict_controllers.clear()
     for key in [key for key in list(_entries) if path is None or (isinstance(key, tuple) and key[1] == path)]:
         _entries.pop(key, None)

@@ -127,11 +127,6 @@ class NodeProperty(_Spatial):
     def _hashed(self) -> tuple[Any, ...]:
         return self.holder.index, self.name, self.elements
 
-    def numbers(self, codec: ValueCodec) -> Numbers:
-        if self.index is None and self.field in ("position", "scale"):
-            return codec.encode(self.holder._read(self.field), "a joint's present value")
-        return super().numbers(codec)
-
     def set(self, value: Any) -> None:
         if self.index is None:
             setattr(self.holder, self.field, value)

@@ -1,6 +1,7 @@
 """Shares compiled graphs, and decides how long one outlives its last animator."""
 
 from collections.abc import Iterable
+from weakref import ref
 
 from ..cache import SharedCache
 from ..data.controller import MAX_LAYERS, Controller
@@ -35,7 +36,7 @@ def compiled_graph(
     graph = CompiledGraph(model, *key)
     if clip_source is not model:  # keeping it would keep a reloaded file after the next reload
         return graphs.share(key, graph)
-    return graphs.keep(key, graph, None if overlays else controller)
+    return graphs.keep(key, graph, ref(controller) if controller and not overlays else None)
 
 
 def with_overlays(graph: CompiledGraph, overlays: Iterable[Overlay]) -> CompiledGraph:
