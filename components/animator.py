@@ -114,10 +114,7 @@ class Animator(Component):
         self._use(GraphInstance(graph, self._row, checked_overrides(graph, overrides) if overrides else ()))
         if as_number(speed, "speed") != 1.0:
             self.speed = speed
-        found = None if clip is None else self._find_clip(clip)
-        if graph.states[0] is SLOT:
-            self._instance.play(0, 0, clip=self._instance.clip_index(SlotClip(found)), loop=bool(loop))
-        self._pose()
+        self._instance.begin(None if clip is None else find_clip(model, clip), bool(loop))
         add_spare(self)
 
     @property
@@ -263,10 +260,10 @@ class Animator(Component):
         wanted = clip if state is None else state
         fade = as_number(fade, "fade", least=0)
         index = self.layer(layer)._index if layer != 0 else 0
-        row = instance.layer(index)
-        playback = row.current
+        playback = instance.playback(index)
         if instance.graph.states[playback.state] is SLOT:
-            clip_index = instance.clip_index(SlotClip(None if wanted is None else self._find_clip(wanted)))
+            found = None if wanted is None else find_clip(instance.graph.clip_source, wanted)
+            clip_index = instance.clip_index(SlotClip(found))
             if restart or clip_index != playback.clip:
                 instance.play(index, playback.state, fade, bool(inertial), clip_index, playback.loop)
             return
@@ -283,7 +280,7 @@ class Animator(Component):
             raise self._unknown("state", wanted, [*states, *groups])
         if restart or not is_there:
             instance.play(index, destination, fade, bool(inertial))
-            row.skips_transitions = True
+            instance.layer(index).skips_transitions = True
 
     def _find_clip(self, clip: ClipSource) -> Clip:
         return find_clip(self._instance.graph.clip_source, clip)

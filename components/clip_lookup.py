@@ -17,7 +17,9 @@ def find_clip(model: Model, clip: Clip | str | int) -> Clip:
     """A clip itself, one of the model's by name or index, or a reference to one in a file."""
     if isinstance(clip, Clip):
         return clip
-    if isinstance(clip, str) and "#animation/" in clip.lower() and clip not in model._clips_by_name:
+    if isinstance(clip, str) and clip in model._clips_by_name:
+        return model._clips_by_name[clip]
+    if isinstance(clip, str) and "#animation/" in clip.lower():
         return own_clip(clip, model) if clip.startswith("#") else load(clip)
     return model.clip(clip)
 

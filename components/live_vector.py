@@ -10,7 +10,7 @@ from pyglm import glm
 from .arguments import LARGEST_FLOAT32, as_vector
 
 _AXES = {"x": 0, "y": 1, "z": 2}
-_ROUNDING = 6e-8  # of float32
+_ROUNDING = 6e-8**2  # of float32, squared
 _vec3: Any = glm.vec3
 _get_element = _vec3.__getitem__
 _set_element = _vec3.__setitem__
@@ -21,9 +21,10 @@ class HasVectors:
 
     __slots__ = ()
 
-    def _get_vector(self, name: str) -> Sequence[float]:
+    def _get_vector(self, name: str) -> list[float]:
+        """A new list."""
         value = getattr(self, name)
-        return value._source[2] if type(value) is LiveVector else (math.nan,) * 3
+        return value._source[2] if type(value) is LiveVector else [math.nan] * 3
 
     def _set_vector(self, name: str, numbers: Sequence[float]) -> None:
         """The numbers have been checked."""
@@ -34,7 +35,8 @@ def _element(index: int) -> Callable[["LiveVector"], float]:
     def read(vector: "LiveVector") -> float:
         rounded = _get_element(vector, index)
         precise = vector._source[2][index]
-        return precise if abs(precise - rounded) <= _ROUNDING * abs(precise) else rounded  # as after `*=`
+        gap = precise - rounded
+        return precise if gap * gap <= _ROUNDING * precise * precise else rounded  # as after `*=`
 
     return read
 
@@ -50,7 +52,7 @@ class LiveVector(glm.vec3):
     """
 
     __slots__ = ("_source",)
-    _source: tuple[HasVectors, str, Sequence[float]]  # an object, its property, and the value in float64
+    _source: tuple[HasVectors, str, list[float]]  # an object, its property, and the value in float64
 
     # PyGLM's own lookup would find its float32 elements first. It still serves for swizzles, such as `xz`.
     __getattribute__ = object.__getattribute__
@@ -64,15 +66,14 @@ class LiveVector(glm.vec3):
         self._change(glm.dvec3.__setitem__, index, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _AXES and type(value) is float and abs(value) <= LARGEST_FLOAT32:  # the usual case, made quick
-            owner, field, _ = self._source
-            numbers = [*owner._get_vector(field)]
+        if name in _AXES and type(value) is float and -LARGEST_FLOAT32 <= value <= LARGEST_FLOAT32:  # the usual case
+            owner, field, precise = self._source
+            numbers = owner._get_vector(field)
             if _vec3(*numbers) == self:
-                numbers[_AXES[name]] = value
+                index = _AXES[name]
+                numbers[index] = precise[index] = value
                 owner._set_vector(field, numbers)
-                _set_element(self, _AXES[name], value)
-                _set_source(self, (owner, field, numbers))
-                return
+                return _set_element(self, index, value)
         self._change(setattr, name, value)
 
     def _change(self, change: Callable[[Any, Any, Any], None], key: Any, value: Any) -> None:
@@ -96,7 +97,7 @@ class LiveVector(glm.vec3):
         self._take([*map(operation, exact(self), other if type(other) is tuple else steps)])
         return self
 
-    def _take(self, numbers: Sequence[float]) -> None:
+    def _take(self, numbers: list[float]) -> None:
         for index, number in enumerate(numbers):
             _set_element(self, index, number)
         _set_source(self, (*self._source[:2], numbers))
@@ -120,7 +121,7 @@ _WIDER: dict[type, Any] = {glm.vec2: glm.dvec2, glm.vec3: glm.dvec3, LiveVector:
 
 def live_vector(values: Sequence[float], owner: HasVectors, name: str) -> glm.vec3:
     vector = LiveVector(*values)
-    _set_source(vector, (owner, name, values))
+    _set_source(vector, (owner, name, [*values]))
     return vector
 
 

@@ -12,6 +12,7 @@ from ..engine.graph.animator_data import AnimatorData, unlist_skin
 from ..engine.native.structs import Span
 from ..engine.pose.layout import ModelPose
 from ..engine.pose.skeleton import skeleton_of
+from ..engine.skin.copying import SkinTemplate
 from ..engine.skin.fitting import fit_outfit
 from ..engine.skin.instances import InstanceBatch
 from ..engine.skin.skins import (
@@ -61,14 +62,14 @@ class SkinnedMeshRenderer(Component):
         self._wearer = None if follow is None else as_wearer(follow, model, None)
         self._carried: Transform | None = None  # that it has made a child of the wearer
         self._show(model)
-        self.skinning = skinning
+        if skinning != "palette":
+            self.skinning = skinning
         self._row.enabled = bool(enabled)
 
     def _show(self, model: Model) -> None:
         self._model = model
-        self._row = new_skin(model)
+        self._row = model._prepared(_at_rest).copy()
         self._primitives: list[Primitive] | None = None
-        follow_pose(self._row, model, model._prepared(_rest_pose))
         if self._skinning == "cpu":
             allocate_vertices(self._row, model)
 
@@ -187,7 +188,8 @@ class SkinnedMeshRenderer(Component):
             batches[self._model] = InstanceBatch(self._model)
         self._row.entity = self._entity
         batches[self._model].skins.add(self._row)
-        self._list_for_skinning(world, self._skinning == "cpu")
+        if self._skinning == "cpu":
+            self._list_for_skinning(world, True)
         self._list_as_outfit(world, True)
 
     def _on_removed(self, world: WorldState) -> None:
@@ -220,7 +222,8 @@ class SkinnedMeshRenderer(Component):
         wearer = self._wearer
         animator = world.member((wearer.entity or 0) if wearer else self._entity, Animator)
         try:
-            self._refuse_mismatch()
+            if wearer or (animator and animator._instance.graph.model is not self._model):
+                self._refuse_mismatch()
         except ArgumentError:
             # Raised at the end of the tick, so that a game can change the two models one after the other.
             world.deferred.append(self._refuse_mismatch)
@@ -306,6 +309,10 @@ def _rest_pose(model: Model) -> ModelPose:
 
 def _vertex_count(model: Model) -> int:
     return sum({vertex_key(mesh): len(mesh.positions) for mesh in model.meshes}.values())
+
+
+def _at_rest(model: Model) -> SkinTemplate:
+    return SkinTemplate(model, model._prepared(_rest_pose))
 
 
 def _scratch_skin(model: Model) -> Skin:

@@ -10,7 +10,7 @@ from ..engine.errors import ArgumentError
 from .animator import Animator, ClipSource
 from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
-from .transform import Transform
+from .transform import ORIGIN, UNIT_SCALE, Transform
 from .world.state import current_world
 
 
@@ -19,9 +19,9 @@ def spawn(
     *,
     clip: ClipSource | None = None,
     controller: ControllerSource | None = None,
-    position: Any = (0, 0, 0),
+    position: Any = ORIGIN,
     rotation: Any = None,
-    scale: Any = (1, 1, 1),
+    scale: Any = UNIT_SCALE,
     parent: int | None = None,
     skinning: Skinning = "cpu",
     follow: int | None = None,
@@ -33,7 +33,7 @@ def spawn(
     """
     if follow is None:
         animator = Animator(model, clip=clip, controller=controller, overrides=overrides)
-        components = animator, SkinnedMeshRenderer(animator.model, skinning=skinning)
+        components = animator, SkinnedMeshRenderer(animator._instance.graph.model, skinning=skinning)
     elif clip is None and controller is None and parent is None and overrides is None:
         components = (SkinnedMeshRenderer(model, skinning=skinning, follow=follow),)
     else:

@@ -124,8 +124,8 @@ class Transform(Component, HasVectors):
     def scale(self, value: Any) -> None:
         self._settled_row.scale[:] = as_scale(exact(value), "scale")
 
-    def _get_vector(self, name: str) -> Sequence[float]:
-        return read_euler(self._settled_row) if name == "euler" else getattr(self._settled_row, name)[:]
+    def _get_vector(self, name: str) -> list[float]:
+        return [*read_euler(self._settled_row)] if name == "euler" else getattr(self._settled_row, name)[:]
 
     def _set_vector(self, name: str, numbers: Sequence[float]) -> None:
         if name == "euler":

@@ -14,6 +14,7 @@ from ..components.ik import IK
 from ..components.outfit import Wearer
 from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
 from ..components.transform import NO_SOCKET, Places, Transform
+from ..components.world.change_tracker import entity_tables
 from ..components.world.characters import CharacterRegistry
 from ..components.world.journal import Journal
 from ..components.world.state import WorldState
@@ -158,7 +159,8 @@ def _wearers(world: WorldState) -> dict[int, Wearer]:
 
 
 def _living_entities() -> frozenset[int]:
-    return frozenset(filter(esper.entity_exists, esper.get_entities()))
+    entities, doomed = entity_tables()
+    return frozenset(entities).difference(doomed)
 
 
 def checksum(world: WorldState) -> int:

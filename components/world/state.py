@@ -4,6 +4,7 @@ import math
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Set
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -30,9 +31,11 @@ class Component(Guarded):
 
     __slots__ = ("__weakref__", "_entity", "_world")
     _kinds: ClassVar[list[type["Component"]]] = []
+    _base_kind: ClassVar[type | None] = None  # the component that it extends, if any
 
     def __init_subclass__(cls, *, abstract: bool = False) -> None:
         super().__init_subclass__()
+        cls._base_kind = next((base for base in cls.__mro__[1:] if base in Component._kinds), None)
         if not abstract:
             Component._kinds.append(cls)
 
@@ -110,6 +113,7 @@ class WorldState(esper.Processor):
         self.generation = 0  # counts each `clear_database`, after which entity numbers mean other entities
         self.changes = ChangeTracker()
         self._applying = self._clearing = False
+        self._kinds_followed = 0
         self._touched: dict[int, None] = {}
         self._unconfirmed: defaultdict[type | None, set[int]] = defaultdict(set)  # changes that another thread saw
 
@@ -196,7 +200,8 @@ class WorldState(esper.Processor):
     def sync_entity(self, entity: int) -> None:
         """Adopt and release for one entity of the current world, in constant time."""
         with world_lock:
-            self._follow_components()
+            if self._kinds_followed != len(Component._kinds) or self.changes.was_cleared():
+                self._follow_components()
             has = components_of(entity)
             members = self.members
             self._apply([(kind, entity) for kind in Component._kinds if kind in has or entity in members[kind]])
@@ -217,7 +222,9 @@ class WorldState(esper.Processor):
                 self._apply([(kind, entity) for kind, members in self.members.items() for entity in members])
             finally:
                 self._clearing = False
-        self.changes.follow(Component._kinds)
+        kinds = tuple(Component._kinds)
+        self.changes.follow(kinds)
+        self._kinds_followed = len(kinds)
 
     def announce(self, entities: Set[int]) -> None:
         """Tell the services that these entities have changed."""
@@ -236,7 +243,7 @@ class WorldState(esper.Processor):
             if before is not None and before._world is self and before._entity == entity:
                 work.append((self._release, before))
         work += [(self._adopt, kind, entity, present) for kind, entity, _, present in changes if present is not None]
-        work.append((self._notify_siblings, [change[1] for change in changes]))
+        work.append((self._notify_siblings, [*map(itemgetter(1), changes)]))
         was_applying = self._applying
         self._applying = True
         try:
@@ -270,9 +277,10 @@ class WorldState(esper.Processor):
         """Call `_on_siblings_changed` for the components of these entities, and of all that were touched."""
         touched = dict.fromkeys(entities) | self._touched
         self._touched = {}
+        tables = [*filter(None, self.members.values())]
         try:
             for entity in touched:
-                for members in tuple(self.members.values()):
+                for members in tables:
                     component = members.get(entity)
                     if component is not None and component._world is self and component._entity == entity:
                         self.call(component._on_siblings_changed, self)
@@ -286,12 +294,11 @@ class WorldState(esper.Processor):
 
     def _adopt(self, kind: type[Component], entity: int, component: Component) -> None:
         self.members[kind][entity] = component
-        for base in kind.__mro__[1:]:
-            if base in Component._kinds:
-                raise ArgumentError(
-                    f"entity {entity} has a {kind.__name__}, but esper matches types exactly: "
-                    f"add it with esper.add_component(entity, component, type_alias=gambol.{base.__name__})"
-                )
+        if base := kind._base_kind:
+            raise ArgumentError(
+                f"entity {entity} has a {kind.__name__}, but esper matches types exactly: "
+                f"add it with esper.add_component(entity, component, type_alias=gambol.{base.__name__})"
+            )
         if component._world is not self or component._entity != entity:  # unless Ctrl-C cut a first attempt short
             if component._world is self and esper.try_component(component._entity, kind) is component:
                 raise ArgumentError(

@@ -36,11 +36,13 @@ class TableEntry(NamedTuple):
 class ClipTable:
     """Immutable. Animators share their graph's, until one plays a clip in a slot and takes a longer one."""
 
-    __slots__ = ("__weakref__", "_bare_clips", "entries", "number", "span")
+    __slots__ = ("__weakref__", "_bare_clips", "entries", "first_frames", "number", "span")
 
     def __init__(self, entries: Sequence[TableEntry]) -> None:
         self.entries = tuple(entries)
         self.span: Span[GraphClip] = Span(np.array([entry.row.address for entry in entries], np.uint64))
+        # The state and the pose of a new animator with this table, by its `loop` and the sign of its speed.
+        self.first_frames: dict[tuple[bool, float], tuple[np.ndarray, np.ndarray]] = {}
         self.number = next(_table_numbers)  # stands for it in a key, without keeping it alive
         self._bare_clips = {
             entry.clip: index for index, entry in enumerate(entries) if entry.slot_clip == (entry.clip, (), ())

@@ -1,6 +1,7 @@
 """One animator's memory for a compiled graph. It is replaced whole when the model, controller or root node changes."""
 
 import ctypes
+import math
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from ..native.state import set_defaults
 from ..native.structs import Span, point_span, span_over
 from ..pose.layout import ModelPose, Pose
 from ..pose.skeleton import skeleton_of
+from ..posing import pose_now
 from .animator_data import AnimatorData
-from .building import CompiledGraph, Overrides
+from .building import SLOT, CompiledGraph, Overrides
 from .clip_table import SlotClip, TableEntry, clip_identity, name_hash
 from .definitions import NONE, REST_CLIP, TransitionDef
 from .fades import play
@@ -24,6 +26,7 @@ from .playback import list_active_clips
 from .state import LayerState, StatePlayback
 
 _NO_POSE: Pose = Span(np.zeros(0, np.float32))
+_CURRENT = LayerState.offsets["current"]
 _WORD = np.dtype(np.int64)
 _LAYER_BYTES = ctypes.sizeof(LayerState)
 
@@ -45,7 +48,7 @@ class GraphInstance:
             graph.initial_state = self.state.array.copy()
         self.state.array[:] = graph.initial_state
         self.overrides = overrides
-        self.clips = graph.table_with(overrides)
+        self.clips = graph.table_with(overrides) if overrides else self.clips
         self.attach(row)
         for index in range(len(graph.layers) if overrides else 0):  # the first states may have other lengths now
             self.play(index, self.layer(index).current.state)
@@ -65,6 +68,19 @@ class GraphInstance:
             self.layer(index).weight = clamp(constant if parameter == NONE else [*defaults.values()][parameter], 0, 1)
             self.layer(index).announced = NONE
             self.play(index, graph.state_indices[index][definition.states[definition.start].name])
+
+    def begin(self, clip: Clip | None, loop: bool) -> None:
+        """Start a new animator, on a clip if it has no controller, and pose it. Most copy an earlier one's result."""
+        has_slot = self.graph.states[0] is SLOT
+        index = self.clip_index(SlotClip(clip)) if has_slot else REST_CLIP
+        key = loop, math.copysign(self.row.speed != 0, self.row.speed)
+        if key in self.clips.first_frames:
+            self.state.array[:], self.model_pose.array[:] = self.clips.first_frames[key]
+            return
+        if has_slot:
+            self.play(0, 0, clip=index, loop=loop)
+        pose_now(self.row, self.graph.workspace)
+        self.clips.first_frames[key] = self.state.array.copy(), self.model_pose.array.copy()
 
     def attach(self, row: AnimatorData) -> None:
         """Point a row at this memory. It holds bare addresses, so whoever keeps the row must keep the instance."""
@@ -97,6 +113,11 @@ class GraphInstance:
             self.state.address + 8 * self.graph.layout.starts["layers"] + index * _LAYER_BYTES
         )
 
+    def playback(self, index: int) -> StatePlayback:
+        """A layer's current one."""
+        start = self.state.address + 8 * self.graph.layout.starts["layers"]
+        return StatePlayback.from_address(start + index * _LAYER_BYTES + _CURRENT)
+
     def play(
         self,
         index: int,
@@ -107,7 +128,7 @@ class GraphInstance:
         loop: bool | None = None,
     ) -> None:
         """Go to a state. A slot takes a clip. By default the state says whether to loop."""
-        if fade > 0:
+        if fade > 0 and self.frozen_poses is _NO_POSE:
             self._allocate_frozen_poses()
         transition = TransitionDef()
         transition.destination = state

@@ -47,7 +47,7 @@ _SPELLINGS = {name.lower(): name for name in CODES} | {
 def checked_easing(easing: Any) -> Easing:
     """A name as `CODES` spells it, a Spring or a callable."""
     if isinstance(easing, str):
-        name = _SPELLINGS.get(easing.replace("_", "").lower())
+        name = easing if type(easing) is str and easing in CODES else _SPELLINGS.get(easing.replace("_", "").lower())
         if name is None:
             raise UnknownNameError(no_such("easing", easing, CODES))
         return name
