@@ -28,7 +28,7 @@ from ..engine.graph.overlays import fits, is_idle, is_playing_shot, start_shot
 from ..engine.graph.playback import update_directions
 from ..engine.graph.resolve import check_mask
 from ..engine.graph.saving import StateWalker, load_instance
-from ..engine.graph.state import Warp
+from ..engine.graph.state import AnimatorSettings, Warp
 from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
 from ..engine.modifiers.base import Modifier
