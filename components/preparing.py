@@ -9,7 +9,7 @@ from ..engine.graph.cache import keep_graph
 from ..engine.graph.clip_table import SlotClip
 from .animator import Animator, ClipSource
 from .loading import ControllerSource
-from .skinned_mesh_renderer import SkinnedMeshRenderer
+from .skinned_mesh_renderer import SkinnedMeshRenderer, count_vertices
 
 
 def prepare(
@@ -30,5 +30,6 @@ def prepare(
     for clip in [*map(animator._find_clip, clips)]:
         graph.slot_entry(SlotClip(clip))
     SkinnedMeshRenderer(graph.model)
+    graph.model._prepared(count_vertices)
     if controller is not None:
         keep_graph(Animator(graph.model, controller=controller)._instance.graph)

@@ -180,7 +180,7 @@ class SkinnedMeshRenderer(Component):
         characters = world.service(CharacterRegistry)
         if listed != (self._row in characters.skins):
             characters.skins.add(self._row) if listed else characters.skins.discard(self._row)
-            characters.vertex_count += (1 if listed else -1) * self._model._prepared(_vertex_count)
+            characters.vertex_count += (1 if listed else -1) * self._model._prepared(count_vertices)
 
     def _on_added(self, world: WorldState) -> None:
         batches = world.service(CharacterRegistry).batches
@@ -307,7 +307,7 @@ def _rest_pose(model: Model) -> ModelPose:
     return Animator(model)._instance.model_pose
 
 
-def _vertex_count(model: Model) -> int:
+def count_vertices(model: Model) -> int:
     return sum({vertex_key(mesh): len(mesh.positions) for mesh in model.meshes}.values())
 
 
