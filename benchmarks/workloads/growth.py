@@ -43,6 +43,7 @@ def _players_and_spawns(count: int) -> Callable[[], object]:
 
 def _added_events(count: int) -> Callable[[], object]:
     animator = esper.component_for_entity(gambol.spawn(gambol.sample_model(), clip="Walk"), gambol.Animator)
+    tick()
 
     def work() -> None:
         for number in range(count):
