@@ -149,9 +149,9 @@ def frozen_copy(transform: TransformData) -> TransformData:
     copy = TransformData.from_buffer_copy(transform)
     if transform.parent:
         frame = TransformData.from_buffer_copy(transform)
-        frame.position = (0, 0, 0)
-        frame.rotation = (0, 0, 0, 1)
-        frame.scale = (1, 1, 1)
+        frame.position = Vec3(0, 0, 0)
+        frame.rotation = Quat(0, 0, 0, 1)
+        frame.scale = Vec3(1, 1, 1)
         matrix = world_matrix(frame)
         # A socket can hold shear, and a position keeps the precision of float64.
         copy.socket = Span(np.clip((*matrix[:12], 0, 0, 0, 1), -3e38, 3e38).astype(np.float32))

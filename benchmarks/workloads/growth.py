@@ -63,6 +63,8 @@ def _machine(states: int, tag: float) -> dict[str, Any]:
 
 def _any_transitions(count: int) -> Callable[[], object]:
     controller = _machine(count, time.time())  # one that no cache has seen
+    gambol.spawn(gambol.sample_model(), skinning="palette")
+    tick()  # the first makes room for events
     return lambda: (gambol.spawn(gambol.sample_model(), controller=controller, skinning="palette"), tick())
 
 
