@@ -24,9 +24,9 @@ from .cache import with_overlays
 from .clip_table import SlotClip
 from .definitions import NONE, REST_CLIP
 from .instance import GraphInstance
-from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, Fade, SavedPoses, StatePlayback
+from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, NOT_FADING, Fade, SavedPoses, StatePlayback
 
-_FADE_SOURCES = {"state": FROM_STATE, "frozen": FROM_FROZEN_POSE, "inertial": FROM_OFFSET}
+_FADE_SOURCES = {"none": NOT_FADING, "state": FROM_STATE, "frozen": FROM_FROZEN_POSE, "inertial": FROM_OFFSET}
 _POSES_NEEDED = {FROM_STATE: 0, FROM_FROZEN_POSE: 1, FROM_OFFSET: 2}
 Rows = dict[str, Any]
 _Degrees = Annotated[float, msgspec.Meta(ge=-3e38, le=3e38)]
@@ -106,7 +106,7 @@ class StateWalker:
             "state": Codec(self._state_name, self._state_index),
             "clip": Codec(self._saved_clip, self._clip_index),
             "layers": Codec(self._layers_in, self._layer_mask),
-            "fade source": Codec(lambda source: [*_FADE_SOURCES][source - 1], self._fade_source),
+            "fade source": Codec(lambda source: [*_FADE_SOURCES][source], self._fade_source),
             "winding": Codec(self._saved_winding, self._load_winding),
             "frozen poses": Codec(self._saved_poses, self._load_poses),
         }
@@ -162,7 +162,10 @@ class StateWalker:
             return restore_row(layer, self._first_state[start:][: len(bytes(layer))])
         is_whole = fade.poses == _POSES_NEEDED.get(fade.source) and fade.time < fade.length
         if not is_whole or (fade.source == FROM_STATE and not self._repair_playback(index, fade.previous)):
+            # A one-shot that is fading out has a winding, though no fade is under way.
+            is_tracked = fade.source == NOT_FADING and layer.current.fade_out > 0 and fade.winding.is_tracked
             restore_row(fade, bytes(Fade()))
+            fade.winding.is_tracked = is_tracked
         elif fade.source != FROM_STATE:
             restore_row(fade.previous, bytes(StatePlayback()))
             fade.keeps_in_step = False

@@ -371,3 +371,12 @@ def test_whatever_a_setter_accepts_loads(setter):
             runtime.load(through_json(runtime.save()))
             with refusal_allowed():
                 tick(0.1)
+
+
+def test_a_one_shot_that_is_fading_out_is_loaded_whole():
+    runtime, (hero, _, _) = gambol.install(), spawn_scene()
+    components(hero)[1].play_once("Wave", fade_out=2)
+    tick(0.5, 2)
+    state = runtime.save()
+    (shot,) = runtime.load(state)
+    assert runtime.save() == state and not shot.done
