@@ -1,7 +1,9 @@
 """The one table of file suffixes. They are in lower case, and match in any."""
 
-MODEL_SUFFIXES = (".glb", ".gltf", ".vrm")
-GLTF_SUFFIXES = (*MODEL_SUFFIXES, ".vrma")  # a .vrma file holds only animation
+BVH_SUFFIX = ".bvh"
+FBX_SUFFIX = ".fbx"
+MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", FBX_SUFFIX, BVH_SUFFIX)
+GLTF_SUFFIXES = (*MODEL_SUFFIXES, ".vrma")  # all that becomes a glTF document; a .vrma file holds only animation
 CONTROLLER_SUFFIX = ".cairnanimator"
 CURVE_SUFFIXES = (".json", ".curve")
 

@@ -5,14 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from ...engine.arrays import Floats, Indices, frozen
+from ..glb import COMPONENT_TYPES
 from . import schema
 from .draco import DracoMesh
 from .storage import Storage
 
-COMPONENT_TYPES = {
-    code: np.dtype(name)
-    for code, name in {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}.items()
-}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 FLOAT = 5126
 _DRACO_BYTES_PER_ELEMENT = 32  # that the decoder needs for its own tables

@@ -2,20 +2,17 @@
 
 import json
 import os
-import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...engine.errors import ArgumentError, AssetError
 from ...engine.limits import limits
+from ..bvh import BVH_START, convert_bvh
 from ..files import decode_text, read_bytes
+from ..formats import BVH_SUFFIX
+from ..glb import BINARY_CHUNK, CHUNK_HEADER, FILE_HEADER, JSON_CHUNK, MAGIC, Converted
 
-MAGIC = b"glTF"
-JSON_CHUNK = b"JSON"
-BINARY_CHUNK = b"BIN\0"
-FILE_HEADER = struct.Struct("<4sII")  # magic, version, length
-CHUNK_HEADER = struct.Struct("<I4s")  # length, type
 _CHUNKS_SEARCHED = 1000  # for the binary one, which the format puts second
 _OTHER_FORMATS = {
     b"Kaydara FBX": "an FBX file; convert it to glTF first, with Blender or FBX2glTF",
@@ -32,6 +29,7 @@ class Container(NamedTuple):
     blob: memoryview | None
     folder: Path | None  # where relative URIs start, if not at the asset root
     path: str  # absolute, or "" for a model that is not a file
+    repairs: Sequence[tuple[str, str]] = ()  # made in converting it from another format
 
 
 def open_container(source: Any, name: str | None) -> Container:
@@ -39,27 +37,40 @@ def open_container(source: Any, name: str | None) -> Container:
     if isinstance(source, str | os.PathLike):
         name = name or str(source)
         data = read_bytes(Path(source), name=name)
-        path = Path(source).absolute()
-        return Container(name, *_split(data, name), path.parent, str(path))
+        return _from_bytes(data, name, Path(source).absolute())
     if isinstance(source, bytes | bytearray | memoryview):
         name = name or "<bytes>"
         if (size := memoryview(source).nbytes) > limits.file_bytes:
             raise AssetError(f"{name}: its {size:,} bytes exceed gambol.limits.file_bytes")
-        return Container(name, *_split(bytes(source), name), None, "")
+        return _from_bytes(bytes(source), name, None)
     if hasattr(source, "binary_blob") and not isinstance(source, type):
         return _from_pygltflib(source, name or getattr(source, "_name", None) or "<GLTF2>")
     raise ArgumentError(f"a model is a path, bytes or a pygltflib.GLTF2, not {type(source).__name__}")
+
+
+def _from_bytes(data: bytes, name: str, path: Path | None) -> Container:
+    gltf, repairs = _as_gltf(data, name, path)
+    text, blob = _split(gltf, name)
+    return Container(name, text, blob, path and path.parent, str(path or ""), repairs)
+
+
+def _as_gltf(data: bytes, name: str, path: Path | None) -> Converted:
+    """The content tells the format. Where it does not, the suffix chooses the reader that will say what is wrong."""
+    if not data:
+        raise AssetError(f"{name}: is empty")
+    for magic, kind in _OTHER_FORMATS.items():
+        if data.startswith(magic):
+            raise AssetError(f"{name}: is not a model but {kind}")
+    suffix = "" if path is None or data.startswith(MAGIC) else path.suffix.lower()
+    if BVH_START.match(data) or suffix == BVH_SUFFIX:
+        return convert_bvh(data, name, path.stem if path else "")
+    return Converted(data, [])
 
 
 def _split(data: bytes, name: str) -> tuple[str, memoryview | None]:
     if data.startswith(MAGIC):
         text, blob = _chunks(memoryview(data), name)
         return decode_text(text, name).rstrip("\0"), blob
-    if not data:
-        raise AssetError(f"{name}: is empty")
-    for magic, kind in _OTHER_FORMATS.items():
-        if data.startswith(magic):
-            raise AssetError(f"{name}: is not glTF but {kind}")
     if b"{" not in data[:1024] and not data[:1024].isspace():
         raise AssetError(f"{name}: is not a glTF file: it begins with neither the GLB mark nor a JSON object")
     return decode_text(data, f"{name}: is not a GLB file, and as a .gltf file"), None

@@ -33,6 +33,8 @@ class Document:
         self.name = container.name
         self.claimed = 0
         self._repairs: dict[str, dict[str, None]] = {}
+        for place, what in container.repairs:
+            self.repair(place, what)
         self.claim(
             sum(container.text.count(character) * size for character, size in _BYTES_PER_PUNCTUATION.items()), "JSON"
         )

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...assets.glb import Binary
 from ...assets.gltf.accessors import normalized
 from ...assets.gltf.schema import POINTER, Object
 from ...engine.data.clip import Channel, Clip
 from ...engine.data.model import Model
-from .binary import Binary
 from .trimming import trim_channel, with_unit_keys
 
 _FLAGS = ("/visible", "/selectable", "/hoverable")  # pointers to booleans, which glTF keys as bytes

@@ -4,11 +4,11 @@ from io import BytesIO
 
 from PIL import Image
 
+from ...assets.glb import Binary
 from ...assets.gltf.document import objects
 from ...assets.gltf.materials import read_image, texture_image
 from ...assets.gltf.schema import Object
 from ...assets.gltf.storage import Storage
-from .binary import Binary
 
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"WEBP": "webp", b"KTX 20": "ktx2", b"ftypavi": "avif"}
 

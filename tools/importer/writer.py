@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...assets.glb import Binary
 from ...assets.gltf import schema
 from ...assets.gltf.accessors import Accessors
 from ...assets.gltf.document import extension_names, objects
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model
 from .animations import write_animation
-from .binary import Binary
 from .geometry import copy_accessor, write_meshes
 from .hierarchy import repair_hierarchy
 from .images import write_images

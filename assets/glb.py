@@ -1,20 +1,36 @@
-"""The accessors, buffer views and binary chunk of a GLB file that is being written."""
+"""The layout of a GLB file, and the accessors, buffer views and binary chunk of one that is being written."""
 
+import struct
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
-from ...assets.gltf import container
-from ...assets.gltf.accessors import COMPONENT_TYPES
-from ...assets.gltf.schema import Object
+MAGIC = b"glTF"
+JSON_CHUNK = b"JSON"
+BINARY_CHUNK = b"BIN\0"
+FILE_HEADER = struct.Struct("<4sII")  # magic, version, length
+CHUNK_HEADER = struct.Struct("<I4s")  # length, type
+COMPONENT_TYPES = {
+    code: np.dtype(name)
+    for code, name in {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}.items()
+}
 
+Object = dict[str, Any]
 Use = Literal["vertices", "indices", "binds", "keys", "instances", "sparse"]  # glTF lets a buffer view have only one
 _TARGETS = {"vertices": 34962, "indices": 34963}
 _CODES = {dtype: code for code, dtype in COMPONENT_TYPES.items()}
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 9: "MAT3", 16: "MAT4"}
+
+
+class Converted(NamedTuple):
+    """A file of another format, as a GLB."""
+
+    glb: bytes
+    repairs: list[tuple[str, str]]  # a place in the original, and what was done about it
 
 
 @dataclass
@@ -57,6 +73,21 @@ class Binary:
             self._accessors.append(accessor | (self._sparse(array, use) if sparse else self._dense(array, use)))
         return self._accessors_by_content[key]
 
+    def animation(self, tracks: Iterable[tuple[int, str, np.ndarray, np.ndarray]]) -> Object:
+        """Store LINEAR keys. A track is a node, a path, times, and values with a row for each time."""
+        samplers: list[Object] = []
+        channels: list[Object] = []
+        for node, path, times, values in tracks:
+            rows = values.reshape(-1, 1) if path == "weights" else values
+            channels.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
+            samplers.append(
+                {
+                    "input": self.accessor(times.astype(np.float32)[:, None], "keys", bounds=True),
+                    "output": self.accessor(rows.astype(np.float32), "keys"),
+                }
+            )
+        return {"samplers": samplers, "channels": channels}
+
     def glb(self, tree: Object) -> bytes:
         """The whole file, with `tree` as the rest of its JSON."""
         blob = bytearray()
@@ -67,9 +98,9 @@ class Binary:
         if blob:
             tree = tree | {"accessors": self._accessors, "bufferViews": views, "buffers": [{"byteLength": len(blob)}]}
         text = msgspec.json.encode({key: value for key, value in tree.items() if value != [] or key == "extras"})
-        chunks = [(container.JSON_CHUNK, text + _padding(len(text), b" ")), (container.BINARY_CHUNK, blob)]
-        body = b"".join(container.CHUNK_HEADER.pack(len(data), kind) + data for kind, data in chunks if data)
-        return container.FILE_HEADER.pack(container.MAGIC, 2, container.FILE_HEADER.size + len(body)) + body
+        chunks = [(JSON_CHUNK, text + _padding(len(text), b" ")), (BINARY_CHUNK, blob)]
+        body = b"".join(CHUNK_HEADER.pack(len(data), kind) + data for kind, data in chunks if data)
+        return FILE_HEADER.pack(MAGIC, 2, FILE_HEADER.size + len(body)) + body
 
     def _dense(self, array: np.ndarray, use: Use) -> Object:
         rows = array.view(np.uint8)
