@@ -1,4 +1,4 @@
-"""Split a .glb file, a .gltf file or a pygltflib object into its JSON and its binary chunk."""
+"""The JSON and the binary chunk of a model file or a pygltflib object. Other formats are converted to glTF first."""
 
 import json
 import os
@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from ...engine.errors import ArgumentError, AssetError
 from ...engine.limits import limits
 from ..bvh import BVH_START, convert_bvh
+from ..clip_names import usable_stem
+from ..fbx import FBX_STARTS, convert_fbx
 from ..files import decode_text, read_bytes
-from ..formats import BVH_SUFFIX
+from ..formats import BVH_SUFFIX, FBX_SUFFIX
 from ..glb import BINARY_CHUNK, CHUNK_HEADER, FILE_HEADER, JSON_CHUNK, MAGIC, Converted
 
 _CHUNKS_SEARCHED = 1000  # for the binary one, which the format puts second
 _OTHER_FORMATS = {
-    b"Kaydara FBX": "an FBX file; convert it to glTF first, with Blender or FBX2glTF",
-    b"; FBX": "an FBX file; convert it to glTF first, with Blender or FBX2glTF",
     b"BLENDER": "a Blender file; export it as glTF first",
     b"PK\3\4": "a zip archive; unpack it first",
     b"version https://git-lfs": 'a Git LFS pointer; run "git lfs pull" to fetch the model',
@@ -62,8 +62,10 @@ def _as_gltf(data: bytes, name: str, path: Path | None) -> Converted:
         if data.startswith(magic):
             raise AssetError(f"{name}: is not a model but {kind}")
     suffix = "" if path is None or data.startswith(MAGIC) else path.suffix.lower()
+    if data.startswith(FBX_STARTS) or (suffix == FBX_SUFFIX and not BVH_START.match(data)):
+        return convert_fbx(data, name, path)
     if BVH_START.match(data) or suffix == BVH_SUFFIX:
-        return convert_bvh(data, name, path.stem if path else "")
+        return convert_bvh(data, name, usable_stem(path) if path else "")
     return Converted(data, [])
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from rich import progress as bars
 from rich.console import Console
 
+from ...assets.clip_names import usable_stem
 from ...engine.errors import AssetError, GambolError
 from ..terminal import counted, plain, report
 from .editing import Edits
 from .pipeline import Job, Outcome, Progress, run
-from .starter import usable_stem
 
 
 def import_all(

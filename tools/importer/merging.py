@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...assets.formats import GLTF_SUFFIXES
+from ...assets.clip_names import is_default_name, usable_stem
+from ...assets.formats import GLTF_SUFFIXES, MODEL_SUFFIX_TEXT
 from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
 from ...engine.data.clip import Channel, Clip
@@ -15,14 +16,9 @@ from ...engine.data.model import Model
 from ...engine.errors import ArgumentError, AssetError, warn_once
 from ...engine.retarget.baking import retarget_quietly
 from ..terminal import first_few
-from .starter import usable_stem
 from .trimming import with_channels
 from .writer import OutputClip
 
-# What exporters call a clip that nobody named.
-_UNNAMED = re.compile(
-    r"|.*mixamo\.com.*|(.*\|)?(unreal )?(take|anim|animation|action|scene|layer)[ _.]?\d*", re.IGNORECASE
-)
 _LEAST_SHARED = 0.2  # of the smaller rig's nodes; unrelated rigs often both have a "root"
 
 
@@ -43,7 +39,7 @@ def read_clip_files(paths: Iterable[Path], root: Path) -> list[ClipFile]:
             files = sorted(file for file in path.iterdir() if file.suffix.lower() in GLTF_SUFFIXES)
             files = [file for file in files if not file.name.startswith(".")]
             if not files:
-                raise AssetError(f"{path}: has no .glb or .gltf file to merge")
+                raise AssetError(f"{path}: has no {MODEL_SUFFIX_TEXT} file to merge")
         for file in files:
             opened = open_gltf(file, root=root)
             clip_files.append(ClipFile(file, build_model(opened), opened.document.tree.get("animations", [])))
@@ -58,7 +54,7 @@ def named_clips(clip_file: ClipFile, taken: set[str]) -> Iterator[OutputClip]:
         warn_once(f"{clip_file.model.name}: has no clips to merge")
     for clip, animation in clips:
         name = clip.name
-        if _UNNAMED.fullmatch(name) or name in taken:
+        if is_default_name(name) or name in taken:
             name = usable_stem(clip_file.path) + ("" if len(clips) == 1 else f" {name or clip.index}")
         stem = name
         number = 1

@@ -4,7 +4,6 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from ...engine.data.clip import Clip, key_values
@@ -55,11 +54,6 @@ def clip_reference(model: Model, clip: Clip, file_name: str) -> str:
     name = clip.name
     usable = name and name == name.strip() and name.isprintable() and not name.isdigit() and "#" not in name
     return f"{file_name}#Animation/{name if usable and model.clip(name) is clip else clip.index}"
-
-
-def usable_stem(path: Path) -> str:
-    """A file's name, less what a reference would split at and any bytes that are not text."""
-    return "".join(letter if letter.isprintable() and letter not in "#\\" else "_" for letter in path.stem)
 
 
 def _unique_names(names: Iterable[str]) -> list[str]:
