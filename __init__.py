@@ -23,6 +23,8 @@ from .components.one_shot import OneShot
 from .components.preparing import prepare
 from .components.primitive import Primitive
 from .components.properties import Properties
+from .components.recording import record
+from .components.saving import save_model
 from .components.scripts import Scripts
 from .components.skinned_mesh_renderer import Bounds, SkinnedMeshRenderer
 from .components.spawning import spawn
@@ -117,9 +119,11 @@ __all__ = [
     "mirror",
     "parse_path",
     "prepare",
+    "record",
     "retarget",
     "sample_controller",
     "sample_model",
+    "save_model",
     "select",
     "spawn",
     "spring",

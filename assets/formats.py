@@ -4,6 +4,7 @@ BVH_SUFFIX = ".bvh"
 FBX_SUFFIX = ".fbx"
 MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", FBX_SUFFIX, BVH_SUFFIX)
 GLTF_SUFFIXES = (*MODEL_SUFFIXES, ".vrma")  # all that becomes a glTF document; a .vrma file holds only animation
+OTHER_THAN_GLB_SUFFIXES = (".gltf", FBX_SUFFIX, BVH_SUFFIX)
 CONTROLLER_SUFFIX = ".cairnanimator"
 CURVE_SUFFIXES = (".json", ".curve")
 

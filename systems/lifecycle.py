@@ -44,6 +44,8 @@ class CallbackSystem(Step):
 
     def run(self) -> None:
         world = self.world
+        for take_frame in world.recorders:
+            take_frame()
         while world.deferred:
             world.call(world.deferred.popleft())
         if world.next_world is not None:

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from ...engine.arrays import Floats, frozen
-from ...engine.data.clip import Channel, ChannelPath, Clip, key_values
+from ...engine.data.clip import Channel, ChannelPath, Clip, Interpolation, key_values
 from ...engine.data.skeleton import Node, Skeleton
 from . import schema
 from .accessors import WIDTHS, Accessors
@@ -16,6 +16,7 @@ from .pointers import ChannelTarget, Pointers
 
 _OUTPUT_TYPES = {"translation": ["VEC3"], "rotation": ["VEC4"], "scale": ["VEC3"], "weights": WIDTHS, "pointer": WIDTHS}
 _BYTES_PER_CHANNEL = 256
+_NUMBERED_INTERPOLATIONS: tuple[Interpolation, ...] = ("LINEAR", "STEP", "CUBICSPLINE")  # as Babylon's exporters write
 
 
 def read_clips(
@@ -97,20 +98,20 @@ class _ClipReader:
         if not keys and not len(values):
             self._document.repair(place, "has no keys; left out")
             return None
-        cubic = sampler.interpolation == "CUBICSPLINE"
+        interpolation = sampler.interpolation
+        if isinstance(interpolation, int):
+            interpolation = _NUMBERED_INTERPOLATIONS[interpolation]
+            self._document.repair(f"{place}.interpolation", f"is a number; read as {interpolation}")
+        cubic = interpolation == "CUBICSPLINE"
         rows = 3 * keys if cubic else keys
         if target.path in ("weights", "pointer") and rows and len(values) and len(values) % rows == 0:
             values = self._fit(target, values.reshape(rows, -1), place)
             if values is None:
                 return None
         elif len(values) != rows:
-            raise self._document.error(
-                place, f"has {len(values):,} output values for {keys:,} {sampler.interpolation} keys"
-            )
+            raise self._document.error(place, f"has {len(values):,} output values for {keys:,} {interpolation} keys")
         values = values.reshape(keys, 3, -1) if cubic else values
-        return Channel(
-            target.node, target.path, sampler.interpolation, times, values, target.element or 0, target.pointer
-        )
+        return Channel(target.node, target.path, interpolation, times, values, target.element or 0, target.pointer)
 
     def _read_times(self, index: int, place: str) -> Floats:
         accessor = self._accessors.describe(index, place, ["SCALAR"])

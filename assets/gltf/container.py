@@ -31,6 +31,13 @@ class Container(NamedTuple):
     path: str  # absolute, or "" for a model that is not a file
     repairs: Sequence[tuple[str, str]] = ()  # made in converting it from another format
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.name, self.text, None if self.blob is None else bytes(self.blob), *self[3:])
+
+
+def _unpickled(name: str, text: str, blob: bytes | None, *rest: Any) -> Container:
+    return Container(name, text, None if blob is None else memoryview(blob), *rest)
+
 
 def open_container(source: Any, name: str | None) -> Container:
     """Accept each kind of source that `read_model` does."""

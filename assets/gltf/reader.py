@@ -1,5 +1,7 @@
 """Put a model together from the parts of a glTF document."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 from ...engine.data.model import Model
 from .accessors import Accessors
 from .clips import read_clips
-from .container import open_container
+from .container import Container, open_container
 from .document import Document
 from .hierarchy import read_hierarchy
 from .materials import read_materials
@@ -54,4 +56,9 @@ def build_model(accessors: Accessors) -> Model:
         repairs=document.repairs(),
         source=document.container.path,
         _decoded_bytes=document.claimed,
+        _reopen=partial(_reopen, document.container, accessors.storage.reopener()),
     )
+
+
+def _reopen(container: Container, make_storage: Callable[[Document], Storage]) -> Accessors:
+    return Accessors(make_storage(Document(container)))

@@ -148,7 +148,7 @@ class Channel(_Part):
 class Sampler(_Part):
     input: Natural
     output: Natural
-    interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE"] = "LINEAR"
+    interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE", 0, 1, 2] = "LINEAR"
 
 
 class Animation(_Part):

@@ -2,6 +2,8 @@
 
 import base64
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -51,6 +53,10 @@ class Storage:
             self._files[path] = read_bytes(path, name=f"{self.document.name}: {place}: {uri[:200]!r}")
         return self._files[path]
 
+    def reopener(self) -> Callable[[Document], "Storage"]:
+        """Makes a storage that has the files which this one has read, whatever has become of them since."""
+        return partial(_with_files, self._root, self._reads, self._files)
+
     def _needs_fallback(self, view: schema.BufferView) -> bool:
         buffers = self.document.gltf.buffers
         return view.buffer < len(buffers) and bool(buffers[view.buffer].uri) and not meshopt.is_installed()
@@ -98,6 +104,12 @@ class Storage:
         if not found and paths[0] not in allowed:
             raise self.document.error(place, f"{uri[:200]!r} lies outside the model's folder and the asset root")
         return (found or allowed)[0]
+
+
+def _with_files(root: Path, reads: list[Path], files: dict[Path, bytes], document: Document) -> Storage:
+    storage = Storage(document, root, reads)
+    storage._files.update(files)
+    return storage
 
 
 def _meshopt_of(view: schema.BufferView) -> schema.Meshopt | None:

@@ -108,6 +108,7 @@ class WorldState(esper.Processor):
         self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)
         self.services: dict[type[Service], Any] = {}
         self.deferred: deque[Callable[[], object]] = deque()  # called in order in the tick's last step
+        self.recorders: list[Callable[[], None]] = []  # called on each tick, once poses are final
         self.errors: list[Exception] = []  # raised when the tick has completed
         self.next_world: str | None = None  # that a callback switched to, which waits for the tick's end
         self.generation = 0  # counts each `clear_database`, after which entity numbers mean other entities

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
+from numpy.typing import ArrayLike
+
 from ..arrays import Floats
 from ..construction import constructed_once
-from .skeleton import Node, Skeleton
+from ..errors import ArgumentError
+from .key_arrays import NodeArrays, key_times, keys_by_node
+from .skeleton import Animatable, Node, Skeleton
 
 Interpolation = Literal["STEP", "LINEAR", "CUBICSPLINE"]
 ChannelPath = Literal["translation", "rotation", "scale", "weights", "pointer"]
@@ -44,6 +48,40 @@ class Clip:
     _read_channels: Callable[[], Sequence[Channel]] = field(repr=False)
     source: str = field(default="", repr=False)  # the absolute path of its file, if it has one
     _skeletons: Sequence[Skeleton] = field(default=(), repr=False, kw_only=True)  # of the same model as `nodes`
+
+    @staticmethod
+    def from_arrays(
+        model: Animatable,
+        times: ArrayLike,
+        *,
+        translations: NodeArrays | None = None,
+        rotations: NodeArrays | None = None,
+        scales: NodeArrays | None = None,
+        weights: NodeArrays | None = None,
+        name: str = "",
+    ) -> "Clip":
+        """A clip for a model, with linear keys at `times`, in seconds.
+
+        Each dict maps a node's name or index to an array with a row for each time, relative to the node's parent.
+        Rotations are quaternions in the order x, y, z, w. Weights have a column for each of the node's morph targets.
+        """
+        if not hasattr(model, "skeletons"):
+            raise ArgumentError(f"model must be a Model from gambol.load_model, not {model!r:.80}")
+        if not isinstance(name, str):
+            raise ArgumentError(f"name must be text, not {name!r:.80}")
+        seconds = key_times(times)
+        given: list[tuple[ChannelPath, str, NodeArrays | None]] = [
+            ("translation", "translations", translations),
+            ("rotation", "rotations", rotations),
+            ("scale", "scales", scales),
+            ("weights", "weights", weights),
+        ]
+        channels = [
+            Channel(node, path, "LINEAR", seconds, values)
+            for path, argument, arrays in given
+            for node, values in keys_by_node(model, arrays, argument, len(seconds)).items()
+        ]
+        return Clip(name, float(seconds[-1]), None, model.nodes, partial(tuple, channels), _skeletons=model.skeletons)
 
     @cached_property
     def channels(self) -> Sequence[Channel]:

@@ -6,14 +6,21 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ..arrays import Floats, Ints
 from ..construction import constructed_once
 from ..errors import UnknownNameError, no_such
 from .clip import Clip
+from .clip_matching import matched_to
+from .key_arrays import as_times
 from .mesh import Material, Mesh
+from .sampling import model_matrices
 from .skeleton import Node, Skeleton
 
 _Derived = TypeVar("_Derived")
+_MATRICES_AT_ONCE = 2**18  # that `sample` works out in float64
 
 
 @constructed_once("nodes")
@@ -36,6 +43,7 @@ class Model:
     repairs: tuple[str, ...] = ()  # the rules that the file broke, and what was done about each
     source: str = ""  # the absolute path of its file, if it has one
     _decoded_bytes: int = field(default=0, kw_only=True)  # that loading counted against the limit
+    _reopen: Callable[[], Any] | None = field(default=None, kw_only=True)  # gives its glTF document again, to save
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def _prepared(self, make: Callable[["Model"], _Derived]) -> _Derived:
@@ -58,6 +66,20 @@ class Model:
     def skeleton(self, name_or_index: str | int) -> Skeleton:
         """The skeleton at an index, or the first with a name."""
         return self._find("skeleton", name_or_index, self.skeletons, _first_by_name(self.skeletons))
+
+    def sample(self, clip: Clip | str | int, times: ArrayLike) -> Floats:
+        """Every node's model-space matrix at each of `times`, as (times, nodes, 4, 4), each column-major.
+
+        It needs no world. The clip does not loop: before 0 and after its duration it holds its pose.
+        """
+        clip = matched_to(clip if isinstance(clip, Clip) else self.clip(clip), self)
+        seconds = np.clip(as_times(times), 0, clip.duration)
+        matrices = np.empty((len(seconds), len(self.nodes), 4, 4), np.float32)
+        step = _MATRICES_AT_ONCE // (len(self.nodes) + 1) + 1
+        for start in range(0, len(seconds), step):
+            part = slice(start, start + step)
+            matrices[part] = model_matrices(self.nodes, clip.channels, seconds[part]).swapaxes(2, 3)
+        return matrices
 
     @cached_property
     def _clips_by_name(self) -> dict[str, Clip]:

@@ -1,6 +1,8 @@
 """A model's nodes and skeletons."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from pyglm import glm
 
@@ -35,3 +37,17 @@ class Skeleton:
     name: str
     joints: tuple[int, ...] = field(repr=False)  # node indices
     inverse_binds: Floats = field(repr=False)  # (joints, 4, 4), column-major as in the file
+
+
+class Animatable(Protocol):
+    """What a clip needs of a `Model`. A model holds clips, so the code of clips cannot import it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def nodes(self) -> Sequence[Node]: ...
+    @property
+    def skeletons(self) -> Sequence[Skeleton]: ...
+    @property
+    def pointers(self) -> Mapping[str, tuple[float, ...]]: ...
+    def node(self, name_or_index: str | int) -> Node: ...

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Clip
+from ..data.clip_matching import matched_to
 from ..data.controller import BlendClip, ClipUse, EventKey, State, Window
 from ..data.model import Model
 from ..data.sampling import sample_channel
@@ -17,7 +18,7 @@ from ..errors import AssetError
 from ..math.crossing import TOLERANCE
 from ..native.pool import aligned_copy
 from ..native.structs import Span, dtype_of
-from ..pose.baking import baked_clip, matched_to
+from ..pose.baking import baked_clip
 from ..pose.gait import footfalls, ground_speed, stance_share
 from ..pose.layout import Pose
 from ..pose.skeleton import skeleton_of

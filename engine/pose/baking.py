@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 from weakref import WeakKeyDictionary
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..data.clip import Channel, Clip
-from ..data.matching import match_nodes
+from ..data.clip_matching import matched_to
 from ..data.model import Model
 from ..data.sampling import sample_channel
-from ..errors import ArgumentError
 from ..math.quaternions import align_signs, normalize
 from ..native.pool import aligned_copy, aligned_floats
 from ..native.structs import Span
@@ -69,24 +67,6 @@ def _bake_with_root_motion(clip: Clip, model: Model, root: int | None, axes: Axe
 
 def _baked(_: Model) -> WeakKeyDictionary[Clip, dict[tuple[int | None, Axes], BakedClip]]:
     return WeakKeyDictionary()
-
-
-def matched_to(clip: Clip, model: Model) -> Clip:
-    """The clip with its channels aimed at the model's nodes of the same names."""
-    if clip.nodes is model.nodes:
-        return clip
-    pairs = match_nodes(clip.nodes, model.nodes)
-    channels = [
-        channel._replace(node=pairs.get(channel.node, -1))
-        for channel in clip.channels
-        if channel.node in pairs or channel.pointer in model.pointers
-    ]
-    if clip.channels and not channels:
-        raise ArgumentError(
-            f'clip "{clip.label}" animates no node that {model.name} has; '
-            "gambol.retarget carries a clip to a rig with other names"
-        )
-    return replace(clip, nodes=model.nodes, _skeletons=model.skeletons, _read_channels=lambda: channels)
 
 
 def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from ..arrays import Doubles, Ints
 from ..data.clip import Clip
+from ..data.clip_matching import matched_to
 from ..data.model import Model
 from ..data.sampling import model_matrices, parents_first
 from ..retarget.feet import Feet, Foot, find_feet
 from ..retarget.root_node import moving_root
-from .baking import matched_to
 from .root_path import root_path
 
 _SAMPLES_A_SECOND = 120

@@ -1,6 +1,7 @@
 """`gambol import`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,10 @@ def command(
         _Texts, typer.Option("--map", metavar="THEIRS=OURS", help="Pair two nodes by hand; implies --retarget.")
     ] = None,
     in_place: Annotated[bool, typer.Option("--in-place", help="Take the root's travel out of the clips.")] = False,
+    scale: Annotated[
+        float, typer.Option(metavar="METRES", help="The length of one of the model's units: 0.01 for centimetres.")
+    ] = 1.0,
+    up: Annotated[str, typer.Option(metavar="AXIS", help="The model's axis that points upwards: X, Y or Z.")] = "Y",
     tolerance: Annotated[
         float | None, typer.Option(metavar="METRES", help="Drop keys, moving no node or vertex further than this.")
     ] = None,
@@ -40,13 +45,16 @@ def command(
 
     Examples:
       gambol import Knight.gltf -o Assets --tolerance 0.001
-      gambol import Hero.glb --merge downloads/clips --in-place -o Assets
+      gambol import Hero.fbx --merge downloads --in-place -o Assets
+      gambol import Walk.bvh --scale 0.01 --up Z -o Assets
       gambol import Fox.glb --clip Survey --rename Survey=Idle --trim Idle=0:2 -o Assets
     """
     from ..importer import options
     from ..importer.batch import import_all
     from ..importer.editing import Edits
     from ..importer.merging import read_clip_files
+    from ..importer.progress import progress_display
+    from ..importer.space import checked_space
 
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise ArgumentError(f"--tolerance is a distance in metres, 0 or more, not {tolerance:g}")
@@ -61,7 +69,9 @@ def command(
         mapping=options.pairs("--map", "THEIRS=OURS", map_ or ()),
         retarget=retarget or bool(map_),
         in_place=in_place,
-        clip_files=read_clip_files(merge or (), root),
+        space=checked_space(scale, up),
     )
+    with progress_display() as progress:
+        edits = replace(edits, clip_files=read_clip_files(merge or (), root, progress))
     if not import_all(models, output, edits, tolerance=tolerance, root=root, force=force, controller=controller):
         raise typer.Exit(1)

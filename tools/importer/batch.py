@@ -1,18 +1,14 @@
 """`gambol import` over several models: progress, a report for each, and no stop at a bad one."""
 
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-
-from rich import progress as bars
-from rich.console import Console
 
 from ...assets.clip_names import usable_stem
 from ...engine.errors import AssetError, GambolError
 from ..terminal import counted, plain, report
 from .editing import Edits
-from .pipeline import Job, Outcome, Progress, run
+from .pipeline import Job, Outcome, run
+from .progress import progress_display
 
 
 def import_all(
@@ -34,7 +30,7 @@ def import_all(
         try:
             if earlier := written.get(stem.casefold()):
                 raise AssetError(f"{source}: would replace {job.glb}, just made from {earlier}; rename one of them")
-            with _progress_bar() as progress:
+            with progress_display() as progress:
                 outcome = run(job, edits, tolerance=tolerance, root=root, force=force, progress=progress)
         except GambolError as error:
             report(f"error: {error}")
@@ -44,21 +40,6 @@ def import_all(
     if len(sources) > 1:
         print(f"Imported {len(written)} of {len(sources)} models.")
     return len(written) == len(sources)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    columns = bars.TextColumn("  {task.description}"), bars.BarColumn(), bars.MofNCompleteColumn()
-    bar = bars.Progress(
-        *columns,
-        console=Console(),
-        transient=True,
-        disable=not sys.stdout.isatty(),
-        redirect_stderr=sys.stderr.isatty(),
-    )
-    with bar:
-        task = bar.add_task("")
-        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
 
 
 def _report(job: Job, outcome: Outcome) -> Iterator[str]:

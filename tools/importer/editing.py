@@ -3,18 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 from ...assets.gltf.schema import Object
+from ...assets.writing.writer import OutputClip
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model, index_or_name
+from ...engine.data.trimming import trim
 from ...engine.errors import ArgumentError, UnknownNameError, no_such
 from ...engine.pose.in_place import in_place
 from ...engine.pose.root_path import LEAST_TURN, root_path
 from ...engine.retarget.root_node import moving_root, visible_nodes
 from .merging import ClipFile, matched, named_clips, retargeted
-from .trimming import trim
-from .writer import OutputClip
+from .progress import Progress, each_clip
+from .space import Space
 
 _OVERRUN = 1e-3  # seconds; a duration copied from `inspect` is rounded
 
@@ -30,6 +33,7 @@ class Edits:
     trims: Mapping[str, tuple[float, float | None]] = field(default_factory=dict)
     renames: Mapping[str, str] = field(default_factory=dict)
     in_place: bool = False
+    space: Space = field(default_factory=Space)  # of the model, which is converted before anything else
 
 
 class _Candidate(NamedTuple):
@@ -38,7 +42,7 @@ class _Candidate(NamedTuple):
     clip_file: ClipFile | None = None
 
 
-def edited_clips(model: Model, animations: Sequence[Object], edits: Edits) -> list[OutputClip]:
+def edited_clips(model: Model, animations: Sequence[Object], edits: Edits, progress: Progress) -> list[OutputClip]:
     """The model's own clips in their order, and then each merged file's."""
     candidates = [_Candidate(clip, source) for clip, source in zip(model.clips, animations, strict=True)]
     for clip_file in edits.clip_files:
@@ -55,10 +59,10 @@ def edited_clips(model: Model, animations: Sequence[Object], edits: Edits) -> li
         if sum(names[index] == new for index in kept) > 1:
             raise ArgumentError(f'{model.name}: --rename would give two clips the name "{new}"')
 
-    clips = _fitted_clips(model, {index: candidates[index] for index in kept}, edits)
+    clips = _fitted_clips(model, {index: candidates[index] for index in kept}, edits, progress)
     root = moving_root(model, [*model.clips, *clips.values()]) if edits.in_place else None
     output_clips = []
-    for index, clip in clips.items():
+    for index, clip in zip(clips, each_clip(progress, "editing", list(clips.values())), strict=True):
         clip = _trimmed(model, clip, *trims[index]) if index in trims else clip
         clip = clip if root is None else _in_place(clip, model, root)
         output_clips.append(OutputClip(replace(clip, name=names[index]), candidates[index].source))
@@ -95,14 +99,19 @@ def _in_place(clip: Clip, model: Model, root: int) -> Clip:
     return in_place(clip, model, root, path, ignored=holders - visible_nodes(model))
 
 
-def _fitted_clips(model: Model, candidates: Mapping[int, _Candidate], edits: Edits) -> dict[int, Clip]:
+def _fitted_clips(
+    model: Model, candidates: Mapping[int, _Candidate], edits: Edits, progress: Progress
+) -> dict[int, Clip]:
     """Each candidate's clip, on the model's nodes."""
     clips = {index: candidate.clip for index, candidate in candidates.items()}
+    merged = [candidate.clip for candidate in candidates.values() if candidate.clip_file]  # in the files' order
+    announced = each_clip(progress, "retargeting", merged)
     for clip_file in edits.clip_files:
         places = [index for index, candidate in candidates.items() if candidate.clip_file is clip_file]
         theirs = [clips[index] for index in places]
-        ours = (
-            retargeted(model, clip_file, theirs, edits.mapping) if edits.retarget else matched(model, clip_file, theirs)
-        )
+        if edits.retarget:
+            ours = retargeted(model, clip_file, islice(announced, len(theirs)), edits.mapping)
+        else:
+            ours = matched(model, clip_file, theirs)
         clips |= zip(places, ours, strict=True)
     return clips

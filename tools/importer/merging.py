@@ -10,14 +10,16 @@ from ...assets.clip_names import is_default_name, usable_stem
 from ...assets.formats import GLTF_SUFFIXES, MODEL_SUFFIX_TEXT
 from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
+from ...assets.writing.writer import OutputClip
 from ...engine.data.clip import Channel, Clip
+from ...engine.data.clip_matching import within_width
 from ...engine.data.matching import match_nodes
 from ...engine.data.model import Model
+from ...engine.data.trimming import with_channels
 from ...engine.errors import ArgumentError, AssetError, warn_once
 from ...engine.retarget.baking import retarget_quietly
 from ..terminal import first_few
-from .trimming import with_channels
-from .writer import OutputClip
+from .progress import Progress
 
 _LEAST_SHARED = 0.2  # of the smaller rig's nodes; unrelated rigs often both have a "root"
 
@@ -30,7 +32,7 @@ class ClipFile(NamedTuple):
     animations: Sequence[Object]
 
 
-def read_clip_files(paths: Iterable[Path], root: Path) -> list[ClipFile]:
+def read_clip_files(paths: Iterable[Path], root: Path, progress: Progress) -> list[ClipFile]:
     """Each file, and the models in each folder in order of name."""
     clip_files = []
     for path in paths:
@@ -40,7 +42,8 @@ def read_clip_files(paths: Iterable[Path], root: Path) -> list[ClipFile]:
             files = [file for file in files if not file.name.startswith(".")]
             if not files:
                 raise AssetError(f"{path}: has no {MODEL_SUFFIX_TEXT} file to merge")
-        for file in files:
+        for done, file in enumerate(files):
+            progress(f"reading {file.name}", done, len(files))
             opened = open_gltf(file, root=root)
             clip_files.append(ClipFile(file, build_model(opened), opened.document.tree.get("animations", [])))
     return clip_files
@@ -66,7 +69,7 @@ def named_clips(clip_file: ClipFile, taken: set[str]) -> Iterator[OutputClip]:
         yield OutputClip(replace(clip, name=name), source)
 
 
-def retargeted(model: Model, clip_file: ClipFile, clips: Sequence[Clip], mapping: Mapping[str, str]) -> list[Clip]:
+def retargeted(model: Model, clip_file: ClipFile, clips: Iterable[Clip], mapping: Mapping[str, str]) -> list[Clip]:
     """The clips fitted to the model's rig, with one warning for the file in place of one for each clip."""
     try:
         fitted = [retarget_quietly(clip, model, dict(mapping.items()))[0] for clip in clips]
@@ -102,10 +105,5 @@ def matched(model: Model, clip_file: ClipFile, clips: Sequence[Clip]) -> list[Cl
 
 def _remapped_channel(channel: Channel, pairs: Mapping[int, int], model: Model) -> Channel | None:
     if channel.path == "pointer":
-        width = len(model.pointers.get(channel.pointer, ())) - channel.first
-    elif channel.node in pairs:
-        channel = channel._replace(node=pairs[channel.node])
-        width = len(model.nodes[channel.node].weights) - channel.first if channel.path == "weights" else 4
-    else:
-        return None
-    return channel._replace(values=channel.values[..., :width]) if width > 0 else None
+        return within_width(channel, model)
+    return within_width(channel._replace(node=pairs[channel.node]), model) if channel.node in pairs else None

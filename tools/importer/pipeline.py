@@ -1,7 +1,7 @@
 """Import one model: read it, edit and reduce its clips, check what was made, and write it."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +9,16 @@ import numpy as np
 
 from ...assets.files import write_atomically
 from ...assets.gltf.reader import build_model, open_gltf, read_model
+from ...assets.writing.writer import write_glb
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model
 from ...engine.errors import AssetError
 from .deviation import ErrorMeter
 from .editing import Edits, edited_clips
+from .progress import Progress, each_clip
 from .reduction import Reducer
+from .space import in_metres_y_up
 from .starter import starter_controller
-from .writer import write_glb
-
-Progress = Callable[[str, int, int], None]  # a stage, and how many of its steps are done out of how many
 
 
 class Job(NamedTuple):
@@ -42,18 +42,17 @@ def run(job: Job, edits: Edits, *, tolerance: float | None, root: Path, force: b
     """Nothing is written until all has been made and read back."""
     progress("reading", 0, 1)
     reads: list[Path] = []
-    opened = open_gltf(job.source, root=root, reads=reads)
+    opened = in_metres_y_up(open_gltf(job.source, root=root, reads=reads), edits.space)
     _check_free(job, force)
     model = build_model(opened)
-    output_clips = edited_clips(model, opened.document.tree.get("animations", []), edits)
+    output_clips = edited_clips(model, opened.document.tree.get("animations", []), edits, progress)
     wanted = [output_clip.clip for output_clip in output_clips]
     with np.errstate(all="ignore"):  # a hierarchy whose scales overflow is measured as infinitely wrong
         meter = ErrorMeter(model)
         if tolerance is not None:
             reducer = Reducer(meter, wanted, tolerance)
-            for index, output_clip in enumerate(output_clips):
-                progress("reducing keys", index, len(output_clips))
-                output_clips[index] = output_clip._replace(clip=reducer.reduce(output_clip.clip))
+            for index, clip in enumerate(each_clip(progress, "reducing", wanted)):
+                output_clips[index] = output_clips[index]._replace(clip=reducer.reduce(clip))
         progress("packing", 0, 1)
         data = write_glb(opened, model, output_clips)
         written = read_model(data, root=root, name=str(job.glb))
@@ -82,8 +81,7 @@ def _keys(clips: Iterable[Clip]) -> int:
 def _measure(meter: ErrorMeter, wanted: Sequence[Clip], written: Model, progress: Progress) -> tuple[float, str]:
     worst = 0.0
     place = ""
-    for index, (expected, clip) in enumerate(zip(wanted, written.clips, strict=False)):
-        progress("measuring", index, len(wanted))
+    for expected, clip in zip(each_clip(progress, "measuring", wanted), written.clips, strict=False):
         if not _has_same_keys(expected, clip):
             errors = np.nan_to_num(meter.against(expected.channels).errors(clip.channels, written.nodes), nan=np.inf)
             if errors.max() > worst:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ...assets.gltf.accessors import normalized
+from ...assets.writing.animations import as_shorts
 from ...engine.arrays import Doubles
 from ...engine.data.clip import Channel, Clip, key_values
 from ...engine.data.skeleton import Node
+from ...engine.data.trimming import with_channels
 from ...engine.math import quaternions
-from .animations import as_shorts
 from .deviation import ErrorMeter
-from .trimming import with_channels
 
 _TRANSFORMS = ("translation", "rotation", "scale")
 _FIRST_FRACTION = 0.5  # of the tolerance, that one channel may use before the first measurement

@@ -1,52 +1,44 @@
 """A first controller for an imported model, guessed from the names of its clips."""
 
 import json
-import math
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from ...engine.data.clip import Clip, key_values
+from ...assets.controller.conditions import KEYWORDS
+from ...engine.data.clip import Clip
 from ...engine.data.model import Model
+from .clip_roles import RUNNING, STANDING, WALKING, Ending, ending_of, plainest
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
-_STANDING = {"idle", "survey"}
-_WALKING = {"walk", "walking"}
-_RUNNING = {"run", "running", "jog", "sprint"}
-_LOOPING = {"loop", "cycle", "idle"}
-_FINAL = {"death", "die", "dying", "dead"}
-_ONCE = {
-    *("attack", "block", "dodge", "enter", "exit", "hit", "hurt", "interact", "jump", "kick", "land", "pick", "pickup"),
-    *("punch", "reload", "roll", "shoot", "slash", "standup", "start", "throw", "use", "wave"),
-}
 _FADE = 0.2
-_SEAM = math.cos(math.radians(30) / 2)  # a joint that jumps further at the seam was not made to loop
 
 
 def starter_controller(model: Model, file_name: str) -> str:
-    """The text of a controller with a state for each clip. `Speed` picks among standing, walking and running."""
+    """The text of a controller with a state for each clip. `Speed` picks among the gaits, and triggers the others."""
     names = dict(
         zip(model.clips, _unique_names(clip.name or f"Clip {clip.index}" for clip in model.clips), strict=True)
     )
     if not names:
         return _layout({"States": [{"Name": "Rest"}]})
-    standing, walking, running = (_plainest(model.clips, words) for words in (_STANDING, _WALKING, _RUNNING))
-    gaits = list(dict.fromkeys(clip for clip in (standing, walking, running) if clip))
-    start = gaits[0] if gaits else model.clips[0]
-    states = []
-    returning = []
-    for clip, name in names.items():
-        words = _words(clip.name)
-        cyclic = clip in (start, *gaits) or bool(words & _LOOPING)
-        once = not cyclic and bool(words & (_ONCE | _FINAL) or not _ends_as_it_began(clip))
-        states.append({"Name": name, "Clip": clip_reference(model, clip, file_name), "Loop": not once})
-        if once and words & _ONCE and not words & _FINAL:
-            returning.append(name)
-    transitions = _gait_changes([names[clip] for clip in gaits])
-    parameters = {"Parameters": {"Speed": 0}} if transitions else {}
-    if returning:
-        transitions.append({"From": returning, "To": names[start], "AtEnd": True, "Fade": _FADE})
-    return _layout(parameters | {"Start": names[start], "States": states, "Transitions": transitions})
+    found = (plainest(model.clips, gait) for gait in (STANDING, WALKING, RUNNING))
+    gaits = list(dict.fromkeys(clip for clip in found if clip))
+    endings = {clip: ending_of(clip) for clip in model.clips}
+    gaits = gaits or [next((clip for clip in model.clips if endings[clip] is Ending.LOOPS), model.clips[0])]
+    endings |= dict.fromkeys(gaits, Ending.LOOPS)
+    start = names[gaits[0]]
+    states = [
+        {"Name": name, "Clip": clip_reference(model, clip, file_name), "Loop": endings[clip] is Ending.LOOPS}
+        for clip, name in names.items()
+    ]
+    others = [name for clip, name in names.items() if clip not in gaits]
+    triggers = _trigger_names([start, *others] if others else [])
+    transitions = [{"From": "Any", "To": name, "When": trigger, "Fade": _FADE} for name, trigger in triggers.items()]
+    transitions += _gait_changes([names[clip] for clip in gaits])
+    if returning := [name for clip, name in names.items() if endings[clip] is Ending.RETURNS]:
+        transitions.append({"From": returning, "To": start, "AtEnd": True, "Fade": _FADE})
+    inputs = {"Parameters": {"Speed": 0} if len(gaits) > 1 else {}, "Triggers": list(triggers.values())}
+    declared = {key: value for key, value in inputs.items() if value}
+    return _layout(declared | {"Start": start, "States": states, "Transitions": transitions})
 
 
 def clip_reference(model: Model, clip: Clip, file_name: str) -> str:
@@ -70,22 +62,20 @@ def _unique_names(names: Iterable[str]) -> list[str]:
     return unique
 
 
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(name.rpartition("|")[2])}
-
-
-def _ends_as_it_began(clip: Clip) -> bool:
-    """Whether a clip ends in its first pose. One that does not, such as sitting down, would snap back if it looped."""
-    ends = (key_values(channel)[[0, -1]] for channel in clip.channels if channel.path == "rotation")
-    return all(abs(first @ last) > _SEAM for first, last in ends)
-
-
-def _plainest(clips: Iterable[Clip], words: set[str]) -> Clip | None:
-    """The clip with the plainest name: Walking_A rather than Walking_Backwards or WalkJump."""
-    found = [clip for clip in clips if _words(clip.name) & words and not _words(clip.name) & (_ONCE | _FINAL)]
-    return min(
-        found, key=lambda clip: len("".join(_words(clip.name) - words - {"loop", "fwd", "forward"})), default=None
-    )
+def _trigger_names(states: Iterable[str]) -> dict[str, str]:
+    """For each state, its name as a word that a condition accepts."""
+    taken = {"speed", *KEYWORDS}
+    triggers = {}
+    for state in states:
+        word = "_".join(re.findall(r"\w+", state.rpartition("|")[2])) or "Clip"
+        name = stem = f"Play_{word}" if word[0].isnumeric() else word
+        number = 1
+        while name.casefold() in taken:
+            number += 1
+            name = f"{stem}_{number}"
+        taken.add(name.casefold())
+        triggers[state] = name
+    return triggers
 
 
 def _gait_changes(gaits: list[str]) -> list[dict[str, Any]]:
@@ -100,7 +90,7 @@ def _layout(controller: dict[str, Any]) -> str:
     """JSON with a line for each state and transition, as a person would write it."""
 
     def text(value: Any) -> str:
-        if isinstance(value, list) and value:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
             return "[\n" + ",\n".join(f"    {json.dumps(item, ensure_ascii=False)}" for item in value) + "\n  ]"
         return json.dumps(value, ensure_ascii=False)
 

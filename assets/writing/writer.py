@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from ...assets.glb import Binary
-from ...assets.gltf import schema
-from ...assets.gltf.accessors import Accessors
-from ...assets.gltf.document import extension_names, objects
 from ...engine.data.clip import Clip
 from ...engine.data.model import Model
+from ..glb import Binary
+from ..gltf import schema
+from ..gltf.accessors import Accessors
+from ..gltf.document import extension_names, objects
 from .animations import write_animation
+from .coordinates import drop_unmapped_textures
 from .geometry import copy_accessor, write_meshes
 from .hierarchy import repair_hierarchy
 from .images import write_images
@@ -35,6 +36,7 @@ def write_glb(accessors: Accessors, model: Model, output_clips: Sequence[OutputC
     _copy_extension_data(accessors, binary, tree)
     write_meshes(accessors, model, binary, tree)
     write_images(accessors.storage, binary, tree)
+    drop_unmapped_textures(accessors.document, tree)
     for skeleton, skin in zip(model.skeletons, tree.get("skins", []), strict=True):
         if skin.pop("inverseBindMatrices", None) is not None and skeleton.joints:
             skin["inverseBindMatrices"] = binary.accessor(skeleton.inverse_binds.reshape(-1, 16), "binds")

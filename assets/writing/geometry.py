@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ...assets.glb import Binary, Use
-from ...assets.gltf import schema
-from ...assets.gltf.accessors import Accessors, normalized
-from ...assets.gltf.materials import default_surface
-from ...assets.gltf.meshes import checked_size
-from ...assets.gltf.primitives import STRIP, TRIANGLES, Primitive
-from ...assets.gltf.vertices import Vertices
 from ...engine.data.model import Model
+from ..glb import Binary, Use
+from ..gltf import schema
+from ..gltf.accessors import Accessors, normalized
+from ..gltf.materials import default_surface
+from ..gltf.meshes import checked_size
+from ..gltf.primitives import STRIP, TRIANGLES, Primitive
+from ..gltf.vertices import Vertices
 
 _UNIT_TOLERANCE = 0.005  # of a normal's length; what rounding to a signed byte leaves
 _WEIGHT_TOLERANCE = 2e-7

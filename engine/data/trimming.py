@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ...engine.arrays import Doubles
-from ...engine.data.clip import Channel, Clip
-from ...engine.data.sampling import sample_channel
+from ..arrays import Doubles
+from .clip import Channel, Clip
+from .sampling import sample_channel
 
 _UNIT_TOLERANCE = 1e-3
 _PIECES = 16  # that a span of a cubic rotation is cut into when its keys must be made unit

@@ -2,11 +2,11 @@
 
 import math
 
-from ...assets.gltf import schema
-from ...assets.gltf.vertices import influence_sets
 from ...engine.data.model import Model
 from ...engine.data.sampling import parents_first
 from ...engine.data.skeleton import Node
+from ..gltf import schema
+from ..gltf.vertices import influence_sets
 
 _UNIT_TOLERANCE = 1e-6
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...assets.glb import Binary
-from ...assets.gltf.accessors import normalized
-from ...assets.gltf.schema import POINTER, Object
 from ...engine.data.clip import Channel, Clip
 from ...engine.data.model import Model
-from .trimming import trim_channel, with_unit_keys
+from ...engine.data.trimming import trim_channel, with_unit_keys
+from ..glb import Binary
+from ..gltf.accessors import normalized
+from ..gltf.schema import POINTER, Object
 
 _FLAGS = ("/visible", "/selectable", "/hoverable")  # pointers to booleans, which glTF keys as bytes
 

@@ -1,0 +1,1 @@
+"""Models and clips to GLB files that pass Khronos's validator."""
