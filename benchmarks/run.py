@@ -64,6 +64,7 @@ BENCHMARKS = {
     "startup": startup.startup,
     "loading": loads.knight,
     "growth": loads.growth,
+    "bvh": loads.bvh,
 }
 # What --against runs on both builds. It also times a cold start, as "startup".
 COMPARED = {

@@ -11,10 +11,12 @@ from ..files import decode_text
 from ..glb import Binary, Converted
 from .parser import POSITIONS, ROTATIONS, SCALES, Joint, Take, parse
 
+_PADDING = "\0\x1a"  # that old programs end a text file with
+
 
 def convert_bvh(data: bytes, name: str, clip_name: str) -> Converted:
     """The file's units and axes are kept. Errors call it `name`."""
-    take = parse(decode_text(data, name), name)
+    take = parse(decode_text(data, name).rstrip(_PADDING), name)
     binary = Binary()
     tree = {
         "asset": {"version": "2.0", "generator": "Gambol"},

@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import cycle, islice
 
 import loading
 import numpy as np
@@ -14,6 +15,7 @@ from loading import FACTOR, MOST_GROWTH, least_seconds, peak_bytes
 
 import gambol
 
+_MOST_BVH_GROWTH = 1.3 * FACTOR
 _ASSET = {"asset": {"version": "2.0"}}
 
 
@@ -90,3 +92,21 @@ def growth() -> Iterator[Figure]:
         ours, theirs = _race(large, small, rounds=3)
         yield Figure(f"{workload}: time", ours, against, theirs, target=MOST_GROWTH)
         yield Figure(f"{workload}: memory", peak_bytes(large), against, peak_bytes(small), target=MOST_GROWTH, unit="B")
+
+
+def _with_frames(frames: int) -> bytes:
+    """A real take, repeated to this many frames."""
+    header, _, motion = shared_file("mocap/Male1_B3_Walk.bvh").read_text().partition("Frames:")
+    _, frame_time, *rows = motion.strip().splitlines()
+    return "\n".join([f"{header}Frames: {frames}", frame_time, *islice(cycle(rows), frames)]).encode()
+
+
+def bvh() -> Iterator[Figure]:
+    small, large = (partial(_load_and_pose, _with_frames(frames)) for frames in (3000, 3000 * FACTOR))
+    workload = f"Loading {FACTOR} times the frames of BVH"
+    against = "the smaller file"
+    ours, theirs = _race(large, small, rounds=3)
+    yield Figure(f"{workload}: time", ours, against, theirs, target=_MOST_BVH_GROWTH)
+    yield Figure(
+        f"{workload}: memory", peak_bytes(large), against, peak_bytes(small), target=_MOST_BVH_GROWTH, unit="B"
+    )

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,14 +15,16 @@ from pyglm import glm
 import gambol
 from support.characters import components, event, state, way
 from support.gltf_builder import pack_glb
+from support.motion_capture import BVH
 from support.mutation import models
-from support.mutation.damage import damage_bytes, damage_data, damage_numbers, damage_text, flip_bytes
+from support.mutation.damage import DOUBLES, damage_bytes, damage_data, damage_numbers, damage_text, flip_bytes
 
 MODELS = []  # (JSON data, binary chunk)
 _FIRST_RELEASE = Path(__file__).parents[2] / "compatibility" / "samples" / "0.1"
 _STEPS = [0, 1e-9, 1 / 60, 1 / 60, 0.3, 0.3, 1, 2.5, 40]
 _GLTF_WORDS = ["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4", "STEP", "LINEAR", "CUBICSPLINE", "translation"]
 _GLTF_WORDS += ["rotation", "scale", "weights", "pointer", "nodes", "Hip", "Walk", "TRIANGLES", "COLOR", "OCTAHEDRAL"]
+_BVH_WORDS = ["ROOT", "JOINT", "End", "OFFSET", "CHANNELS", "MOTION", "Frames", "Xscale", "Yrotation", "1e29", "9" * 12]
 _NAMES = ["Speed", "Turn", "Armed", "Go", "Walk", "Kick", "Move", "Free", "Hip", "Knee", "Body", "Upper", "Additive"]
 _NAMES += ["Hero.glb#Animation/0", "Hero.glb#Skeleton/0"]
 _PROPERTIES = ["position", "rotation", "euler", "scale", "weights", "color", "intensity", "lit", "label", "place", "x"]
@@ -150,7 +153,22 @@ def _damaged_model(random):
 
 
 def gltf(random):
-    model = gambol.load_model(_damaged_model(random))
+    _play_model(random, gambol.load_model(_damaged_model(random)))
+
+
+def bvh(random):
+    chance = random.random()
+    if chance < 0.2:
+        data = damage_bytes(random, BVH.encode())
+    elif chance < 0.6:
+        data = damage_text(random, BVH, _BVH_WORDS).encode(errors="surrogatepass")
+    else:  # only numbers, which gets past the parser
+        data = re.sub(r"-?\d+\.\d", lambda old: old[0] if random.random() < 0.95 else str(random.choice(DOUBLES)), BVH)
+        data = data.encode()
+    _play_model(random, gambol.load_model(data))
+
+
+def _play_model(random, model):
     entity = gambol.spawn(model, skinning=random.choice(["cpu", "cpu", "palette"]))
     _, animator, renderer = components(entity)
     animator.root_motion = random.choice(
@@ -335,4 +353,4 @@ def path(random):
 
 
 READERS = [gltf] * 8 + [controller] * 3 + [curve] * 3 + [saved_state] * 2 + [path] * 2 + [condition, selector]
-READERS += [saved_world] * 3 + [first_release_state]
+READERS += [saved_world] * 3 + [first_release_state] + [bvh] * 2
