@@ -18,7 +18,7 @@ ControllerSource = Controller | Mapping[str, Any] | PathLike
 
 
 def load_model(source: Any) -> Model:
-    """Load glTF from a path, bytes or a `pygltflib.GLTF2`. A file is read once and shared, until it changes."""
+    """Load glTF, FBX or BVH from a path or bytes, or a `pygltflib.GLTF2`. A file is shared until it changes."""
     if isinstance(source, str | os.PathLike):
         return library.model_at(os.fspath(source), asset_root())
     return read_model(source, root=asset_root())

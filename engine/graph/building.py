@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 
 from ..cache import SharedCache
 from ..data.clip import Clip
+from ..data.clip_matching import matched_to
 from ..data.controller import (
     BASE_LAYER,
     Blend,
@@ -29,7 +30,6 @@ from ..data.overlay import Overlay
 from ..native.pool import FloatPool, Pool
 from ..native.state_layout import StateLayout
 from ..native.structs import Span, Struct, dtype_of
-from ..pose.baking import matched_to
 from ..pose.skeleton import skeleton_of
 from .behaviour import behaviour_hash
 from .clip_table import ClipTable, SlotClip, TableEntry, name_hash

@@ -133,7 +133,7 @@ def without_the_extra(monkeypatch):
 )
 def test_without_the_extra_the_error_says_what_to_install(without_the_extra, name, extension):
     data = conformance_model(name).read_bytes()
-    with pytest.raises(gambol.AssetError, match=rf'{extension} .* pip install "gambol\[compressed\]"'):
+    with pytest.raises(gambol.AssetError, match=f"{extension} .* pip install DracoPy meshoptimizer"):
         gambol.load_model(data)
 
 

@@ -160,6 +160,26 @@ def test_a_chain_of_ten_thousand_nodes_loads_with_children_before_parents():
     assert reference.rest(load(build)).matrices()[0, 1, 3] == 10_000
 
 
+def test_joint_weights_that_are_not_finite_count_as_none():
+    build = GltfBuilder()
+    skin = build.skin(build.chain("A", "B"))
+    weights = [[math.nan, math.nan], [math.inf, 0.5], [0.25, 0.75]]
+    build.node(mesh=build.mesh(joints=[[1, 0], [0, 1], [0, 1]], weights=weights), skin=skin)
+    model = load(build)
+    by_joint = np.einsum("vi,vij->vj", model.meshes[0].weights, np.eye(2)[model.meshes[0].joints])
+    assert by_joint.tolist() == [[0, 1], [0, 1], [0.25, 0.75]] and repaired(model, "not finite")
+
+
+@pytest.mark.parametrize(("number", "name"), list(enumerate(["LINEAR", "STEP", "CUBICSPLINE"])))
+def test_an_interpolation_given_as_a_number_is_read_by_its_name(number, name):
+    build = GltfBuilder()
+    key = np.ones((3, 3) if name == "CUBICSPLINE" else 3)
+    build.clip("Move", keys(build.node(), "translation", {0: key, 1: key}, name))
+    build.json["animations"][0]["samplers"][0]["interpolation"] = number
+    model = load(build)
+    assert model.clips[0].channels[0].interpolation == name and repaired(model, f"read as {name}")
+
+
 def test_joint_weights_are_repaired():
     build = GltfBuilder()
     skin = build.skin(build.chain("A", "B"), inverse_binds=None)

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("error")
     [
         (b"", "is empty"),
         (b"\x89PNG\r\n", "is not a glTF file"),
-        (b"Kaydara FBX Binary  \0", "an FBX file"),
+        (b"BLENDER-v405", "a Blender file"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
         (b'{"name": "a package"}', 'no "asset"'),
         (b'{"asset": {"version": "2.0"}, ', "damaged"),
