@@ -33,6 +33,15 @@ class Converted(NamedTuple):
     repairs: list[tuple[str, str]]  # a place in the original, and what was done about it
 
 
+class Track(NamedTuple):
+    """The linear keys of one property of a node."""
+
+    node: int
+    path: str
+    times: np.ndarray  # seconds
+    values: np.ndarray  # (times, width)
+
+
 @dataclass
 class _View:
     index: int
@@ -73,8 +82,8 @@ class Binary:
             self._accessors.append(accessor | (self._sparse(array, use) if sparse else self._dense(array, use)))
         return self._accessors_by_content[key]
 
-    def animation(self, tracks: Iterable[tuple[int, str, np.ndarray, np.ndarray]]) -> Object:
-        """Store LINEAR keys. A track is a node, a path, times, and values with a row for each time."""
+    def animation(self, tracks: Iterable[Track]) -> Object:
+        """Store the keys, and return the JSON of an animation."""
         samplers: list[Object] = []
         channels: list[Object] = []
         for node, path, times, values in tracks:

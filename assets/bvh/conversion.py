@@ -8,7 +8,7 @@ import numpy as np
 from ...engine.arrays import Doubles
 from ...engine.math import quaternions
 from ..files import decode_text
-from ..glb import Binary, Converted
+from ..glb import Binary, Converted, Track
 from .parser import POSITIONS, ROTATIONS, SCALES, Joint, Take, parse
 
 _PADDING = "\0\x1a"  # that old programs end a text file with
@@ -56,7 +56,7 @@ def _skin(joints: Sequence[Joint], binary: Binary) -> dict[str, Any]:
 def _animation(take: Take, binary: Binary) -> dict[str, Any]:
     times = np.arange(len(take.frames)) * take.frame_time
     return binary.animation(
-        (index, path, times, values)
+        Track(index, path, times, values)
         for index, joint in enumerate(take.joints)
         for path, values in _keys(joint, take.frames)
     )

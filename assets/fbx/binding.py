@@ -13,11 +13,12 @@ import numpy as np
 import ufbx as _ufbx
 
 from ...engine.arrays import Doubles, Ints
+from ...engine.data.clip import ChannelPath
 from ...engine.errors import AssetError
 from .scene import BlendChannel, BlendShape, Keys, Material, Mesh, Node, Scene, Skin, Take, Texture
 
 ufbx: Any = _ufbx  # its stubs lack the types of its options
-_PATHS = {"Lcl Translation": "translation", "Lcl Rotation": "rotation", "Lcl Scaling": "scale"}
+_PATHS: dict[str, ChannelPath] = {"Lcl Translation": "translation", "Lcl Rotation": "rotation", "Lcl Scaling": "scale"}
 _LEAST_BAKE_RATE = 48  # keys a second, along a curved stretch
 _MOST_BAKED_KEYS = 2**14  # between two of the file's keys
 
@@ -167,7 +168,7 @@ def _take(scene: Any, stack: Any) -> Take:
     fps = fps if 1 <= fps <= 1000 else 30.0
     rate = fps * math.ceil(_LEAST_BAKE_RATE / fps)  # so that every frame of the file is a key
     baked = _never_free(ufbx.bake_anim(scene, stack.anim, resample_rate=rate, max_keyframe_segments=_MOST_BAKED_KEYS))
-    transforms = {
+    transforms: dict[tuple[int, ChannelPath], Keys] = {
         (node.typed_id - 1, path): _keys(keys)
         for node in baked.nodes
         for path in _PATHS.values()

@@ -14,7 +14,7 @@ def triangulate(faces: Ints, corner_positions: Doubles) -> tuple[Ints, Ints]:
         corners = faces[chosen, :1] + np.arange(size)
         split = _split(corner_positions[corners])
         triangles.append((faces[chosen, 0, None, None] + split).reshape(-1, 3))
-        owners.append(np.repeat(chosen, size - 2))
+        owners.append(np.repeat(chosen.astype(np.int32), size - 2))
     order = np.argsort(np.concatenate(owners), kind="stable")
     return np.concatenate(triangles)[order], np.concatenate(owners)[order]
 

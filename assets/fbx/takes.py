@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...engine.arrays import Doubles
 from ...engine.data.clip import Channel, ChannelPath
 from ...engine.data.sampling import sample_channel
 from ...engine.math import quaternions
 from ..clip_names import is_default_name
-from ..glb import Binary, Object
+from ..glb import Binary, Object, Track
 from .blend_shapes import weight_keys
 from .scene import Keys, Scene, Take
 
@@ -29,22 +28,23 @@ def _clip_names(names: list[str], stem: str) -> list[str]:
     return [(stem if is_alone else f"{stem} {name}") if stem and is_default_name(name) else name for name in names]
 
 
-def _tracks(scene: Scene, shown: Sequence[int], take: Take) -> Iterator[tuple[int, str, Doubles, Doubles]]:
+def _tracks(scene: Scene, shown: Sequence[int], take: Take) -> Iterator[Track]:
     for (index, path), keys in take.transforms.items():
         # Without the keys that only repeat the rest pose, a clip leaves another character's bones their own lengths.
         if (index, path) in take.authored or not np.allclose(keys.values, scene.nodes[index].rest[path], 1e-7, 1e-9):
-            yield index, path, *_within(take, keys, path)
+            yield _track(take, index, path, keys)
     for index in shown:
         mesh = scene.nodes[index].mesh
         if mesh is not None and (keys := weight_keys(scene.meshes[mesh].blend_channels, take.blend_weights)):
-            yield index, "weights", *_within(take, keys, "weights")
+            yield _track(take, index, "weights", keys)
 
 
-def _within(take: Take, keys: Keys, path: ChannelPath) -> Keys:
+def _track(take: Take, node: int, path: ChannelPath, keys: Keys) -> Track:
     """The keys from the take's start to its end, timed from 0."""
-    is_inside = (keys.times > take.start + _SAME_TIME) & (keys.times < take.end - _SAME_TIME)
+    key_times = (keys.times - take.start).astype(np.float32)
+    duration = np.float32(take.end - take.start)
     is_constant = (keys.values == keys.values[0]).all()
-    times = np.concatenate([[take.start], [] if is_constant else keys.times[is_inside], [take.end]])
-    times = times[np.unique((times - take.start).astype(np.float32), return_index=True)[1]]
-    values = sample_channel(Channel(0, path, "LINEAR", keys.times, keys.values), times)
-    return Keys(times - take.start, quaternions.align_signs(values) if path == "rotation" else values)
+    is_inside = (key_times > _SAME_TIME) & (key_times < duration - _SAME_TIME) & ~is_constant
+    times = np.unique([0, *key_times[is_inside], duration])
+    values = sample_channel(Channel(node, path, "LINEAR", key_times, keys.values.astype(np.float32)), times)
+    return Track(node, path, times, quaternions.align_signs(values) if path == "rotation" else values)

@@ -46,7 +46,9 @@ def keys_by_node(model: Animatable, arrays: NodeArrays | None, argument: str, co
         raise ArgumentError(f"{argument} must be a dict from nodes to arrays, not a {type(arrays).__name__}")
     keys: dict[int, Floats] = {}
     for key, values in (arrays or {}).items():
-        node = model.node(key.index if isinstance(key, Node) and key in model.nodes else key)
+        if isinstance(key, Node):
+            key = key.index if key in model.nodes else key.name
+        node = model.node(key)
         what = f"{argument}[{node.name or node.index!r}]"
         if node.index in keys:
             raise ArgumentError(f"{what} is given twice, by name and by index")

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 from support import reference_pose as reference
@@ -28,7 +26,7 @@ def test_a_clip_from_arrays_plays_what_it_was_given(model):
         name="Made",
     )
     slide[:] = 9
-    animator = animator_of(model, clip=pickle.loads(pickle.dumps(clip)))
+    animator = animator_of(model, clip=clip)
     tick(1)
     assert (clip.name, clip.duration, animator.morph_weights("Leg").tolist()) == ("Made", 2, [0.5, 0.25])
     boot = reference.compose((1, 2, 0.5), turn("z", 45), (2, 2, 2))

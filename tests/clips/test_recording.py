@@ -51,7 +51,7 @@ def test_root_motion_takes_the_recorded_travel_back_out(name):
     animator.loop = False
     animator.root_motion = True
     tick(DT, 15)
-    joints = list(model.skeletons[0].joints)
+    joints = np.unique(model.palette_nodes[model.meshes[0].joints[model.meshes[0].weights > 0]])  # that move the skin
     assert transform.position.z == pytest.approx(60, abs=1)
     assert np.allclose(in_the_world(double)[joints], model.sample(recording.clip, [9])[0, joints], atol=2e-3)
 

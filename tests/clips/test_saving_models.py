@@ -29,7 +29,7 @@ def test_clips_replace_the_models_own_and_a_dict_names_them(tmp_path):
     build.json["asset"]["copyright"] = "Me"
     build.material("Spare", image=png("green"))
     (tmp_path / "leg.bin").write_bytes(build.blob)
-    (tmp_path / "leg.gltf").write_bytes(build.gltf("leg.bin"))
+    (tmp_path / "leg.gltf").write_text(build.gltf("leg.bin"))
     model = gambol.load_model("leg.gltf")
     for source in list(tmp_path.iterdir()):
         source.unlink()

@@ -62,7 +62,9 @@ def edited_clips(model: Model, animations: Sequence[Object], edits: Edits, progr
     clips = _fitted_clips(model, {index: candidates[index] for index in kept}, edits, progress)
     root = moving_root(model, [*model.clips, *clips.values()]) if edits.in_place else None
     output_clips = []
-    for index, clip in zip(clips, each_clip(progress, "editing", list(clips.values())), strict=True):
+    for done, (index, clip) in enumerate(clips.items()):
+        if root is not None:
+            progress(f"taking the travel out of {clip.label}", done, len(clips))
         clip = _trimmed(model, clip, *trims[index]) if index in trims else clip
         clip = clip if root is None else _in_place(clip, model, root)
         output_clips.append(OutputClip(replace(clip, name=names[index]), candidates[index].source))

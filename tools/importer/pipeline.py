@@ -81,13 +81,14 @@ def _keys(clips: Iterable[Clip]) -> int:
 def _measure(meter: ErrorMeter, wanted: Sequence[Clip], written: Model, progress: Progress) -> tuple[float, str]:
     worst = 0.0
     place = ""
-    for expected, clip in zip(each_clip(progress, "measuring", wanted), written.clips, strict=False):
-        if not _has_same_keys(expected, clip):
-            errors = np.nan_to_num(meter.against(expected.channels).errors(clip.channels, written.nodes), nan=np.inf)
-            if errors.max() > worst:
-                node = written.nodes[int(errors.argmax())]
-                worst = float(errors.max())
-                place = f"{clip.label}, {node.name or f'node {node.index}'}"
+    changed = [pair for pair in zip(wanted, written.clips, strict=False) if not _has_same_keys(*pair)]
+    for done, (expected, clip) in enumerate(changed):
+        progress(f"measuring {clip.label}", done, len(changed))
+        errors = np.nan_to_num(meter.against(expected.channels).errors(clip.channels, written.nodes), nan=np.inf)
+        if errors.max() > worst:
+            node = written.nodes[int(errors.argmax())]
+            worst = float(errors.max())
+            place = f"{clip.label}, {node.name or f'node {node.index}'}"
     return worst, place
 
 
