@@ -81,7 +81,7 @@ class Vertices:
         return array
 
     def _without_nan(self, array: Floats, place: str) -> Floats:
-        """Exporters leave NaN in the shading attributes of degenerate triangles."""
+        """Exporters leave NaN in the shading of degenerate triangles, and in the weights of a vertex with no joint."""
         if np.isfinite(array).all():
             return array
         self._document.repair(place, "holds numbers that are not finite; set to 0")
@@ -158,10 +158,8 @@ class Vertices:
         return np.where((joints >= 0) & (joints < 2.0**31), joints, np.float64(2**31)).astype(np.uint32)
 
     def _weights(self, name: str) -> Floats:
-        index = self._primitive.attributes[name]
         place = f"{self.place}.attributes.{name}"
-        self._read(index, place, ["VEC4"])
-        return self._accessors.finite(index, place)
+        return self._without_nan(self._read(self._primitive.attributes[name], place, ["VEC4"]), place)
 
 
 def buffer_key(primitive: schema.Primitive) -> Hashable:
