@@ -12,6 +12,7 @@ from ...engine.limits import limits
 from ...engine.math.decomposition import decompose
 from . import schema
 from .document import Document
+from .human_bones import read_human_bones
 
 _Item = TypeVar("_Item")
 LARGEST_FLOAT = 3.4e38
@@ -37,7 +38,8 @@ def read_hierarchy(document: Document) -> Hierarchy:
     parents = _parents(document)
     order = _parents_first(document, parents)
     morphs = [_mesh_morphs(document, mesh, f"meshes[{index}]") for index, mesh in enumerate(gltf.meshes)]
-    nodes = tuple(_node(document, index, parent, morphs) for index, parent in enumerate(parents))
+    bones = read_human_bones(document)
+    nodes = tuple(_node(document, index, parent, morphs, bones.get(index, "")) for index, parent in enumerate(parents))
 
     listed = _scene_nodes(document)
     shown = [listed is None] * len(nodes)
@@ -135,7 +137,7 @@ def _numbers(document: Document, numbers: tuple[float, ...], count: int, place: 
     return numbers
 
 
-def _node(document: Document, index: int, parent: int | None, mesh_morphs: list[_Morphs]) -> Node:
+def _node(document: Document, index: int, parent: int | None, mesh_morphs: list[_Morphs], bone: str) -> Node:
     node = document.gltf.nodes[index]
     place = f"nodes[{index}]"
     morphs = _Morphs() if node.mesh is None else document.item(mesh_morphs, node.mesh, "mesh", f"{place}.mesh")
@@ -147,7 +149,7 @@ def _node(document: Document, index: int, parent: int | None, mesh_morphs: list[
         weights = _weights(document, node.weights, len(weights), f"{place}.weights")
     position, rotation, scale, sheared = _transform(document, node, place)
     children = tuple(dict.fromkeys(node.children))
-    return Node(index, node.name, parent, children, position, rotation, scale, weights, morphs.names, sheared)
+    return Node(index, node.name, parent, children, position, rotation, scale, weights, morphs.names, sheared, bone)
 
 
 def _transform(

@@ -55,6 +55,11 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_derived": {}}
 
+    @property
+    def humanoid(self) -> Mapping[str, int] | None:
+        """From VRM's names of bones, such as "hips" and "leftUpperArm", to node indices. None if it is no humanoid."""
+        return {node._human_bone: node.index for node in self.nodes if node._human_bone} or None
+
     def clip(self, name_or_index: str | int) -> Clip:
         """The clip at an index, or the first with a name."""
         return self._find("clip", name_or_index, self.clips, self._clips_by_name)

@@ -26,6 +26,7 @@ class Node:
     morph_names: tuple[str, ...] = field(default=(), repr=False)  # as many as `weights`; "" for an unnamed one
     # Set only for a file's matrix with shear, which position, rotation and scale can merely approximate.
     sheared_matrix: glm.mat4 | None = field(default=None, repr=False)
+    _human_bone: str = field(default="", repr=False)  # what the file's own VRM table calls it
 
 
 @constructed_once("name")
