@@ -8,10 +8,15 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pyglm import glm
 
 from ..arrays import Floats, Ints
 from ..construction import constructed_once
 from ..errors import UnknownNameError, no_such
+from ..retarget.humanoid import find_humanoid, stated_bones
+from ..retarget.posture import body_axes
+from ..retarget.roles import Roles, bones_of_roles
+from ..retarget.standing import reference_pose
 from .clip import Clip
 from .clip_matching import matched_to
 from .key_arrays import as_times
@@ -58,7 +63,16 @@ class Model:
     @property
     def humanoid(self) -> Mapping[str, int] | None:
         """From VRM's names of bones, such as "hips" and "leftUpperArm", to node indices. None if it is no humanoid."""
-        return {node._human_bone: node.index for node in self.nodes if node._human_bone} or None
+        return stated_bones(self.nodes) or (bones_of_roles(self._roles) if self._roles else None)
+
+    @property
+    def facing(self) -> glm.vec3:
+        """The direction that a humanoid faces at rest, in model space. For any other model it is glTF's front, +Z."""
+        return glm.vec3(*self._prepared(_facing))
+
+    @cached_property
+    def _roles(self) -> Roles | None:
+        return find_humanoid(self.nodes, self.skeletons, self.clips)
 
     def clip(self, name_or_index: str | int) -> Clip:
         """The clip at an index, or the first with a name."""
@@ -105,6 +119,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, nodes={len(self.nodes)}, clips={len(self.clips)})"
+
+
+def _facing(model: Model) -> list[float]:
+    roles = model._roles or {}
+    pose = reference_pose(model.nodes, model.skeletons, roles, model.clips).pose
+    return (body_axes(pose[:, :3, 3], roles)[:, 2] + 0.0).tolist()
 
 
 def index_or_name(key: str) -> int | str:

@@ -15,10 +15,14 @@ from ..data.sampling import parents_first
 from ..data.skeleton import Node
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
-from .humanoid import ancestors
+from .humanoid import find_humanoid, joints_of
+from .loose import attach_loose_bones
+from .naming import roles_by_name
 from .pairing import NodeMapping, Pairing, pair_bones
+from .reference import find_references
 from .rest import RestPoses
-from .root_node import find_root
+from .roles import ancestors
+from .root_node import find_root, visible_nodes
 from .solver import Keys, RootTransfer, heading_change, solve, source_motions
 
 _LONGEST_GAP = 0.05  # seconds between keys, unless that takes more than _MOST_SPLITS between two of the source's
@@ -42,14 +46,18 @@ class RetargetedClip(Clip):
     unmapped: tuple[str | int, ...] = field(default=(), repr=False)  # source nodes that move, and that none follows
 
 
-def retarget(clip: Clip, onto: Model, *, mapping: NodeMapping | None = None) -> RetargetedClip:
+def retarget(
+    clip: Clip, onto: Model, *, mapping: NodeMapping | None = None, rest: Model | Clip | None = None
+) -> RetargetedClip:
     """Carry a clip to a rig with other names, rest pose, bone axes, units and proportions.
 
-    Humanoid bones are recognised by name. `mapping` adds to that or overrides it, from a node of the clip's rig to
-    a node of `onto`, or to None to leave it out. What moves but has no counterpart is warned of, and listed in the
-    result's `unmapped`.
+    Humanoid bones are recognised as for `Model.humanoid`. `mapping` adds to that or overrides it, from a node of the
+    clip's rig to a node of `onto`, or to None to leave it out. What moves but has no counterpart is warned of, and
+    listed in the result's `unmapped`.
+
+    `rest` gives the true rest pose of the clip's rig, where its file has none: a model's, or a clip's first frame.
     """
-    fitted, names = retarget_quietly(clip, onto, mapping)
+    fitted, names = retarget_quietly(clip, onto, mapping, rest)
     if names:
         more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
         listed = ", ".join(names[:_NAMES_LISTED])
@@ -57,7 +65,9 @@ def retarget(clip: Clip, onto: Model, *, mapping: NodeMapping | None = None) -> 
     return fitted
 
 
-def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tuple[RetargetedClip, list[str]]:
+def retarget_quietly(
+    clip: Clip, onto: Model, mapping: NodeMapping | None, true_rest: Model | Clip | None = None
+) -> tuple[RetargetedClip, list[str]]:
     """The clip, and the names to warn of: the unmapped nodes that `mapping` did not leave out on purpose."""
     if not isinstance(clip, Clip):
         raise ArgumentError(f'retarget takes a Clip, such as model.clip("Walk"), not {type(clip).__name__}')
@@ -65,14 +75,14 @@ def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tu
         raise ArgumentError(f"onto must be a Model, such as load_model gives, not {type(onto).__name__}")
     if mapping is not None and not isinstance(mapping, Mapping):
         raise ArgumentError(f"mapping must be a dict from source nodes to target nodes, not {type(mapping).__name__}")
+    if true_rest is not None and not isinstance(true_rest, Model | Clip):
+        raise ArgumentError(f"rest must be a Model or a Clip, not {type(true_rest).__name__}")
 
     active = [channel for channel in clip.channels if channel.node >= 0 and _leaves_rest(channel, clip.nodes)]
     moving = {channel.node for channel in active if channel.path != "weights"}
     translating = {channel.node for channel in active if channel.path == "translation"}
-    pairing = pair_bones(
-        clip.nodes, onto.nodes, mapping or {}, moving=moving, translating=translating, target_name=onto.name
-    )
-    rest = RestPoses(pairing)
+    rest = _match_rigs(clip, onto, mapping or {}, true_rest, moving, translating)
+    pairing = rest.pairing
     root = _root_transfer(rest, clip, onto, moving)
 
     used = pairing.followed()
@@ -104,6 +114,40 @@ def retarget_quietly(clip: Clip, onto: Model, mapping: NodeMapping | None) -> tu
         _skeletons=onto.skeletons,
     )
     return fitted, [str(_label(node)) for node in in_order if node.index not in pairing.excluded]
+
+
+def _match_rigs(
+    clip: Clip,
+    onto: Model,
+    mapping: NodeMapping,
+    true_rest: Model | Clip | None,
+    moving: set[int],
+    translating: set[int],
+) -> RestPoses:
+    """Pair the bones and compare the rest poses, and warn of whatever had to be guessed."""
+    source, target = find_humanoid(clip.nodes, clip._skeletons, [clip]), onto._roles
+    joints = joints_of(onto.skeletons)
+    roles = source or roles_by_name(clip.nodes, joints_of(clip._skeletons)), target or roles_by_name(onto.nodes, joints)
+    pairing = pair_bones(
+        clip.nodes, onto.nodes, mapping, roles=roles, moving=moving, translating=translating, target_name=onto.name
+    )
+    references = find_references(pairing, clip, onto, true_rest, are_humanoids=bool(source and target))
+    attach_loose_bones(pairing, references.target.pose, joints, visible_nodes(onto))
+    rest = RestPoses(pairing, references, clip, onto)
+
+    doubts = []
+    if bool(source) != bool(target) and not mapping:
+        unknown = onto.name if source else "the clip's rig"
+        doubts.append(f"{unknown} is not recognised as a humanoid, so only bones with known names are paired")
+    if not references.source.stands:
+        doubts.append("the clip's rig stands neither at rest nor in the clip; give its true rest pose as rest=")
+    if not references.target.stands:
+        doubts.append(f"{onto.name} does not stand at rest, so the result will be as crooked")
+    if any(aim.source is None and pairing.bones[index].role.endswith("Arm") for index, aim in rest.aims.items()):
+        doubts.append("the clip's arms are of one piece, and are taken to hang straight down at rest")
+    for doubt in doubts:
+        warn_once(f'retargeting "{clip.label}" onto {onto.name}: {doubt}')
+    return rest
 
 
 def _label(node: Node) -> str | int:

@@ -8,7 +8,8 @@ import numpy as np
 from ..arrays import Doubles
 from ..data.model import Model
 from ..data.sampling import model_matrices
-from .humanoid import SIDES, find_roles, side_of
+from .naming import roles_by_name, side_of
+from .roles import SIDES
 from .root_node import visible_nodes
 from .symmetry import find_symmetry
 
@@ -41,7 +42,7 @@ def _find_feet(model: Model) -> Feet | None:
         return None
     rest = np.nan_to_num(model_matrices(model.nodes, (), [0])[0])
     body = sorted(visible_nodes(model)) or list(range(len(model.nodes)))
-    roles = find_roles(model.nodes)
+    roles = roles_by_name(model.nodes)
     if "LeftFoot" not in roles or "RightFoot" not in roles:
         return _feet_by_shape(model, rest, body)
     left, right = (Foot(roles[f"{side}Foot"], np.zeros(3), roles.get(f"{side}Toes")) for side in SIDES)

@@ -1,169 +1,227 @@
-"""Recognising the bones of a humanoid by the names that common tools give them.
+"""Recognising a humanoid: by its file's own table, or else by names as far as they agree with its shape."""
 
-A role is "Hips", "Head", a numbered link ("Spine1", "Neck1"), or a side and a part ("LeftHand", "RightThumb2").
-"""
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-import re
-from collections.abc import Sequence
+import numpy as np
 
-from pyglm import glm
+from ..arrays import Doubles
+from ..data.clip import Clip
+from ..data.sampling import model_matrices, parents_first
+from ..data.skeleton import Node, Skeleton
+from . import posture
+from .limbs import BoneTree, find_fingers, without_metacarpal
+from .naming import finger_links, roles_by_name, shared_words, side_of
+from .posture import X, Y, Z, distance, has_limbs, leftward, limb_length, unit
+from .roles import (
+    ARM,
+    FINGERS,
+    LEG,
+    SIDES,
+    Roles,
+    ancestors,
+    chain,
+    limb,
+    numbered,
+    region_of,
+    role_above,
+    roles_of_bones,
+    split_role,
+    subtree,
+)
+from .shape import has_four_legs, roles_by_shape
+from .standing import bind_pose
 
-from ..data.matching import without_prefix
-from ..data.sampling import parents_first
-from ..data.skeleton import Node
-
-Roles = dict[str, int]
-
-SIDES = ("Left", "Right")
-FINGERS = {
-    "Thumb": ("thumb",),
-    "Index": ("index",),
-    "Middle": ("middle", "mid"),
-    "Ring": ("ring",),
-    "Little": ("little", "pinky", "pinkie"),
-}
-# Earlier spellings win. The shin is matched before the thigh, as "leg" is the shin in Mixamo and the thigh elsewhere.
-_PARTS = {
-    "UpperArm": ("upperarm", "uparm", "arm", "shoulder"),
-    "Shoulder": ("clavicle", "collar", "shoulder"),
-    "LowerArm": ("lowerarm", "forearm", "elbow"),
-    "Hand": ("hand", "wrist"),
-    "LowerLeg": ("lowerleg", "shin", "calf", "knee", "leg"),
-    "UpperLeg": ("upperleg", "upleg", "thigh", "leg", "hip"),
-    "Foot": ("foot", "ankle"),
-    "Toes": ("toes", "toe", "toebase", "ball"),
-}
-_SPINE = ("spine", "waist", "abdomen", "torso", "chest", "upperchest")
-_SIDE_WORDS = {"l": "Left", "left": "Left", "r": "Right", "right": "Right"}
-_FILLERS = {"def", "j", "bip", "c", "cc", "base", "f", "finger", "proximal", "intermediate", "distal"}
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_FRAMES_TRIED = 6
+_MOST_BONES = 4096  # that are searched for a shape
+_CLEARLY_AHEAD = 0.04  # leg lengths that toes and knees must jut out by, to overrule names
 
 
-def find_roles(nodes: Sequence[Node]) -> Roles:
-    """The node of each role that the rig has."""
-    order = parents_first(nodes)
-    # A whole Rigify rig also has controls called "hips" or "head", and only its DEF- bones move the skin.
-    deforming = [index for index in order if without_prefix(nodes[index].name).startswith("DEF-")]
-    named: dict[tuple[str, str], list[int]] = {}
-    for index in deforming if len(deforming) > 8 else order:
-        named.setdefault(_side_and_part(nodes[index].name), []).append(index)
+def stated_bones(nodes: Sequence[Node]) -> dict[str, int]:
+    """The file's own table, by VRM's names."""
+    return {node._human_bone: node.index for node in nodes if node._human_bone}
 
-    roles = _trunk(nodes, order, named)
-    hips_depth = len(ancestors(nodes, roles["Hips"])) if "Hips" in roles else 0
+
+def joints_of(skeletons: Sequence[Skeleton]) -> set[int]:
+    return {joint for skeleton in skeletons for joint in skeleton.joints}
+
+
+@np.errstate(all="ignore")
+def find_humanoid(nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: Sequence[Clip]) -> Roles | None:
+    """The node of each role, or None. The first clip is looked at if the rig does not stand at rest."""
+    if table := stated_bones(nodes):
+        return roles_of_bones(table)
+    if len(nodes) < 5:
+        return None
+    joints = joints_of(skeletons)
+    rest = np.nan_to_num(model_matrices(nodes, (), [0])[0])
+    named = roles_by_name(nodes, joints, shared_words(nodes, joints))
+    if found := _find_shape(nodes, joints, _poses(nodes, skeletons, clips, rest)):
+        tree, shaped = found
+        roles = _merge(tree, named, _with_sides(tree, shaped))
+    else:
+        tree = BoneTree(nodes, joints or range(len(nodes)), rest[:, :3, 3])
+        is_sound = has_limbs(named) and all(_is_in_order(nodes, named, region) for region in ("trunk", "arms", "legs"))
+        if not is_sound or posture.is_on_all_fours(tree.points, named):
+            return None
+        roles = named
+    _refine_fingers(tree, roles)
+    return roles
+
+
+def _poses(
+    nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: Sequence[Clip], rest: Doubles
+) -> Iterator[Doubles]:
+    yield rest[:, :3, 3]
+    if skeletons:
+        yield bind_pose(nodes, skeletons, rest)[:, :3, 3]
+    for clip in clips[:1]:
+        times = np.linspace(0, clip.duration, _FRAMES_TRIED)
+        yield from np.nan_to_num(model_matrices(nodes, clip.channels, times)[..., :3, 3])
+
+
+def _find_shape(nodes: Sequence[Node], joints: set[int], poses: Iterator[Doubles]) -> tuple[BoneTree, Roles] | None:
+    """In the first pose that stands, or else the straightest. Skin joints are tried before all nodes."""
+    groups = [joints, range(len(nodes))] if 0 < len(joints) < len(nodes) else [range(len(nodes))]
+    found: list[tuple[float, BoneTree, Roles]] = []
+    trees: list[BoneTree] = []
+
+    def try_tree(tree: BoneTree, up: Doubles) -> bool:
+        roles = roles_by_shape(tree, up)
+        # Too many things have the shape of a body with limbs of one piece, when they may lie any way up.
+        if roles is None or (up is not Y and not roles.keys() >= {"LeftFoot", "LeftLowerArm", "Head"}):
+            return False
+        found.append((posture.slouch(tree.points, roles), tree, roles))
+        return found[-1][0] <= 1
+
+    for points in poses:
+        for bones in (bones for bones in groups if len(bones) <= _MOST_BONES):
+            trees.append(BoneTree(nodes, bones, points))
+            before = len(found)
+            if try_tree(trees[-1], Y):
+                return found[-1][1:]
+            if len(found) > before:
+                break
+        if not found and 0 < len(trees) <= len(groups) and has_four_legs(trees[0], Y):
+            return None  # an animal is no humanoid when it rears, nor when it is seen as lying on its front
+    if not found:
+        any(try_tree(tree, up) for tree in trees[:: len(groups)] for up in (Z, -Z, X, -X))
+    return min(found, key=lambda each: each[0])[1:] if found else None
+
+
+def _forward_evidence(tree: BoneTree, roles: Roles) -> float:
+    """How far the toes and knees jut out on the side that the roles take for the front, in leg lengths."""
+    points = tree.points
+    forward = unit(np.cross(leftward(points, roles), posture.trunk(points, roles)))
+    total = 0.0
     for side in SIDES:
-        for part, spellings in _PARTS.items():
-            free = [i for spelling in spellings for i in named.get((side, spelling), ()) if i not in roles.values()]
-            # A lone node beside the armature is a mesh that happens to be called "Hand.L".
-            if bones := [
-                i for i in free if _has_named_child(nodes, i) or len(ancestors(nodes, i)) >= min(hips_depth, 2)
-            ]:
-                roles[side + part] = _likeliest(nodes, bones)
-        for finger, spellings in FINGERS.items():
-            links = {i for word in spellings for start in ("", "hand") for i in named.get((side, start + word), ())}
-            links.update(named.get((side, "thumbmetacarpal"), ()) if finger == "Thumb" else ())
-            roles |= _numbered(side + finger, [index for index in order if index in links][:3])
-    return roles | _pelvis(nodes, roles)
+        if (foot := roles.get(side + "Foot")) is not None:
+            below = [roles[side + "Toes"]] if side + "Toes" in roles else subtree(tree.nodes, foot)
+            total += max(((points[index] - points[foot]) @ forward for index in below), key=abs)
+        if len(joints := limb(roles, side, LEG)) == 3:
+            hip, knee, ankle = points[joints]
+            leg = unit(ankle - hip)
+            total += 0.5 * (knee - hip - leg * ((knee - hip) @ leg)) @ forward
+    return float(total) / 2 / posture.leg_length(points, roles)
 
 
-def chain(roles: Roles, name: str) -> list[str]:
-    """The numbered roles of "Spine" or "Neck", from the bottom."""
-    return sorted((role for role in roles if role.startswith(name)), key=lambda role: int(role[len(name) :]))
+def _swapped(roles: Roles) -> Roles:
+    other = {"Left": "Right", "Right": "Left", "": ""}
+    return {other[split_role(role)[0]] + split_role(role)[1]: index for role, index in roles.items()}
 
 
-def role_above(role: str, roles: Roles) -> str | None:
-    """The nearest role toward the hips, whatever the file's own hierarchy says."""
-    spine = ["Hips", *chain(roles, "Spine")]
-    side = next((side for side in SIDES if role.startswith(side)), "")
-    arm = [*spine, *(side + part for part in ("Shoulder", "UpperArm", "LowerArm", "Hand"))]
-    paths = [
-        [*spine, *chain(roles, "Neck"), "Head"],
-        ["Hips", *(side + part for part in ("UpperLeg", "LowerLeg", "Foot", "Toes"))],
-        *([*arm, *(f"{side}{finger}{link}" for link in (1, 2, 3))] for finger in FINGERS),
-    ]
-    path = next(path for path in paths if role in path)
-    return next((above for above in reversed(path[: path.index(role)]) if above in roles), None)
+def _with_sides(tree: BoneTree, roles: Roles) -> Roles:
+    """Left and right as the feet clearly tell, or else the names, or else as it would be facing glTF's +Z."""
+    evidence = _forward_evidence(tree, roles)
+    if abs(evidence) < _CLEARLY_AHEAD:
+        sides = [(split_role(role)[0], side_of(tree.nodes[index].name)) for role, index in roles.items()]
+        votes = sum(1 if ours == named else -1 for ours, named in sides if ours and named)
+        forward = unit(np.cross(leftward(tree.points, roles), posture.trunk(tree.points, roles)))
+        evidence += votes if abs(votes) >= 4 else 0.03 * forward @ (Z + 0.01 * X - 0.1 * Y)
+    return roles if evidence >= 0 else _swapped(roles)
 
 
-def role_pointed_at(role: str) -> str | None:
-    """The role at the far end of a limb or a finger's link."""
-    for start, end in (("UpperArm", "LowerArm"), ("LowerArm", "Hand"), ("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")):
-        if role.endswith(start):
-            return role.removesuffix(start) + end
-    return f"{role[:-1]}{int(role[-1]) + 1}" if role[:-1].endswith(tuple(FINGERS)) else None
+def _region(roles: Roles, region: str) -> Roles:
+    return {role: index for role, index in roles.items() if region_of(role) == region}
 
 
-def ancestors(nodes: Sequence[Node], index: int) -> list[int]:
-    """From the top of the hierarchy down to the node's parent."""
-    return parents_first(nodes, [index])[:-1]
+def _merge(tree: BoneTree, named: Roles, shaped: Roles) -> Roles:
+    """The shape's arms, legs and trunk, each replaced by the named ones if those are as complete and fit the body."""
+    roles = dict(shaped)
+    for region, parts in ("legs", LEG), ("arms", ARM):
+        if _limbs_fit(tree, named, shaped, region, parts):
+            limbs = _region(named, region)
+            is_crossed = leftward(tree.points, named, parts[0]) @ leftward(tree.points, shaped, parts[0]) < 0
+            roles = {role: index for role, index in roles.items() if region_of(role) != region}
+            roles |= _swapped(limbs) if is_crossed else limbs
+    limbs = _region(roles, "arms") | _region(roles, "legs")
+    trunk = _region(named, "trunk")
+    if not _trunk_fits(tree, trunk | limbs):
+        trunk = {role: index for role, index in _region(shaped, "trunk").items() if index not in limbs.values()}
+    return {"Hips": shaped["Hips"]} | trunk | limbs
 
 
-def words_of(name: str) -> list[str]:
-    """`mixamorig:LeftHand2` gives ["left", "hand"]."""
-    return [word.lower() for word in _WORD.findall(without_prefix(name))]
+def _is_in_order(nodes: Sequence[Node], roles: Roles, region: str) -> bool:
+    """Each bone hangs from the one before it, or is loose: it hangs from no other bone of a limb."""
+    in_limbs = {index for role, index in roles.items() if region_of(role) != "trunk"}
+    for role, index in _region(roles, region).items():
+        if (above := role_above(role, roles)) is None or split_role(role)[1].startswith(FINGERS):
+            continue
+        own = ancestors(nodes, index)
+        if index in ancestors(nodes, roles[above]) or (roles[above] not in own and in_limbs.intersection(own)):
+            return False
+    return len(set(roles.values())) == len(roles)
 
 
-def side_of(name: str) -> str:
-    """The one of `SIDES` that a name tells, or else ""."""
-    return _side_and_part(name)[0]
+def _limbs_fit(tree: BoneTree, named: Roles, shaped: Roles, region: str, parts: tuple[str, ...]) -> bool:
+    if any(side + parts[0] not in named for side in SIDES):
+        return False
+    if not _is_in_order(tree.nodes, _region(named, region), region):
+        return False
+    points = tree.points
+    other_part = (ARM if parts is LEG else LEG)[0]
+    start = posture.middle(points, named, parts[0])
+    ours, others = (distance(start, posture.middle(points, shaped, part)) for part in (parts[0], other_part))
+    across = unit(leftward(points, named, parts[0])) @ unit(leftward(points, shaped, parts[0]))
+    if ours > others or abs(across) < 0.7:
+        return False
+    for side in SIDES:
+        joints = limb(named, side, parts)
+        bones = [tree.distance(a, b) for a, b in pairwise(joints)]
+        if bones and min(bones) <= 0.3 * max(bones):
+            return False
+        if len(joints) < len(limb(shaped, side, parts)):
+            return False
+        if len(joints) == 3 and sum(bones) < 0.5 * limb_length(points, shaped, side, parts):
+            return False
+    return True
 
 
-def _side_and_part(name: str) -> tuple[str, str]:
-    """`J_Bip_L_UpperArm`, `upper_arm.L` and `leftUpperArm` all give ("Left", "upperarm")."""
-    words = words_of(name)
-    side = next((_SIDE_WORDS[word] for word in words if word in _SIDE_WORDS), "")
-    part = "".join(word for word in words if word not in _SIDE_WORDS and word not in _FILLERS)
-    if joined := re.fullmatch("(left|right)(.+)", part):
-        return _SIDE_WORDS[joined[1]], joined[2]
-    return side, part
+def _trunk_fits(tree: BoneTree, roles: Roles) -> bool:
+    if not roles.keys() >= {"Hips", "Head", "Spine1"} or not _is_in_order(tree.nodes, roles, "trunk"):
+        return False
+    spine = posture.trunk(tree.points, roles)
+    links = [roles[role] for role in ("Hips", *chain(roles, "Spine"), *chain(roles, "Neck"), "Head")]
+    heights = (tree.points[links] - posture.middle(tree.points, roles, "UpperLeg")) @ spine / (spine @ spine)
+    in_order = [index for index in parents_first(tree.nodes, links) if index in links]
+    return bool(heights[0] < 0.6 and heights[-1] > 0.8 and np.diff(heights).min() > -0.3 and in_order == links)
 
 
-def _likeliest(nodes: Sequence[Node], candidates: list[int]) -> int:
-    """The first, or a namesake that is more like a bone than a mesh: it has children, or else lies deeper."""
-    part = _side_and_part(nodes[candidates[0]].name)
-    namesakes = [index for index in candidates if _side_and_part(nodes[index].name) == part]
-    with_children = (index for index in namesakes if _has_named_child(nodes, index))
-    return next(with_children, max(namesakes, key=lambda index: len(ancestors(nodes, index))))
-
-
-def _has_named_child(nodes: Sequence[Node], index: int) -> bool:
-    """An optimiser's unnamed wrapper round a mesh does not count."""
-    return any(nodes[child].name for child in nodes[index].children)
-
-
-def _pelvis(nodes: Sequence[Node], roles: Roles) -> Roles:
-    """Where the "hips" hang beside the thighs, from a node in the same spot, that node is the true hips."""
-    if not roles.keys() >= {"Hips", "LeftUpperLeg", "RightUpperLeg"}:
-        return {}
-    hips, left, right = (nodes[roles[role]] for role in ("Hips", "LeftUpperLeg", "RightUpperLeg"))
-    if hips.parent is None or not hips.parent == left.parent == right.parent:
-        return {}
-    return {"Hips": hips.parent} if glm.length(hips.position) < glm.distance(left.position, right.position) else {}
-
-
-def _numbered(name: str, links: list[int]) -> Roles:
-    return {f"{name}{number}": index for number, index in enumerate(links, 1)}
-
-
-def _trunk(nodes: Sequence[Node], order: list[int], named: dict[tuple[str, str], list[int]]) -> Roles:
-    def central(*spellings: str) -> list[int]:
-        found = {index for spelling in spellings for index in named.get(("", spelling), ())}
-        return [index for index in order if index in found]
-
-    hips = central("hips", "hip", "pelvis")
-    spine = central(*_SPINE)
-    neck = central("neck", "necktwist")
-    heads = central("head")
-    if not hips and spine:
-        hips = [spine.pop(0)]
-    if not neck and len(spine) >= 5:  # Rigify numbers one chain from the hips to the head
-        spine, neck, heads = spine[:3], spine[3:-1], spine[-1:]
-
-    roles = {"Hips": _likeliest(nodes, hips)} if hips else {}
-    below_hips = [i for i in spine if hips and roles["Hips"] in ancestors(nodes, i)]
-    spine = below_hips or [i for i in spine if not hips or i not in ancestors(nodes, roles["Hips"])]
-    if heads:
-        on_trunk = [head for head in heads if nodes[head].parent in (*spine, *neck)]
-        roles["Head"] = (on_trunk or heads)[0]
-        above_head = set(ancestors(nodes, roles["Head"]))
-        spine, neck = ([i for i in links if i in above_head] or links for links in (spine, neck))
-    return roles | _numbered("Spine", spine) | _numbered("Neck", neck)
+def _refine_fingers(tree: BoneTree, roles: Roles) -> None:
+    """Find fingers whose names tell nothing, and start a named one at its knuckle."""
+    for side in SIDES:
+        knuckles = limb(roles, side, [f"{finger}1" for finger in FINGERS[1:]])
+        hand = roles.get(side + "Hand")
+        if hand is not None and not knuckles:
+            if found := find_fingers(tree, side, hand, hand):
+                for link in "123":
+                    roles.pop(f"{side}Thumb{link}", None)
+                roles.update({role: index for role, index in found.items() if index not in roles.values()})
+            continue
+        if hand is None and len(knuckles) > 1 and tree.distance(*knuckles[:2]) < tree.nothing:
+            hand = knuckles[0]  # the fingers fan out from the wrist
+        for name in (side + finger for finger in FINGERS[1:]):
+            if hand is not None and f"{name}3" in roles:
+                links = finger_links(tree.nodes, limb(roles, name, "123"))
+                del roles[f"{name}3"]
+                roles.update(numbered(name, without_metacarpal(tree.points, hand, links)[:3]))

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import NamedTuple
 
 from ..data.matching import match_nodes, without_prefix
 from ..data.skeleton import Node
 from ..errors import ArgumentError, UnknownNameError, no_such
-from .humanoid import Roles, ancestors, chain, find_roles, role_above, role_pointed_at
+from .posture import has_limbs
+from .roles import Roles, ancestors, chain, role_above, role_pointed_at
 
 NodeMapping = Mapping[str, str | int | None] | Mapping[int, str | int | None] | Mapping[str | int, str | int | None]
 
@@ -26,7 +27,7 @@ class Bone:
     """How one node of the target is driven."""
 
     source: int  # the source node that it follows
-    role: str = ""  # as in `humanoid.py`, or "" for a bone paired by name
+    role: str = ""  # as in `roles.py`, or "" for a bone paired by name
     next_source: int | None = None  # for a spine of another length: a second source bone to blend with
     blend_weight: float = 0.0  # of `next_source`, 0 to 1
     tip: Pair | None = None  # where the bone ends, and so which way it points
@@ -44,6 +45,7 @@ class Pairing:
     target_roles: Roles
     bones: dict[int, Bone]
     excluded: set[int]  # source nodes that the caller left out
+    followers: dict[int, int] = field(default_factory=dict)  # loose nodes with no source, and the bones that carry them
 
     def joints(self, *roles: str) -> list[Pair]:
         """The nodes that have these roles, or none unless both rigs have them all."""
@@ -70,28 +72,31 @@ def pair_bones(
     target: Sequence[Node],
     mapping: NodeMapping,
     *,
+    roles: tuple[Roles, Roles],
     moving: Collection[int],
     translating: Collection[int],
     target_name: str,
 ) -> Pairing:
     """Pair by `mapping`, then by humanoid role, then by name.
 
-    The clip animates the `moving` nodes, and changes the positions of the `translating` ones.
+    `roles` are the source's and the target's. The clip animates the `moving` nodes, and
+    changes the positions of the `translating` ones.
     """
     chosen = _read_mapping(mapping, source, target, target_name)
     excluded = {src for src, dst in chosen.items() if dst is None}
-    pairing = Pairing(source, target, find_roles(source), find_roles(target), {}, excluded)
+    pairing = Pairing(source, target, dict(roles[0]), dict(roles[1]), {}, excluded)
     _adopt_roles(pairing, chosen)
     pairing.bones = {dst: Bone(src) for src, dst in chosen.items() if dst is not None}
     shared = pairing.source_roles.keys() & pairing.target_roles.keys()
-    if any(role_pointed_at(role) in shared for role in shared):
+    if _has_limb(shared):
         _pair_roles(pairing, chosen)
     else:
         pairing.source_roles, pairing.target_roles = {}, {}
     has_hips = any(bone.translates for bone in pairing.bones.values())
     unaimed = _pair_names(pairing, chosen, moving if has_hips else None)
     if len(pairing.bones) < (1 if chosen or len(source) < 2 else 2):
-        unrecognised = [name for name, rig in (("the clip's rig", source), (target_name, target)) if not _has_limb(rig)]
+        rigs = zip(("the clip's rig", target_name), roles, strict=True)
+        unrecognised = [name for name, found in rigs if not _has_limb(found)]
         cause = (
             f"no humanoid limb is recognised in {' or '.join(unrecognised)}" if unrecognised else "they share no limb"
         )
@@ -105,9 +110,8 @@ def pair_bones(
     return pairing
 
 
-def _has_limb(nodes: Sequence[Node]) -> bool:
-    roles = find_roles(nodes)
-    return any(role_pointed_at(role) in roles for role in roles)
+def _has_limb(roles: Collection[str]) -> bool:
+    return has_limbs(roles) or any(role_pointed_at(role) in roles for role in roles)
 
 
 def _read_mapping(

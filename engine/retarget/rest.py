@@ -2,42 +2,113 @@
 
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Doubles
+from ..data.clip import Clip
+from ..data.model import Model
 from ..data.sampling import model_matrices, parents_first
 from ..errors import ArgumentError
 from ..math import quaternions
-from .humanoid import SIDES, Roles
+from .ground import Surface, guessed_surface, lowest_points, mesh_surface
+from .humanoid import joints_of
+from .limb_ends import end_node, end_of_mesh
 from .pairing import Pair, Pairing
+from .posture import body_axes, distance, middle
+from .reference import References
+from .roles import ARM, LEG, SIDES, split_role
 
-_X, _Y = np.eye(3)[:2]
-_UPRIGHT = np.cos(np.radians(35))  # a trunk within this angle of an axis is snapped to it
-_SQUARE = np.cos(np.radians(20))  # the same, for the forward direction
+_FAR_HIPS = 0.4  # leg lengths between the hips and the thighs
+
+
+class Aim(NamedTuple):
+    """Where a bone ends, and so which way it points."""
+
+    source: int | None  # None if the source's bone has no known end, and is taken to hang straight down at rest
+    target: Doubles  # in model space, at rest
+
+
+class Ground(NamedTuple):
+    """Both bodies' surfaces, and the heights of the ground under them."""
+
+    source: Surface
+    source_height: float
+    target: Surface
+    target_height: float
 
 
 class RestPoses:
     """Both rigs at rest in model space, and the corrections that make the target stand as the source does."""
 
-    def __init__(self, pairing: Pairing) -> None:
+    def __init__(self, pairing: Pairing, references: References, clip: Clip, onto: Model) -> None:
         self.pairing = pairing
-        self.source = model_matrices(pairing.source, (), [0])[0]
-        self.target = model_matrices(pairing.target, (), [0])[0]
-        self.order = _solving_order(pairing)
-        src = _body_axes(self.source, pairing.source_roles)
-        dst = _body_axes(self.target, pairing.target_roles)
+        self.source = references.source.pose
+        self.target = references.target.pose
+        self.unposed = model_matrices(pairing.target, (), [0])[0]  # the target where no channel moves it
+        src = body_axes(self.source[:, :3, 3], pairing.source_roles)
+        dst = body_axes(self.target[:, :3, 3], pairing.target_roles)
+        self.source_up: Doubles = src[:, 1]
         self.up: Doubles = dst[:, 1]
         self.facing = quaternions.from_matrices(dst @ src.T)  # rotates the source's space into the target's
         self._source_positions = quaternions.rotate(self.facing, self.source[:, :3, 3])
         self._target_positions = self.target[:, :3, 3]
+        self.ground = self._ground(references, onto) if references.keeps_ground else None
+        surface = [node for parts in self.ground.target.values() for node in parts] if self.ground else []
+        self.order = _solving_order(pairing, surface)
         self.legs = self._legs()
         self.size, self.ratio = self._sizes()
+        self.aims = self._aims(clip, onto)
         self.alignments: dict[int, Doubles] = {}
         for index in self.order:
             if index in pairing.bones:
                 self.alignments[index] = self._align(index)
         self.lift = self._lift()
+        self.thighs = self._far_thighs()
+
+    def _ground(self, references: References, onto: Model) -> Ground:
+        pairing = self.pairing
+        source = guessed_surface(pairing.source, pairing.source_roles, self.source, references.source.ground)
+        if surface := mesh_surface(onto, pairing.target_roles, self.target):
+            heights = lowest_points(surface, dict(enumerate(self.target[:, None])), self.up)
+            return Ground(*source, surface, float(heights["legs"][0]))
+        surface, height = guessed_surface(pairing.target, pairing.target_roles, self.target, None)
+        if 0 < height < (self._target_positions[pairing.target_roles["Hips"]] @ self.up) / 2:
+            surface, height = guessed_surface(pairing.target, pairing.target_roles, self.target, 0.0)
+        return Ground(*source, surface, height)
+
+    def _aims(self, clip: Clip, onto: Model) -> dict[int, Aim]:
+        pairing = self.pairing
+        source_joints, target_joints = joints_of(clip._skeletons), joints_of(onto.skeletons)
+        aims = {}
+        for index, bone in pairing.bones.items():
+            part = split_role(bone.role)[1]
+            if bone.tip is not None:
+                aims[index] = Aim(bone.tip.source, self._target_positions[bone.tip.target])
+            elif self.ground and part in (*ARM[:2], *LEG[:2]) and bone.role in pairing.source_roles:
+                src = end_node(pairing.source, pairing.source_roles, source_joints, self._source_positions, bone.role)
+                dst = end_node(pairing.target, pairing.target_roles, target_joints, self._target_positions, bone.role)
+                if dst is not None:
+                    end = self._target_positions[dst]
+                elif part == "UpperLeg":
+                    end = self._target_positions[index] - self.up * self.size
+                else:
+                    end = end_of_mesh(onto, self.target, index)
+                if end is not None and (src is not None or (part in (ARM[0], LEG[0]) and dst is not None)):
+                    aims[index] = Aim(src, end)
+        return aims
+
+    def _far_thighs(self) -> list[Pair]:
+        """The thighs, if either rig's hips lie far from them. It is then they that keep to the source's path."""
+        if not self.ground:
+            return []
+        rigs = (
+            (self._source_positions * self.ratio, self.pairing.source_roles),
+            (self._target_positions, self.pairing.target_roles),
+        )
+        gap = max(distance(points[roles["Hips"]], middle(points, roles, "UpperLeg")) for points, roles in rigs)
+        return self.pairing.joints("LeftUpperLeg", "RightUpperLeg") if gap > _FAR_HIPS * self.size else []
 
     def _spans(self, start: Pair, end: Pair) -> tuple[Doubles, Doubles]:
         """From one joint to another, in the target and in the source."""
@@ -52,6 +123,12 @@ class RestPoses:
     def _sizes(self) -> tuple[float, float]:
         """The length of the target's legs, and their ratio to the source's. Without legs, all bones count."""
         bones = self.pairing.bones
+        if self.ground and not self.legs:
+            (thigh,) = self.pairing.joints("LeftUpperLeg")
+            own = float(self._target_positions[thigh.target] @ self.up) - self.ground.target_height
+            theirs = float(self._source_positions[thigh.source] @ self.up) - self.ground.source_height
+            if min(own, theirs) > 0:
+                return own, own / theirs
         links = self.legs or [
             (Pair(bones[above].source, above), Pair(bone.source, index))
             for index, bone in bones.items()
@@ -66,7 +143,7 @@ class RestPoses:
         above = self.pairing.driven_above(index)
         joint = Pair(bone.source, index)
         joints = self.pairing.joints
-        side = next((side for side in SIDES if bone.role.startswith(side)), "")
+        side = split_role(bone.role)[0]
         if bone.role == f"{side}Foot":
             # Both rigs stand flat at rest, however steeply their foot bones run down to the toes.
             toes = joints(f"{side}Toes")
@@ -75,9 +152,14 @@ class RestPoses:
         alignment = quaternions.IDENTITY if above is None else self.alignments[above]
         holds_fingers = bone.tip is None and bone.role in (f"{side}Hand", f"{side}LowerArm")
         knuckle = (joints(f"{side}Middle1") or joints(f"{side}Index1")) if holds_fingers else []
-        if (tip := knuckle[0] if knuckle else bone.tip) is None:
+        if (aim := self.aims.get(index)) is not None:
+            dst = aim.target - self._target_positions[index]
+            start = self._source_positions[bone.source]
+            src = -self.up if aim.source is None else self._source_positions[aim.source] - start
+        elif knuckle:
+            dst, src = self._spans(joint, *knuckle)
+        else:
             return alignment
-        dst, src = self._spans(joint, tip)
         alignment = quaternions.multiply(quaternions.between(quaternions.rotate(alignment, dst), src), alignment)
         if holds_fingers and (palm := joints(f"{side}Index1", f"{side}Little1")):
             target_across, source_across = self._spans(*palm)
@@ -96,42 +178,17 @@ class RestPoses:
         return self.up * drop / max(len(self.legs) // 2, 1)
 
 
-def _solving_order(pairing: Pairing) -> list[int]:
-    """The driven nodes and their ancestors, each after its parent and its anchor."""
+def _solving_order(pairing: Pairing, also: list[int]) -> list[int]:
+    """The driven nodes, some others and their ancestors, each after its parent and its anchor."""
     graph: TopologicalSorter[int] = TopologicalSorter()
-    for index in parents_first(pairing.target, pairing.bones):
-        anchor = pairing.bones[index].anchor if index in pairing.bones else None
+    for index in parents_first(pairing.target, [*pairing.bones, *pairing.followers, *also]):
+        anchor = pairing.bones[index].anchor if index in pairing.bones else pairing.followers.get(index)
         graph.add(index, *(node for node in (pairing.target[index].parent, anchor) if node is not None))
     try:
         return list(graph.static_order())
     except CycleError as error:
         names = ", ".join(f'"{pairing.target[index].name}"' for index in error.args[1][1:])
         raise ArgumentError(f"cannot retarget: {names} hang from one another in the wrong order for a body") from None
-
-
-def _body_axes(rest: Doubles, roles: Roles) -> Doubles:
-    """The columns are a rig's left, up and forward. An axis that the bones do not determine is glTF's."""
-
-    def span(*choices: tuple[str, str]) -> Doubles | None:
-        spans = (rest[roles[b], :3, 3] - rest[roles[a], :3, 3] for a, b in choices if a in roles and b in roles)
-        return next((span for span in spans if span.any()), None)
-
-    trunk = span(("Hips", "Head"), ("Hips", "Neck1"), ("LeftFoot", "LeftUpperLeg"), ("LeftLowerLeg", "LeftUpperLeg"))
-    up = _Y if trunk is None else _snapped(trunk, _UPRIGHT)
-    across = span(("RightUpperLeg", "LeftUpperLeg"), ("RightUpperArm", "LeftUpperArm"))
-    forward = np.cross(_X if across is None else across, up)
-    if not forward.any():
-        return np.eye(3)
-    left = np.cross(up, _snapped(forward, _SQUARE))
-    left /= np.linalg.norm(left)
-    return np.stack([left, up, np.cross(left, up)], axis=1)
-
-
-def _snapped(vector: Doubles, least_cosine: float) -> Doubles:
-    """A direction, put exactly on an axis if it is near one: a rest pose may lean, but the ground does not."""
-    direction = vector / np.linalg.norm(vector)
-    axis = np.argmax(np.abs(direction))
-    return np.eye(3)[axis] * np.sign(direction[axis]) if abs(direction[axis]) > least_cosine else direction
 
 
 def _twist(axis: Doubles, start: Doubles, end: Doubles) -> Doubles:

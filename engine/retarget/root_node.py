@@ -7,7 +7,8 @@ import numpy as np
 from ..data.clip import Channel, Clip, key_values
 from ..data.model import Model
 from ..data.sampling import model_matrices, parents_first
-from .humanoid import ancestors, find_roles, side_of, words_of
+from .naming import roles_by_name, side_of, words_of
+from .roles import ancestors
 
 _NOISE = 1e-5  # of a value, relative to its size
 _BODY_PARTS = {"hand", "hands", "finger", "eye", "eyes", "eyeball", "head", "jaw", "foot", "feet", "tail"}
@@ -59,7 +60,7 @@ def _body_carriers(model: Model) -> dict[int, None]:
     nodes = model.nodes
     order = parents_first(nodes)
     visible = visible_nodes(model)
-    hips = find_roles(nodes).get("Hips")
+    hips = roles_by_name(nodes).get("Hips")
     depths = [0] * len(nodes)
     is_part = [False] * len(nodes)
     for index in order:

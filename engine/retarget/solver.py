@@ -9,10 +9,12 @@ from ..arrays import Doubles
 from ..data.clip import Channel
 from ..data.sampling import model_matrices
 from ..math import quaternions
+from .ground import correction, lowest_points
 from .pairing import Bone
-from .rest import RestPoses
+from .rest import Ground, RestPoses
 
 Keys = dict[tuple[int, Literal["rotation", "translation"]], Doubles]
+_Matrices = dict[int | None, Doubles]  # of the target's nodes in model space, at each time
 
 
 class RootTransfer(NamedTuple):
@@ -35,20 +37,26 @@ class _NodeMotion(NamedTuple):
 def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTransfer | None, times: Doubles) -> Keys:
     """One row for each time, for every driven property of the target."""
     pairing = rest.pairing
-    wanted = pairing.followed() | {bone.tip.source for bone in pairing.bones.values() if bone.tip}
+    wanted = pairing.followed() | {aim.source for aim in rest.aims.values() if aim.source is not None}
+    wanted |= {thigh.source for thigh in rest.thighs}
     motions = source_motions(rest, channels, sorted(wanted), times)
     keys: Keys = {}
-    world: dict[int | None, Doubles] = {None: np.eye(4)[None]}
+    world: _Matrices = {None: np.eye(4)[None]}
 
     for index in rest.order:
         node = pairing.target[index]
         bone = pairing.bones.get(index)
         parent = world[node.parent]
         at_rest = rest.target[index]
-        local = np.linalg.pinv(rest.target[node.parent]) @ at_rest if node.parent is not None else at_rest
+        local = rest.unposed[index]
+        local = local if node.parent is None else np.linalg.pinv(rest.unposed[node.parent]) @ local
         if bone is not None:
             rotation_delta = quaternions.multiply(_rotation_delta_of(bone, motions), rest.alignments[index])
-            position = _position_of(index, rest, motions, world)
+            position = _position_of(index, rest, rotation_delta, motions, world)
+        elif (carrier := pairing.followers.get(index)) is not None:
+            change = world[carrier] @ np.linalg.pinv(rest.target[carrier])
+            rotation_delta = quaternions.from_matrices(change)
+            position = (change @ at_rest[:, 3])[:, :3]
         elif root is not None and index == root.target:
             rotation_delta, offset = _root_motion(rest, channels, root, times)
             position = at_rest[:3, 3] + rest.ratio * offset
@@ -62,10 +70,10 @@ def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTransfer | Non
         rotation = quaternions.from_matrices(
             into_parent @ quaternions.to_matrices(rotation_delta) @ at_rest[:3, :3] * np.where(scale < 0, -1, 1)
         )
-        if bone is not None and bone.tip is not None:
+        if bone is not None and (aim := rest.aims.get(index)) and aim.source is not None:
             # Done in the parent's space, this is exact whatever stretches the source or scales the target.
-            reach = (np.linalg.pinv(at_rest) @ rest.target[bone.tip.target, :, 3])[:3] * scale
-            direction = motions[bone.tip.source].position - motions[bone.source].position
+            reach = (np.linalg.pinv(at_rest) @ np.append(aim.target, 1))[:3] * scale
+            direction = motions[aim.source].position - motions[bone.source].position
             swing = quaternions.between(quaternions.rotate(rotation, reach), _apply(into_parent, direction))
             rotation = quaternions.multiply(swing, rotation)
 
@@ -75,7 +83,36 @@ def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTransfer | Non
         if position is not None:
             keys[index, "translation"] = local[:, :3, 3] = _apply(into_parent, position - parent[:, :3, 3])
         world[index] = parent @ local
+    if rest.ground:
+        _raise(rest, keys, world, _ground_correction(rest, rest.ground, channels, world, times))
     return keys
+
+
+def _ground_correction(
+    rest: RestPoses, ground: Ground, channels: Sequence[Channel], world: _Matrices, times: Doubles
+) -> Doubles:
+    nodes = [node for parts in ground.source.values() for node in parts]
+    matrices = model_matrices(rest.pairing.source, channels, times, nodes).swapaxes(0, 1)
+    source = lowest_points(ground.source, dict(zip(nodes, matrices, strict=True)), rest.source_up)
+    target = lowest_points(ground.target, world, rest.up)
+    return correction(
+        {region: (heights - ground.source_height) * rest.ratio for region, heights in source.items()},
+        {region: heights - ground.target_height for region, heights in target.items()},
+        rest.size,
+    )
+
+
+def _raise(rest: RestPoses, keys: Keys, world: _Matrices, heights: Doubles) -> None:
+    """Move the whole body up: its hips, and the loose bones that do not hang from them."""
+    pairing = rest.pairing
+    raised: set[int | None] = set()
+    for index in rest.order:
+        parent = pairing.target[index].parent
+        if parent in raised:
+            raised.add(index)
+        elif (index, "translation") in keys and (index in pairing.bones or index in pairing.followers):
+            raised.add(index)
+            keys[index, "translation"] += heights[:, None] * (np.linalg.pinv(world[parent][:, :3, :3]) @ rest.up)
 
 
 def source_motions(
@@ -111,11 +148,15 @@ def _rotation_delta_of(bone: Bone, motions: dict[int, _NodeMotion]) -> Doubles:
 
 
 def _position_of(
-    index: int, rest: RestPoses, motions: dict[int, _NodeMotion], world: dict[int | None, Doubles]
+    index: int, rest: RestPoses, rotation_delta: Doubles, motions: dict[int, _NodeMotion], world: _Matrices
 ) -> Doubles | None:
     """Where a bone must be in model space, or None if it keeps its rest offset from its parent."""
     bone = rest.pairing.bones[index]
     rest_position = rest.target[index, :, 3]
+    if bone.translates and rest.thighs:
+        centre = np.mean([rest.target[thigh.target, :3, 3] for thigh in rest.thighs], axis=0)
+        offset = np.mean([motions[thigh.source].offset for thigh in rest.thighs], axis=0)
+        return centre + rest.lift + rest.ratio * offset + quaternions.rotate(rotation_delta, rest_position[:3] - centre)
     if bone.translates:
         return rest_position[:3] + rest.lift + rest.ratio * motions[bone.source].offset
     if bone.anchor is not None:

@@ -38,7 +38,7 @@ def find_symmetry(nodes: Sequence[Node], skeletons: Sequence[Skeleton]) -> Symme
     at_rest = _symmetry_of(nodes, rest)
     if not skeletons or _asymmetry(at_rest) < 1e-4:
         return at_rest
-    bound = _symmetry_of(nodes, _bind_pose(nodes, skeletons, rest))
+    bound = _symmetry_of(nodes, bind_pose(nodes, skeletons, rest))
     return bound if _asymmetry(bound) < 0.9 * _asymmetry(at_rest) else at_rest
 
 
@@ -65,7 +65,7 @@ def reflected(vectors: Doubles, normal: Doubles) -> Doubles:
     return vectors - 2 * (vectors @ normal)[..., None] * normal
 
 
-def _bind_pose(nodes: Sequence[Node], skeletons: Sequence[Skeleton], rest: Doubles) -> Doubles:
+def bind_pose(nodes: Sequence[Node], skeletons: Sequence[Skeleton], rest: Doubles) -> Doubles:
     """Each skeleton as it was bound, placed so that its topmost joint is at rest. Other nodes follow their parents."""
     order = parents_first(nodes)
     bound: dict[int, Doubles] = {}

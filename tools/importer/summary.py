@@ -47,6 +47,8 @@ def summarize(model: Model, file_name: str) -> Summary:
         ],
         "meshes": [_mesh(mesh) for mesh in model.meshes],
         "root": root,
+        "humanoid": None if model.humanoid is None else dict(model.humanoid),
+        "facing": _rounded(np.array(model.facing)),
         "clips": [_clip(model, clip, root, file_name) for clip in model.clips],
         "repairs": list(model.repairs),
     }
@@ -104,6 +106,7 @@ def as_text(summary: Summary) -> Iterator[str]:
         sides = (f"{high - low:.3g}" for low, high in zip(bounds["min"], bounds["max"], strict=True))
         yield "At rest it is {} m wide, {} m tall and {} m deep.".format(*sides)
     yield from _section("Nodes", len(nodes), _tree(summary))
+    yield from _humanoid(summary)
     rows = [(item["reference"], item["name"], len(item["joints"])) for item in summary["skeletons"]]
     yield from _section("Skeletons", len(rows), _table(("reference", "name", "joints"), rows))
     rows = [
@@ -124,6 +127,19 @@ def as_text(summary: Summary) -> Iterator[str]:
     root = "" if summary["root"] is None else f" (of {_label(nodes[summary['root']])})"
     yield from _section("Clips", len(rows), _table(("#", "reference", "seconds", "keys", f"root travel{root}"), rows))
     yield from _section("Repairs", len(summary["repairs"]), iter(summary["repairs"]))
+
+
+def _humanoid(summary: Summary) -> Iterator[str]:
+    yield ""
+    if not (bones := summary["humanoid"]):
+        yield "Humanoid: no"
+        return
+    facing = summary["facing"]
+    axes = [("+" if value > 0 else "-") + axis for axis, value in zip("XYZ", facing, strict=True) if abs(value) == 1]
+    direction = axes[0] if axes else "({:.2f}, {:.2f}, {:.2f})".format(*facing)
+    yield f"Humanoid: {len(bones)} bones, facing {direction}"
+    rows = [(bone, _label(summary["nodes"][index])) for bone, index in bones.items()]
+    yield from (f"  {plain(line)}".rstrip() for line in _table(("bone", "node"), rows))
 
 
 def _section(title: str, count: int, lines: Iterator[str]) -> Iterator[str]:
