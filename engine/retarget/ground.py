@@ -55,7 +55,10 @@ def mesh_surface(model: Model, roles: Roles, pose: Doubles) -> Surface | None:
         if steps is None:
             continue
         bone = line[steps]
-        is_flesh = (steps <= 1 or region_of(role_of[bone]) == "legs") if node in joints else bone not in vertices
+        if node in joints:
+            is_flesh = steps <= 1 or region_of(role_of[bone]) == "legs"
+        else:
+            is_flesh = bone not in vertices or role_of[bone] == "Head"  # a rigid body part, or a helmet
         if not steps or node in inner or is_flesh:
             outermost = np.unique(((own @ pose[node].T)[:, :3] @ _DIRECTIONS.T).argmax(axis=0))
             surface.setdefault(region_of(role_of[bone]), {})[node] = own[outermost]

@@ -32,6 +32,8 @@ Nodes: 4
       Boot [3]  mesh
   Leg [2]  mesh, morphs: Bulge, Slide
 
+Humanoid: no
+
 Skeletons: 1
   reference            name  joints
   Hero.glb#Skeleton/0  Rig        2

@@ -84,7 +84,8 @@ def test_limbs_point_as_the_sources_do_and_keep_their_own_length(source, name, t
 
     (before,), (after,) = places(clip, old, NAMES[source]["Hips"]), places(result, new, NAMES[target]["Hips"])
     ratio = leg_length(new, NAMES[target]) / leg_length(old, NAMES[source])
-    assert after - after[0] == pytest.approx((before - before[0]) * ratio, abs=0.005)
+    # Their height is whatever keeps the ground.
+    assert (after - after[0])[:, ::2] == pytest.approx((before - before[0])[:, ::2] * ratio, abs=0.005)
 
 
 def _rest(model, name):
@@ -107,7 +108,10 @@ def assert_same_performance(result, target, names, *, degrees=1.0):
     parts = [name for name in names.values() if name not in trunk[:-1]]
     found, wanted = matrices(result, target, parts), matrices(target.clip(0), target, parts)
     assert degrees_between(found[..., :3, :3].mT, wanted[..., :3, :3].mT).max() < degrees
-    assert np.linalg.norm(found[..., :3, 3] - wanted[..., :3, 3], axis=-1).max() < 0.005
+    errors = found[..., :3, 3] - wanted[..., :3, 3]
+    lift = errors[0] * (0, 1, 0)  # of the whole body: the fixture's own clip takes no care of the ground
+    assert np.linalg.norm(errors - lift, axis=-1).max() < 0.005
+    assert np.abs(lift).max() < 0.02 * 1.8
 
 
 @pytest.mark.parametrize("naming", RIGS)
@@ -215,7 +219,7 @@ def test_a_pose_of_no_length_and_a_zero_scale_give_finite_keys():
 @pytest.mark.parametrize(
     ("target", "mapping", "error", "message"),
     [
-        ("KenneyCharacter", None, ArgumentError, "no humanoid limb is recognised in .*character.glb.*mapping="),
+        ("CesiumMilkTruck", None, ArgumentError, "no humanoid limb is recognised in .*Truck.gltf.*mapping="),
         ("sample", {"Hipz": "Hips"}, UnknownNameError, 'no node "Hipz".*"mixamorig:Hips"'),
         ("sample", {"Hips": "Hipz"}, UnknownNameError, 'did you mean "Hips"'),
         ("sample", {"Hips": "Hips", "Spine": "Hips"}, ArgumentError, '2 nodes are mapped to "Hips"'),
