@@ -105,13 +105,14 @@ def lowest_points(surface: Surface, matrices: Mapping[Any, Doubles], up: Doubles
     return heights
 
 
-def correction(source: dict[str, Doubles], target: dict[str, Doubles], size: float) -> Doubles:
+def correction(source: dict[str, Doubles], target: dict[str, Doubles], size: float, *, is_floor_known: bool) -> Doubles:
     """How far to raise the target, so that it touches the ground with what the source does.
 
     The heights of both rigs' regions are above their grounds, and in the target's units, as is `size`, its legs'.
+    Feet that sink into a known floor were meant to. Into one that was estimated, as for motion capture, they were not.
     """
     heights = {
-        region: height if region == "legs" else height - height.clip(-_GUESSED * size, 0)
+        region: height if region == "legs" and is_floor_known else height - height.clip(-_GUESSED * size, 0)
         for region, height in source.items()
         if region in target
     }

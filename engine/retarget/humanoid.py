@@ -34,6 +34,7 @@ from .standing import bind_pose
 
 _FRAMES_TRIED = 6
 _MOST_BONES = 4096  # that are searched for a shape
+_MOST_POSED_BONES = 512  # that are searched again in frames of a clip, and with other axes up
 _CLEARLY_AHEAD = 0.04  # leg lengths that toes and knees must jut out by, to overrule names
 
 
@@ -62,6 +63,9 @@ def find_humanoid(nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: S
     else:
         tree = BoneTree(nodes, joints or range(len(nodes)), rest[:, :3, 3])
         is_sound = has_limbs(named) and all(_is_in_order(nodes, named, region) for region in ("trunk", "arms", "legs"))
+        is_sound = is_sound and all(
+            np.linalg.norm(leftward(tree.points, named, part)) > tree.nothing for part in (ARM[0], LEG[0])
+        )
         if not is_sound or posture.is_on_all_fours(tree.points, named):
             return None
         roles = named
@@ -73,9 +77,9 @@ def _poses(
     nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: Sequence[Clip], rest: Doubles
 ) -> Iterator[Doubles]:
     yield rest[:, :3, 3]
-    if skeletons:
-        yield bind_pose(nodes, skeletons, rest)[:, :3, 3]
-    for clip in clips[:1]:
+    if skeletons and not np.allclose(bound := bind_pose(nodes, skeletons, rest), rest, atol=1e-4):
+        yield bound[:, :3, 3]
+    for clip in clips[:1] if len(nodes) <= _MOST_POSED_BONES else ():
         times = np.linspace(0, clip.duration, _FRAMES_TRIED)
         yield from np.nan_to_num(model_matrices(nodes, clip.channels, times)[..., :3, 3])
 
@@ -104,8 +108,12 @@ def _find_shape(nodes: Sequence[Node], joints: set[int], poses: Iterator[Doubles
                 break
         if not found and 0 < len(trees) <= len(groups) and has_four_legs(trees[0], Y):
             return None  # an animal is no humanoid when it rears, nor when it is seen as lying on its front
-    if not found:
-        any(try_tree(tree, up) for tree in trees[:: len(groups)] for up in (Z, -Z, X, -X))
+    if not found and len(nodes) <= _MOST_POSED_BONES:
+        # A file with Z up may stand only in its clip. One with any other axis up must stand at rest.
+        tries = [(tree, Z) for tree in trees[:: len(groups)]] + [(tree, up) for tree in trees[:1] for up in (-Z, X, -X)]
+        for tree, up in tries:
+            if try_tree(tree, up):
+                break
     return min(found, key=lambda each: each[0])[1:] if found else None
 
 

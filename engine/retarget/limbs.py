@@ -96,6 +96,7 @@ def find_joints(tree: BoneTree, links: Sequence[int], offsets: Sequence[float] |
     For an arm, `offsets` are the links' distances from the body's middle, where a collar bone starts and no arm does.
     """
     along = [0.0, *accumulate(tree.distance(a, b) for a, b in pairwise(links))]
+    is_hand = [offsets is not None and len(finger_chains(tree, index)) > 1 for index in links]
     best = None
     for upper, lower, end in combinations(range(min(len(links), 10)), 3):
         first = tree.distance(links[upper], links[lower])
@@ -111,7 +112,7 @@ def find_joints(tree: BoneTree, links: Sequence[int], offsets: Sequence[float] |
         cost += 0.01 * (end - upper - lower)  # of joints in one spot, the last starts a bone and the first is the hand
         if offsets is not None:
             cost += 4 * max(0.2 - offsets[upper] / length, 0)
-            cost -= 0.4 * (len(finger_chains(tree, links[end])) > 1)
+            cost -= 0.4 * is_hand[end]
         if best is None or cost < best.cost:
             best = Joints(upper, lower, end, cost)
     return best

@@ -87,9 +87,10 @@ def slouch(points: Doubles, roles: Roles) -> float:
 
 def is_on_all_fours(points: Doubles, roles: Roles) -> bool:
     """The trunk lies across the legs, and the arms reach down beside them."""
-    arms, legs = (sum((limb_span(points, roles, side, parts) for side in SIDES), np.zeros(3)) for parts in (ARM, LEG))
+    legs = limb_span(points, roles, "Left", LEG) + limb_span(points, roles, "Right", LEG)
+    arms = [limb_span(points, roles, side, ARM) for side in SIDES]
     is_level = degrees_between(trunk(points, roles), -legs) > 50
-    return bool(arms.any() and is_level and degrees_between(arms, legs) < 40)
+    return bool(is_level and all(arm.any() and degrees_between(arm, legs) < 40 for arm in arms))
 
 
 def body_axes(points: Doubles, roles: Roles) -> Doubles:

@@ -37,6 +37,7 @@ class Ground(NamedTuple):
     source_height: float
     target: Surface
     target_height: float
+    is_known: bool  # the source's height was not estimated from its feet
 
 
 class RestPoses:
@@ -70,13 +71,14 @@ class RestPoses:
     def _ground(self, references: References, onto: Model) -> Ground:
         pairing = self.pairing
         source = guessed_surface(pairing.source, pairing.source_roles, self.source, references.source.ground)
+        is_known = references.source.ground is not None
         if surface := mesh_surface(onto, pairing.target_roles, self.target):
             heights = lowest_points(surface, dict(enumerate(self.target[:, None])), self.up)
-            return Ground(*source, surface, float(heights["legs"][0]))
+            return Ground(*source, surface, float(heights["legs"][0]), is_known)
         surface, height = guessed_surface(pairing.target, pairing.target_roles, self.target, None)
         if 0 < height < (self._target_positions[pairing.target_roles["Hips"]] @ self.up) / 2:
             surface, height = guessed_surface(pairing.target, pairing.target_roles, self.target, 0.0)
-        return Ground(*source, surface, height)
+        return Ground(*source, surface, height, is_known)
 
     def _aims(self, clip: Clip, onto: Model) -> dict[int, Aim]:
         pairing = self.pairing

@@ -113,6 +113,8 @@ def _as_arms(tree: BoneTree, twin: tuple[list[int], list[int]]) -> _Limbs | None
     else:
         places = dict(zip(ARM[:2], range(int(has_collar), len(ours)), strict=False))
         cost = 0.6
+    if len(bones) > 5 and bones.max() < 1.5 * bones.min():
+        cost += 1  # a strand of hair or cloth has many links of one length
     if places["UpperArm"]:
         places["Shoulder"] = int(np.argmax(bones[: places["UpperArm"]]))
     return _limbs(tree, twin, places, cost)

@@ -99,6 +99,7 @@ def _ground_correction(
         {region: (heights - ground.source_height) * rest.ratio for region, heights in source.items()},
         {region: heights - ground.target_height for region, heights in target.items()},
         rest.size,
+        is_floor_known=ground.is_known,
     )
 
 

@@ -114,7 +114,7 @@ def _rise(
     if not reference.is_captured and -0.05 < lowest / size < (0.15 if len(feet) > 2 else 0.3):
         return np.zeros(3), True
     upright = _is_upright(frames, roles, up)
-    played = np.percentile((frames[upright][:, feet] @ up).min(axis=1), 15) if upright.any() else 0.0
+    played = np.percentile((frames[upright][:, feet] @ up).min(axis=1), 25) if upright.any() else 0.0
     is_near = abs(played - level) < 0.1 * size or (not upright.any() and frames[:, roles["Hips"]].dot(up).min() < 0)
     return up * (0.0 if is_near and not reference.is_captured else played - level), False
 

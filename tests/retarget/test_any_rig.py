@@ -99,7 +99,9 @@ def test_a_rest_pose_that_lies_elsewhere_than_the_clip_is_put_right(hips):
 def test_a_true_rest_can_be_given_and_a_rig_that_never_stands_is_warned_of(caplog):
     build = humanoid(unit=1, tilt=0)
     true = gambol.load_model(build.glb())
-    build.json["nodes"][2]["rotation"] = turn("x", 100)
+    spine, above = build.json["nodes"][2:4]
+    bend = turn(np.cross(above["translation"], (1, 0, 0)), 80)
+    spine["rotation"] = quaternions.multiply(spine["rotation"], bend).tolist()
     del build.json["skins"], build.json["nodes"][-1]["skin"], build.json["nodes"][-1]["mesh"]
     build.clip("Crooked", keys(1, "translation", {0: (0, 1, 0), 1: (0, 1, 1)}))
     crooked, target = gambol.load_model(build.glb()), gambol.sample_model()
