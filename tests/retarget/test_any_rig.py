@@ -70,13 +70,19 @@ def test_a_given_rest_agrees_with_the_one_that_is_worked_out():
     assert np.abs(heights[0] - heights[1]).max() < 0.08
 
 
+def without_skin(build):
+    """A clip-only file has no bind pose to fall back on."""
+    del build.json["skins"], build.json["nodes"][-1]["skin"], build.json["nodes"][-1]["mesh"]
+    return build
+
+
 def stray(**hips):
     build = humanoid(unit=1, tilt=0)
     node = build.json["nodes"][1]
     if "rotation" in hips:
         hips["rotation"] = quaternions.multiply(hips["rotation"], node["rotation"]).tolist()
     node.update(hips)
-    del build.json["skins"], build.json["nodes"][-1]["skin"], build.json["nodes"][-1]["mesh"]
+    without_skin(build)
     return gambol.load_model(build.glb())
 
 
@@ -102,7 +108,7 @@ def test_a_true_rest_can_be_given_and_a_rig_that_never_stands_is_warned_of(caplo
     spine, above = build.json["nodes"][2:4]
     bend = turn(np.cross(above["translation"], (1, 0, 0)), 80)
     spine["rotation"] = quaternions.multiply(spine["rotation"], bend).tolist()
-    del build.json["skins"], build.json["nodes"][-1]["skin"], build.json["nodes"][-1]["mesh"]
+    without_skin(build)
     build.clip("Crooked", keys(1, "translation", {0: (0, 1, 0), 1: (0, 1, 1)}))
     crooked, target = gambol.load_model(build.glb()), gambol.sample_model()
     found, wanted = retarget(crooked.clip(0), target, rest=true), retarget(true.clip(0), target)
@@ -117,7 +123,7 @@ def test_a_true_rest_can_be_given_and_a_rig_that_never_stands_is_warned_of(caplo
 
 
 def test_a_rig_that_is_no_humanoid_is_warned_of(caplog):
-    build = humanoid()
+    build = without_skin(humanoid())
     for node in build.json["nodes"]:
         if "UpLeg" in node["name"]:
             node.update(name="Stump", translation=[0, 0, 0], scale=[0, 0, 0])
