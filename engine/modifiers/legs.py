@@ -12,7 +12,8 @@ from ..errors import ArgumentError
 from ..math.geometry import Vec3
 from ..native.structs import Span
 from ..pose.skeleton import skeleton_of
-from ..retarget.humanoid import SIDES, ancestors, find_roles
+from ..retarget.naming import roles_by_name
+from ..retarget.roles import SIDES, ancestors
 from .base import subtree_rows
 from .foot_lock import Leg
 
@@ -39,7 +40,7 @@ class LegFinder:
         self._model = model
         self._rest = model_matrices(model.nodes, (), [0.0])[0]
         self._at: Doubles = self._rest[:, :3, 3]
-        self._roles = find_roles(model.nodes)
+        self._roles = roles_by_name(model.nodes)
         names = [[side + part for part in ("UpperLeg", "LowerLeg", "Foot")] for side in SIDES]
         found = [_Bones(*(self._roles[name] for name in leg)) for leg in names if self._roles.keys() >= {*leg}]
         self._humanoid = {leg.foot: leg for leg in found if leg.thigh in ancestors(model.nodes, leg.shin)}

@@ -18,7 +18,7 @@ from ..data.sampling import parents_first
 from ..data.skeleton import Node
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
-from .humanoid import side_of
+from .naming import side_of
 from .symmetry import Symmetry, find_symmetry, reflected, sideless
 
 SUFFIX = " (mirrored)"
