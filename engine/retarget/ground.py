@@ -33,7 +33,7 @@ def node_vertices(model: Model) -> dict[int, Doubles]:
 
 
 def _node_vertices(model: Model) -> dict[int, Doubles]:
-    parts: dict[int, list[Doubles]] = {}
+    parts: dict[int, list[np.ndarray]] = {}
     for mesh in model.meshes:
         rows = np.take_along_axis(mesh.joints, mesh.weights.argmax(axis=1)[:, None], 1)[:, 0]
         vertices = np.column_stack([mesh.positions, np.ones(len(rows))])

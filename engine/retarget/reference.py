@@ -1,11 +1,12 @@
 """The poses from which a clip's motion is measured, and to which it is added."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.clip import Channel, Clip
+from ..data.clip import Channel, ChannelPath, Clip
 from ..data.matching import match_nodes
 from ..data.model import Model
 from ..data.sampling import model_matrices, sample_channel
@@ -56,7 +57,12 @@ def _given_pose(clip: Clip, rest: Model | Clip, roles: Roles) -> Doubles:
     for theirs, ours in pairs.items():
         node = rest.nodes[theirs]
         q = node.rotation
-        for path, value in ("translation", node.position), ("rotation", (q.x, q.y, q.z, q.w)), ("scale", node.scale):
+        own: dict[ChannelPath, Iterable[float]] = {
+            "translation": node.position,
+            "rotation": (q.x, q.y, q.z, q.w),
+            "scale": node.scale,
+        }
+        for path, value in own.items():
             values = sample_channel(keyed[theirs, path], [0]) if (theirs, path) in keyed else [tuple(value)]
             channels.append(Channel(ours, path, "STEP", np.zeros(1, np.float32), np.array(values, np.float32)))
     return model_matrices(clip.nodes, channels, [0])[0]

@@ -12,8 +12,8 @@ from ..data.skeleton import Node
 Roles = dict[str, int]
 
 SIDES = ("Left", "Right")
-ARM = ("UpperArm", "LowerArm", "Hand")
-LEG = ("UpperLeg", "LowerLeg", "Foot")
+ARM: tuple[str, ...] = ("UpperArm", "LowerArm", "Hand")
+LEG: tuple[str, ...] = ("UpperLeg", "LowerLeg", "Foot")
 FINGERS = tuple(FINGER_LINKS)
 _ROLE_OF_BONE = {
     "hips": "Hips",

@@ -94,7 +94,7 @@ def _as_legs(tree: BoneTree, twin: tuple[list[int], list[int]], up: Doubles) -> 
         toes = (i for i in range(ankle + 1, len(ours)) if distance(ours[i], ours[ankle]) > tree.nothing)
         if (toe := next(toes, None)) is not None:
             places["Toes"] = toe
-        ends_in_foot = toe is not None and degrees_between(ours[-1] - ours[ankle], -up) > 30
+        ends_in_foot = toe is not None and float(degrees_between(ours[-1] - ours[ankle], -up)) > 30
         return _limbs(tree, twin, places, joints.cost - 0.3 * ends_in_foot)
     return _limbs(tree, twin, dict(zip(LEG[:2], range(start, len(ours)), strict=False)), 0.6)
 
