@@ -116,6 +116,8 @@ def correction(source: dict[str, Doubles], target: dict[str, Doubles], size: flo
         for region, height in source.items()
         if region in target
     }
+    # Large feet on short legs dip a little, which must not be magnified.
+    heights["legs"] = np.maximum(heights["legs"], np.minimum(target["legs"], 0))
     ranks = {region: height + _ARMS_LAST * size * (region == "arms") for region, height in heights.items()}
     lowest = np.min(list(ranks.values()), axis=0)
     needs = [heights[region] - target[region] - _UNLIKELY * (ranks[region] - lowest) for region in heights]

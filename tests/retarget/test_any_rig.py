@@ -124,6 +124,7 @@ def test_a_true_rest_can_be_given_and_a_rig_that_never_stands_is_warned_of(caplo
 
 def test_a_rig_that_is_no_humanoid_is_warned_of(caplog):
     build = without_skin(humanoid())
+    del build.json["animations"]
     for node in build.json["nodes"]:
         if "UpLeg" in node["name"]:
             node.update(name="Stump", translation=[0, 0, 0], scale=[0, 0, 0])
