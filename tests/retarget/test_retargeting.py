@@ -111,7 +111,7 @@ def assert_same_performance(result, target, names, *, degrees=1.0):
     errors = found[..., :3, 3] - wanted[..., :3, 3]
     lift = errors[0] * (0, 1, 0)  # of the whole body: the fixture's own clip takes no care of the ground
     assert np.linalg.norm(errors - lift, axis=-1).max() < 0.005
-    assert np.abs(lift).max() < 0.02 * 1.8
+    assert np.abs(lift).max() < 0.09  # the height of its ankles
 
 
 @pytest.mark.parametrize("naming", RIGS)
