@@ -29,6 +29,7 @@ from .components.scripts import Scripts
 from .components.skinned_mesh_renderer import Bounds, SkinnedMeshRenderer
 from .components.spawning import spawn
 from .components.spring import SpringMotion, spring
+from .components.spring_bones import SpringBones, SpringChain, SpringCollider
 from .components.timeline import Timeline, animate
 from .components.transform import Transform
 from .components.tween import Tween
@@ -100,6 +101,9 @@ __all__ = [
     "SkinnedMeshRenderer",
     "Snapshot",
     "Spring",
+    "SpringBones",
+    "SpringChain",
+    "SpringCollider",
     "SpringMotion",
     "StateChange",
     "Timeline",

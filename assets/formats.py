@@ -2,11 +2,12 @@
 
 BVH_SUFFIX = ".bvh"
 FBX_SUFFIX = ".fbx"
+VRM_ANIMATION_SUFFIX = ".vrma"
 MODEL_SUFFIXES = (".glb", ".gltf", ".vrm", FBX_SUFFIX, BVH_SUFFIX)
-GLTF_SUFFIXES = (*MODEL_SUFFIXES, ".vrma")  # all that becomes a glTF document; a .vrma file holds only animation
+GLTF_SUFFIXES = (*MODEL_SUFFIXES, VRM_ANIMATION_SUFFIX)  # all that becomes a glTF document
 OTHER_THAN_GLB_SUFFIXES = (".gltf", FBX_SUFFIX, BVH_SUFFIX)
 CONTROLLER_SUFFIX = ".cairnanimator"
 CURVE_SUFFIXES = (".json", ".curve")
 
-MODEL_SUFFIX_PATTERN = rf"\.(?:{'|'.join(suffix[1:] for suffix in MODEL_SUFFIXES)})"  # for regular expressions
+MODEL_SUFFIX_PATTERN = rf"\.(?:{'|'.join(suffix[1:] for suffix in GLTF_SUFFIXES)})"  # for regular expressions
 MODEL_SUFFIX_TEXT = f"{', '.join(MODEL_SUFFIXES[:-1])} or {MODEL_SUFFIXES[-1]}"  # for help and errors

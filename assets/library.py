@@ -20,7 +20,7 @@ from ..engine.errors import AssetError, UnknownNameError
 from .controller import read_controller
 from .curve import read_curve
 from .files import is_network_share, read_bytes, read_text
-from .formats import CONTROLLER_SUFFIX, CURVE_SUFFIXES, MODEL_SUFFIX_PATTERN, MODEL_SUFFIXES
+from .formats import CONTROLLER_SUFFIX, CURVE_SUFFIXES, GLTF_SUFFIXES, MODEL_SUFFIX_PATTERN
 from .gltf import read_model
 
 _Asset = TypeVar("_Asset")
@@ -178,7 +178,7 @@ def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -
 
     def find(reference: str) -> Clip:
         file, kind, key = match.groups() if (match := _PART.fullmatch(reference)) else (reference, "animation", "0")
-        if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(MODEL_SUFFIXES)):
+        if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(GLTF_SUFFIXES)):
             raise AssetError(f'"{reference}" is not a clip; write FILE#Animation/INDEX or FILE#Animation/NAME')
         if is_network_share(file):
             raise AssetError(f'"{reference}" is on a network share; give a path from the controller or the asset root')

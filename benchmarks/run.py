@@ -26,6 +26,7 @@ from workloads import (
     real_files,
     real_models,
     rivals,
+    springs,
     startup,
     threads,
 )
@@ -43,6 +44,7 @@ BENCHMARKS = {
     "set": features.set_parameter,
     "full": features.full_character,
     "feet": features.planted_feet,
+    "spring-bones": springs.spring_joints,
     "bystanders": features.bystanders,
     "windows": actions.windows,
     "action-bystanders": actions.bystanders,

@@ -12,6 +12,7 @@ from pyglm import glm
 
 from ..assets.controller.reader import read_one_shot
 from ..engine.arrays import Floats
+from ..engine.avatars import own_modifiers
 from ..engine.data.clip import Clip
 from ..engine.data.controller import BASE_LAYER, Controller, EventKey
 from ..engine.data.model import Model
@@ -32,7 +33,7 @@ from ..engine.graph.state import AnimatorSettings, Warp
 from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
 from ..engine.modifiers.base import Modifier
-from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, OUTSIDE_POSES, ModifierStack
+from ..engine.modifiers.stack import CONSTRAINTS, MODELS_OWN, NO_MODIFIERS, OUTSIDE_POSES, SPRINGS, ModifierStack
 from ..engine.native.pool import Pool
 from ..engine.native.state import LARGEST, restore_row
 from ..engine.native.structs import Float32, Span
@@ -44,6 +45,7 @@ from .animator_layer import AnimatorLayer
 from .animator_saving import load_state, save_state
 from .arguments import as_count, as_number, as_vector
 from .clip_lookup import carried_clip, checked_overrides, find_clip, successor
+from .expressions import Expressions
 from .listeners import Connection, Handler, Listeners
 from .loading import ControllerSource, as_controller, as_model
 from .node_handle import NodeHandle
@@ -115,6 +117,9 @@ class Animator(Component):
         if as_number(speed, "speed") != 1.0:
             self.speed = speed
         self._instance.begin(None if clip is None else find_clip(model, clip), bool(loop))
+        if model._avatar.constraints or model._avatar.expressions:
+            self._set_modifiers(own_modifiers(model), MODELS_OWN)
+            self._pose()
         add_spare(self)
 
     @property
@@ -558,6 +563,11 @@ class Animator(Component):
         starts = self._instance.graph.skeleton.morph_starts
         return self._scalars[starts[index] : starts[index + 1]].copy()
 
+    @property
+    def expressions(self) -> Expressions:
+        """A VRM avatar's expressions, from 0 to 1: `expressions["happy"] = 1`. `del` gives one back to the clips."""
+        return Expressions(self)
+
     def pointer_value(self, pointer: str) -> float | tuple[float, ...]:
         """The present value of a KHR_animation_pointer target, such as "/cameras/0/perspective/yfov"."""
         if pointer not in self.model.pointers:
@@ -704,11 +714,14 @@ class Animator(Component):
         before = self._instance.graph
         if world:
             self._on_removed(world)
+        if instance.graph.model is not before.model:
+            self._set_modifiers((), MODELS_OWN)
         instance.attach(self._row)
         self._use(instance)
         if instance.graph.model is not before.model:
             self._handles = None
             self._set_outside_pose(self._outside_pose and self._outside_pose.carried_to(self.model))
+            self._set_modifiers(own_modifiers(self.model), MODELS_OWN)
         if self._added_events:
             self._add_events([(successor(clip, before, instance), key) for clip, key in self._added_events.keys], None)
         if world:
@@ -761,6 +774,8 @@ class Animator(Component):
         characters.joint_count -= self._instance.graph.skeleton.joint_count
         characters.touch_attached(self._entity)
         self._set_modifiers()
+        self._set_modifiers((), SPRINGS)
+        characters.with_modifiers.discard(self._row)  # which the groups that stay have put it on again
         self._row.transform = self._row.first_skin = None
         add_spare(self)
         if self._row.reports_windows:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..assets.formats import VRM_ANIMATION_SUFFIX
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
@@ -21,6 +22,8 @@ def find_clip(model: Model, clip: Clip | str | int) -> Clip:
         return model._clips_by_name[clip]
     if isinstance(clip, str) and "#animation/" in clip.lower():
         return own_clip(clip, model) if clip.startswith("#") else load(clip)
+    if isinstance(clip, str) and clip.lower().endswith(VRM_ANIMATION_SUFFIX) and clip not in model._clips_by_name:
+        return load_model(clip).clip(0)
     return model.clip(clip)
 
 

@@ -8,6 +8,7 @@ import esper
 import numpy as np
 
 from ..engine.arrays import Doubles, Floats, frozen
+from ..engine.data.avatar import EXPRESSION_POINTER
 from ..engine.data.clip import Channel, Clip
 from ..engine.data.model import Model
 from ..engine.data.pose_keys import channels_from_poses
@@ -113,5 +114,5 @@ def _scalar_channels(model: Model, times: Floats, frames: Sequence[_Frame]) -> I
             yield Channel(node, "weights", "LINEAR", times, frozen(values))
     for pointer, rest in model.pointers.items():
         values = np.array([frame.pointer_values[pointer] for frame in frames], np.float32).reshape(len(frames), -1)
-        if not np.allclose(values, rest):
+        if not np.allclose(values, rest) and not pointer.startswith(EXPRESSION_POINTER):  # the morph weights hold those
             yield Channel(-1, "pointer", "LINEAR", times, frozen(values), pointer=pointer)

@@ -10,6 +10,7 @@ from ..engine.errors import ArgumentError
 from .animator import Animator, ClipSource
 from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
+from .spring_bones import SpringBones
 from .transform import ORIGIN, UNIT_SCALE, Transform
 from .world.state import current_world
 
@@ -26,14 +27,19 @@ def spawn(
     skinning: Skinning = "cpu",
     follow: int | None = None,
     overrides: Mapping[str, ClipSource] | None = None,
+    springs: bool = True,
 ) -> int:
     """Create an entity with a Transform, an Animator and a SkinnedMeshRenderer. With no clip it stands at rest.
 
     With `follow` it is an outfit, which has no Animator: it takes the pose and the place of that entity.
+    A model with spring bones of its own also gets SpringBones, unless `springs` is False.
     """
     if follow is None:
         animator = Animator(model, clip=clip, controller=controller, overrides=overrides)
-        components = animator, SkinnedMeshRenderer(animator._instance.graph.model, skinning=skinning)
+        model = animator._instance.graph.model
+        components = animator, SkinnedMeshRenderer(model, skinning=skinning)
+        if springs and model._avatar.springs:
+            components += (SpringBones(),)
     elif clip is None and controller is None and parent is None and overrides is None:
         components = (SkinnedMeshRenderer(model, skinning=skinning, follow=follow),)
     else:

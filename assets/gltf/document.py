@@ -18,6 +18,8 @@ _DECODER = msgspec.json.Decoder(schema.Gltf)
 _BYTES_PER_PUNCTUATION = {"{": 512, "[": 128, ",": 32}
 _BYTES_PER_ITEM = {"scenes": 8192, "meshes": 8192, "skins": 16_384, "animations": 16_384}  # even an empty one
 _UNDERSTOOD = {schema.DRACO, *schema.MESHOPT, schema.POINTER, "KHR_mesh_quantization"}
+_UNDERSTOOD |= {"VRM", "VRMC_vrm", "VRMC_vrm_animation", "VRMC_springBone", "VRMC_node_constraint"}
+_UNDERSTOOD |= {"VRMC_springBone_extended_collider"}
 _ABOUT_LOOKS = re.compile(r"_(materials?|textures?|images?|lights?|techniques?|xmp)(_|$)", re.IGNORECASE)
 _NOT_APPLIED = {
     "EXT_mesh_gpu_instancing": "each instanced mesh is shown once",

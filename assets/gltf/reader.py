@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.data.avatar import EXPRESSION_POINTER
 from ...engine.data.model import Model
 from .accessors import Accessors
 from .clips import read_clips
@@ -17,6 +18,8 @@ from .materials import read_materials
 from .meshes import read_meshes
 from .skins import Palette, read_skeletons
 from .storage import Storage
+from .vrm import read_avatar
+from .vrm.animation import as_vrm_animations
 
 
 def read_model(source: Any, *, root: Path, name: str | None = None, reads: list[Path] | None = None) -> Model:
@@ -43,6 +46,10 @@ def build_model(accessors: Accessors) -> Model:
         palette = Palette(skeletons)
         clips, pointers = read_clips(accessors, hierarchy.nodes, skeletons)
         meshes = read_meshes(accessors, hierarchy, materials, palette)
+    avatar = read_avatar(document, hierarchy.nodes)
+    clips, expressions = as_vrm_animations(document, hierarchy.nodes, clips)
+    expressions += [expression.name for expression in avatar.expressions]
+    pointers |= {EXPRESSION_POINTER + name: (0.0,) for name in expressions}
     return Model(
         name=document.name,
         nodes=hierarchy.nodes,
@@ -56,6 +63,7 @@ def build_model(accessors: Accessors) -> Model:
         repairs=document.repairs(),
         source=document.container.path,
         _decoded_bytes=document.claimed,
+        _avatar=avatar,
         _reopen=partial(_reopen, document.container, accessors.storage.reopener()),
     )
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...engine.data.avatar import EXPRESSION_POINTER
 from ...engine.data.clip import Channel, Clip
 from ...engine.data.model import Model
 from ...engine.data.trimming import trim_channel, with_unit_keys
+from ...engine.errors import warn_once
 from ..glb import Binary
 from ..gltf.accessors import normalized
 from ..gltf.schema import POINTER, Object
@@ -17,7 +19,11 @@ _FLAGS = ("/visible", "/selectable", "/hoverable")  # pointers to booleans, whic
 
 def write_animation(clip: Clip, source: Object, model: Model, binary: Binary) -> Object:
     """The JSON of a clip on `model`'s nodes. Extras are taken from `source`, the animation that it came from."""
-    channels = [_valid_for_gltf(channel, clip.duration) for channel in clip.channels] or [_placeholder(model)]
+    # glTF cannot key an expression. In a VRM animation, the channel of a node stands for each.
+    storable = [channel for channel in clip.channels if not channel.pointer.startswith(EXPRESSION_POINTER)]
+    if len(storable) < len(clip.channels) and model._avatar.expressions:
+        warn_once(f'clip "{clip.label}" is written without its expressions, which only a .vrma file can key')
+    channels = [_valid_for_gltf(channel, clip.duration) for channel in storable] or [_placeholder(model)]
     if max(channel.times[-1] for channel in channels) < np.float32(clip.duration):
         channels[0] = _held_until(channels[0], clip.duration)
     sources = {_key(entry["target"]): entry for entry in source.get("channels", [])}

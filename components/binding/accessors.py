@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...engine.math.geometry import Quat, to_euler
+from ...engine.tracks import sink
 from ...engine.tracks.codecs import (
     ANGLES,
     CHANNEL,
@@ -27,6 +28,7 @@ from ...engine.tracks.codecs import (
 from ..animator import Animator
 from ..animator_layer import AnimatorLayer
 from ..constraints.constraint import Constraint
+from ..expressions import Expressions
 from ..rewindable import Hashed
 from ..world.entities import EntityRef
 from ..world.state import Service
@@ -345,3 +347,28 @@ class ControllerParameter(Accessor):
 
     def set(self, value: Any) -> None:
         self.holder.set(self.name, value)
+
+
+class ExpressionWeight(Accessor):
+    """`expressions[happy]` of an Animator."""
+
+    def __init__(self, expressions: Expressions, name: str) -> None:
+        super().__init__(expressions._animator, name)
+        self.key = (id(self.holder), "expressions", name)
+        self._model = self.holder.model
+
+    @property
+    def stale(self) -> bool:
+        return self.holder.model is not self._model
+
+    def get(self) -> Any:
+        return self.holder.expressions[self.name]
+
+    def set(self, value: Any) -> None:
+        self.holder.expressions[self.name] = value
+
+    def connect_sinks(self, rows: Sequence[Any], codec: ValueCodec) -> bool:
+        rows[0].sink.kind = sink.CELLS
+        rows[0].sink.stride = 1
+        rows[0].sink.cells = self.holder.expressions._driven(self.name)
+        return True

@@ -13,13 +13,24 @@ from ...engine.tracks.codecs import is_number, is_pygame, is_rotation, is_vector
 from ...engine.tracks.paths import Part, split_path
 from ..animator import Animator
 from ..constraints.constraint import Constraint
+from ..expressions import Expressions
 from ..live_vector import LiveVector
 from ..node_handle import MorphWeights, NodeHandle
 from ..properties import Properties
 from ..transform import Transform
 from ..values import Values
 from ..world.entities import EntityRef, entity_refs_of
-from .accessors import Accessor, Attribute, ControllerParameter, Element, Item, Root, ValuesItem, is_frozen
+from .accessors import (
+    Accessor,
+    Attribute,
+    ControllerParameter,
+    Element,
+    ExpressionWeight,
+    Item,
+    Root,
+    ValuesItem,
+    is_frozen,
+)
 from .names import TRANSFORM_PROPERTIES, index_in, names_in, spelling
 from .owners import find_owner, plainly_named_joint, readings
 from .spatial import AXES, IKGoal, NodeProperty, TransformProperty, morph_accessor, node_accessor
@@ -133,6 +144,8 @@ def _member(holder: Any, name: Any) -> Accessor:
         return node_accessor(holder, name)
     if isinstance(holder, Constraint) and name in ("target", "pole"):
         return IKGoal(holder, name)
+    if isinstance(holder, Expressions):
+        return ExpressionWeight(holder, name)
     if isinstance(holder, Values):
         return ValuesItem(holder, name)
     return Item(holder, name) if isinstance(holder, Mapping) else Attribute(holder, name)

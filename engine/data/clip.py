@@ -48,6 +48,8 @@ class Clip:
     _read_channels: Callable[[], Sequence[Channel]] = field(repr=False)
     source: str = field(default="", repr=False)  # the absolute path of its file, if it has one
     _skeletons: Sequence[Skeleton] = field(default=(), repr=False, kw_only=True)  # of the same model as `nodes`
+    # For a clip that plays on any humanoid: gives it for a model, in place of matching nodes by name.
+    _fit: "Callable[[Clip, Any], Clip] | None" = field(default=None, repr=False, kw_only=True)
 
     @staticmethod
     def from_arrays(

@@ -12,6 +12,8 @@ def matched_to(clip: Clip, model: Animatable) -> Clip:
     """The clip with its channels aimed at the model's nodes of the same names."""
     if clip.nodes is model.nodes:
         return clip
+    if clip._fit:
+        return clip._fit(clip, model)
     pairs = match_nodes(clip.nodes, model.nodes)
     channels = [
         channel._replace(node=pairs.get(channel.node, -1))

@@ -17,6 +17,7 @@ from ..retarget.humanoid import find_humanoid, stated_bones
 from ..retarget.posture import body_axes
 from ..retarget.roles import Roles, bones_of_roles
 from ..retarget.standing import reference_pose
+from .avatar import Avatar
 from .clip import Clip
 from .clip_matching import matched_to
 from .key_arrays import as_times
@@ -49,6 +50,7 @@ class Model:
     source: str = ""  # the absolute path of its file, if it has one
     _decoded_bytes: int = field(default=0, kw_only=True)  # that loading counted against the limit
     _reopen: Callable[[], Any] | None = field(default=None, kw_only=True)  # gives its glTF document again, to save
+    _avatar: Avatar = field(default=Avatar(), kw_only=True)
     _derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def _prepared(self, make: Callable[["Model"], _Derived]) -> _Derived:

@@ -103,7 +103,9 @@ def _moves_something(clip: Clip, model: Model) -> bool:
     if clip.nodes is model.nodes or not clip.channels:
         return True
     pairs = match_nodes(clip.nodes, model.nodes)
-    return any(channel.node in pairs or channel.pointer in model.pointers for channel in clip.channels)
+    return bool(clip._fit) or any(
+        channel.node in pairs or channel.pointer in model.pointers for channel in clip.channels
+    )
 
 
 def _mask_weights(mask: Mapping[str, float] | None, model: Model, place: str, mistakes: list[str]) -> Floats:

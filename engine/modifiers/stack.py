@@ -7,10 +7,19 @@ from typing import Any
 from ..native.compiler import dispatcher, inline
 from ..native.state import State, load_row, save_row
 from ..native.structs import Span
-from . import chain, foot_plant, look_at, outside_pose, two_bone  # noqa: F401 (importing a kind registers it)
+from . import (  # noqa: F401 (importing a kind registers it)
+    chain,
+    expressions,
+    foot_plant,
+    look_at,
+    node_constraints,
+    outside_pose,
+    spring_bones,
+    two_bone,
+)
 from .base import SOLVERS, Modifier, ModifierContext, ModifierData, NoState
 
-OUTSIDE_POSES, CONSTRAINTS = range(2)  # the groups of a stack, in the order in which they run
+OUTSIDE_POSES, CONSTRAINTS, MODELS_OWN, SPRINGS = range(4)  # the groups of a stack, in the order in which they run
 _solve = dispatcher(SOLVERS)
 _ask_ground = dispatcher({foot_plant.KIND.number: foot_plant.ask_ground})
 
@@ -30,7 +39,7 @@ def ask_ground(modifiers: Span[ModifierData], context: ModifierContext) -> None:
 class ModifierStack:
     __slots__ = ("groups", "modifiers", "moved_joints", "rows")
 
-    def __init__(self, groups: Sequence[Sequence[Modifier]] = ((), ())) -> None:
+    def __init__(self, groups: Sequence[Sequence[Modifier]] = ((), (), (), ())) -> None:
         self.groups = [tuple(group) for group in groups]
         self.modifiers = modifiers = [modifier for group in groups for modifier in group]
         self.moved_joints = frozenset[int]().union(*(modifier.moved_joints for modifier in modifiers))

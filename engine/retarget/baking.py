@@ -79,6 +79,8 @@ def retarget_quietly(
         raise ArgumentError(f"rest must be a Model or a Clip, not {type(true_rest).__name__}")
 
     active = [channel for channel in clip.channels if channel.node >= 0 and _leaves_rest(channel, clip.nodes)]
+    if clip._fit:  # the other nodes of a VRM animation only stand for its expressions and its gaze
+        active = [channel for channel in active if clip.nodes[channel.node]._human_bone]
     moving = {channel.node for channel in active if channel.path != "weights"}
     translating = {channel.node for channel in active if channel.path == "translation"}
     rest = _match_rigs(clip, onto, mapping or {}, true_rest, moving, translating)
@@ -93,6 +95,7 @@ def retarget_quietly(
 
     morphs = _morph_channels([channel for channel in active if channel.path == "weights"], clip.nodes, onto.nodes)
     channels += morphs.values()
+    channels += [each for each in clip.channels if clip._fit and each.pointer in onto.pointers]
     above_translating = {
         node for bone in pairing.bones.values() if bone.translates for node in ancestors(clip.nodes, bone.source)
     }

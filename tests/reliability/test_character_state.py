@@ -34,6 +34,7 @@ def character_with_everything():
     reach = gambol.TwoBone("LeftUpperArm", "LeftLowerArm", "LeftHand", (0.3, 1.2, 0.3))
     tail = gambol.Chain("RightUpperArm", "RightHand", (0, 1, 0.3))
     esper.add_component(1, gambol.IK(gambol.FootPlant(0.1), reach, gambol.LookAt("Head", (1, 1, 1)), tail))
+    esper.add_component(1, gambol.SpringBones(gambol.SpringChain("RightLowerArm", gravity=1)))
     animator.set_pose(["Hips"], animator.node_matrices[:1], 0.5)
     tick(0.1)
     return animator

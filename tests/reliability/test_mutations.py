@@ -71,7 +71,7 @@ def test_every_damaged_input_plays_or_gets_our_own_error(cold_start):
     need_decoders()
     out, _ = run(SCRIPT, "--cases", 2000, **cold_start.variables)
     counts = re.findall(r"(\w+): (\d+) played, (\d+) refused, 0 faults", out)
-    assert len(counts) == 10 and all(int(played) >= 5 and int(refused) >= 5 for _, played, refused in counts), out
+    assert len(counts) == 11 and all(int(played) >= 5 and int(refused) >= 5 for _, played, refused in counts), out
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")

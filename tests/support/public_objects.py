@@ -23,7 +23,8 @@ def live_examples():
         gambol.Chain("RightUpperArm", "RightHand", (-1, 1, 0)),
         gambol.FootPlant(0.0),
     )
-    others = [ik, gambol.Identity("hero"), gambol.Scripts(), gambol.Properties(mood=1.0)]
+    springs = gambol.SpringBones(gambol.SpringChain("LeftLowerArm"), colliders=[gambol.SpringCollider("Hips", 0.1)])
+    others = [ik, springs, gambol.Identity("hero"), gambol.Scripts(), gambol.Properties(mood=1.0)]
     for component in others:
         esper.add_component(hero, component)
     placed(attachment := gambol.Attachment(hero, "Head"))
@@ -39,7 +40,7 @@ def live_examples():
     found += [animator.play_once("Wave", mask=["Chest"])]
     esper.process(0.1)
     found += [runtime.events[0], runtime.state_changes[0], runtime.instances(model), runtime.reload()]
-    found += [runtime.crowd([hero])]
+    found += [runtime.crowd([hero]), *springs.chains, *springs.colliders]
     found += [snapshot := runtime.snapshot(), runtime.restore(snapshot), renderer.bounds, renderer.primitives[0]]
     found += [animator.layer(0), animator.node("Head"), animator.on("Step", print), animator.root_delta]
     found += [model, model.clips[0], model.nodes[0], model.skeletons[0], model.meshes[0], model.materials[0]]
@@ -68,6 +69,8 @@ def numeric_calls(examples):
         partial(gambol.Keyframe, time=1.0),
         partial(gambol.LookAt, "Head", target=point, forward=point),
         partial(gambol.Spring),
+        partial(gambol.SpringChain, "Head"),
+        partial(gambol.SpringCollider, "Head", radius=1.0, offset=point, tail=point),
         partial(gambol.Track, times=(0.0, 1.0), values=(0.0, 1.0)),
         partial(gambol.Transform, position=point, rotation=point, scale=point),
         partial(gambol.Tween, "x", 1.0, duration=1.0),

@@ -289,6 +289,7 @@ class Game:
             renderer = gambol.SkinnedMeshRenderer(gambol.sample_model(), skinning=random.choice(["cpu", "palette"]))
             parts += [animator, renderer, gambol.Scripts(Brain(self, entity, animator))]
             parts += [gambol.IK(gambol.LookAt("Head", _point(random), weight=0.5))]
+            parts += [gambol.SpringBones(gambol.SpringChain("LeftLowerArm", gravity=0.5))]
         for part in parts:
             esper.add_component(entity, part)
 
@@ -454,6 +455,8 @@ class Game:
         roll = random.random()
         if roll < 0.3:
             ik.constraints[0].target = target
+            if roll < 0.1 and (springs := esper.try_component(entity, gambol.SpringBones)):
+                springs.reset()
         elif roll < 0.6:
             feet = gambol.FootPlant(random.choice([0.1, _hills]), lock=random.random() < 0.8)
             esper.add_component(entity, gambol.IK(gambol.Chain("Spine", "RightHand", target, weight=0.7), feet))

@@ -12,7 +12,7 @@ from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
 from ...assets.writing.writer import OutputClip
 from ...engine.data.clip import Channel, Clip
-from ...engine.data.clip_matching import within_width
+from ...engine.data.clip_matching import matched_to, within_width
 from ...engine.data.matching import match_nodes
 from ...engine.data.model import Model
 from ...engine.data.trimming import with_channels
@@ -71,6 +71,8 @@ def named_clips(clip_file: ClipFile, taken: set[str]) -> Iterator[OutputClip]:
 
 def retargeted(model: Model, clip_file: ClipFile, clips: Iterable[Clip], mapping: Mapping[str, str]) -> list[Clip]:
     """The clips fitted to the model's rig, with one warning for the file in place of one for each clip."""
+    if not mapping and all(clip._fit for clip in clip_file.model.clips):
+        return [matched_to(clip, model) for clip in clips]
     try:
         fitted = [retarget_quietly(clip, model, dict(mapping.items()))[0] for clip in clips]
     except ArgumentError as error:
@@ -83,6 +85,8 @@ def retargeted(model: Model, clip_file: ClipFile, clips: Iterable[Clip], mapping
 
 def matched(model: Model, clip_file: ClipFile, clips: Sequence[Clip]) -> list[Clip]:
     """The clips on the model's nodes of the same names."""
+    if all(clip._fit for clip in clips):
+        return [matched_to(clip, model) for clip in clips]
     nodes = clip_file.model.nodes
     advice = "--retarget carries a clip to a rig with other names"
     pairs = match_nodes(nodes, model.nodes)

@@ -25,7 +25,7 @@ class Camera:
     @staticmethod
     def fit(model: Model, clouds: Iterable[np.ndarray], *, size: int, yaw: float, pitch: float) -> "Camera":
         """Frame a model's points in each of its poses. Yaw 0 looks at its face, and pitch looks down on it."""
-        yaw, pitch = np.radians([yaw, pitch])
+        yaw, pitch = np.radians([yaw + 180 * model._avatar.faces_back, pitch])
         right = np.array([np.cos(yaw), 0, -np.sin(yaw)])
         toward = np.array([np.sin(yaw) * np.cos(pitch), np.sin(pitch), np.cos(yaw) * np.cos(pitch)])
         axes = np.stack([right, np.cross(right, toward), toward], axis=1)

@@ -1,6 +1,7 @@
 """The viewer's window, its input and its loop."""
 
 import itertools
+import math
 import time
 from pathlib import Path
 
@@ -73,6 +74,7 @@ class _Window:
         self._renderer = Renderer(context, ground=scene.ground)
         self._panel = Panel(scene)
         self._orbit = Orbit(*scene.framing(), pitch=0.28 if len(scene.entities) == 1 else 0.5)
+        self._orbit.yaw += math.pi * scene.lead.model._avatar.faces_back
         self._overlay = context.vertex_array(context.program(SCREEN_VERTEX, _OVERLAY_FRAGMENT), [])
         self._sheet = context.texture((1, 1), 4)
         self._open = True

@@ -13,8 +13,9 @@ import esper
 from pyglm import glm
 
 import gambol
+from support import avatars
 from support.characters import components, event, state, way
-from support.gltf_builder import pack_glb
+from support.gltf_builder import pack_glb, unpack_glb
 from support.motion_capture import BVH
 from support.mutation import models
 from support.mutation.damage import DOUBLES, damage_bytes, damage_data, damage_numbers, damage_text, flip_bytes
@@ -25,6 +26,7 @@ _STEPS = [0, 1e-9, 1 / 60, 1 / 60, 0.3, 0.3, 1, 2.5, 40]
 _GLTF_WORDS = ["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4", "STEP", "LINEAR", "CUBICSPLINE", "translation"]
 _GLTF_WORDS += ["rotation", "scale", "weights", "pointer", "nodes", "Hip", "Walk", "TRIANGLES", "COLOR", "OCTAHEDRAL"]
 _BVH_WORDS = ["ROOT", "JOINT", "End", "OFFSET", "CHANNELS", "MOTION", "Frames", "Xscale", "Yrotation", "1e29", "9" * 12]
+_VRM_WORDS = ["block", "blend", "X", "NegativeZ", "sphere", "plane", "inside", "center", "aim", "hips", "happy", "joy"]
 _NAMES = ["Speed", "Turn", "Armed", "Go", "Walk", "Kick", "Move", "Free", "Hip", "Knee", "Body", "Upper", "Additive"]
 _NAMES += ["Hero.glb#Animation/0", "Hero.glb#Skeleton/0"]
 _PROPERTIES = ["position", "rotation", "euler", "scale", "weights", "color", "intensity", "lit", "label", "place", "x"]
@@ -166,6 +168,28 @@ def bvh(random):
         data = re.sub(r"-?\d+\.\d", lambda old: old[0] if random.random() < 0.95 else str(random.choice(DOUBLES)), BVH)
         data = data.encode()
     _play_model(random, gambol.load_model(data))
+
+
+def _damaged_extensions(random, builder):
+    """Mostly those of the file, and now and then those of its nodes."""
+    document, blob = unpack_glb(builder.glb())
+    owner = random.choice([document] * 6 + [node for node in document["nodes"] if "extensions" in node])
+    owner["extensions"] = damage_data(random, owner["extensions"], _VRM_WORDS)
+    if random.random() < 0.3:
+        return pack_glb(_as_file(random, document, _VRM_WORDS), blob)
+    return pack_glb(json.dumps(document).encode(), blob)
+
+
+def vrm(random):
+    model = gambol.load_model(_damaged_extensions(random, avatars.avatar(random.randrange(2))))
+    dance = avatars.animation()
+    clips = gambol.load_model(_damaged_extensions(random, dance) if random.random() < 0.5 else dance.glb()).clips
+    animator = components(gambol.spawn(model))[1]
+    animator.expressions.update(dict.fromkeys(animator.expressions, random.random()))
+    for clip in clips:
+        with refusal_allowed():
+            animator.play(clip, fade=0.5)
+    _play_model(random, model)
 
 
 def _play_model(random, model):
@@ -354,3 +378,4 @@ def path(random):
 
 READERS = [gltf] * 8 + [controller] * 3 + [curve] * 3 + [saved_state] * 2 + [path] * 2 + [condition, selector]
 READERS += [saved_world] * 3 + [first_release_state] + [bvh] * 2
+READERS += [vrm] * 2
