@@ -1,4 +1,4 @@
-"""The Animator component."""
+"""The Animator component: its graph, and its place in the world. Its base classes hold the other calls."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,58 +7,47 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pyglm import glm
 
 from ..assets.controller.reader import read_one_shot
-from ..engine.arrays import Floats
 from ..engine.avatars import own_modifiers
 from ..engine.data.clip import Clip
-from ..engine.data.controller import BASE_LAYER, Controller, EventKey
+from ..engine.data.controller import Controller
 from ..engine.data.model import Model
 from ..engine.data.overlay import MAX_SPEED, Overlay
-from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
+from ..engine.errors import ArgumentError, AssetError
 from ..engine.graph.added_events import AddedEvents
 from ..engine.graph.animator_data import AnimatorData
-from ..engine.graph.building import SLOT, CompiledGraph, Overrides
+from ..engine.graph.building import CompiledGraph, Overrides
 from ..engine.graph.cache import compiled_graph
 from ..engine.graph.clip_table import SlotClip
-from ..engine.graph.explain import explain
 from ..engine.graph.instance import GraphInstance
 from ..engine.graph.overlays import fits, is_idle, is_playing_shot, start_shot
-from ..engine.graph.playback import update_directions
 from ..engine.graph.resolve import check_mask
 from ..engine.graph.saving import StateWalker, load_instance
 from ..engine.graph.state import AnimatorSettings, Warp
 from ..engine.graph.warping import clock_to_phase
 from ..engine.math.crossing import TOLERANCE
-from ..engine.modifiers.base import Modifier
-from ..engine.modifiers.stack import CONSTRAINTS, MODELS_OWN, NO_MODIFIERS, OUTSIDE_POSES, SPRINGS, ModifierStack
+from ..engine.modifiers.stack import MODELS_OWN, NO_MODIFIERS, SPRINGS
 from ..engine.native.pool import Pool
 from ..engine.native.state import LARGEST, restore_row
-from ..engine.native.structs import Float32, Span
-from ..engine.outside_poses import OutsidePose
-from ..engine.pose.layout import MATRIX
-from ..engine.pose.release import fade_out
-from ..engine.posing import PREVIEW, pose_now
-from .animator_layer import AnimatorLayer
+from .animator_base import ClipSource
+from .animator_events import AnimatorEvents
+from .animator_parameters import AnimatorParameters
+from .animator_playback import AnimatorPlayback
+from .animator_pose import AnimatorPose
 from .animator_saving import load_state, save_state
 from .arguments import as_count, as_number, as_vector
 from .clip_lookup import carried_clip, checked_overrides, find_clip, successor
-from .expressions import Expressions
-from .listeners import Connection, Handler, Listeners
 from .loading import ControllerSource, as_controller, as_model
-from .node_handle import NodeHandle
 from .one_shot import OneShot, OneShotRegistry
-from .outside_pose import as_joints, as_matrices, node_matrices, release_values
 from .root_choice import root_of
 from .scripts import Scripts
 from .transform import Transform
 from .world.characters import CharacterRegistry
 from .world.spares import add_spare, discard_spare
-from .world.state import Component, WorldState, current_world, existing_world
+from .world.state import WorldState, current_world, existing_world
 
-ClipSource = Clip | str | int
 _rows = Pool(AnimatorData, AnimatorSettings(speed=1.0, apply_root_motion=True))
 _OVERLAYS_KEPT = 8
 _SLOT_CLIPS_KEPT = 128
@@ -72,22 +61,10 @@ class RootDelta(NamedTuple):
     yaw: float  # the same turn, in degrees
 
 
-class Animator(Component):
+class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPose):
     """Poses a model: it loops a clip, or runs a controller. With neither, the model stands at rest."""
 
-    __slots__ = (
-        "_added_events",
-        "_handles",
-        "_instance",
-        "_listeners",
-        "_modifiers",
-        "_outside_pose",
-        "_parameter_words",
-        "_row",
-        "_words",
-    )
-    _lock_free = ("set", "unscaled", "pose_interval", "root_delta", "node", "on")
-    _lock_free += ("state", "clip", "time", "finished", "fading", "seek")  # its base layer takes the lock
+    __slots__ = ()
 
     def __init__(
         self,
@@ -108,11 +85,11 @@ class Animator(Component):
         self._row = _rows.take()
         self._row.unscaled = bool(unscaled)
         self._row.pose_interval = as_count(pose_interval, "pose_interval")
-        self._listeners: Listeners | None = None
+        self._listeners = None
         self._added_events: AddedEvents | None = None
-        self._handles: dict[int, NodeHandle] | None = None
+        self._handles = None
         self._modifiers = NO_MODIFIERS
-        self._outside_pose: OutsidePose | None = None
+        self._outside_pose = None
         self._use(GraphInstance(graph, self._row, checked_overrides(graph, overrides) if overrides else ()))
         if as_number(speed, "speed") != 1.0:
             self.speed = speed
@@ -148,151 +125,6 @@ class Animator(Component):
             self._change_graph(compiled_graph(before.model, controller, before.root, before.clip_source), restart=True)
             if controller is None:
                 self.play(clip)
-
-    # Playback
-
-    def layer(self, name: str | int) -> AnimatorLayer:
-        """A layer by name or number. The file's own states are layer 0, "Base"."""
-        names = [layer.name for layer in self.layers]
-        if isinstance(name, int) and 0 <= name < len(names):
-            name = names[name]
-        if not isinstance(name, str) or name not in names:
-            raise UnknownNameError(no_such("layer", name, names))
-        return AnimatorLayer(self, name)
-
-    @property
-    def layers(self) -> tuple[AnimatorLayer, ...]:
-        """Every layer, the base first."""
-        return tuple(AnimatorLayer(self, layer.name) for layer in self._instance.graph.definition.layers)
-
-    @property
-    def _base(self) -> AnimatorLayer:
-        return AnimatorLayer(self, BASE_LAYER)
-
-    @property
-    def state(self) -> str | None:
-        """The base layer's state. Without a controller it is the clip's name, or None at rest."""
-        return self._base.state
-
-    @property
-    def clip(self) -> Clip | None:
-        """The clip that plays; of a blend, the heaviest. Setting it cuts to another, and None stands at rest."""
-        return self._base.clip
-
-    @clip.setter
-    def clip(self, clip: ClipSource | None) -> None:
-        if self.controller:
-            raise ArgumentError("the controller chooses this animator's clips: play a state, or set controller to None")
-        self.play(clip)
-
-    @property
-    def loop(self) -> bool:
-        """Whether the clip starts again at its end. Under a controller, setting it lasts until the next state."""
-        return self._instance.layer(0).current.loop
-
-    @loop.setter
-    def loop(self, loop: bool) -> None:
-        self._instance.layer(0).current.loop = bool(loop)
-
-    @property
-    def speed(self) -> float:
-        """Scales playback and fades. A negative one plays backwards."""
-        return self._row.speed
-
-    @speed.setter
-    def speed(self, speed: float) -> None:
-        before = self._row.speed
-        self._row.speed = as_number(speed, "speed")
-        if before * self._row.speed <= 0:  # which end counts as the end may have changed
-            update_directions(self._row)
-
-    @property
-    def unscaled(self) -> bool:
-        """Whether it ignores `runtime.time_scale`."""
-        return self._row.unscaled
-
-    @unscaled.setter
-    def unscaled(self, unscaled: bool) -> None:
-        self._row.unscaled = bool(unscaled)
-
-    @property
-    def time(self) -> float:
-        """Seconds into the clip. Setting it is a `seek`."""
-        return self._base.time
-
-    @time.setter
-    def time(self, seconds: float) -> None:
-        self.seek(seconds)
-
-    @property
-    def phase(self) -> float:
-        """The share of the clip that has played, 0 to 1. Setting it is a `seek`."""
-        return self._base.phase
-
-    @phase.setter
-    def phase(self, phase: float) -> None:
-        self.seek(as_number(phase, "phase") * self._instance.layer(0).current.duration)
-
-    @property
-    def finished(self) -> bool:
-        """Whether a clip that does not loop has reached its end."""
-        return self._base.finished
-
-    @property
-    def fading(self) -> bool:
-        """Whether the base layer is in a fade."""
-        return self._base.fading
-
-    def seek(self, seconds: float) -> None:
-        """Move the playhead, firing nothing. The pose follows on the next tick, even one of 0 s."""
-        self._base.seek(seconds)
-
-    def play(
-        self,
-        clip: ClipSource | None = None,
-        fade: float = 0.0,
-        restart: bool = False,
-        *,
-        state: str | None = None,
-        layer: str | int = 0,
-        inertial: bool = False,
-    ) -> None:
-        """Go to a clip, or under a controller to a state, fading over `fade` seconds from the present pose.
-
-        Asking for what already plays changes nothing without `restart`, so this may be called on every frame.
-        """
-        instance = self._instance
-        wanted = clip if state is None else state
-        fade = as_number(fade, "fade", least=0)
-        index = self.layer(layer)._index if layer != 0 else 0
-        playback = instance.playback(index)
-        if instance.graph.states[playback.state] is SLOT:
-            found = None if wanted is None else find_clip(instance.graph.clip_source, wanted)
-            clip_index = instance.clip_index(SlotClip(found))
-            if restart or clip_index != playback.clip:
-                instance.play(index, playback.state, fade, bool(inertial), clip_index, playback.loop)
-            return
-        states = instance.graph.state_indices[index]
-        groups = instance.graph.layers[index].groups
-        if isinstance(wanted, str) and wanted in groups:
-            first = min(states.values())
-            destination = first + groups[wanted].start
-            is_there = playback.state - first in groups[wanted].members
-        elif isinstance(wanted, str) and wanted in states:
-            destination = states[wanted]
-            is_there = playback.state == destination
-        else:
-            raise self._unknown("state", wanted, [*states, *groups])
-        if restart or not is_there:
-            instance.play(index, destination, fade, bool(inertial))
-            instance.layer(index).skips_transitions = True
-
-    def _find_clip(self, clip: ClipSource) -> Clip:
-        return find_clip(self._instance.graph.clip_source, clip)
-
-    def explain(self) -> str:
-        """Say which transitions the last tick tried, and why each did or did not hold."""
-        return explain(self._instance)
 
     @property
     def overrides(self) -> Mapping[str, Clip]:
@@ -358,101 +190,6 @@ class Animator(Component):
                 if every or not is_playing_shot(self._instance, shot._overlay):
                     registry.end(shot, completed=False)
 
-    # Parameters and triggers
-
-    def set(self, name: str, value: float | bool, damping: float = 0.0) -> None:
-        """Set a parameter, or with `damping` ease it: its gap to `value` shrinks to 37% in that many seconds."""
-        try:
-            if value < 1e999 and value > -1e999 and not damping:  # the infinities, as constants; NaN fails too
-                self._words[self._parameter_words[name]] = value
-                return
-        except (KeyError, TypeError, ValueError, OverflowError):
-            pass
-        parameter = self._parameter(name)
-        goal = as_number(value, f'parameter "{name}"')
-        if as_number(damping, "damping", least=0) > 0:
-            parameter.damped_value = self.get(name)
-            parameter.goal = goal
-            parameter.damping = damping
-            parameter.value = math.nan
-            self._row.may_be_damping = True
-        else:
-            parameter.value = goal
-
-    def get(self, name: str) -> Any:
-        """A parameter's present value, or whether a trigger is waiting to be seen."""
-        controller = self._instance.graph.definition
-        if name in controller.triggers:
-            trigger = self._trigger(name)
-            return bool(trigger.unseen_by or trigger.hold)
-        parameter = self._parameter(name)
-        if math.isnan(value := parameter.value):
-            return parameter.damped_value
-        return bool(value) if isinstance(controller.parameters[name], bool) and value in (0, 1) else value
-
-    def trigger(self, name: str, hold: float = 0.0) -> None:
-        """Set a trigger for the next time transitions are tried. Unused, it waits `hold` seconds for one to use it."""
-        trigger = self._trigger(name)
-        trigger.hold = as_number(hold, "hold", least=0)
-        trigger.unseen_by = (1 << len(self._instance.graph.definition.layers)) - 1
-        self._row.may_have_triggers = True
-
-    def reset_trigger(self, name: str) -> None:
-        """Take back a trigger that is waiting."""
-        trigger = self._trigger(name)
-        trigger.hold = trigger.unseen_by = 0
-
-    def _trigger(self, name: str) -> Any:
-        controller = self._instance.graph.definition
-        if name in controller.parameters:
-            raise ArgumentError(f'"{name}" is a parameter, not a trigger: call set("{name}", value)')
-        if name not in controller.triggers:
-            raise self._unknown("trigger", name, controller.triggers)
-        return self._instance.state_row("triggers", name)
-
-    def _parameter(self, name: str) -> Any:
-        controller = self._instance.graph.definition
-        if name in controller.triggers:
-            raise ArgumentError(f'"{name}" is a trigger, not a parameter: call trigger("{name}")')
-        if name not in controller.parameters:
-            raise self._unknown("parameter", name, controller.parameters)
-        return self._instance.state_row("parameters", name)
-
-    def _unknown(self, kind: str, name: object, known: Iterable[str]) -> UnknownNameError:
-        if self.controller is None:
-            return UnknownNameError(f'no {kind} "{name}": this animator has no controller')
-        return UnknownNameError(f"{self.controller.name}: {no_such(kind, name, known)}")
-
-    # Events and windows
-
-    @property
-    def windows(self) -> frozenset[str]:
-        """The names of the windows that are open, as of the last tick."""
-        return frozenset(self._instance.open_windows().values())
-
-    def on(self, name: str, handler: Handler) -> Connection:
-        """Call `handler(event)` whenever an event of this name fires. The result has `.disconnect()`."""
-        if self._listeners is None:
-            self._listeners = Listeners()
-        return self._listeners.add(name, handler)
-
-    def add_event(self, clip: ClipSource, time: float, name: str, *args: Any) -> None:
-        """Fire an event whenever this animator passes `time` seconds in a clip, with or without a controller."""
-        entries = self._instance.clips.entries[: len(self._instance.graph.clip_table.entries)]
-        named = [each.clip for each in entries if each.clip and clip in (each.name, each.clip.name)]
-        found = named[0] if named else self._find_clip(clip)
-        time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
-        if not isinstance(name, str) or not name or name.startswith("_"):
-            raise ArgumentError(f"an event's name must be text that does not start with an underscore, not {name!r}")
-        self._add_events([(found, EventKey(time, name, args))], self._added_events)
-
-    def _add_events(self, events: Iterable[tuple[Clip, EventKey]], to: AddedEvents | None) -> None:
-        added = to or AddedEvents()
-        for clip, key in events:
-            added.add(clip, key)
-        self._row.added_events = added.span
-        self._added_events = added
-
     # Root motion
 
     @property
@@ -499,153 +236,6 @@ class Animator(Component):
         if clock_to_phase(self._instance.layer(0).current, warp.until) <= TOLERANCE:
             raise ArgumentError(f"until must be a phase still ahead, not {until!r}: the state is at {self.phase:g}")
         restore_row(self._row.warp, bytes(warp))
-
-    # The pose
-
-    @property
-    def pose_interval(self) -> int:
-        """Pose on every nth tick, staggered by entity; 0 is never. States, events and root motion run on every tick.
-
-        When it leaves 0, the next tick poses the character.
-        """
-        return self._row.pose_interval
-
-    @pose_interval.setter
-    def pose_interval(self, ticks: int) -> None:
-        before = self._row.pose_interval
-        self._row.pose_interval = as_count(ticks, "pose_interval")
-        if ticks and not before:
-            self._row.needs_pose = True
-
-    def _pose(self) -> None:
-        pose_now(self._row, self._instance.graph.workspace)
-
-    def _matrix_offset(self, node: str | int) -> int:
-        graph = self._instance.graph
-        return graph.skeleton.joints[graph.model.node(node).index] * MATRIX
-
-    def _socket(self, node: str | int) -> Span[Float32]:
-        return self._instance.model_pose.part(self._matrix_offset(node), MATRIX)
-
-    @property
-    def _scalars(self) -> Floats:
-        return self._instance.model_pose.array[self._instance.graph.skeleton.joint_count * MATRIX :]
-
-    def node_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
-        """A node's matrix in model space, as last posed. A node is given by name or by glTF index.
-
-        With `before_ik` it is worked out afresh from where playback now stands, and without any IK.
-        """
-        at = self._matrix_offset(node)
-        matrices = self._instance.model_pose
-        if before_ik:
-            work = self._instance.graph.workspace
-            pose_now(self._row, work, PREVIEW)
-            matrices = work.preview
-        return glm.mat4(*matrices.array[at : at + MATRIX].tolist())
-
-    def node_world_matrix(self, node: str | int, *, before_ik: bool = False) -> glm.mat4:
-        """`node_matrix` in the world, through its entity's Transform as that now stands."""
-        current_world()  # before `install`, there may be none to adopt it
-        world = self._settled()
-        matrix = self.node_matrix(node, before_ik=before_ik)
-        transform = world and world.member(self._entity, Transform)
-        return transform.world_matrix * matrix if transform else matrix  # pyright: ignore[reportReturnType]
-
-    @property
-    def node_matrices(self) -> Floats:
-        """Every `node_matrix` as a read-only (nodes, 4, 4) array, in glTF's node order and each column-major."""
-        return node_matrices(self._instance)
-
-    def morph_weights(self, node: str | int) -> Floats:
-        """A copy of the present weights of a node's morph targets."""
-        index = self.model.node(node).index
-        starts = self._instance.graph.skeleton.morph_starts
-        return self._scalars[starts[index] : starts[index + 1]].copy()
-
-    @property
-    def expressions(self) -> Expressions:
-        """A VRM avatar's expressions, from 0 to 1: `expressions["happy"] = 1`. `del` gives one back to the clips."""
-        return Expressions(self)
-
-    def pointer_value(self, pointer: str) -> float | tuple[float, ...]:
-        """The present value of a KHR_animation_pointer target, such as "/cameras/0/perspective/yfov"."""
-        if pointer not in self.model.pointers:
-            raise UnknownNameError(f"{self.model.name}: {no_such('animated pointer', pointer, self.model.pointers)}")
-        start = self._instance.graph.skeleton.pointer_starts[pointer]
-        values = self._scalars[start : start + len(self.model.pointers[pointer])].tolist()
-        return values[0] if len(values) == 1 else tuple(values)
-
-    @property
-    def pointer_values(self) -> dict[str, float | tuple[float, ...]]:
-        """The present value of every material, light and camera property that the model's clips animate."""
-        return {pointer: self.pointer_value(pointer) for pointer in self.model.pointers}
-
-    def node(self, node: str | int) -> NodeHandle:
-        """A handle that reads a node's local values, and drives them on top of the clip."""
-        index = self.model.node(node).index
-        if self._handles is None:
-            self._handles = {}
-        if index not in self._handles:
-            self._handles[index] = NodeHandle(self, index)
-        return self._handles[index]
-
-    def _set_modifiers(self, modifiers: Sequence[Modifier] = (), group: int = CONSTRAINTS) -> None:
-        """Replace one group of the stack."""
-        groups = self._modifiers.groups.copy()
-        groups[group] = tuple(modifiers)
-        if groups == self._modifiers.groups:
-            return
-        self._modifiers = ModifierStack(groups) if any(groups) else NO_MODIFIERS
-        self._row.modifiers = self._modifiers.rows
-        if self._world:
-            listed = self._world.service(CharacterRegistry).with_modifiers
-            listed.add(self._row, self) if any(groups) else listed.discard(self._row)
-        if self._row.awaits_modifiers:  # between two steps of a tick
-            self._pose()
-
-    # Poses from outside
-
-    def set_pose(
-        self, nodes: Iterable[str | int], matrices: ArrayLike | Sequence[glm.mat4], weight: float = 1.0
-    ) -> None:
-        """Hold nodes at world matrices, laid out as in `node_matrices`, until the next call or a release.
-
-        They are blended over the animation by `weight`, from the next tick on. The nodes below them follow.
-        """
-        joints = as_joints(nodes, self.model)
-        checked = as_matrices(matrices, len(joints))
-        weight = min(max(as_number(weight, "weight"), 0.0), 1.0)
-        self._needed_outside_pose().hold(joints, checked, weight)
-
-    def release_pose(self, fade: float = 0.0) -> None:
-        """Give the nodes that `set_pose` holds back to the animation, over `fade` seconds."""
-        fade = as_number(fade, "fade", least=0)
-        if self._outside_pose:
-            fade_out(self._outside_pose.weight, fade)
-
-    def _fade_node(self, node: int, paths: Sequence[str], fade: float, *, is_whole: bool) -> None:
-        """For a handle that is about to stop driving these properties."""
-        if fade or self._outside_pose:
-            outside = self._needed_outside_pose()
-            release_values(self._instance, outside, node, paths, fade)
-            if is_whole:
-                fade_out(outside.joint(node).weight, fade)
-
-    def _needed_outside_pose(self) -> OutsidePose:
-        outside = self._outside_pose or OutsidePose(self.model)
-        self._set_outside_pose(outside)
-        return outside
-
-    def _set_outside_pose(self, outside: OutsidePose | None) -> None:
-        if outside is self._outside_pose:
-            return
-        self._outside_pose = outside
-        self._row.outside_pose = outside and outside.tables
-        if self._world:
-            listed = self._world.service(CharacterRegistry).with_outside_pose
-            listed.add(self._row, self) if outside else listed.discard(self._row)
-        self._set_modifiers([outside] if outside else [], OUTSIDE_POSES)
 
     # Saving, and changing graphs
 
@@ -746,7 +336,7 @@ class Animator(Component):
         self._instance = instance
         # For `set`, which a game calls many times a frame.
         self._parameter_words = instance.graph.parameter_words
-        self._words: Any = instance.state.array.data.cast("B").cast("d") if self._parameter_words else None
+        self._words = instance.state.array.data.cast("B").cast("d") if self._parameter_words else None
 
     # Its place in the world
 

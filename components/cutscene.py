@@ -8,7 +8,8 @@ from ..engine.data.overlay import MAX_SPEED, Cue, Overlay
 from ..engine.errors import ArgumentError
 from ..engine.graph.clip_table import clip_identity
 from ..engine.tracks.track import LATEST
-from .animator import Animator, ClipSource
+from .animator import Animator
+from .animator_base import ClipSource
 from .arguments import as_entity, as_number
 from .binding.accessors import Accessor
 from .world.entities import EntityRef

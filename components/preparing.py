@@ -7,7 +7,8 @@ from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
 from ..engine.graph.cache import keep_graph
 from ..engine.graph.clip_table import SlotClip
-from .animator import Animator, ClipSource
+from .animator import Animator
+from .animator_base import ClipSource
 from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, count_vertices
 

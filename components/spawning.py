@@ -7,7 +7,8 @@ import esper
 
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
-from .animator import Animator, ClipSource
+from .animator import Animator
+from .animator_base import ClipSource
 from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
 from .spring_bones import SpringBones

@@ -14,7 +14,7 @@ from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, WRAP, seek
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
 from .animation import Animation, setting
-from .animator import ClipSource
+from .animator_base import ClipSource
 from .arguments import as_number
 from .binding.accessors import Accessor, Attribute
 from .binding.binding import accessor_on

@@ -67,7 +67,8 @@ def _body_carriers(model: Model) -> dict[int, None]:
         node = nodes[index]
         if node.parent is not None:
             depths[index] = depths[node.parent] + 1
-            is_named_part = bool(side_of(node.name) or _BODY_PARTS.intersection(words_of(node.name)))
+            words = words_of(node.name)
+            is_named_part = bool((side_of(node.name) and len(node.name) > 1) or _BODY_PARTS & {*words})
             is_part[index] = is_named_part or node.parent == hips or is_part[node.parent]
     carried = [int(index in visible or not visible) for index in range(len(nodes))]
     for index in reversed(order):
