@@ -16,7 +16,6 @@ from ..engine.data.controller import Controller
 from ..engine.data.model import Model
 from ..engine.data.overlay import MAX_SPEED, Overlay
 from ..engine.errors import ArgumentError, AssetError
-from ..engine.graph.added_events import AddedEvents
 from ..engine.graph.animator_data import AnimatorData
 from ..engine.graph.building import CompiledGraph, Overrides
 from ..engine.graph.cache import compiled_graph
@@ -86,7 +85,7 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
         self._row.unscaled = bool(unscaled)
         self._row.pose_interval = as_count(pose_interval, "pose_interval")
         self._listeners = None
-        self._added_events: AddedEvents | None = None
+        self._added_events = None
         self._handles = None
         self._modifiers = NO_MODIFIERS
         self._outside_pose = None

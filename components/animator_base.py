@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..engine.data.clip import Clip
-from ..engine.data.controller import EventKey
 from ..engine.errors import UnknownNameError, no_such
+from ..engine.graph.added_events import AddedEvents
 from ..engine.graph.animator_data import AnimatorData
 from ..engine.graph.instance import GraphInstance
 from ..engine.modifiers.stack import ModifierStack
@@ -38,7 +38,7 @@ class AnimatorBase(Component):
     _parameter_words: dict[str, int]  # where each parameter lies in `_words`
     _words: Any  # the instance's state, as float64s
     _listeners: Listeners | None
-    _added_events: tuple[tuple[Clip, EventKey], ...]
+    _added_events: AddedEvents | None
     _handles: dict[int, NodeHandle] | None
     _modifiers: ModifierStack
     _outside_pose: OutsidePose | None

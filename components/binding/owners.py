@@ -49,7 +49,7 @@ def plainly_named_joint(root: EntityRef, name: str) -> NodeHandle | None:
     """The node of an entity's own model that has exactly this name, unless an entity has it too."""
     animator = root.components.get(Animator)
     node = animator and animator._instance.graph.model._nodes_by_name.get(name)
-    if not node:
+    if not (animator and node):
         return None
     is_alone = Identity not in root.components and not getattr(root.components.get(Transform), "_followers", None)
     if is_alone or all(each.names[0] != name for each in _entities_under(root)):

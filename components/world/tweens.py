@@ -196,7 +196,7 @@ class TweenScheduler(Service):
     def digest(self) -> bytes:
         current_records(self.live)
         counted = sorted(filterfalse(set(self._doomed()).__contains__, self.live), key=by_start_order)
-        return digest_records([*map(self.live.get, counted)])
+        return digest_records([*filter(None, map(self.live.get, counted))])
 
 
 def _numbers_only(attributes: dict[str, Any], rows: list[bytes]) -> Captured:

@@ -67,7 +67,7 @@ def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _layer(name: str, saved: dict[str, Any], graph: CompiledGraph, nodes: dict[str, Any]) -> dict[str, Any]:
-    layer = _renamed(saved) | {"open_windows": 0}
+    layer: dict[str, Any] = _renamed(saved) | {"open_windows": 0}
     if layer["fade"] is not None:
         fade = layer["fade"] = _renamed(layer["fade"])
         x, z, yaw = fade.pop("drift")

@@ -26,7 +26,7 @@ class SkinTemplate:
 
     def copy(self) -> Skin:
         skin = self._skins.take()
-        skin.__dict__ = self._skin.__dict__.copy()  # what keeps its spans alive
+        vars(skin).update(vars(self._skin))  # what keeps its spans alive
         skin.palette = span_over(self._palettes.take(), _FLOAT32)
         skin.visible = span_over(self._visible.take(), _BOOL)
         return skin

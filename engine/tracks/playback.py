@@ -85,8 +85,8 @@ class TrackInstance:
         """Head from the value at `now` to a goal. The segment starts at time 0; returns when it ends."""
         code = self._encode_easing(easing)
         end = 0.0
-        for lane, value in enumerate(split_vec4s(goal)):
-            end = max(end, start_segment(self.samplers[lane], now, *value, length, *code))
+        for lane, (x, y, z, w) in enumerate(split_vec4s(goal)):
+            end = max(end, start_segment(self.samplers[lane], now, x, y, z, w, length, *code))
         return end
 
     def restart_spring(self, now: float, *, settled: bool) -> None:
