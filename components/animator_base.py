@@ -18,7 +18,7 @@ from .world.state import Component
 ClipSource = Clip | str | int
 
 
-class AnimatorBase(Component):
+class AnimatorBase(Component, abstract=True):
     __slots__ = (
         "_added_events",
         "_handles",

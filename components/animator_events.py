@@ -13,7 +13,7 @@ from .arguments import as_number
 from .listeners import Connection, Handler, Listeners
 
 
-class AnimatorEvents(AnimatorBase):
+class AnimatorEvents(AnimatorBase, abstract=True):
     __slots__ = ()
 
     @property

@@ -8,7 +8,7 @@ from .animator_base import AnimatorBase
 from .arguments import as_number
 
 
-class AnimatorParameters(AnimatorBase):
+class AnimatorParameters(AnimatorBase, abstract=True):
     __slots__ = ()
 
     def set(self, name: str, value: float | bool, damping: float = 0.0) -> None:

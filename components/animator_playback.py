@@ -13,7 +13,7 @@ from .arguments import as_number
 from .clip_lookup import find_clip
 
 
-class AnimatorPlayback(AnimatorBase):
+class AnimatorPlayback(AnimatorBase, abstract=True):
     __slots__ = ()
 
     def layer(self, name: str | int) -> AnimatorLayer:

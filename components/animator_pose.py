@@ -24,7 +24,7 @@ from .world.characters import CharacterRegistry
 from .world.state import current_world
 
 
-class AnimatorPose(AnimatorBase):
+class AnimatorPose(AnimatorBase, abstract=True):
     __slots__ = ()
 
     @property
