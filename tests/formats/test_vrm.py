@@ -184,7 +184,7 @@ def test_an_expression_can_be_tweened_and_keyed(how):
         curve = gambol.Curve()
         for time in 0.0, 1.0:
             curve.keyframe(time).value("expressions[happy]", time, easing="Linear")
-        esper.add_component(entity, player := gambol.CurvePlayer(curve))
+        esper.add_component(entity, player := gambol.CurvePlayer(curve, target=entity))
         player.run()
     elif how == "mapping":
         gambol.Tween.to(animator.expressions, "happy", 1, 1)

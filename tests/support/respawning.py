@@ -63,6 +63,7 @@ def _respawn(game, entity, had):
         renderer = gambol.SkinnedMeshRenderer(gambol.sample_model(), skinning=had[gambol.SkinnedMeshRenderer].skinning)
         parts += [animator, renderer, gambol.Scripts(Brain(game, entity, animator))]
         parts.append(gambol.IK(*map(_constraint_like, had[gambol.IK].constraints)))
+        parts.append(gambol.SpringBones(gambol.SpringChain("LeftLowerArm", gravity=0.5)))
     for part in parts:
         esper.add_component(entity, part)
 
