@@ -140,7 +140,7 @@ class Snapshot(Guarded):
             anchor, socket = anchors.get(transform, (anchor, socket))
             if not any(leader and leader._descends_from(transform) for leader in (parent, anchor)):
                 transform._follow(parent, anchor, socket)
-        for transform in moved:
+        for transform in sorted(moved, key=lambda t: t._world is None):  # the living first, as when an entity dies
             parent = transform._parent
             living = parent if parent and parent._world is world else None
             if transform in anchors:

@@ -1,3 +1,4 @@
+import json
 import os
 import pkgutil
 import shutil
@@ -132,7 +133,9 @@ def test_many_unreachable_states_are_one_warning(tmp_path):
     node = build.node()
     for number in range(20):
         build.clip(f"Take{number}", keys(node, "scale", {0: [1] * 3, 1: [2] * 3}))
-    gambol_command("import", build.save(tmp_path / "takes.glb"), "-o", tmp_path / "out")
-    status, out, err = gambol_command("check", tmp_path / "out" / "takes.cairnanimator")
+    build.save(tmp_path / "takes.glb")
+    states = [{"Name": f"Take{number}", "Clip": f"takes.glb#Animation/{number}"} for number in range(20)]
+    (tmp_path / "takes.cairnanimator").write_text(json.dumps({"States": states}))
+    status, out, err = gambol_command("check", tmp_path / "takes.cairnanimator")
     assert status == 0 and out.endswith("ok, 1 warning\n")
     assert '"Take8" and 11 more are unreachable from "Take0"' in err

@@ -10,6 +10,7 @@ from support.gltf_builder import GltfBuilder, keys
 from support.props import placed, playing, ramp
 
 import gambol
+from gambol.testing import fresh_world
 
 MODEL = sliders(A=0, B=10, C=20, Go={0: 0, 1: 1})
 BUSY = {
@@ -264,3 +265,20 @@ def test_a_child_of_two_dead_ancestors_stays_where_the_snapshot_had_it():
     esper.delete_entity(top), esper.delete_entity(middle), tick(0)
     runtime.restore(snapshot)
     assert (child.parent, child.position.x) == (None, approx(111))
+
+
+def test_a_prop_whose_bearer_died_on_a_mount_lands_on_the_same_bits_after_a_restore():
+    def landing(*, is_rewound):
+        with fresh_world() as runtime:
+            mount, rider = (gambol.spawn(gambol.sample_model(), clip="Run", scale=(1, 2, 3)) for _ in range(2))
+            esper.add_component(rider, gambol.Attachment(mount, "Head"))
+            prop = esper.create_entity(transform := gambol.Transform((1, 2, 3)), gambol.Attachment(rider, "LeftHand"))
+            tick(0.3)
+            snapshot = runtime.snapshot()
+            esper.delete_entity(rider, immediate=True)
+            tick(0)
+            if is_rewound:
+                runtime.restore(snapshot)
+            return prop, transform.world_matrix
+
+    assert landing(is_rewound=True) == landing(is_rewound=False)
