@@ -183,6 +183,7 @@ class Transform(Component, HasVectors):
             self._follow(parent, None, NO_SOCKET)
             move_to(self._row, world)
         except KeyboardInterrupt:  # nothing else knows where it stood
+            self._follow(parent, None, NO_SOCKET)
             move_to(self._row, world)
             raise
 

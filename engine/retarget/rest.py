@@ -21,6 +21,7 @@ from .reference import References
 from .roles import ARM, LEG, SIDES, split_role
 
 _FAR_HIPS = 0.4  # leg lengths between the hips and the thighs
+_SAME_BUILD = 0.01  # leg lengths by which two rigs of one build may differ
 
 
 class Aim(NamedTuple):
@@ -67,6 +68,8 @@ class RestPoses:
                 self.alignments[index] = self._align(index)
         self.lift = self._lift()
         self.thighs = self._far_thighs()
+        if self.ground and self._has_same_build(self.ground):  # the clip's own heights are then better than any guess
+            self.ground = None
 
     def _ground(self, references: References, onto: Model) -> Ground:
         pairing = self.pairing
@@ -79,6 +82,15 @@ class RestPoses:
         if 0 < height < (self._target_positions[pairing.target_roles["Hips"]] @ self.up) / 2:
             surface, height = guessed_surface(pairing.target, pairing.target_roles, self.target, 0.0)
         return Ground(*source, surface, height, is_known)
+
+    def _has_same_build(self, ground: Ground) -> bool:
+        """Whether their limbs are alike but for one scale, as when a clip was made for this very character."""
+        joints = self.pairing.joints
+        arms = [link for side in SIDES for link in pairwise(joints(*(side + part for part in ARM)))]
+        if not (ground.is_known and len(self.legs) == len(arms) == 4):
+            return False
+        dst, src = np.linalg.norm([self._spans(*link) for link in (*self.legs, *arms)], axis=-1).T
+        return bool(np.abs(dst - src * self.ratio).max() < _SAME_BUILD * self.size)
 
     def _aims(self, clip: Clip, onto: Model) -> dict[int, Aim]:
         pairing = self.pairing

@@ -102,7 +102,7 @@ RIGS = {
 }
 
 
-def assert_same_performance(result, target, names, *, degrees=1.0):
+def assert_same_performance(result, target, names, *, degrees=1.0, same_build=True):
     """Every fixture has the same clip, so the target's own is the truth, twist and position included."""
     trunk = [name for part, name in names.items() if part.startswith("Spine")]
     parts = [name for name in names.values() if name not in trunk[:-1]]
@@ -112,13 +112,15 @@ def assert_same_performance(result, target, names, *, degrees=1.0):
     lift = errors[0] * (0, 1, 0)  # of the whole body: the fixture's own clip takes no care of the ground
     assert np.linalg.norm(errors - lift, axis=-1).max() < 0.005
     assert np.abs(lift).max() < 0.09  # the height of its ankles
+    assert not same_build or np.linalg.norm(errors, axis=-1).max() < 0.005
 
 
 @pytest.mark.parametrize("naming", RIGS)
 def test_any_naming_rest_pose_axes_units_and_facing_serve_as_source_and_as_target(naming, caplog):
     plain, other = real("mixamo"), load(humanoid(naming, seed=1, **RIGS[naming]).glb())
-    assert_same_performance(retarget(plain.clip(0), other), other, bone_names(naming))
-    assert_same_performance(retarget(other.clip(0), plain), plain, bone_names("mixamo"))
+    alike = "legs" not in RIGS[naming]
+    assert_same_performance(retarget(plain.clip(0), other), other, bone_names(naming), same_build=alike)
+    assert_same_performance(retarget(other.clip(0), plain), plain, bone_names("mixamo"), same_build=alike)
 
 
 @pytest.mark.parametrize(("source", "target"), [("unreal", "unknown"), ("unknown", "mixamo"), ("unknown", "unknown")])
