@@ -132,7 +132,7 @@ class CompiledGraph:
         ]
         self.state_pool = Pool(ctypes.c_int64 * self.layout.words)
         self.parameter_words = {name: entry.offset for name, entry in self.layout.group("parameters").items()}
-        self.has_fades = any(each.fade > 0 for each in transitions)
+        self.has_fades = bool(self.overlays) or any(each.fade > 0 for each in transitions)
         self.frozen_pose_pool = FloatPool(2 * len(self.layers) * self.skeleton.pose_size)
 
     def check_clip(self, clip: Clip) -> None:

@@ -53,7 +53,7 @@ class GraphInstance:
         for index in range(len(graph.layers) if overrides else 0):  # the first states may have other lengths now
             self.play(index, self.layer(index).current.state)
         if graph.has_fades:
-            self._allocate_frozen_poses()
+            self.allocate_frozen_poses()
 
     def _start(self) -> None:
         graph = self.graph
@@ -129,7 +129,7 @@ class GraphInstance:
     ) -> None:
         """Go to a state. A slot takes a clip. By default the state says whether to loop."""
         if fade > 0 and self.frozen_poses is _NO_POSE:
-            self._allocate_frozen_poses()
+            self.allocate_frozen_poses()
         transition = TransitionDef()
         transition.destination = state
         transition.fade = fade
@@ -177,10 +177,10 @@ class GraphInstance:
 
     def frozen(self, index: int) -> Floats:
         """A layer's two frozen poses."""
-        self._allocate_frozen_poses()
+        self.allocate_frozen_poses()
         return self.frozen_poses.array.reshape(len(self.graph.layers), 2, -1)[index]
 
-    def _allocate_frozen_poses(self) -> None:
+    def allocate_frozen_poses(self) -> None:
         if self.frozen_poses is _NO_POSE:
             self.frozen_poses = self.graph.frozen_pose_pool.take(filled=False)  # most fades never write them
             point_span(self.row, "frozen_poses", self.frozen_poses.address, self.frozen_poses.length)

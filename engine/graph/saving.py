@@ -78,6 +78,7 @@ def load_instance(
     graph = with_overlays(graph, [_with_clips(overlay, find_clip) for overlay in saved.overlays])
     overrides = tuple((name, find_clip(clip)) for name, clip in sorted(saved.overrides.items()))
     instance = GraphInstance(graph, AnimatorData(), overrides)
+    instance.allocate_frozen_poses()  # a saved fade needs them for its winding, even if it froze no pose
     walker = StateWalker(instance, find_clip=find_clip)
     walker.load(saved, keeps_loops, keeps_phases)
     return instance, walker.lost
