@@ -5,7 +5,7 @@ same properties again, the state goes into that, which thereby keeps its callbac
 """
 
 import math
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Annotated, Any, ClassVar
@@ -184,6 +184,7 @@ class SavedTimeline(_SavedAnimation, tag="timeline", kw_only=True):
     restage_time: Seconds
     restaging: bool
     jumped: bool
+    twins_before: int = 0  # how many timelines just like it were made earlier
 
     @staticmethod
     def paths_of(animation: Timeline) -> Sequence[Any]:
@@ -251,8 +252,14 @@ def _resumable(scheduler: TweenScheduler) -> list[Animation]:
 
 def save_animations(saver: Saver) -> list[SavedAnimation]:
     scheduler = saver.world.service(TweenScheduler)
-    saved = [_save(animation, saver, is_live=animation in scheduler.live) for animation in _resumable(scheduler)]
-    return [each for each in saved if each]
+    saved = {each: _save(each, saver, is_live=each in scheduler.live) for each in _resumable(scheduler)}
+    twins: Counter[str] = Counter()
+    for timeline in scheduler.timelines:
+        if isinstance(entry := saved.get(timeline), SavedTimeline):
+            likeness = repr((entry.target, entry.paths, entry.characters, as_json(entry.definition_of(timeline))))
+            entry.twins_before = twins[likeness]
+            twins[likeness] += 1
+    return [each for each in saved.values() if each]
 
 
 def _save(animation: Any, saver: Saver, *, is_live: bool) -> SavedAnimation | None:
@@ -294,18 +301,20 @@ def load_animations(saved: Sequence[SavedAnimation], loader: Loader) -> list[Any
     scheduler = loader.world.service(TweenScheduler)
     saver = Saver(loader.world, loader.runtime)
     present: defaultdict[Any, deque[Animation]] = defaultdict(deque)
-    for animation in _resumable(scheduler):
+    made = {timeline: number for number, timeline in enumerate(scheduler.timelines)}
+    for animation in sorted(_resumable(scheduler), key=lambda each: made.get(each, -1)):
         form = _format_of(animation)
         address = address_of(animation, form.paths_of(animation), saver)
         if address and _is_covered(address, loader):
             keyed = animation._accessors[: len(address.paths)] if address.target is not None else ()
             present[form, property_ids(keyed), *address.characters].append(animation)
             animation._on_undone()
+    taken: set[Animation] = set()
     # Tween components go first, since another animation may have one for its target.
     handles = {}
     for index, each in sorted(enumerate(saved), key=lambda pair: getattr(pair[1], "component_of", None) is None):
         try:
-            handles[index] = _resume(each, present, loader)
+            handles[index] = _resume(each, present, taken, loader)
         except UnsavableError:
             pass  # the save warned of it
         except (GambolError, msgspec.ValidationError) as error:
@@ -320,7 +329,7 @@ def _is_covered(address: Address, loader: Loader) -> bool:
     return all(getattr(member, "entity", member) in loader.entities or member == SavedObject() for member in members)
 
 
-def _resume(saved: Any, present: dict[Any, deque[Animation]], loader: Loader) -> Animation:
+def _resume(saved: Any, present: dict[Any, deque[Animation]], taken: set[Animation], loader: Loader) -> Animation:
     scheduler = loader.world.service(TweenScheduler)
     require(isinstance(saved, SavedTimeline) or (len(saved.paths) == 1 and not saved.characters), "its list of paths")
     require(saved.target is not None or len(saved.characters) > 0, "its target")
@@ -328,7 +337,7 @@ def _resume(saved: Any, present: dict[Any, deque[Animation]], loader: Loader) ->
     target = characters[0] if saved.target is None else loader.target(saved.target)
     accessors = [] if saved.target is None else [accessor_on(target, path) for path in saved.paths]
     candidates = present.get((type(saved), property_ids(accessors), *characters), deque())
-    animation = _take_namesake(saved, candidates) or saved.make(target, accessors, loader)
+    animation = _take_namesake(saved, candidates, taken) or saved.make(target, accessors, loader)
     if animation._scheduler is None:
         animation._bind(scheduler, target, accessors)
     leaves = [leaf for accessor in accessors for leaf in accessor.leaves]
@@ -345,13 +354,17 @@ def _resume(saved: Any, present: dict[Any, deque[Animation]], loader: Loader) ->
     return animation
 
 
-def _take_namesake(saved: Any, candidates: deque[Animation]) -> Any:
-    """The first that the game has given the same definition, and that is a component if the saved one was."""
-    for animation in candidates:
-        ours = saved.definition_of(animation)
-        theirs = {name: getattr(saved, name) for name in ours}
-        is_component = getattr(animation, "_world", None) is not None
-        if is_component == (getattr(saved, "component_of", None) is not None) and as_json(ours) == as_json(theirs):
-            candidates.remove(animation)
-            return animation
-    return None
+def _take_namesake(saved: Any, candidates: deque[Animation], taken: set[Animation]) -> Any:
+    """One that the game has given the same definition. Twin timelines pair up in the order of their making."""
+    namesakes = [each for each in candidates if _is_namesake(saved, each)]
+    free = (each for each in namesakes[max(getattr(saved, "twins_before", 0), 0) :] if each not in taken)
+    if found := next(free, None):
+        taken.add(found)
+    return found
+
+
+def _is_namesake(saved: Any, animation: Animation) -> bool:
+    ours = saved.definition_of(animation)
+    theirs = {name: getattr(saved, name) for name in ours}
+    is_component = getattr(animation, "_world", None) is not None
+    return is_component == (getattr(saved, "component_of", None) is not None) and as_json(ours) == as_json(theirs)

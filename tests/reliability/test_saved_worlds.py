@@ -380,3 +380,13 @@ def test_a_one_shot_that_is_fading_out_is_loaded_whole():
     state = runtime.save()
     (shot,) = runtime.load(state)
     assert runtime.save() == state and not shot.done
+
+
+def test_twin_timelines_each_keep_their_own_state():
+    runtime, (hero, _, _) = gambol.install(), spawn_scene()
+    keys = [gambol.Keyframe(0, {"position.y": 0}), gambol.Keyframe(1, {"position.y": 1})]
+    first, second = (gambol.animate(hero, keys) for _ in range(2))
+    second.play()
+    tick(0.25)
+    runtime.load(through_json(runtime.save()))
+    assert (first.playing, first.time, second.playing, second.time) == (False, 0, True, 0.25)
