@@ -45,6 +45,6 @@ def _track(take: Take, node: int, path: ChannelPath, keys: Keys) -> Track:
     duration = np.float32(take.end - take.start)
     is_constant = (keys.values == keys.values[0]).all()
     is_inside = (key_times > _SAME_TIME) & (key_times < duration - _SAME_TIME) & ~is_constant
-    times = np.unique([0, *key_times[is_inside], duration])
+    times = np.unique(np.array([0, *key_times[is_inside], duration]))
     values = sample_channel(Channel(node, path, "LINEAR", key_times, keys.values.astype(np.float32)), times)
     return Track(node, path, times, quaternions.align_signs(values) if path == "rotation" else values)

@@ -250,11 +250,16 @@ def _resumable(scheduler: TweenScheduler) -> list[Animation]:
     return [each for each in (*sorted(scheduler.live, key=by_start_order), *stopped) if each._is_intact]
 
 
+def _in_order_of_making(scheduler: TweenScheduler) -> list[Any]:
+    """Its timelines. Those that a restore has undone come last, since the game will not make them again."""
+    return sorted(scheduler.timelines, key=lambda each: each._is_undone and each not in scheduler.live)
+
+
 def save_animations(saver: Saver) -> list[SavedAnimation]:
     scheduler = saver.world.service(TweenScheduler)
     saved = {each: _save(each, saver, is_live=each in scheduler.live) for each in _resumable(scheduler)}
     twins: Counter[str] = Counter()
-    for timeline in scheduler.timelines:
+    for timeline in _in_order_of_making(scheduler):
         if isinstance(entry := saved.get(timeline), SavedTimeline):
             likeness = repr((entry.target, entry.paths, entry.characters, as_json(entry.definition_of(timeline))))
             entry.twins_before = twins[likeness]
@@ -301,7 +306,7 @@ def load_animations(saved: Sequence[SavedAnimation], loader: Loader) -> list[Any
     scheduler = loader.world.service(TweenScheduler)
     saver = Saver(loader.world, loader.runtime)
     present: defaultdict[Any, deque[Animation]] = defaultdict(deque)
-    made = {timeline: number for number, timeline in enumerate(scheduler.timelines)}
+    made = {timeline: number for number, timeline in enumerate(_in_order_of_making(scheduler))}
     for animation in sorted(_resumable(scheduler), key=lambda each: made.get(each, -1)):
         form = _format_of(animation)
         address = address_of(animation, form.paths_of(animation), saver)
@@ -357,7 +362,8 @@ def _resume(saved: Any, present: dict[Any, deque[Animation]], taken: set[Animati
 def _take_namesake(saved: Any, candidates: deque[Animation], taken: set[Animation]) -> Any:
     """One that the game has given the same definition. Twin timelines pair up in the order of their making."""
     namesakes = [each for each in candidates if _is_namesake(saved, each)]
-    free = (each for each in namesakes[max(getattr(saved, "twins_before", 0), 0) :] if each not in taken)
+    first = max(min(getattr(saved, "twins_before", 0), len(namesakes) - 1), 0)  # the game may have made fewer
+    free = (each for each in namesakes[first:] if each not in taken)
     if found := next(free, None):
         taken.add(found)
     return found
