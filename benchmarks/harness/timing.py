@@ -1,5 +1,6 @@
 """Timing on a noisy machine: the sides of a ratio take turns, and each keeps its best."""
 
+import gc
 import math
 import time
 from collections.abc import Callable
@@ -24,6 +25,16 @@ def least(
             work()
         best = min(best, clock() - start)
     return best / calls
+
+
+def once(work: Callable[[], object]) -> float:
+    """Seconds of a single call. The collector waits, since its pauses follow the size of the whole heap."""
+    gc.disable()
+    start = time.thread_time()
+    work()
+    elapsed = time.thread_time() - start
+    gc.enable()
+    return elapsed
 
 
 def race(*sides: Side, rounds: int = 7, every_side: bool = False) -> list[float]:

@@ -1,8 +1,6 @@
 """What the calls that a game makes on every frame cost. They are held against the released build, with --against."""
 
-import gc
 import math
-import time
 import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +9,7 @@ from typing import Any
 import esper
 from harness.figures import Figure
 from harness.shared import shared_file
-from harness.timing import race
+from harness.timing import once, race
 from harness.worlds import World, tick
 from pyglm import glm
 
@@ -158,14 +156,9 @@ def _rollback() -> Iterator[Any]:
 
 
 def seconds(workload: Workload) -> float:
-    """Of one run in a new world. The collector waits, since its pauses follow the size of the whole heap."""
+    """Of one run in a new world."""
     with World(), workload() as work:
-        gc.disable()
-        start = time.thread_time()
-        work()
-        elapsed = time.thread_time() - start
-        gc.enable()
-    return elapsed
+        return once(work)
 
 
 def calls() -> Iterator[Figure]:

@@ -13,7 +13,7 @@ from typing import Any
 import esper
 from harness.figures import Figure
 from harness.shared import shared_file
-from harness.timing import race
+from harness.timing import once, race
 from harness.worlds import World, tick
 
 import gambol
@@ -101,12 +101,7 @@ def _reloads(folder: str, count: int) -> Callable[[], object]:
 def _seconds(case: Case, count: int) -> float:
     with World():
         work = case(count)
-        gc.disable()
-        start = time.thread_time()
-        work()
-        elapsed = time.thread_time() - start
-        gc.enable()
-    return elapsed
+        return once(work)
 
 
 def _bytes_kept(case: Case, count: int) -> int:
