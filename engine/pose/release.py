@@ -7,7 +7,7 @@ import msgspec
 
 from ..math.geometry import Quat, Vec3, about, conjugate, length, multiply, quat_dot, quat_scaled, scaled
 from ..native.compiler import inline, routine
-from ..native.state import UNSAVED, Seconds, State, Weight, state
+from ..native.state import UNHASHED, Seconds, State, Weight, state
 from ..native.structs import Int32, Span, Struct, struct
 from ..native.vectors import WIDTH
 from .layout import Pose
@@ -26,7 +26,8 @@ class FadingWeight(State):
 class Arc(State):
     """The way round that a fading rotation takes, so that it does not flip when the short way changes sides."""
 
-    last_turn: Annotated[Quat, UNSAVED]  # zeros until it has been posed in a fade
+    # Zeros until it has been posed in a fade. It comes from a pose, so its last bits depend on the processor.
+    last_turn: Annotated[Quat, UNHASHED] = Quat(0.0, 0.0, 0.0, 0.0)
 
 
 @state

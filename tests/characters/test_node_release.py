@@ -30,7 +30,8 @@ def test_every_driven_value_blends_back_to_the_clip_at_any_step(steps):
 
 
 @pytest.mark.parametrize("way", ["driven", "one held", "all held"])
-def test_a_rotation_does_not_flip_when_the_clip_turns_past_the_opposite_direction(way):
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_rotation_does_not_flip_when_the_clip_turns_past_the_opposite_direction(way, is_saved):
     build = GltfBuilder()
     build.clip("Turn", keys(build.node("Box"), "rotation", {0: turn("y", 150), 1: turn("y", 230)}))
     animator = animator_of(gambol.load_model(build.glb()), clip="Turn")
@@ -41,6 +42,8 @@ def test_a_rotation_does_not_flip_when_the_clip_turns_past_the_opposite_directio
     animator.release_pose(fade=1) if way == "all held" else animator.node("Box").release(fade=1)
     for step in range(1, 10):
         tick(0.1)
+        if is_saved:
+            animator.load(animator.save())
         assert yaw_of(animator) % 360 == pytest.approx((150 + 8 * step) * step / 10, abs=1e-3)
 
 

@@ -68,7 +68,8 @@ def mirrored_wave():
 
 
 def made_clips():
-    return [swerve(), mirrored_wave()]
+    """The last is the controller's, which plays on in an animator whose controller is taken away."""
+    return [swerve(), mirrored_wave(), gambol.mirror(gambol.sample_model().clip("Attack"))]
 
 
 @dataclass
@@ -257,6 +258,8 @@ class Game:
     def _holder(self, target, name):
         if target not in self.entities:
             return None
+        if name.startswith("parameters") and not getattr(esper.try_component(target, gambol.Animator), "controller", 0):
+            return None
         ik = esper.try_component(target, gambol.IK)
         return ik and ik.constraints[0] if name.startswith("IK") else esper.try_component(target, gambol.Transform)
 
@@ -399,6 +402,21 @@ class Game:
     def steer(self, random):
         _, animator = self._pick(random, gambol.Animator)
         animator.set(random.choice(["Speed", "Turn", "Arms"]), random.uniform(-1, 4), random.choice([0, 0.3]))
+
+    def steer_crowd(self, random):
+        crowd = self.runtime.crowd([self._pick(random, gambol.Animator)[0]])
+        write, value = random.choice([
+            (crowd.set_positions, _point(random)), (crowd.set_headings, random.uniform(-400, 400)),
+            (partial(crowd.set, "Speed", damping=0.2), random.uniform(-1, 4)), (crowd.trigger, "Jump"),
+            (crowd.set_pose_intervals, random.randrange(4)),
+        ])  # fmt: skip
+        write(value)
+        self._hear("crowd", _digest(crowd.positions(), crowd.node_positions(_NODES), crowd.bounds()))
+
+    def record(self, random):
+        with gambol.record(self._pick(random, gambol.Animator)[0]) as recording:
+            self.tick(random)
+        self._hear("recorded", _digest(*(channel.values for channel in recording.clip.channels)))
 
     def trigger(self, random):
         self._pick(random, gambol.Animator)[1].trigger(random.choice(["Jump", "Wave"]), random.choice([0, 0.5]))
@@ -553,6 +571,7 @@ class Game:
 
 
 ACTIONS = ["tick"] * 9 + ["play", "tween", "curve", "control_handle", "configure"] * 2
+ACTIONS += ["steer_crowd", "record"]
 ACTIONS += ["spawn", "delete", "reuse", "steer", "trigger", "scale_time", "save_and_load", "drive_joint", "move"]
 ACTIONS += ["adopt", "attach", "reach", "spring", "timeline", "control_curve", "reclass", "cancel"]
 
