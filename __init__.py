@@ -37,7 +37,8 @@ from .components.values import Values
 from .components.world.tweens import cancel_animations
 from .engine.data.clip import Clip
 from .engine.data.controller import Controller
-from .engine.data.mesh import Material, Mesh
+from .engine.data.material import Material
+from .engine.data.mesh import Mesh
 from .engine.data.model import Model
 from .engine.data.skeleton import Node, Skeleton
 from .engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError

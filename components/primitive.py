@@ -4,16 +4,19 @@ import copy
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from pyglm import glm
 
 from ..engine.arrays import Floats, Indices
 from ..engine.construction import constructed_once
-from ..engine.data.mesh import Material, Mesh
+from ..engine.data.material import Material
+from ..engine.data.mesh import Mesh
 from ..engine.data.model import Model
 from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import skin_now
 from ..engine.skin.skins import Skin, mesh_surface
 from .guarded import Guarded
+from .material_animation import MaterialAnimation, material_animations
 
 
 @constructed_once("_skin")
@@ -21,7 +24,7 @@ class Primitive(Guarded):
     """A primitive of a node, with its vertices in the file's order and in model space, valid until the next tick."""
 
     __slots__ = ("_model", "_number", "_skin")
-    _lock_free = ("mesh", "node", "index", "indices", "uvs", "colors", "visible")
+    _lock_free = ("mesh", "node", "index", "indices", "colors", "visible")
 
     def __init__(self, skin: Skin, model: Model, number: int) -> None:
         self._skin = skin
@@ -77,8 +80,14 @@ class Primitive(Guarded):
 
     @property
     def uvs(self) -> Floats | None:
-        """(vertices, 2), for the base-colour texture."""
-        return self.mesh.uvs
+        """(vertices, 2), from the top left of the base-colour texture. They follow its transform if a clip moves it."""
+        uvs = self.mesh.uvs
+        animation = self._material_animation
+        if uvs is None or animation is None or not animation.moves_uvs:
+            return uvs
+        matrix = animation.uv_matrices(self._skin.scalars.array[None])[0]
+        with np.errstate(all="ignore"):
+            return (uvs @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
 
     @property
     def colors(self) -> Floats | None:
@@ -99,9 +108,13 @@ class Primitive(Guarded):
         for pointer in animated:
             values = self._skin.scalars.array[starts[pointer] :][: len(pointers[pointer])].tolist()
             _put(data, pointer.removeprefix(prefix).split("/"), values if len(values) > 1 else values[0])
-        color = f"{prefix}pbrMetallicRoughness/baseColorFactor"
-        factor = data["pbrMetallicRoughness"]["baseColorFactor"] if len(pointers.get(color, ())) == 4 else None
-        return replace(material, data=data, base_color=glm.vec4(factor) if factor else material.base_color)
+        animation = self._material_animation
+        color = animation.base_colors(self._skin.scalars.array[None])[0] if animation else material.base_color
+        return replace(material, data=data, base_color=glm.vec4(*color))
+
+    @property
+    def _material_animation(self) -> MaterialAnimation | None:
+        return self._model._prepared(material_animations).get(self.mesh.material)
 
     @property
     def visible(self) -> bool:

@@ -1,18 +1,13 @@
-"""What the previews and the GL renderer read from a model to draw it."""
+"""What the previews and the renderers read from a model to draw it."""
 
-import io
 import math
-import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
-from ..engine.data.mesh import Material
+from ..engine.data.material import Material
 from ..engine.data.model import Model
-from ..engine.errors import warn_once
-
-_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF")  # those that glTF and its extensions allow
-_MOST_PIXELS = 8192 * 8192
 
 
 class Surface(NamedTuple):
@@ -25,41 +20,24 @@ class Surface(NamedTuple):
 
 
 def surface_of(material: Material) -> Surface:
-    """Read a material's settings. One of the wrong type counts as absent."""
-    data: Any = material.data
-    mode = data.get("alphaMode")
-    cutoff = data.get("alphaCutoff")
-    extensions = data.get("extensions")
-    if not (isinstance(cutoff, int | float) and abs(cutoff) < 1e6):
-        cutoff = 0.5
+    extensions = material.data.get("extensions")
     return Surface(
-        cutoff=float(cutoff) if mode == "MASK" else 1 / 255 if mode == "BLEND" else -math.inf,
-        blended=mode == "BLEND",
-        double_sided=data.get("doubleSided") is True,
+        cutoff={"OPAQUE": -math.inf, "MASK": material.alpha_cutoff, "BLEND": 1 / 255}[material.alpha_mode],
+        blended=material.alpha_mode == "BLEND",
+        double_sided=material.double_sided,
         unlit=isinstance(extensions, dict) and "KHR_materials_unlit" in extensions,
     )
 
 
 def texture_of(material: Material, *, largest: int) -> Image.Image:
     """The base-colour texture as RGBA, shrunk to `largest` pixels a side. White if there is none to be had."""
-    if material.image is not None:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                image = Image.open(io.BytesIO(material.image), formats=_IMAGE_FORMATS)
-                if image.width * image.height > _MOST_PIXELS:
-                    raise ValueError("too large")
-                image = image.convert("RGBA")
-            if max(image.size) > largest:
-                # Band by band, because Pillow would blacken the colour under an alpha that an opaque material ignores.
-                size = (min(image.width, largest), min(image.height, largest))
-                image = Image.merge("RGBA", [band.resize(size, Image.Resampling.BOX) for band in image.split()])
-            return image
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-            warn_once(
-                f'the texture of material "{material.name or material.index}" is left out: '
-                "it is not a whole PNG, JPEG, WebP or AVIF image of at most 8192 x 8192 pixels"
-            )
-    return Image.new("RGBA", (1, 1), "white")
+    pixels = material.pixels
+    image = Image.fromarray(np.full((1, 1, 4), 255, np.uint8) if pixels is None else pixels)
+    if max(image.size) <= largest:
+        return image
+    # Band by band, because Pillow would blacken the colour under an alpha that an opaque material ignores.
+    size = (min(image.width, largest), min(image.height, largest))
+    return Image.merge("RGBA", [band.resize(size, Image.Resampling.BOX) for band in image.split()])
 
 
 def bones_of(model: Model) -> tuple[list[int], list[tuple[int, int]]]:

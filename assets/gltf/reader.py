@@ -14,7 +14,7 @@ from .clips import read_clips
 from .container import Container, open_container
 from .document import Document
 from .hierarchy import read_hierarchy
-from .materials import read_materials
+from .materials import note_unshown_transforms, read_materials
 from .meshes import read_meshes
 from .skins import Palette, read_skeletons
 from .storage import Storage
@@ -46,6 +46,7 @@ def build_model(accessors: Accessors) -> Model:
         palette = Palette(skeletons)
         clips, pointers = read_clips(accessors, hierarchy.nodes, skeletons)
         meshes = read_meshes(accessors, hierarchy, materials, palette)
+    note_unshown_transforms(document, materials, pointers)
     avatar = read_avatar(document, hierarchy.nodes)
     clips, expressions = as_vrm_animations(document, hierarchy.nodes, clips)
     expressions += [expression.name for expression in avatar.expressions]

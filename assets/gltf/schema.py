@@ -174,6 +174,7 @@ class Gltf(_Part):
     materials: list[Object] = []
     textures: list[Object] = []
     images: list[Object] = []
+    samplers: Any = None
 
 
 class TextureTransform(_Part):

@@ -1,27 +1,15 @@
-"""Vertices at rest and their materials, shared by every entity that shows a model."""
+"""Vertices at rest, shared by every entity that shows a model."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pyglm import glm
 
 from ..arrays import Floats, Indices, frozen
 from ..construction import constructed_once
-
-
-@constructed_once("name")
-@dataclass(frozen=True, eq=False, slots=True)
-class Material:
-    """What a simple renderer needs, and the whole glTF material for a better one."""
-
-    index: int | None  # None for glTF's default material
-    name: str
-    base_color: glm.vec4  # linear RGBA, 0 to 1
-    image: bytes | None = field(repr=False)  # the base-colour texture, still encoded (PNG, JPEG, ...)
-    data: Mapping[str, Any] = field(repr=False)
+from .material import Material
 
 
 class Offsets(NamedTuple):
@@ -70,7 +58,7 @@ class Mesh:
     positions: Floats  # (vertices, 3)
     normals: Floats | None  # (vertices, 3)
     tangents: Floats | None  # (vertices, 4)
-    uvs: Floats | None  # (vertices, 2): the set that the base-colour texture uses, with its transform applied
+    uvs: Floats | None  # (vertices, 2), from the top left of the base-colour texture, with its transform applied
     colors: Floats | None  # (vertices, 4), linear
     indices: Indices  # flat, three to a triangle; empty for points and lines
     # (vertices, 4 * sets): rows of the model's palette, and weights that sum to 1. A rigid primitive has one set,

@@ -21,7 +21,8 @@ from .avatar import Avatar
 from .clip import Clip
 from .clip_matching import matched_to
 from .key_arrays import as_times
-from .mesh import Material, Mesh
+from .material import Material
+from .mesh import Mesh
 from .sampling import model_matrices
 from .skeleton import Node, Skeleton
 

@@ -1,6 +1,6 @@
 """Gathers the characters of one model into arrays that a GPU takes in one upload."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,16 +27,17 @@ class Instances:
     palettes: Floats  # (characters, rows, 4, 4), column-major
     morph_weights: Floats  # (characters, weights): those of every node, in node order
     visible: NDArray[np.bool_]  # (characters, meshes)
+    _scalars: Floats = field(repr=False)  # the morph weights, and where clips animate materials, the pointers' values
 
 
 @struct
 class _BatchData(Struct):
     skins: Span[Ref[Skin]]
-    morph_count: int
+    scalar_count: int
     entities: Span[int]
     world_matrices: Span[Float32]
     palettes: Span[Float32]
-    morph_weights: Span[Float32]
+    scalars: Span[Float32]
     visible: Span[bool]
 
 
@@ -48,8 +49,8 @@ def _gather(into: _BatchData, stamp: int) -> int:
             into.entities[count] = skin.entity
             write_matrix(shared_world_of(skin.transform, stamp), matrix_at(into.world_matrices, count))
             copy(skin.palette, into.palettes.part(count * len(skin.palette), len(skin.palette)))
-            for index in range(into.morph_count):
-                into.morph_weights[count * into.morph_count + index] = skin.scalars[index]
+            for index in range(into.scalar_count):
+                into.scalars[count * into.scalar_count + index] = skin.scalars[index]
             for index in range(len(skin.visible)):
                 into.visible[count * len(skin.visible) + index] = skin.visible[index]
             count += 1
@@ -61,21 +62,30 @@ class InstanceBatch:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._data = _BatchData(morph_count=skeleton_of(model).morph_starts[-1])
-        self._arrays: Instances | None = None
+        skeleton = skeleton_of(model)
+        self._morph_count = skeleton.morph_starts[-1]
+        animates_materials = any(pointer.startswith("/materials/") for pointer in model.pointers)
+        self._data = _BatchData(scalar_count=skeleton.scalar_count if animates_materials else self._morph_count)
+        self._arrays: dict[str, np.ndarray] = {}
         self.skins: RowSet[Skin] = RowSet(self._data, "skins")
 
     def gather(self) -> Instances:
-        if self._arrays is None or len(self._arrays.entities) < len(self.skins):
-            size, rows = len(self.skins) * 5 // 4, len(self._model.palette_nodes)
-            self._arrays = Instances(
-                np.zeros(size, np.int64),
-                np.zeros((size, 4, 4), np.float32),
-                aligned_floats(size * rows * MATRIX).reshape(size, rows, 4, 4),
-                np.zeros((size, self._data.morph_count), np.float32),
-                np.zeros((size, len(self._model.meshes)), bool),
-            )
-            for name, array in vars(self._arrays).items():
-                setattr(self._data, name, Span(array))
+        if not self._arrays or len(self._arrays["entities"]) < len(self.skins):
+            self._allocate(len(self.skins) * 5 // 4)
         count = _gather(self._data, next_stamp())
-        return Instances(**{name: array[:count] for name, array in vars(self._arrays).items()})
+        arrays = {name: array[:count] for name, array in self._arrays.items()}
+        scalars = arrays.pop("scalars")
+        weights = np.ascontiguousarray(scalars[:, : self._morph_count])
+        return Instances(**arrays, morph_weights=weights, _scalars=scalars)
+
+    def _allocate(self, size: int) -> None:
+        rows = len(self._model.palette_nodes)
+        self._arrays = {
+            "entities": np.zeros(size, np.int64),
+            "world_matrices": np.zeros((size, 4, 4), np.float32),
+            "palettes": aligned_floats(size * rows * MATRIX).reshape(size, rows, 4, 4),
+            "scalars": np.zeros((size, self._data.scalar_count), np.float32),
+            "visible": np.zeros((size, len(self._model.meshes)), bool),
+        }
+        for name, array in self._arrays.items():
+            setattr(self._data, name, Span(array))

@@ -1,4 +1,3 @@
-import io
 import subprocess
 import sys
 
@@ -10,6 +9,7 @@ from support.display import pixels, sample_parts
 from support.gltf_builder import GltfBuilder, keys, pointer_keys
 from support.importing import need_decoders
 from support.shared import conformance_model, conformance_names
+from support.textures import encoded, with_sampler
 
 from gambol.assets.sample import sample_glb
 
@@ -25,9 +25,7 @@ def add_square(build, *, z=0.0, color=None, image=None, lit=False, material=None
 
 
 def png(rows):
-    file = io.BytesIO()
-    Image.fromarray(np.uint8(rows).repeat(16, 0).repeat(16, 1)).save(file, "PNG")
-    return file.getvalue()
+    return encoded(np.uint8(rows).repeat(16, 0).repeat(16, 1))
 
 
 def bone_pixels(picture):
@@ -109,6 +107,26 @@ def test_a_texture_is_upright_and_is_multiplied_by_vertex_colours(render):
     add_square(build, image=image, colors=[(1, 0.5, 1, 1)] * 4)
     corners = render(build)[[30, 30, 70, 70], [30, 70, 30, 70]]
     assert corners.tolist() == [[255, 0, 0], [0, 188, 0], [0, 0, 255], [128, 92, 128]]
+
+
+@pytest.mark.parametrize(("wrap", "reds"), [(10497, [1, 0, 1, 0]), (33071, [1, 0, 0, 0]), (33648, [1, 0, 0, 1])])
+@pytest.mark.parametrize("axis", "ST")
+def test_pixel_art_stays_sharp_and_wraps_as_its_sampler_says(render, axis, wrap, reds):
+    build = GltfBuilder()
+    texels = np.reshape([(255, 0, 0), (0, 255, 0)], (1, 2, 3) if axis == "S" else (2, 1, 3))
+    add_square(build, image=encoded(texels), uvs=[(0, 2), (2, 2), (2, 0), (0, 0)])
+    with_sampler(build, magFilter=9728, **{f"wrap{axis}": wrap})
+    picture = render(build)
+    line = picture[50] if axis == "S" else picture[:, 50]
+    assert line[[27, 32, 68, 73]].tolist() == [[255 * red, 255 - 255 * red, 0] for red in reds]
+
+
+def test_a_texture_that_the_clip_scrolls_moves(render):
+    build = GltfBuilder()
+    add_square(build, image=png([[(255, 0, 0), (0, 255, 0)]]))
+    offset = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset"
+    build.clip("Scroll", pointer_keys(offset, {0: (0, 0), 1: (0.5, 0)}))
+    assert render(build, "--frames", 2)[50, [30, 130]].tolist() == [[255, 0, 0], [0, 255, 0]]
 
 
 @pytest.mark.parametrize(("mode", "seen"), [("OPAQUE", [255, 0, 0]), ("MASK", [0, 0, 255]), ("BLEND", [102, 0, 153])])

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import moderngl
 import numpy as np
 
-from ...engine.data.mesh import Material, Mesh, vertex_key
+from ...engine.data.material import Material
+from ...engine.data.mesh import Mesh, vertex_key
 from ...engine.errors import GambolError
 from ..surface import texture_of
 from .shaders import SURFACE_FRAGMENT, TABLE_WIDTH

@@ -12,7 +12,7 @@ from pyglm import glm
 
 from ... import Instances, Runtime, SkinnedMeshRenderer, Transform
 from ...components.arguments import as_vector
-from ...engine.data.mesh import Material
+from ...engine.data.material import Material
 from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
 from ..surface import surface_of

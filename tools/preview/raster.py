@@ -6,10 +6,14 @@ import numpy as np
 from PIL import Image
 
 from ...engine.arrays import Floats, Indices
-from ...engine.native.compiler import inline, kernel
+from ...engine.data.material import Filter, Sampler, Wrap
+from ...engine.native.compiler import inline, kernel, routine
 from ...engine.native.structs import Float32, Int32, Span, Struct, dtype_of, struct
 from ..surface import Surface
 
+_DEFAULT_SAMPLER = Sampler()
+_CLAMP = int(Wrap.CLAMP_TO_EDGE)
+_MIRROR = int(Wrap.MIRRORED_REPEAT)
 _LEVELS = 4096  # of linear light in the table that encodes it
 _linear = np.linspace(0, 1, _LEVELS)
 _encoded = np.arange(256) / 255
@@ -45,6 +49,9 @@ class _DrawState(Struct):
     target: _Pixels  # with premultiplied alpha
     depths: Span[Float32]
     texture: _Pixels
+    nearest: bool
+    wrap_s: int
+    wrap_t: int
     to_linear: Span[float]
     to_srgb: Span[float]
     cutoff: float
@@ -74,6 +81,7 @@ class Canvas:
         uvs: Floats | None = None,
         colors: np.ndarray | float = 1.0,
         texture: np.ndarray | None = None,
+        sampler: Sampler = _DEFAULT_SAMPLER,
     ) -> None:
         """Draw triangles whose points are in pixels. `texture` is (height, width, 4) bytes."""
         if len(indices) and int(indices.max()) >= len(points):
@@ -89,6 +97,9 @@ class Canvas:
             draw_state.texture, np.full((1, 1), -1, np.int32) if texture is None else texture.view(np.int32)[..., 0]
         )
         draw_state.cutoff, draw_state.blended, draw_state.double_sided, draw_state.unlit = surface
+        draw_state.nearest = sampler.mag_filter == Filter.NEAREST
+        draw_state.wrap_s = sampler.wrap_s
+        draw_state.wrap_t = sampler.wrap_t
         _draw(draw_state, Span(columns.view(dtype_of(_Vertex))), Span(indices.view(np.int32)))
 
     def image(self, shrink: int = 1) -> Image.Image:
@@ -107,16 +118,29 @@ def _point_at(pixels: _Pixels, array: np.ndarray) -> None:
     pixels.height, pixels.width = array.shape
 
 
+@routine
+def _wrapped(texel: int, size: int, wrap: int) -> int:
+    if wrap == _CLAMP:
+        return min(max(texel, 0), size - 1)
+    if wrap == _MIRROR and texel // size % 2:
+        return size - 1 - texel % size
+    return texel % size
+
+
 @inline
 def _texel(draw_state: _DrawState, u: float, v: float) -> tuple[float, float, float, float]:
-    """The texture, repeated and filtered, as linear RGBA."""
+    """The texture, wrapped and filtered, as linear RGBA."""
     texture = draw_state.texture
     x, y = u * texture.width - 0.5, v * texture.height - 0.5
+    if draw_state.nearest:
+        x = math.floor(x + 0.5)
+        y = math.floor(y + 0.5)
     left, top = math.floor(x), math.floor(y)
     red = green = blue = alpha = 0.0
     for row in range(top, top + 2):
+        first = _wrapped(row, texture.height, draw_state.wrap_t) * texture.width
         for column in range(left, left + 2):
-            packed = texture.packed[row % texture.height * texture.width + column % texture.width]
+            packed = texture.packed[first + _wrapped(column, texture.width, draw_state.wrap_s)]
             weight = (1 - abs(x - column)) * (1 - abs(y - row))
             red += weight * draw_state.to_linear[packed & 255]
             green += weight * draw_state.to_linear[packed >> 8 & 255]

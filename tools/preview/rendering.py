@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from ... import Animator, SkinnedMeshRenderer
 from ...engine.arrays import Floats
-from ...engine.data.mesh import Material, Mesh
+from ...engine.data.material import Material
+from ...engine.data.mesh import Mesh
 from ..surface import Surface, bones_of, surface_of, texture_of
 from .camera import Camera
 from .raster import Canvas
@@ -29,6 +30,7 @@ class _Part(NamedTuple):
     material: Material
     positions: Floats
     normals: Floats | None
+    uvs: Floats | None
 
 
 class Subject:
@@ -43,7 +45,7 @@ class Subject:
     def parts(self) -> list[_Part]:
         """The primitives to draw."""
         return [
-            _Part(part.mesh, part.material, positions, part.normals)
+            _Part(part.mesh, part.material, positions, part.normals, part.uvs)
             for part in self.renderer.primitives
             if part.visible and len(part.indices) and (positions := part.positions) is not None
         ]
@@ -130,9 +132,10 @@ class PreviewRenderer:
                 triangles.ravel(),
                 surface,
                 normals=None if part.normals is None else part.normals @ camera.axes,
-                uvs=part.mesh.uvs,
+                uvs=part.uvs,
                 colors=np.array(part.material.base_color) * (1 if part.mesh.colors is None else part.mesh.colors),
                 texture=self._texture(part.material),
+                sampler=part.material.sampler,
             )
         figure = canvas.image(_SAMPLES)
         picture.paste(figure, (left, top), mask=figure)
