@@ -27,6 +27,7 @@ _Asset = TypeVar("_Asset")
 _PART = re.compile(r"(.*?)#(animation|skeleton)/(.*)", re.IGNORECASE | re.DOTALL)
 _CLOCK_GRAIN = 2.0  # seconds, on the coarsest file systems
 _DICT_CONTROLLERS_KEPT = 64
+_CLIP_ID = "$clip"  # stands for a Clip in the JSON of a dict
 
 
 class _Watch:
@@ -132,27 +133,41 @@ def controller_at(name: str | Path, root: Path) -> Controller:
 
 def controller_from(data: Mapping[str, Any], root: Path) -> Controller:
     """Equal dicts give one controller, so that a crowd spawned from a dict shares its tables."""
+    clips: dict[int, Clip] = {}
+
+    def stand_in(clip: object) -> dict[str, int]:
+        if not isinstance(clip, Clip):
+            raise TypeError
+        clips[id(clip)] = clip  # a controller keeps its clips alive, so the id stays theirs while it is shared
+        return {_CLIP_ID: id(clip)}
+
     try:
-        text = json.dumps(data)
-        plain = json.loads(text)
+        text = json.dumps(data, default=stand_in)
+        copy = _parsed(text, clips)
     except (TypeError, ValueError, RecursionError):
-        plain = text = None
-    if plain != data:  # it holds objects that JSON cannot stand for
+        copy = text = None
+    if copy != data:  # it holds objects that JSON cannot stand for
         return read_controller(data, name="controller", find_clip=clip_finder(root, root))
-    return _controller_of(str(text), root)
+    return _controller_of(str(text), clips, root)
 
 
-def _controller_of(text: str, root: Path) -> Controller:
-    key = text, root
+def _parsed(text: str, clips: Mapping[int, Clip]) -> Any:
+    return json.loads(text, object_hook=(lambda fields: clips.get(fields.get(_CLIP_ID, 0), fields)) if clips else None)
+
+
+def _controller_of(text: str, clips: Mapping[int, Clip], root: Path) -> Controller:
+    key = text, tuple(clips), root
     controller = _dict_controllers.get(key)
     if controller and all(watch.unchanged() for watch in _files_of[controller]):
         return controller
     if controller:
         _dict_controllers.forget(key)
     used: list[_Watch] = []
-    controller = read_controller(json.loads(text), name="controller", find_clip=clip_finder(root, root, used))
+    controller = read_controller(_parsed(text, clips), name="controller", find_clip=clip_finder(root, root, used))
     _files_of[controller] = used
-    _rereaders[controller] = partial(_controller_of, text, root)
+    if clips:
+        return _dict_controllers.share(key, controller)  # to keep it would keep clips that the game has let go of
+    _rereaders[controller] = partial(_controller_of, text, clips, root)
     return _dict_controllers.keep(key, controller, hash(key))
 
 

@@ -1,4 +1,7 @@
+import copy
+import gc
 import json
+import weakref
 
 import pytest
 from support.characters import animator_of, state, tick, x_of
@@ -59,3 +62,19 @@ def test_a_controllers_clips_are_found_beside_it_and_then_under_the_root(tmp_pat
     animator.play("Far")
     tick(0)
     assert x_of(animator) == 3
+
+
+def test_equal_dicts_that_hold_clips_share_a_controller_and_let_the_clips_go():
+    def controller_of(model, clip):
+        return gambol.Animator(model, controller={"States": [{"Name": "Play", "Clip": clip}]}).controller
+
+    model = copy.deepcopy(gambol.sample_model())  # a model keeps the latest graphs that were compiled for it
+    nod, namesake = (gambol.Clip.from_arrays(model, [0], scales={"Head": [(size,) * 3]}, name="Nod") for size in (1, 2))
+    first = controller_of(model, nod)
+    assert controller_of(model, nod) is first and controller_of(model, namesake) is not first
+    assert controller_of(model, namesake).layers[0].states[0].clips[0].use.clip is namesake
+
+    gone = weakref.ref(nod)
+    del model, nod, first
+    gc.collect()
+    assert gone() is None
