@@ -275,6 +275,8 @@ def _save(animation: Any, saver: Saver, *, is_live: bool) -> SavedAnimation | No
     on = f"entity {target}" if isinstance(target, int) else f"a {type(target).__name__}"
     label = f"a {kind} of {', '.join(map(repr, paths)) or 'no property'} on {on}"
     address = address_of(animation, paths, saver)
+    if address is None and animation.unscaled:
+        return None  # a menu's, which is running whenever a player saves from it
     if is_live and (address is None or (address.target is None and paths)):
         saver.unsaved.append(f"{label}, which drives something that is on no entity")
     if address is None:

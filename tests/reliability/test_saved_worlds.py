@@ -250,6 +250,18 @@ def test_a_tween_component_that_had_completed_does_not_play_again():
     assert (place.position.y, rise.done, rise.cancelled) == (7, True, False)
 
 
+def test_a_pause_menu_goes_on_sliding_through_a_save_and_a_load_with_no_warning(caplog):
+    runtime = gambol.install()
+    menu = {"shown": 0}
+    runtime.time_scale = 0
+    gambol.Tween.to(menu, "shown", 1, 1, unscaled=True)
+    state = runtime.save()
+    esper.process(0.25)
+    runtime.load(state)
+    esper.process(0.25)
+    assert menu["shown"] == 0.5 and not caplog.records
+
+
 def test_one_warning_names_what_could_not_be_saved_and_the_rest_goes_on(caplog):
     runtime, door = fresh("host"), esper.create_entity(Door())
     Tween.to(SimpleNamespace(alpha=0.0), "alpha", 1, 1)
