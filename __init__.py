@@ -6,6 +6,7 @@ from .components.animator_layer import AnimatorLayer
 from .components.attachment import Attachment
 from .components.binding.binding import Binding, Group, bind
 from .components.binding.selection import select
+from .components.clock import Clock
 from .components.constraints.chain import Chain
 from .components.constraints.foot_plant import FootPlant
 from .components.constraints.look_at import LookAt
@@ -67,6 +68,7 @@ __all__ = [
     "Bounds",
     "Chain",
     "Clip",
+    "Clock",
     "Color",
     "Connection",
     "Controller",

@@ -10,10 +10,11 @@ from ..engine.errors import ArgumentError
 from ..engine.tracks.mixing import RUNNING
 from ..engine.tracks.paths import Selector, parse_selector
 from ..engine.tracks.track import LATEST
-from .animation import FASTEST, setting
+from .animation import setting
 from .arguments import as_count, as_number
 from .binding.accessors import AnimationHandle
 from .binding.binding import Group
+from .clock import FASTEST
 from .curve_playback import CurvePlayback
 from .curve_targets import CurveBindings
 from .mixer import HEAVIEST_WEIGHT

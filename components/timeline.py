@@ -13,11 +13,12 @@ from ..engine.tracks.easing import Easing
 from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, WRAP, seek
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
-from .animation import Animation, setting
+from .animation import RUNNING, STOPPED, Animation, setting
 from .animator_base import ClipSource
 from .arguments import as_number
 from .binding.accessors import Accessor, Attribute
 from .binding.binding import accessor_on
+from .clock import Clock
 from .cutscene import CutsceneTime, checked_cue
 from .guarded import locked
 from .keyframe import Keyframe
@@ -37,8 +38,10 @@ class _Event(NamedTuple):
 class Timeline(Animation):
     """Keyframes staged on a target, made by `animate`. The runtime owns it while it plays."""
 
-    def __init__(self, target: Any, keyframes: Iterable[Keyframe], *, unscaled: bool, owner: int | None) -> None:
-        super().__init__(unscaled=unscaled, owner=owner)
+    def __init__(
+        self, target: Any, keyframes: Iterable[Keyframe], *, unscaled: bool, owner: int | None, clock: Clock | None
+    ) -> None:
+        super().__init__(unscaled=unscaled, owner=owner, clock=clock)
         frames: list[Any] = [*keyframes] if isinstance(keyframes, Iterable) else [keyframes]
         if not frames or not all(isinstance(frame, Keyframe) for frame in frames):
             raise ArgumentError(f"animate takes a list of one or more gambol.Keyframe, not {keyframes!r}")
@@ -105,8 +108,8 @@ class Timeline(Animation):
 
     @property
     def playing(self) -> bool:
-        """Whether it is alive, even at speed 0."""
-        return self._moving and self._validate()
+        """Whether it is alive, even while it is paused or at speed 0."""
+        return self._phase == RUNNING and self._validate()
 
     loop = setting("_loop", bool, "Whether it starts again at its end. Turned off, the present cycle finishes.")
     smooth_loop = setting(
@@ -158,11 +161,16 @@ class Timeline(Animation):
         self._build_tracks(self._target)
         self._seek(time)
         if was_playing:
-            self.play()
+            self._start()
 
     def play(self) -> None:
         """Go on from the playhead, write the values at once, and cancel what else drives its properties."""
-        if self._moving or self._destroyed or not self._is_intact:
+        if self._paused:
+            self.resume()
+        self._start()
+
+    def _start(self) -> None:
+        if self._phase == RUNNING or self._destroyed or not self._is_intact:
             return
         if self._scheduler.world.is_current:
             scheduler_for(self._target)
@@ -171,6 +179,8 @@ class Timeline(Animation):
 
     def stop(self) -> None:
         """Freeze where it is, and let go of its properties. `play` resumes."""
+        if self._phase == RUNNING:
+            self._phase = STOPPED
         self._scheduler.remove(self)
 
     def jump(self, time: float) -> None:
@@ -246,16 +256,15 @@ class Timeline(Animation):
         if self._restaging:
             self._seek(0.0)
         elif self._next_event < len(self._events):
-            self._scheduler.call_later(self, partial(self._fire, self._events[self._next_event]))
+            self._scheduler.stops.call_later(self, partial(self._fire, self._events[self._next_event]))
             self._next_event += 1
         elif self._loop:
             if not self._start_next_cycle():
                 return False
         elif all(track.settles_at <= clock.time + TOLERANCE for track in self._tracks):
-            self._playback.call_easings()
-            self._write()
-            if clock.time == clock.stop_time:  # unless a setter has jumped it
-                self._scheduler.remove(self)
+            self._call_easings_and_write()
+            if self._moving and clock.time == clock.stop_time:  # unless a setter has jumped it
+                self._finish()
             return False
         self._update_clock()
         return True
@@ -315,9 +324,10 @@ def animate(
     speed: float = 1.0,
     unscaled: bool = False,
     owner: int | None = None,
+    clock: Clock | None = None,
 ) -> Timeline:
     """Stage keyframes on an entity, a component, an object or a mapping. Nothing is written until `.play()`."""
-    timeline = Timeline(target, keyframes, unscaled=unscaled, owner=owner)
+    timeline = Timeline(target, keyframes, unscaled=unscaled, owner=owner, clock=clock)
     timeline.loop = loop
     timeline.smooth_loop = smooth_loop
     timeline.restage_time = restage_time

@@ -12,16 +12,16 @@ from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP
 from ..engine.tracks.sampler import STEPPED
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
-from .animation import Animation
+from .animation import CANCELLED, COMPLETED, RUNNING, STOPPED, Animation
 from .arguments import as_count, as_number
 from .binding.accessors import Accessor, copy_value
 from .binding.binding import accessor_on
+from .clock import Clock
 from .guarded import world_lock
 from .rewindable import Captured
 from .world.state import Component, WorldState
 from .world.tweens import TweenScheduler, scheduler_for
 
-_UNSTARTED, _RUNNING, _AWAITING_CALLBACK, _COMPLETED, _CANCELLED = range(5)
 _DELAY = -1  # the link index during the delay
 _AFTER_HANDLES = 2**62  # a start order beyond that of any animation that is no component
 
@@ -78,15 +78,14 @@ class Tween(Component, Animation):
         speed: float = 1.0,
         unscaled: bool = False,
         owner: int | None = None,
+        clock: Clock | None = None,
     ) -> None:
         Component.__init__(self)
-        Animation.__init__(self, unscaled=unscaled, owner=owner)
+        Animation.__init__(self, unscaled=unscaled, owner=owner, clock=clock)
         self._name = name
         self._links = (_checked_link(goal, duration, easing, on_complete, repeat, yoyo),)
         self._delay = 0.0 if delay == 0 else as_number(delay, "delay", least=0, most=LATEST)
         self._link_index = _DELAY
-        self._phase = _UNSTARTED
-        self._paused = False
         self._removed = False  # so that adding it again plays it again
         if speed != 1.0:
             self.speed = speed
@@ -107,6 +106,7 @@ class Tween(Component, Animation):
         speed: float = 1.0,
         unscaled: bool = False,
         owner: int | None = None,
+        clock: Clock | None = None,
     ) -> Self:
         """Start a tween on an entity, a component, an object or a mapping, and cancel what drove that property.
 
@@ -114,7 +114,7 @@ class Tween(Component, Animation):
         """
         tween = cls(
             name, goal, duration, easing, on_complete,
-            delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner,
+            delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
         )  # fmt: skip
         with world_lock:
             tween._start(scheduler_for(target), target)
@@ -135,47 +135,13 @@ class Tween(Component, Animation):
         for accessor in self._accessors:
             encode_goal(accessor, link.goal, link.easing)
         self._before_change()
-        if self._phase == _COMPLETED and not self._removed and self._is_intact:
+        if self._phase == COMPLETED and not self._removed and self._is_intact:
             self._links = (link,)
             self._delay = 0.0
             self._run(0)
         else:
             self._links += (link,)
         return self
-
-    def cancel(self) -> None:
-        """Stop for good where it is, with every later link, and complete nothing."""
-        self._before_change()
-        self._cancel()
-
-    def pause(self) -> None:
-        """Stop the clock. It keeps its claim on the property."""
-        self._before_change()
-        self._paused = True
-        if self._phase == _RUNNING:
-            self._scheduler.pause(self)
-
-    def resume(self) -> None:
-        """Go on after `pause`."""
-        self._before_change()
-        self._paused = False
-        if self._phase == _RUNNING:
-            self._scheduler.resume(self)
-
-    @property
-    def paused(self) -> bool:
-        """Whether it waits for `resume`."""
-        return self._paused
-
-    @property
-    def done(self) -> bool:
-        """Whether it is over: completed or cancelled."""
-        return self._phase >= _COMPLETED or not self._validate()
-
-    @property
-    def cancelled(self) -> bool:
-        """Whether it was stopped before its end: by hand, by a later claim, or by a deletion."""
-        return self.done and self._phase != _COMPLETED
 
     def _start(self, scheduler: TweenScheduler, target: Any) -> None:
         accessor = accessor_on(target, self._name)
@@ -186,8 +152,7 @@ class Tween(Component, Animation):
 
     def _run(self, link_index: int) -> None:
         self._begin_link(link_index, continues=False)
-        self._phase = _RUNNING
-        self._scheduler.add(self, paused=self._paused)
+        self._scheduler.add(self)
         self._order_by_entity()
 
     def _order_by_entity(self) -> None:
@@ -225,46 +190,33 @@ class Tween(Component, Animation):
         clock.stop_time, clock.stop_cycle = (math.inf, 0.0) if repeat == math.inf else (length, repeat)
 
     def _on_stop(self) -> bool:
-        self._playback.call_easings()
-        self._write()
+        self._call_easings_and_write()
         if not self._moving:
             return False
         callback = None if self._link_index == _DELAY else self._links[self._link_index].on_complete
         has_next_link = self._link_index + 1 < len(self._links)
         if has_next_link:
             if callback is not None:
-                self._scheduler.call_later(self, callback)
+                self._scheduler.stops.call_later(self, callback)
             self._begin_link(self._link_index + 1, continues=True)
         elif callback is None:
             self._finish()
-        else:  # it is not done until its callback runs, so that an earlier callback can still cancel it
-            self._phase = _AWAITING_CALLBACK
-            self._scheduler.pause(self)
-            self._scheduler.call_later(self, partial(self._complete, callback))
+        else:
+            self._await_callback(partial(self._complete, callback))
         return has_next_link
 
     @property
     def _has_completed(self) -> bool:
-        return self._phase == _COMPLETED
-
-    def _finish(self) -> None:
-        self._phase = _COMPLETED
-        self._scheduler.remove(self)
+        return self._phase == COMPLETED
 
     def _complete(self, callback: Callable[[], object]) -> None:
         if self._link_index + 1 < len(self._links):  # an earlier callback of this tick added a link
-            self._phase = _RUNNING
+            self._phase = RUNNING
             self._begin_link(self._link_index + 1, continues=True)
-            if not self._paused:
-                self._scheduler.resume(self)
+            self._update_moving()
         else:
             self._finish()
         callback()
-
-    def _cancel(self) -> None:
-        if self._phase < _COMPLETED:
-            self._phase = _CANCELLED
-        super()._cancel()
 
     def _revert(self, captured: Captured) -> None:
         super()._revert(captured)
@@ -272,25 +224,14 @@ class Tween(Component, Animation):
             self._removed = False
             self._cancel()
 
-    def _on_restored(self) -> None:
-        if self._phase == _AWAITING_CALLBACK:  # the snapshot was taken among the callbacks, before its own
-            self._phase = _RUNNING
-            self._scheduler.resume(self)
-
     def _on_recovered(self) -> None:
-        if self._phase >= _COMPLETED:
-            return self._scheduler.remove(self)
-        if self._phase == _AWAITING_CALLBACK:  # which may or may not be queued, so it is called off and queued anew
-            self._cancellations += 1
-            self._phase = _RUNNING
         self._set_tracks(self._tracks)
-        if self._paused:
-            self._scheduler.pause(self)
+        super()._on_recovered()
 
     def _on_added(self, world: WorldState) -> None:
-        if (self._phase == _UNSTARTED or self._removed) and all(self._owner):
+        if (self._phase == STOPPED or self._removed) and all(self._owner):
             self._before_change(world)
-            self._phase = _CANCELLED  # unless the start succeeds
+            self._phase = CANCELLED  # unless the start succeeds
             self._removed = False
             try:
                 self._start(world.service(TweenScheduler), self._entity)

@@ -1,7 +1,6 @@
 """The tick of tweens, springs and timelines."""
 
 from collections.abc import Callable, Iterable
-from operator import itemgetter
 
 from ..components.animation import Animation
 from ..components.rewindable import by_start_order
@@ -12,16 +11,18 @@ from ..components.world.tweens import TweenScheduler
 def tick_tweens(scheduler: TweenScheduler) -> None:
     """Advance every moving animation, write its values, and queue its callbacks."""
     world = scheduler.world
+    if scheduler.sleepers.entries:
+        scheduler.wake_sleepers(world.dt, world.unscaled_dt)
+    if not (scheduler.moving.rows or scheduler.entityless):
+        return
     _follow_entities(scheduler)
-    _for_each(scheduler.moving.run(world.dt, world.unscaled_dt), _handle_stops)
+    if stopped := scheduler.moving.run(world.dt, world.unscaled_dt):
+        scheduler.stops.handle(stopped)
     _for_each(scheduler.moving.with_callables, lambda animation: animation._playback.call_easings())
     for batch in scheduler.write_batches.values():
         if batch.holders.rows:
             batch.write()
     _for_each(scheduler.unbatched, Animation._write)
-    if scheduler.callbacks:
-        world.deferred += [callback for _, callback in sorted(scheduler.callbacks, key=itemgetter(0))]
-        scheduler.callbacks.clear()
 
 
 def _follow_entities(scheduler: TweenScheduler) -> None:
@@ -38,21 +39,7 @@ def _follow_entities(scheduler: TweenScheduler) -> None:
     scheduler.entityless.clear()
 
 
-def _handle_stops(animation: Animation) -> None:
-    """Handle the stop that the clock has reached, then advance by the time left in this tick, as often as it takes."""
-    clock = animation._clock
-    while clock.at_stop and animation._moving:
-        clock.at_stop = False
-        if animation._on_stop() and animation._moving:
-            animation._playback.advance(clock.leftover)
-
-
 def _for_each(animations: Iterable[Animation], work: Callable[[Animation], None]) -> None:
-    """Do work that runs the game's code, such as a setter or an easing, which may raise or stop any animation."""
+    """Do work that runs the game's code, such as a setter or an easing, which may stop any animation."""
     for animation in sorted(animations, key=by_start_order) if animations else ():
-        try:
-            if animation._moving:
-                work(animation)
-        except Exception as error:
-            animation._cancel()
-            animation._scheduler.world.errors.append(error)
+        animation._attempt(work)

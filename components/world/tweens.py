@@ -1,6 +1,7 @@
-"""The registry of a world's tweens, springs and timelines."""
+"""The registry of a world's tweens, springs, timelines, sequences and shakes."""
 
-from collections.abc import Callable, Hashable, Set
+import struct
+from collections.abc import Hashable, Iterable, Set
 from itertools import filterfalse
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,16 +10,22 @@ import esper
 
 from ...engine.tracks.batches import PlaybackBatch, WriteBatch
 from ...engine.tracks.codecs import ValueCodec
-from ..animation import Animation
+from ..animation import COMPLETED, RUNNING, Animation
 from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
+from ..clock import Clock
 from ..guarded import locked
 from ..rewindable import Captured, by_start_order
 from .animation_copies import copy_rows, current_records, digest_records, restore_rows
 from .change_tracker import components_of, discard_nested
 from .history import History
+from .sleepers import Sleepers
 from .state import Component, Service, WorldState, current_world
+from .stops import StopQueue
+from .waiters import Waiters
+
+_Entry = tuple[dict[Any, Any], Hashable, Hashable]  # a place where an animation is listed, as `table[key][member]`
 
 
 class TweenScheduler(Service):
@@ -28,12 +35,15 @@ class TweenScheduler(Service):
         super().__init__(world)
         self.live: dict[Animation, Any] = {}  # started and not over, whether moving or paused; see `current_records`
         self.moving = PlaybackBatch()
+        self.sleepers = Sleepers()  # moving too, but only waiting
         # In the order of their making. They can play again, so they rewind even while not live.
         self.timelines: WeakKeyDictionary[Any, None] = WeakKeyDictionary()
         self.entityless: dict[Animation, None] = {}  # new, with a target that may become a component before the tick
         self.write_batches: dict[Hashable, WriteBatch] = {}
         self.unbatched: dict[Animation, None] = {}  # moving, with a property that needs a Python call of its own
-        self.callbacks: list[tuple[float, Callable[[], None]]] = []  # of this tick, each with a time to sort by
+        self.by_clock: dict[Clock, dict[Animation, Animation]] = {}
+        self.stops = world.service(StopQueue)
+        self.waiters = world.service(Waiters)
         self.history = world.service(History)
         self._started = 0  # how many animations have started
         self._claims: dict[Hashable, dict[int | None, Animation]] = {}  # by accessor key, then element or None for all
@@ -56,7 +66,12 @@ class TweenScheduler(Service):
         found = [animation for each in objects for animation in self._by_object.get(id(each), ())]
         return found + self.world.changes.watchers_of([target], self.live) if is_entity else found
 
-    def add(self, animation: Animation, *, paused: bool = False) -> None:
+    def on_clock(self, clock: Clock) -> list[Animation]:
+        """The live animations of a Clock in the order of their starts, and then its timelines that stand still."""
+        stopped = [each for each in self.timelines if each._parent_clock is clock and each not in self.live]
+        return sorted(self.by_clock.get(clock, ()), key=by_start_order) + stopped
+
+    def add(self, animation: Animation) -> None:
         """Make an animation live, and cancel those that drove its properties."""
         claimed: list[Accessor] = []
         for accessor in animation._accessors:
@@ -65,9 +80,14 @@ class TweenScheduler(Service):
             claimed += accessor.leaves
         animation._order = self._started = self._started + 1
         animation._claimed = tuple(claimed)
-        self._register(animation, moving=not paused)
+        animation._phase = RUNNING
+        self._register(animation)
+        if animation._may_move:
+            self.resume(animation)
+        if self.stops.started is not None:
+            self.stops.note_start(animation)
 
-    def _register(self, animation: Animation, *, moving: bool) -> None:
+    def _register(self, animation: Animation) -> None:
         self.live[animation] = None
         for accessor in animation._accessors:
             self.history.begin(accessor)
@@ -77,8 +97,8 @@ class TweenScheduler(Service):
             self.world.changes.watch(ref.entity, animation)
         if animation._entity_refs == animation._owner:
             self.entityless[animation] = None
-        if moving:
-            self.resume(animation)
+        if animation._parent_clock:
+            animation._parent_clock._schedulers.add(self)
 
     def remove(self, animation: Animation) -> None:
         if animation not in self.live:
@@ -92,10 +112,13 @@ class TweenScheduler(Service):
         for ref in animation._entity_refs:
             self.world.changes.unwatch(ref.entity, animation)
         self.entityless.pop(animation, None)
+        if self.waiters.by_handle:
+            self.waiters.notify(animation)
 
-    def _index_entries(self, animation: Animation) -> list[tuple[dict[Any, Any], Hashable, Hashable]]:
-        """Each place where an animation is listed, as `table[key][member]`."""
-        entries: list[Any] = []
+    def _index_entries(self, animation: Animation) -> list[_Entry]:
+        entries: list[_Entry] = []
+        if animation._parent_clock:
+            entries.append((self.by_clock, animation._parent_clock, animation))
         if type(animation._target) is not int:  # an entity's are found by watching it
             entries.append((self._by_object, id(animation._target), animation))
         for leaf in animation._claimed:
@@ -109,7 +132,14 @@ class TweenScheduler(Service):
         """Have the tick advance a live animation."""
         if animation._moving:
             return
+        if animation._only_waits:
+            animation._sleep = self.sleepers.plan(animation)
+        self._list_moving(animation)
+
+    def _list_moving(self, animation: Animation) -> None:
         animation._moving = True
+        if animation._sleep:
+            return self.sleepers.add(animation, animation._sleep)
         self.moving.start(animation._playback, animation)
         for accessor, track, batch in animation._writes:
             if batch and accessor.plain_setter:
@@ -121,11 +151,37 @@ class TweenScheduler(Service):
         if not animation._moving:
             return
         animation._moving = False
+        if animation._sleep:
+            return self.sleepers.remove(animation)
         self.moving.stop(animation._playback, animation)
         self.unbatched.pop(animation, None)
         for _, track, batch in animation._writes:
             if batch:
                 batch.discard(track.samplers[0])
+
+    def advance(self, animation: Animation, seconds: float) -> None:
+        """Move one animation on by some of its own seconds, or to its stop."""
+        if animation._sleep:
+            self.pause(animation)
+        animation._playback.advance(seconds)
+        self.resume(animation)
+
+    def wake_sleepers(self, dt: float, unscaled_dt: float) -> None:
+        """Before a tick's kernel: hand it the sleepers that reach their stop in this tick."""
+        sleepers = self.sleepers
+        now = sleepers.after(dt, unscaled_dt)
+        while animation := sleepers.next_due(now):
+            self._wake(animation)
+        sleepers.now = now
+
+    def wake_on_clock(self, clock: Clock) -> None:
+        """Its speed is about to change, and may do so on every tick, so the kernel times the rest of their waits."""
+        for animation in [*self.sleepers.by_clock.get(clock, ())]:
+            self._wake(animation)
+
+    def _wake(self, animation: Animation) -> None:
+        self.pause(animation)
+        self._list_moving(animation)
 
     def batch_for(self, accessor: Accessor, codec: ValueCodec) -> WriteBatch | None:
         """The batch that can write a property, unless doing so might run the game's code."""
@@ -135,17 +191,6 @@ class TweenScheduler(Service):
         key = (setter, codec.width, codec.decode)
         return self.write_batches.get(key) or self.write_batches.setdefault(key, WriteBatch(setter, codec))
 
-    def call_later(self, animation: Animation, callback: Callable[[], object]) -> None:
-        """Queue a callback for the tick's end, in time order. It is dropped if the animation is cancelled first."""
-        clock = animation._clock
-        cancellations = animation._cancellations
-
-        def call() -> None:
-            if animation._validate() and cancellations == animation._cancellations:
-                callback()
-
-        self.callbacks.append((-round(clock.leftover / (clock.speed or 1.0), 6), call))
-
     def entities_changed(self, entities: Set[int]) -> None:
         for animation in self.world.changes.watchers_of(entities, self.live):
             animation._validate()
@@ -153,11 +198,10 @@ class TweenScheduler(Service):
     def capture(self) -> Any:
         records = current_records(self.live)
         stopped = {each: _numbers_only(*each._capture()) for each in self.timelines if each not in self.live}
-        return self._started, dict(self.live), copy_rows(records), WeakKeyDictionary(stopped)
+        return self._started, self.sleepers.now, dict(self.live), copy_rows(records), WeakKeyDictionary(stopped)
 
     def restore(self, captured: Any) -> None:
-        self._started, live, rows, stopped = captured or (0, {}, b"", {})
-        self.callbacks.clear()
+        self._started, now, live, rows, stopped = captured or (0, [0, 0], {}, b"", {})
         for animation in [*filterfalse(live.__contains__, [*self.live, *self.timelines])]:
             self.remove(animation) if animation in stopped else animation._on_undone()
         # One whose attributes are all unchanged is listed rightly as it is.
@@ -170,10 +214,12 @@ class TweenScheduler(Service):
             animation._before_change()
             vars(animation).update(live[animation].attributes)
         restore_rows(live.values(), rows)
+        self.sleepers.now = now
         for animation in changed:
-            animation._playback.set_tracks(animation._tracks)
-            moving, animation._moving = animation._moving, False
-            self._register(animation, moving=moving)
+            animation._link_rows()
+            self._register(animation)
+            if animation._moving:
+                self._list_moving(animation)
         for animation in (*changed, *self._doomed()):
             animation._validate()
         for animation in [*self.live]:
@@ -187,16 +233,32 @@ class TweenScheduler(Service):
         """List every live animation afresh."""
         for animation in (*self.moving.owners, *self.live):
             animation._moving = False
-        for table in (self.moving, self.unbatched, self._claims, self._by_object, *self.write_batches.values()):
+            if animation._sleep:
+                self.sleepers.remove(animation)
+        tables = self.moving, self.sleepers, self.unbatched, self.by_clock, self._claims, self._by_object
+        for table in (*tables, *self.write_batches.values()):
             table.clear()
         for animation in [*self.live]:
-            self._register(animation, moving=True)
-            animation._on_recovered()
+            self._register(animation)
+        for animation in [*self.live]:
+            animation._on_recovered() if RUNNING <= animation._phase < COMPLETED else self.remove(animation)
 
     def digest(self) -> bytes:
         current_records(self.live)
         counted = sorted(filterfalse(set(self._doomed()).__contains__, self.live), key=by_start_order)
-        return digest_records([*filter(None, map(self.live.get, counted))])
+        digest = digest_records([*filter(None, map(self.live.get, counted))])
+        return digest + self._digest_of_times(counted) if self.by_clock or self.sleepers.entries else digest
+
+    def _digest_of_times(self, animations: Iterable[Animation]) -> bytes:
+        """What changes outside their attributes and rows: their Clocks, and how long they have slept."""
+        numbers: dict[Clock, int] = {}
+        parts = []
+        for place, animation in enumerate(animations):
+            if clock := animation._parent_clock:
+                parts.append(struct.pack("<qqd?", place, numbers.setdefault(clock, len(numbers)), *clock._capture()))
+            if animation._sleep:
+                parts.append(b"%d %d," % (place, self.sleepers.slept(animation)))
+        return b"".join(parts)
 
 
 def _numbers_only(attributes: dict[str, Any], rows: list[bytes]) -> Captured:

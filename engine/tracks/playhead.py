@@ -10,12 +10,12 @@ from ..native.compiler import inline, kernel, routine
 from ..native.pool import Pool
 from ..native.state import State, state
 from ..native.structs import Ref, Span, Struct, struct
-from .sampler import ROUNDED, Finite, Rate, TrackSampler, Unbounded, Vec4, evaluate, with_cycles_added
+from .sampler import ROUNDED, Finite, Rate, TrackSampler, Unbounded, Vec4, evaluate, point_on_path, with_cycles_added
 from .sink import write_sink
 
 WRAPS = ("clamp", "wrap", "mirror", "append")
 CLAMP, WRAP, MIRROR, APPEND = range(4)
-_LONGEST_STEP = 1e18  # keeps the count of cycles finite
+LONGEST_STEP = 1e18  # keeps the count of cycles finite
 
 
 @state
@@ -42,8 +42,16 @@ class TrackClock(State):
 
 
 @struct
+class SharedSpeed(Struct):
+    """Multiplies the speed of several playheads."""
+
+    speed: float
+
+
+@struct
 class TrackPlayhead(Struct):
     clock: TrackClock
+    shared: SharedSpeed | None
     samplers: TrackSampler | None  # the first of a linked list
 
 
@@ -84,7 +92,7 @@ def seek(clock: TrackClock, time: float) -> None:
 def _advance(clock: TrackClock, step: float) -> None:
     to_stop = (clock.stop_cycle - clock.cycle) * (clock.end - clock.start) + (clock.stop_time - clock.time)
     to_stop *= clock.direction
-    step = step if step < _LONGEST_STEP else _LONGEST_STEP
+    step = step if step < LONGEST_STEP else LONGEST_STEP
     clock.at_stop = step >= to_stop - TOLERANCE
     if clock.at_stop:
         clock.time = clock.stop_time
@@ -112,8 +120,11 @@ def _evaluate_samplers(playhead: TrackPlayhead) -> None:
         if output.active and evaluate(sampler, time, clock.loop_length):
             if clock.wrap == APPEND and clock.cycle != 0.0:
                 output.value = with_cycles_added(sampler, clock.cycle)
+            if sampler.follows_path:
+                output.value = point_on_path(sampler, output.value.x)
             if sampler.blend == ROUNDED:
-                output.value = Vec4(np.rint(output.value.x), 0.0, 0.0, 0.0)
+                x, y, z, w = output.value
+                output.value = Vec4(np.rint(x), np.rint(y), np.rint(z), np.rint(w))
             output.dirty = True
             write_sink(sampler.sink, output.value)
         sampler = sampler.next
@@ -126,7 +137,11 @@ def play_all(table: PlayheadTable, dt: float, unscaled_dt: float) -> int:
     for index in range(len(table.rows)):
         playhead = table.rows[index]
         clock = playhead.clock
-        _advance(clock, (unscaled_dt if clock.unscaled else dt) * clock.speed)
+        speed = clock.speed
+        shared = playhead.shared
+        if shared:
+            speed *= shared.speed
+        _advance(clock, (unscaled_dt if clock.unscaled else dt) * speed)
         _evaluate_samplers(playhead)
         if clock.at_stop:
             table.reported[count] = index

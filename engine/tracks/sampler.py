@@ -59,6 +59,7 @@ class SamplerState(State):
 class TrackSampler(Struct):
     state: SamplerState
     has_springs: bool
+    follows_path: bool  # its segment runs from 0 to 1, and its keys are the points of a path, by how far along they lie
     blend: int  # LERP, ROUNDED, SLERP or STEPPED
     next: "TrackSampler | None"  # on the same playhead
     sink: Sink
@@ -155,21 +156,27 @@ def _load_segment(sampler: TrackSampler, index: int, loop_length: float) -> None
 
 
 @routine
-def _find_segment(sampler: TrackSampler, time: float, loop_length: float) -> None:
-    segment = sampler.state
+def _keys_up_to(sampler: TrackSampler, time: float) -> int:
+    """How many keys lie at or before a time."""
     low, high = 0, len(sampler.keys)
     while low < high:
         middle = (low + high) >> 1
-        if sampler.keys[middle].time <= time + TOLERANCE:
+        if sampler.keys[middle].time <= time:
             low = middle + 1
         else:
             high = middle
-    index = low
+    return low
+
+
+@routine
+def _find_segment(sampler: TrackSampler, time: float, loop_length: float) -> None:
+    segment = sampler.state
+    index = wanted = _keys_up_to(sampler, time + TOLERANCE)
     if sampler.has_springs:  # a spring passes its value and velocity to the next segment, so none can be skipped
         index = segment.key_index + 1 if segment.valid_from <= time + TOLERANCE else 0
     while True:
         _load_segment(sampler, index, loop_length)
-        if index >= low or segment.valid_until == math.inf:
+        if index >= wanted or segment.valid_until == math.inf:
             return
         index += 1
 
@@ -202,6 +209,16 @@ def evaluate(sampler: TrackSampler, time: float, loop_length: float) -> bool:
         else:
             segment.value = weighted_sum(segment.origin, 1.0, difference(segment.goal, segment.origin), eased)
     return True
+
+
+@routine
+def point_on_path(sampler: TrackSampler, fraction: float) -> Vec4:
+    """The point at a fraction of the path's length. Beyond either end, the path goes straight on."""
+    keys = sampler.keys
+    index = min(max(_keys_up_to(sampler, fraction), 1), len(keys) - 1)
+    before, after = keys[index - 1], keys[index]
+    t = (fraction - before.time) / (after.time - before.time)
+    return weighted_sum(before.value, 1.0 - t, after.value, t)
 
 
 @routine

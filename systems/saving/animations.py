@@ -7,14 +7,15 @@ same properties again, the state goes into that, which thereby keeps its callbac
 import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import attrgetter
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import esper
 import msgspec
 from msgspec.structs import replace
 
-from ...components.animation import Animation
+from ...components.animation import CANCELLED, COMPLETED, STOPPED, Animation
 from ...components.animator import Animator
 from ...components.binding.accessors import Accessor
 from ...components.binding.binding import accessor_on
@@ -31,6 +32,7 @@ from ...engine.errors import AssetError, GambolError
 from ...engine.tracks.easing import Spring
 from ...engine.tracks.playback import TrackInstance
 from ...engine.tracks.track import LATEST
+from .clocks import ClockLoader, ClockSaver
 from .properties import Address, address_of, property_ids
 from .references import Entity, Index, Loader, Saved, SavedObject, SavedTarget, Saver
 from .rows import check_playback, load_rows, require, save_rows
@@ -61,6 +63,8 @@ class _SavedAnimation(Saved, tag_field="kind", kw_only=True):
     characters: list[Entity] = []  # that a timeline plays clips on  # noqa: RUF012 (msgspec copies it)
     entities: list[Entity]  # the death of any of these cancels it
     owner: Entity | None = None
+    clock: Index | None = None  # among the world's
+    paused: bool = False
     values: list[Any]  # of the game's properties that it drives
     rows: list[Any]
 
@@ -95,12 +99,11 @@ class _SavedLink(Saved):
 
 class SavedTween(_SavedAnimation, tag="tween", kw_only=True):
     handle = Tween
-    state = ("delay", "link_index", "paused")
+    state = ("delay", "link_index")
     links: Annotated[list[_SavedLink], msgspec.Meta(min_length=1)]
     component_of: Entity | None = None
     delay: Seconds
     link_index: Annotated[int, msgspec.Meta(ge=-1)]
-    paused: bool
 
     @staticmethod
     def definition_of(animation: Tween) -> dict[str, Any]:
@@ -158,7 +161,7 @@ class SavedSpring(_SavedAnimation, tag="spring", kw_only=True):
         return {"goal": save_value(animation._goal), "spring": save_easing(spring), "numbers": [*map(float, numbers)]}
 
     def make(self, target: Any, accessors: Sequence[Accessor], loader: Loader) -> SpringMotion:
-        motion = SpringMotion(unscaled=False, owner=None)
+        motion = SpringMotion(unscaled=False, owner=None, clock=None)
         motion._name = self.paths[0]
         motion._goal = load_value(self.goal)
         motion._request = (*self.numbers, Spring(*self.spring))
@@ -178,6 +181,7 @@ class SavedTimeline(_SavedAnimation, tag="timeline", kw_only=True):
     events: list[tuple[Seconds, str, list[Any]]]
     cues: list[Annotated[list[Cue], msgspec.Meta(min_length=1)]]  # for each character
     playing: bool = False
+    ended: Literal["completed", "cancelled"] | None = None
     next_event: Index
     loop: bool
     smooth_loop: bool
@@ -217,7 +221,7 @@ class SavedTimeline(_SavedAnimation, tag="timeline", kw_only=True):
         for time, name, args in self.events:
             given = [None if arg == UNSAVABLE else load_value(arg) for arg in args]
             frames.append(Keyframe(time, events={name: given}))
-        timeline = Timeline(target, frames, unscaled=False, owner=None)
+        timeline = Timeline(target, frames, unscaled=False, owner=None, clock=None)
         for character, cues in zip(self.characters, self.cues, strict=True):
             instance = loader.component(character, Animator)._instance
             for cue in cues:
@@ -231,6 +235,7 @@ class SavedTimeline(_SavedAnimation, tag="timeline", kw_only=True):
     def start(self, animation: Timeline, loader: Loader) -> None:
         require(self.next_event <= len(self.events), "its next_event")
         animation._is_undone = False
+        animation._phase = {None: STOPPED, "completed": COMPLETED, "cancelled": CANCELLED}[self.ended]
         if self.playing:
             animation._scheduler.add(animation)
 
@@ -255,9 +260,9 @@ def _in_order_of_making(scheduler: TweenScheduler) -> list[Any]:
     return sorted(scheduler.timelines, key=lambda each: each._is_undone and each not in scheduler.live)
 
 
-def save_animations(saver: Saver) -> list[SavedAnimation]:
+def save_animations(saver: Saver, clocks: ClockSaver) -> list[SavedAnimation]:
     scheduler = saver.world.service(TweenScheduler)
-    saved = {each: _save(each, saver, is_live=each in scheduler.live) for each in _resumable(scheduler)}
+    saved = {each: _save(each, saver, clocks, is_live=each in scheduler.live) for each in _resumable(scheduler)}
     twins: Counter[str] = Counter()
     for timeline in _in_order_of_making(scheduler):
         if isinstance(entry := saved.get(timeline), SavedTimeline):
@@ -267,7 +272,7 @@ def save_animations(saver: Saver) -> list[SavedAnimation]:
     return [each for each in saved.values() if each]
 
 
-def _save(animation: Any, saver: Saver, *, is_live: bool) -> SavedAnimation | None:
+def _save(animation: Any, saver: Saver, clocks: ClockSaver, *, is_live: bool) -> SavedAnimation | None:
     form = _format_of(animation)
     paths = form.paths_of(animation)
     kind = form.__struct_config__.tag
@@ -283,6 +288,8 @@ def _save(animation: Any, saver: Saver, *, is_live: bool) -> SavedAnimation | No
         return None
     definition = form.definition_of(animation)
     parts = form.functions_of(animation) + ["values"] * has_unsavable(as_json(definition))
+    clock = animation._parent_clock and clocks.number_of(animation._parent_clock)
+    parts += ["clock"] * (clock is not None and clocks.saved[clock].place is None)
     saver.unsaved += [f"the {part} of {label}" for part in dict.fromkeys(parts)]
     leaves = [leaf for accessor in animation._accessors for leaf in accessor.leaves]
     saved = form(
@@ -291,6 +298,8 @@ def _save(animation: Any, saver: Saver, *, is_live: bool) -> SavedAnimation | No
         characters=address.characters,
         entities=[ref.entity for ref in animation._entity_refs[len(animation._owner) :]],
         owner=next((ref.entity for ref in animation._owner), None),
+        clock=clock,
+        paused=animation._paused,
         values=[*map(save_driven, leaves)] if is_live and address.target is not None else [],
         rows=save_rows(animation._rows()),
         **definition,
@@ -300,10 +309,11 @@ def _save(animation: Any, saver: Saver, *, is_live: bool) -> SavedAnimation | No
         saved.component_of = saver.entity_of(animation)
     if isinstance(saved, SavedTimeline):
         saved.playing = is_live
+        saved.ended = "cancelled" if animation.cancelled else "completed" if animation.done else None
     return saved
 
 
-def load_animations(saved: Sequence[SavedAnimation], loader: Loader) -> list[Any]:
+def load_animations(saved: Sequence[SavedAnimation], loader: Loader, clocks: ClockLoader) -> list[Any]:
     """Returns their handles. Any other animation of the saved entities is cancelled."""
     scheduler = loader.world.service(TweenScheduler)
     saver = Saver(loader.world, loader.runtime)
@@ -319,9 +329,10 @@ def load_animations(saved: Sequence[SavedAnimation], loader: Loader) -> list[Any
     taken: set[Animation] = set()
     # Tween components go first, since another animation may have one for its target.
     handles = {}
+    _offer_clocks(saved, present, loader, clocks)
     for index, each in sorted(enumerate(saved), key=lambda pair: getattr(pair[1], "component_of", None) is None):
         try:
-            handles[index] = _resume(each, present, taken, loader)
+            handles[index] = _resume(each, present, taken, loader, clocks)
         except UnsavableError:
             pass  # the save warned of it
         except (GambolError, msgspec.ValidationError) as error:
@@ -336,14 +347,34 @@ def _is_covered(address: Address, loader: Loader) -> bool:
     return all(getattr(member, "entity", member) in loader.entities or member == SavedObject() for member in members)
 
 
-def _resume(saved: Any, present: dict[Any, deque[Animation]], taken: set[Animation], loader: Loader) -> Animation:
-    scheduler = loader.world.service(TweenScheduler)
+def _locate(
+    saved: Any, present: dict[Any, deque[Animation]], loader: Loader
+) -> tuple[Any, list[Accessor], deque[Animation]]:
+    """Its target and its properties, and the game's own animations of its kind on these."""
     require(isinstance(saved, SavedTimeline) or (len(saved.paths) == 1 and not saved.characters), "its list of paths")
     require(saved.target is not None or len(saved.characters) > 0, "its target")
     characters = [*map(loader.entity, saved.characters)]
     target = characters[0] if saved.target is None else loader.target(saved.target)
     accessors = [] if saved.target is None else [accessor_on(target, path) for path in saved.paths]
-    candidates = present.get((type(saved), property_ids(accessors), *characters), deque())
+    return target, accessors, present.get((type(saved), property_ids(accessors), *characters), deque())
+
+
+def _offer_clocks(
+    saved: Sequence[SavedAnimation], present: dict[Any, deque[Animation]], loader: Loader, clocks: ClockLoader
+) -> None:
+    """One animation that the game has made again on its Clock is enough to bring all that were on that Clock to it."""
+    taken: set[Animation] = set()
+    for each in saved:
+        with suppress(GambolError):  # it is reported in its turn, unless it only waits for a Tween component
+            if each.clock is not None and (namesake := _take_namesake(each, _locate(each, present, loader)[2], taken)):
+                clocks.offer(each.clock, namesake._parent_clock)
+
+
+def _resume(
+    saved: Any, present: dict[Any, deque[Animation]], taken: set[Animation], loader: Loader, clocks: ClockLoader
+) -> Animation:
+    scheduler = loader.world.service(TweenScheduler)
+    target, accessors, candidates = _locate(saved, present, loader)
     animation = _take_namesake(saved, candidates, taken) or saved.make(target, accessors, loader)
     if animation._scheduler is None:
         animation._bind(scheduler, target, accessors)
@@ -353,6 +384,8 @@ def _resume(saved: Any, present: dict[Any, deque[Animation]], taken: set[Animati
     animation._before_change()
     animation._owner = () if saved.owner is None else (EntityRef(loader.entity(saved.owner)),)
     animation._entity_refs = (*animation._owner, *(EntityRef(loader.entity(each)) for each in saved.entities))
+    animation._paused = saved.paused
+    animation._put_on(clocks.clock(saved.clock))
     for name in saved.state:
         setattr(animation, f"_{name}", getattr(saved, name))
     saved.start(animation, loader)

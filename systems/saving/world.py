@@ -20,6 +20,7 @@ from ...engine.rewind import rewrite_palettes
 from ..events import EventQueue
 from ..snapshots import Snapshot
 from .animations import SavedAnimation, load_animations, save_animations
+from .clocks import ClockLoader, ClockSaver, SavedClock
 from .curves import SavedCurve, SavedPlayer, place_players, resume_players, save_players
 from .entities import SavedEntity, load_entities, load_values, resume_one_shots, save_entity
 from .references import Entity, Loader, Saved, Saver
@@ -40,6 +41,7 @@ class _SavedWorld(Saved):
     animations: list[SavedAnimation]
     curves: list[SavedCurve]
     curve_players: list[SavedPlayer]
+    clocks: list[SavedClock] = []  # noqa: RUF012 (msgspec copies it)
 
 
 def save_world(world: WorldState, runtime: object) -> tuple[dict[str, Any], str]:
@@ -47,6 +49,7 @@ def save_world(world: WorldState, runtime: object) -> tuple[dict[str, Any], str]
     saver = Saver(world, runtime)
     entities = [save_entity(entity, saver) for entity in saver.entities]
     curves, players = save_players(saver)
+    clocks = ClockSaver(saver)
     saved = _SavedWorld(
         version=VERSION,
         time=min(world.time, sys.float_info.max),
@@ -54,9 +57,10 @@ def save_world(world: WorldState, runtime: object) -> tuple[dict[str, Any], str]
         time_scale=world.time_scale,
         entities=[each for each in entities if each != SavedEntity(entity=each.entity)],
         other_entities=[each.entity for each in entities if each == SavedEntity(entity=each.entity)],
-        animations=save_animations(saver),
+        animations=save_animations(saver, clocks),
         curves=curves,
         curve_players=players,
+        clocks=clocks.saved,
     )
     unsaved = [*dict.fromkeys(saver.unsaved)]
     more = f"; and {len(unsaved) - _UNSAVED_NAMED} more" if len(unsaved) > _UNSAVED_NAMED else ""
@@ -92,7 +96,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     others = loader.cover([each.entity for each in saved.entities], saved.other_entities)
     load_entities([*saved.entities, *(SavedEntity(entity=each) for each in others)], loader)
     players = place_players(saved.curves, saved.curve_players, loader)
-    handles = load_animations(saved.animations, loader)
+    handles = load_animations(saved.animations, loader, ClockLoader(saved.clocks, loader))
     resume_players(players, loader)
     load_values(saved.entities, loader)
     rewrite_palettes(world.service(CharacterRegistry).tick)

@@ -37,6 +37,7 @@ def live_examples():
     found = [transform, animator, renderer, *others, *ik.constraints, attachment, runtime, values, curve, keyframe]
     found += [timeline, binding, gambol.Mixer(binding), playing(curve, target=target), gambol.Group(hero, target)]
     found += [gambol.Tween.to(target, "d", 1.0, 9), gambol.spring(target, "e", 1.0, period=9), gambol.Spring()]
+    found += [clock := gambol.Clock(), gambol.Tween.to(box(x=0.0), "x", 1.0, 9, clock=clock)]
     found += [animator.play_once("Wave", mask=["Chest"])]
     esper.process(0.1)
     found += [runtime.events[0], runtime.state_changes[0], runtime.instances(model), runtime.reload()]
