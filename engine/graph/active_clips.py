@@ -7,7 +7,7 @@ from .definitions import NONE
 from .gait_sync import retime
 from .nodes import blend_space, clip, cutscene, slot  # noqa: F401 (importing a kind of node registers it)
 from .state import StatePlayback
-from .walk import VISITORS, ActiveClip, Walk, push_node
+from .walk import VISITORS, ActiveClip, Walk
 
 _visit = dispatcher(VISITORS)
 
@@ -17,14 +17,16 @@ def walk_state(animator: AnimatorData, playback: StatePlayback, walk: Walk) -> S
     """The rows last until the next walk."""
     walk.playback = playback
     walk.clip_count = 0
-    root = state_of(animator, playback).node
-    if root != NONE:
-        push_node(walk, root, 1.0)
-    while walk.depth:
+    index = state_of(animator, playback).node
+    weight = 1.0
+    while index != NONE:
+        node = animator.graph.nodes[index]
+        _visit(node.kind, node.definition, animator, walk, weight)
+        if not walk.depth:
+            break
         walk.depth -= 1
-        visit = walk.stack[walk.depth]
-        node = animator.graph.nodes[visit.node]
-        _visit(node.kind, node.definition, animator, walk, visit.weight)
+        index = walk.stack[walk.depth].node
+        weight = walk.stack[walk.depth].weight
     return walk.clips.part(0, walk.clip_count)
 
 

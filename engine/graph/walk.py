@@ -71,7 +71,9 @@ def add_active_clip(walk: Walk, clip: GraphClip, weight: float) -> None:
     active.clip = clip
     active.weight = weight
     active.duration = clip.baked.duration or playback.duration  # a single pose lasts as long as its blend
-    stretch = active.duration / playback.duration if playback.duration > 0.0 else 0.0
+    stretch = 1.0 if playback.duration > 0.0 else 0.0
+    if active.duration != playback.duration and playback.duration > 0.0:  # most clips need not wait for a division
+        stretch = active.duration / playback.duration
     active.previous_time = walk.previous_time * stretch
     active.time = walk.time * stretch
     active.rate = playback.rate * stretch

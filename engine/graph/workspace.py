@@ -15,7 +15,7 @@ from ..pose.layout import BLOCK, ModelPose
 from ..pose.tasks import Task, TaskList
 from .walk import MAX_ACTIVE_CLIPS, ActiveClip, Visit, Walk
 
-_SPARE_BUFFERS = 4  # that hold other poses while a state is sampled
+_SPARE_BUFFERS = 5  # that hold other poses while a state is sampled, and a mean's scratch
 _MAX_TASKS = MAX_LAYERS * 8 * MAX_ACTIVE_CLIPS  # two states a layer, and a few tasks a clip
 
 

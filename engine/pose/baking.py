@@ -93,12 +93,12 @@ def bake(skeleton: RuntimeSkeleton, channels: Sequence[Channel]) -> BakedClip:
     for group in framed:
         still_pose[moving_floats(group, skeleton.model)] = np.nan
     layout = frame_layout(skeleton, still_pose)
-    still = aligned_copy(still_pose[layout.floats])
+    still = aligned_copy(still_pose[layout.still_floats])
 
     baked = BakedClip(frame_size=layout.size)
     track_bytes = sum(_BYTES_PER_TRACK + channel.times.nbytes + channel.values.nbytes for channel in keyed)
     skeleton.model._prepared(Budget).claim(still.nbytes + times.nbytes * (1 + layout.size) + track_bytes, baked)
-    if len(still) < len(rest):
+    if not layout.drives_all:
         baked.rest = rest
     baked.still = Span(still)
     baked.times = Span(times)

@@ -14,7 +14,7 @@ from ..data.model import Model
 from ..native.structs import Span, dtype_of
 from ..native.vectors import WIDTH
 from .layout import BLOCK, ROTATION, SCALE, TRANSLATION
-from .sampling import Stream
+from .sampling import ALL_MOVE, Stream
 from .skeleton import RuntimeSkeleton, skeleton_of
 
 _LOOK_BACK = 256  # floats from the end of a frame, within which a stream looks for gaps to fill
@@ -27,7 +27,8 @@ class FrameLayout(NamedTuple):
     vectors: Span[Stream]
     rotations: Span[Stream]
     scalars: Span[Stream]
-    floats: NDArray[np.intp]  # of a pose: those of each stream in turn
+    still_floats: NDArray[np.intp]  # of a pose: those of each stream that has still lanes, in turn
+    drives_all: bool  # the streams cover the whole pose
 
 
 def frame_layout(skeleton: RuntimeSkeleton, pose: Floats) -> FrameLayout:
@@ -41,13 +42,18 @@ def frame_layout(skeleton: RuntimeSkeleton, pose: Floats) -> FrameLayout:
         streams[offset].append(each)
     starts, size = _interleave(streams)
 
-    table = np.array(sorted(starts.items()), dtype_of(Stream))
+    widths = stream_widths[driven]
+    has_still = np.array([len(floats) for floats in streams.values()]) < widths
+    still_widths = widths * has_still
+    table = np.zeros(len(driven), dtype_of(Stream))
+    table["offset"] = driven
+    table["start"] = [starts[offset] for offset in streams]
+    table["still"] = np.where(has_still, np.cumsum(still_widths) - still_widths, ALL_MOVE)
     columns = np.full(len(pose), -1, np.intp)
     columns[moving] = table["start"][np.searchsorted(driven, offsets)] + moving - offsets
-    tables = [table[stream_widths[driven] == width] for width in _WIDTHS]
-    floats = [np.add.outer(each["offset"], np.arange(width)) for each, width in zip(tables, _WIDTHS, strict=True)]
-    vectors, rotations, scalars = map(Span, tables)
-    return FrameLayout(size, columns, vectors, rotations, scalars, np.concatenate(floats, axis=None))
+    vectors, rotations, scalars = (Span(table[widths == width]) for width in _WIDTHS)
+    still_floats = np.flatnonzero(np.isin(stream_offsets, driven[has_still], kind="table"))
+    return FrameLayout(size, columns, vectors, rotations, scalars, still_floats, widths.sum() == len(pose))
 
 
 def _streams(model: Model) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -1,10 +1,10 @@
 """From a pose to model-space matrices, which are column-major float32."""
 
-from ..math.geometry import compose
+from ..math.geometry import Vec3, compose
 from ..native.compiler import inline, routine
 from ..native.memory import prefetch
 from ..native.structs import Float32, Span
-from ..native.vectors import WIDTH, load, load4, shuffle, store
+from ..native.vectors import WIDTH, load, load4, shuffle, splat, store
 from .blending import copy
 from .layout import (
     BLOCK,
@@ -21,39 +21,58 @@ from .layout import (
 )
 
 Matrices = Span[Float32]
-_AFFINE_BLOCK = 12 * WIDTH
+_HALF = WIDTH // 2  # the lanes of half a vector, and the floats of a column
+_AFFINE = 12  # floats
 _twice = shuffle([0, 1, 2, 3] * 2)
 _row0, _row1, _row2, _row3 = (shuffle([row] * 4 + [row + 4] * 4) for row in range(4))
+_low_halves = shuffle([0, 1, 2, 3, 8, 9, 10, 11])
+_high_halves = shuffle([4, 5, 6, 7, 12, 13, 14, 15])
+_next_lane = shuffle([1, 2, 3, 0, 5, 6, 7, 4])
+
+
+@inline
+def _store_column_pair(affines: Span[Float32], at: int, left: Vec3, right: Vec3) -> None:
+    """Two columns of a block's joints, side by side: for its first four joints, and then for the others."""
+    low = Vec3(_low_halves(left.x, right.x), _low_halves(left.y, right.y), _low_halves(left.z, right.z))
+    high = Vec3(_high_halves(left.x, right.x), _high_halves(left.y, right.y), _high_halves(left.z, right.z))
+    store_vectors(affines, at, low)
+    store_vectors(affines, at + _HALF * _AFFINE, high)
+
+
+@inline
+def _next_joint(pair: Vec3) -> Vec3:
+    return Vec3(_next_lane(pair.x), _next_lane(pair.y), _next_lane(pair.z))
 
 
 @routine
 def local_to_model(skeleton: SkeletonData, local: Pose, affines: Span[Float32], out: Matrices) -> None:
-    """Fill `out` from a parent-relative pose, using `affines` as scratch."""
+    """Fill `out` from a parent-relative pose, two columns at a time, using `affines` as scratch."""
     for block in range(skeleton.blocks):
         at = block * BLOCK
-        position, scale = load_vectors(local, at + TRANSLATION), load_vectors(local, at + SCALE)
-        affine = compose(position, load_rotations(local, at + ROTATION), scale)
-        at = block * _AFFINE_BLOCK
-        store_vectors(affines, at, affine.x)
-        store_vectors(affines, at + 3 * WIDTH, affine.y)
-        store_vectors(affines, at + 6 * WIDTH, affine.z)
-        store_vectors(affines, at + 9 * WIDTH, affine.origin)
+        position = load_vectors(local, at + TRANSLATION)
+        affine = compose(position, load_rotations(local, at + ROTATION), load_vectors(local, at + SCALE))
+        _store_column_pair(affines, block * WIDTH * _AFFINE, affine.x, affine.y)
+        _store_column_pair(affines, block * WIDTH * _AFFINE + 3 * WIDTH, affine.z, affine.origin)
 
     identity_matrix = skeleton.identity_matrix
     parents = skeleton.parents
-    at = 0
-    for block in range(skeleton.blocks):
-        first = block * WIDTH
-        for lane, parent in enumerate(parents.part(first, min(WIDTH, len(parents) - first))):
-            above = identity_matrix if parent < 0 else out.part(parent * MATRIX, MATRIX)
-            x, y, z, origin = load4(above, 0), load4(above, 4), load4(above, 8), load4(above, 12)
-            own = affines.part(block * _AFFINE_BLOCK + lane, _AFFINE_BLOCK - WIDTH + 1)
+    for first in range(0, len(parents), _HALF):
+        # The first lane of each half belongs to the joint at hand.
+        left = load_vectors(affines, first * _AFFINE)
+        right = load_vectors(affines, first * _AFFINE + 3 * WIDTH)
+        for lane in range(_HALF):
+            joint = first + lane
+            if joint == len(parents):
+                break
+            above = identity_matrix if parents[joint] < 0 else matrix_at(out, parents[joint])
+            x, y, z = _twice(load4(above, 0)), _twice(load4(above, 4)), _twice(load4(above, 8))
+            origin = _high_halves(splat(0.0), load(above, WIDTH))
+            at = joint * MATRIX
             prefetch(out, at + len(out))  # in a pool, the next character's
-            store(out, at, x * own[0] + y * own[WIDTH] + z * own[2 * WIDTH])
-            store(out, at + 4, x * own[3 * WIDTH] + y * own[4 * WIDTH] + z * own[5 * WIDTH])
-            store(out, at + 8, x * own[6 * WIDTH] + y * own[7 * WIDTH] + z * own[8 * WIDTH])
-            store(out, at + 12, origin + x * own[9 * WIDTH] + y * own[10 * WIDTH] + z * own[11 * WIDTH])
-            at += MATRIX
+            store(out, at, x * _row0(left.x) + y * _row0(left.y) + z * _row0(left.z))
+            store(out, at + WIDTH, origin + x * _row0(right.x) + y * _row0(right.y) + z * _row0(right.z))
+            left = _next_joint(left)
+            right = _next_joint(right)
 
 
 @inline

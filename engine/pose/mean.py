@@ -1,10 +1,21 @@
 """The weighted mean of three poses or more. Unlike blending them in turn, it favours none."""
 
-from ..math.geometry import Quat, quat_dot, quat_scaled, quat_sum
+from ..math.geometry import Quat, add, quat_dot, quat_scaled, quat_sum, scaled, subtract
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Span
 from ..native.vectors import WIDTH, copysign, load, sqrt, store
-from .layout import BLOCK, ROTATION, SkeletonData, load_rotations, store_rotations
+from .layout import (
+    BLOCK,
+    ROTATION,
+    SCALE,
+    TRANSLATION,
+    Pose,
+    SkeletonData,
+    load_rotations,
+    load_vectors,
+    store_rotations,
+    store_vectors,
+)
 
 
 @inline
@@ -12,14 +23,28 @@ def _unit(q: Quat) -> Quat:
     return quat_scaled(q, 1.0 / sqrt(quat_dot(q, q) + 1e-30))
 
 
-@routine
-def _mean_rotations(poses: Span[Float32], size: int, weights: Span[float], at: int) -> None:
-    """Start from the normalised sum, and step by the mean of the arcs to the inputs. About one axis, that is exact."""
-    mean = quat_scaled(load_rotations(poses, at), weights[0])
+@inline
+def _mean_vectors(poses: Span[Float32], size: int, weights: Span[float], at: int) -> None:
+    """As offsets from the first, which keeps equal values exact."""
+    first = total = load_vectors(poses, at)
+    for index in range(1, len(weights)):
+        total = add(total, scaled(subtract(load_vectors(poses, index * size + at), first), weights[index]))
+    store_vectors(poses, at, total)
+
+
+@inline
+def _normalised_sum(poses: Span[Float32], size: int, weights: Span[float], at: int) -> Quat:
+    total = quat_scaled(load_rotations(poses, at), weights[0])
     for index in range(1, len(weights)):
         q = load_rotations(poses, index * size + at)
-        mean = quat_sum(mean, 1.0, q, copysign(weights[index], quat_dot(mean, q)))
-    mean = stepped = _unit(mean)
+        total = quat_sum(total, 1.0, q, copysign(weights[index], quat_dot(total, q)))
+    return _unit(total)
+
+
+@inline
+def _refined(mean: Quat, poses: Span[Float32], size: int, weights: Span[float], at: int) -> Quat:
+    """Step by the mean of the arcs to the inputs. About one axis, that is exact."""
+    stepped = mean
     for index, weight in enumerate(weights):
         q = load_rotations(poses, index * size + at)
         cosine = quat_dot(mean, q)
@@ -27,26 +52,27 @@ def _mean_rotations(poses: Span[Float32], size: int, weights: Span[float], at: i
         x = 1.0 - cosine * side
         arc_over_sine = 1.0 + x * (1 / 3 + x * (2 / 15 + x * (2 / 35 + x * (8 / 315 + x * 0.0215))))
         stepped = quat_sum(stepped, 1.0, quat_sum(q, 1.0, mean, -cosine), side * arc_over_sine * weight)
-    store_rotations(poses, at, _unit(stepped))
+    return stepped
 
 
 @routine
-def _mean_floats(poses: Span[Float32], size: int, weights: Span[float], start: int, end: int) -> None:
-    """As offsets from the first, which keeps equal values exact."""
-    for at in range(start, end, WIDTH):
+def mean_pose(skeleton: SkeletonData, poses: Span[Float32], weights: Span[float], scratch: Pose) -> None:
+    """`poses` lie end to end, and the first becomes their mean. The weights sum to 1.
+
+    Each stage has a loop of its own, so that the long chains of several blocks overlap.
+    """
+    size = len(skeleton.rest)
+    scalars_at = skeleton.blocks * BLOCK
+    for at in range(ROTATION, scalars_at, BLOCK):
+        store_rotations(scratch, at, _normalised_sum(poses, size, weights, at))
+    for at in range(ROTATION, scalars_at, BLOCK):
+        store_rotations(poses, at, _refined(load_rotations(scratch, at), poses, size, weights, at))
+    for at in range(0, scalars_at, BLOCK):
+        store_rotations(poses, at + ROTATION, _unit(load_rotations(poses, at + ROTATION)))
+        _mean_vectors(poses, size, weights, at + TRANSLATION)
+        _mean_vectors(poses, size, weights, at + SCALE)
+    for at in range(scalars_at, size, WIDTH):
         first = total = load(poses, at)
         for index in range(1, len(weights)):
             total = total + (load(poses, index * size + at) - first) * weights[index]
         store(poses, at, total)
-
-
-@routine
-def mean_pose(skeleton: SkeletonData, poses: Span[Float32], weights: Span[float]) -> None:
-    """`poses` lie end to end, and the first becomes their mean. The weights sum to 1."""
-    size = len(skeleton.rest)
-    done = 0
-    for at in range(ROTATION, skeleton.blocks * BLOCK, BLOCK):
-        _mean_floats(poses, size, weights, done, at)
-        _mean_rotations(poses, size, weights, at)
-        done = at + 4 * WIDTH
-    _mean_floats(poses, size, weights, done, size)

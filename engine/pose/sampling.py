@@ -18,6 +18,7 @@ from .layout import Pose, load_rotations, load_vectors, store_rotations, store_v
 
 STEP, LINEAR, CUBICSPLINE = range(3)
 OVERHANG = 4 * WIDTH  # floats by which the still lanes of a stream may reach past the end of a frame
+ALL_MOVE = -1
 _SHORT_FRAME = 256  # floats. The processor fetches longer ones ahead by itself
 
 
@@ -27,6 +28,7 @@ class Stream(Struct):
 
     offset: Int32  # in a pose
     start: Int32  # in a frame. The lanes that stand still hold other streams' floats there
+    still: Int32  # where its vectors lie in the clip's `still`, or ALL_MOVE
 
 
 @struct
@@ -46,7 +48,7 @@ class BakedClip(Struct):
     clip_id: int  # the `id` of its Clip
     times: Span[Float32]  # at least two, increasing
     rest: Pose  # for all that no stream drives; empty if they drive everything
-    still: Span[Float32]  # the vectors of each stream in turn: NaN in the lanes that the frames give
+    still: Span[Float32]  # of the streams that have still lanes: NaN in the lanes that the frames give
     frames: Span[Float32]  # one for each time
     frame_size: int
     vectors: Span[Stream]  # translations and scales
@@ -100,22 +102,24 @@ def sample(baked: BakedClip, time: float, time_offset: float, out: Pose) -> None
     if size <= _SHORT_FRAME:  # in a crowd that plays many clips, it has left the cache
         prefetch_words(words_of(baked.frames.part(key * size, 2 * size)))
     copy(baked.rest, out)
-    at = 0
     for stream in baked.vectors:
         v = lerp(load_vectors(before, stream.start), load_vectors(after, stream.start), t)
-        held = load_vectors(still, at)
-        store_vectors(out, stream.offset, Vec3(_fill(held.x, v.x), _fill(held.y, v.y), _fill(held.z, v.z)))
-        at += 3 * WIDTH
-    from_terms, to_terms = slerp_series(splat(1.0 - t)), slerp_series(splat(t))
+        if stream.still != ALL_MOVE:
+            held = load_vectors(still, stream.still)
+            v = Vec3(_fill(held.x, v.x), _fill(held.y, v.y), _fill(held.z, v.z))
+        store_vectors(out, stream.offset, v)
+    from_terms = slerp_series(splat(1.0 - t))
+    to_terms = slerp_series(splat(t))
     for stream in baked.rotations:
         q = slerp_keys(load_rotations(before, stream.start), load_rotations(after, stream.start), from_terms, to_terms)
-        p = load_rotations(still, at)
-        store_rotations(out, stream.offset, Quat(_fill(p.x, q.x), _fill(p.y, q.y), _fill(p.z, q.z), _fill(p.w, q.w)))
-        at += 4 * WIDTH
+        if stream.still != ALL_MOVE:
+            p = load_rotations(still, stream.still)
+            q = Quat(_fill(p.x, q.x), _fill(p.y, q.y), _fill(p.z, q.z), _fill(p.w, q.w))
+        store_rotations(out, stream.offset, q)
     for stream in baked.scalars:
         first = load(before, stream.start)
-        store(out, stream.offset, _fill(load(still, at), first + (load(after, stream.start) - first) * t))
-        at += WIDTH
+        values = first + (load(after, stream.start) - first) * t
+        store(out, stream.offset, values if stream.still == ALL_MOVE else _fill(load(still, stream.still), values))
     for track in baked.keyed:
         _sample_keyed(track, time, time_offset, out)
 

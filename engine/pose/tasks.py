@@ -92,7 +92,7 @@ def record_blend(tasks: TaskList, buffer: int, weight: float, mask: Span[Float32
 
 @inline
 def record_mean(tasks: TaskList, buffer: int, count: int) -> None:
-    """Of the clips sampled into `count` buffers from this one on."""
+    """Of the clips sampled into `count` buffers from this one on. The one after them is scratch."""
     _record(tasks, _MEAN, buffer).count = count
 
 
@@ -150,7 +150,8 @@ def run_tasks(skeleton: SkeletonData, tasks: TaskList) -> None:
             unwind(skeleton, pose, following, task.weight, task.operand, task.winding, task.vectors, tasks.remembers)
         elif task.operation == _MEAN:
             poses = tasks.buffers.part(task.buffer * len(pose), task.count * len(pose))
-            mean_pose(skeleton, poses, tasks.buffer_weights.part(task.buffer, task.count))
+            weights = tasks.buffer_weights.part(task.buffer, task.count)
+            mean_pose(skeleton, poses, weights, pose_buffer(skeleton, tasks, task.buffer + task.count))
         elif task.operation == _COPY:
             copy(task.operand, pose)
         elif task.operation == _SUBTRACT:

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..math.geometry import Vec3, about, conjugate, dot, length, multiply, quat_dot, scaled
-from ..native.compiler import routine
+from ..native.compiler import inline, routine
 from ..native.state import UNHASHED, SavedAs, State, state
 from ..native.structs import Float32, Span
-from ..native.vectors import WIDTH, absolute, lanes_above
+from ..native.vectors import WIDTH, absolute, if_above, lanes_above, splat
 from .blending import copy
 from .layout import (
     BLOCK,
@@ -37,6 +37,15 @@ class Winding(State):
     is_tracked: Annotated[int, SavedAs("winding", Any), UNHASHED]
 
 
+@inline
+def _is_any_near(skeleton: SkeletonData, start: Pose, end: Pose) -> bool:
+    least = splat(1.0)
+    for at in range(ROTATION, skeleton.blocks * BLOCK, BLOCK):
+        cosine = absolute(quat_dot(load_rotations(start, at), load_rotations(end, at)))
+        least = if_above(least, cosine, cosine, least)
+    return lanes_above(_NEAR_COSINE, least) != 0
+
+
 @routine
 def unwind(
     skeleton: SkeletonData,
@@ -49,6 +58,8 @@ def unwind(
     remembers: bool,
 ) -> None:
     """Before a blend: give a joint that must go the long way its blended rotation in both poses."""
+    if not winding.is_tracked and not _is_any_near(skeleton, start, end):
+        return
     for block in range(skeleton.blocks):
         at = block * BLOCK
         cosine = quat_dot(load_rotations(start, at + ROTATION), load_rotations(end, at + ROTATION))
