@@ -228,13 +228,15 @@ class SkinnedMeshRenderer(Component):
             # Raised at the end of the tick, so that a game can change the two models one after the other.
             world.deferred.append(self._refuse_mismatch)
             wearer = animator = None
+        # While no animator was writing the palette, the pose may have moved on.
+        is_stale = animator is not None and animator._row is not self._followed
         if wearer:
             fit = fit_outfit(self._model, wearer.model)
-            if wearer.pose is not self._row.pose or fit.joints is not self._row.joints:
+            if is_stale or wearer.pose is not self._row.pose or fit.joints is not self._row.joints:
                 follow_wearer(self._row, fit, wearer.pose)
         else:
             pose = animator._instance.model_pose if animator else self._model._prepared(_rest_pose)
-            if pose is not self._row.pose:
+            if is_stale or pose is not self._row.pose:
                 follow_pose(self._row, self._model, pose)
         self._subscribe(animator and animator._row)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..components.animator import Animator
 from ..components.scripts import Scripts
+from ..components.world.characters import CharacterRegistry
 from ..components.world.state import WorldState
 
 WindowKey = tuple[str, int]  # a layer's name, and the window's place among its state's
@@ -18,6 +19,7 @@ class WindowReporter:
         self.world = world
         self.call = call
         self._heard: dict[Scripts, dict[WindowKey, str]] = {}
+        self._behind = world.service(CharacterRegistry).window_listeners
 
     def opened(self, scripts: Scripts, key: WindowKey, name: str) -> None:
         heard = self._heard.setdefault(scripts, {})
@@ -48,7 +50,17 @@ class WindowReporter:
             self._heard[scripts] = present
 
     def capture(self) -> Any:
-        return {scripts: heard.copy() for scripts, heard in self._heard.items()}
+        heard = {scripts: names.copy() for scripts, names in self._heard.items()}
+        members = self.world.members
+        return heard, self._behind.copy(), members[Scripts].copy(), members[Animator].copy()
 
     def restore(self, captured: Any) -> None:
-        self._heard = {scripts: heard.copy() for scripts, heard in (captured or {}).items()}
+        heard, behind, all_scripts, animators = captured or ({}, {}, {}, {})
+        self._heard = {scripts: names.copy() for scripts, names in heard.items()}
+        # Catching up changes the order of calls, so it is only for those whose entities the game has not put back.
+        for scripts in [*filter(None, self._behind)]:
+            entity = scripts._entity
+            has_same_animator = animators.get(entity) is self.world.member(entity, Animator)
+            if has_same_animator and all_scripts.get(entity) is scripts is self.world.member(entity, Scripts):
+                del self._behind[scripts]
+        self._behind.update(behind)

@@ -44,12 +44,6 @@ class CharacterRegistry(Service):
             self.largest_pose = pose_size
             self.most_active_clips = active_clips
 
-    def capture(self) -> Any:
-        return self.window_listeners.copy()
-
-    def restore(self, captured: Any) -> None:
-        self.window_listeners.update(captured or {})
-
     def touch_attached(self, anchor: int) -> None:
         for entity in (*self.attached.get(anchor, ()), *self.outfits.get(anchor, ())):
             self.world.touch(entity)

@@ -3,6 +3,7 @@
 import gc
 import weakref
 from functools import partial
+from types import SimpleNamespace
 
 import esper
 import pytest
@@ -275,3 +276,30 @@ def test_a_restore_takes_a_clip_off_a_timeline_that_stood_still():
         return before, show.duration
 
     assert replayed(play) == (1, 2)
+
+
+def test_a_renderer_that_comes_back_shows_the_pose_that_it_missed():
+    gambol.install()
+    entity = gambol.spawn(gambol.sample_model(), clip="Run")
+    renderer = esper.remove_component(entity, gambol.SkinnedMeshRenderer)
+    tick(0.2)
+    esper.component_for_entity(entity, gambol.Animator).pose_interval = 0
+    esper.add_component(entity, renderer)
+    twin = gambol.spawn(gambol.sample_model(), clip="Run")
+    tick(0.2)
+    assert (renderer.palette == components(twin)[2].palette).all()
+
+
+def test_undoing_a_change_of_graph_leaves_the_order_of_calls_as_it_was():
+    runtime, calls = gambol.install(), []
+    animator = animator_of(MODEL, clip="A")
+    esper.add_component(animator._entity, gambol.Scripts(SimpleNamespace(on_window_close=calls.append)))
+    shot = animator.play_once("Go", windows=[{"Name": "Open", "Phase": [0, 1]}], on_end=lambda _: calls.append("end"))
+    tick(0.2)
+    snapshot = runtime.snapshot()
+    for _ in range(2):
+        shot.cancel()
+        tick(0)
+        animator.play_once("Go", mask="Box")
+        runtime.restore(snapshot)
+    assert calls == ["end", "Open"] * 2
