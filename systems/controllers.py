@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..components.guarded import world_lock
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import WorldState
 from ..engine.errors import GambolError
@@ -35,21 +36,22 @@ class ControllerSystem(Step):
         self._room_for = room_for  # animators
 
     def run(self) -> None:
-        world = self.world
-        tick = self._characters.tick
-        if self._queue.events or self._queue.state_changes:
-            self._queue.clear()
-        if self._characters.window_listeners or self._queue.one_shots.ended:
-            self._catch_up()
-        if self._limit != limits.events_per_tick or len(self._animators) > self._room_for:
-            self._allocate_events()
-        tick.dt = world.dt
-        tick.unscaled_dt = world.unscaled_dt
-        tick.number = world.ticks
-        tick.max_clip_ends = limits.transitions_per_tick
-        if update_graphs(tick, self._characters.workspace):
-            self._queue.receive(tick.events.events.array[: tick.events.count])
-            self._report_limits()
+        with world_lock:
+            world = self.world
+            tick = self._characters.tick
+            if self._queue.events or self._queue.state_changes:
+                self._queue.clear()
+            if self._characters.window_listeners or self._queue.one_shots.ended:
+                self._catch_up()
+            if self._limit != limits.events_per_tick or len(self._animators) > self._room_for:
+                self._allocate_events()
+            tick.dt = world.dt
+            tick.unscaled_dt = world.unscaled_dt
+            tick.number = world.ticks
+            tick.max_clip_ends = limits.transitions_per_tick
+            if update_graphs(tick, self._characters.workspace):
+                self._queue.receive(tick.events.events.array[: tick.events.count])
+                self._report_limits()
 
     def _catch_up(self) -> None:
         """Queue the calls for what has happened to windows and one-shots since the last tick."""

@@ -2,6 +2,7 @@
 
 import math
 from threading import get_ident
+from time import perf_counter
 from typing import Any
 
 import esper
@@ -16,16 +17,14 @@ class AdoptionSystem(Step):
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
-        self._dt: Any = None
         world.lacks_install = False
 
-    def process(self, dt: Any = None, *_: Any, **__: Any) -> None:
-        self._dt = dt
-        Step.process(self, dt)
-
-    def run(self) -> None:
+    def process(self, dt: Any = None, *args: Any, **kwargs: Any) -> None:
+        """Unlike the other steps, it reads the arguments of `esper.process`."""
         world = self.world
-        dt = self._dt
+        if esper.process_times is not self._process_times and not world.is_current:
+            return self._process_from_another_world(dt, *args, **kwargs)
+        start = perf_counter()
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):
             dt = as_number(dt, "dt, the first argument of esper.process,", least=0)
             as_number(dt * world.time_scale, "dt times runtime.time_scale")
@@ -35,12 +34,11 @@ class AdoptionSystem(Step):
         world.ticks += 1
         world.thread = get_ident()
         world.sync()
+        self.seconds = perf_counter() - start
 
 
 class CallbackSystem(Step):
     """Ends the tick, once every array is consistent: calls back, and then raises what any callback raised."""
-
-    holds_lock = False
 
     def run(self) -> None:
         world = self.world

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from ..components.constraints.grounds import GroundFunction, by_number, foot_plants
+from ..components.guarded import world_lock
 from ..engine.arrays import Ints
 from ..engine.graph.workspace import Workspace
 from ..engine.modifiers.ground import ANKLE, POINTS_A_FOOT
@@ -23,12 +24,13 @@ class PoseSystem(CharacterStep):
 
     def run(self) -> None:
         characters = self.characters
-        count = len(characters.with_modifiers.rows)
-        if foot_plants:
-            self._find_ground()
-        if characters.threads > 1 and count >= 2 * _CHARACTERS_A_THREAD:
-            self.run_on_threads(self._modify_independent, count // _CHARACTERS_A_THREAD)
-        modify_poses(characters.tick, characters.workspace, True)
+        with world_lock:
+            count = len(characters.with_modifiers.rows)
+            if foot_plants:
+                self._find_ground()
+            if characters.threads > 1 and count >= 2 * _CHARACTERS_A_THREAD:
+                self.run_on_threads(self._modify_independent, count // _CHARACTERS_A_THREAD)
+            modify_poses(characters.tick, characters.workspace, True)
 
     def _modify_independent(self, work: Workspace) -> None:
         modify_poses(self.characters.tick, work, False)

@@ -1,5 +1,6 @@
 """The step that animates properties."""
 
+from ..components.guarded import world_lock
 from ..components.world.curves import CurveMixer
 from ..components.world.state import WorldState
 from ..components.world.tweens import TweenScheduler
@@ -20,6 +21,8 @@ class PropertySystem(Step):
 
     def run(self) -> None:
         if self._running_players or self._mixer.world_changed:
-            tick_curves(self._mixer)
+            with world_lock:
+                tick_curves(self._mixer)
         if self._live_animations:
-            tick_tweens(self._scheduler)
+            with world_lock:
+                tick_tweens(self._scheduler)

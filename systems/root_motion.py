@@ -1,5 +1,6 @@
 """The step that applies root motion."""
 
+from ..components.guarded import world_lock
 from ..engine.graph.update import apply_root_motion
 from .character_step import CharacterStep
 
@@ -10,4 +11,5 @@ class RootMotionSystem(CharacterStep):
     visits = "with_root_motion"
 
     def run(self) -> None:
-        apply_root_motion(self.characters.tick)
+        with world_lock:
+            apply_root_motion(self.characters.tick)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ..components.guarded import world_lock
 from ..engine.outside_poses import advance_releases
 from ..engine.posing import sample_poses
 from .character_step import CharacterStep
@@ -14,10 +15,16 @@ class SamplingSystem(CharacterStep):
 
     def run(self) -> None:
         characters = self.characters
-        if characters.with_outside_pose.rows and advance_releases(characters.tick):
-            for animator in [each for each in characters.with_outside_pose.owners if each._outside_pose.tables.is_over]:
+        with world_lock:
+            if characters.with_outside_pose.rows and advance_releases(characters.tick):
+                self._drop_finished_poses()
+            if characters.threads > 1 and characters.joint_count >= 2 * _JOINTS_A_THREAD:
+                self.run_on_threads(partial(sample_poses, characters.tick), characters.joint_count // _JOINTS_A_THREAD)
+            elif characters.animators.rows:
+                sample_poses(characters.tick, characters.workspace)
+
+    def _drop_finished_poses(self) -> None:
+        """Take away the outside poses that have nothing held or fading any more."""
+        for animator in self.characters.with_outside_pose.owners.copy():
+            if animator._outside_pose.tables.is_over:
                 animator._set_outside_pose(None)
-        if characters.threads > 1 and characters.joint_count >= 2 * _JOINTS_A_THREAD:
-            self.run_on_threads(partial(sample_poses, characters.tick), characters.joint_count // _JOINTS_A_THREAD)
-        elif characters.animators.rows:
-            sample_poses(characters.tick, characters.workspace)

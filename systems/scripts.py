@@ -78,8 +78,6 @@ def start_scripts(world: WorldState, scripts: Scripts) -> None:
 class ScriptSystem(Step):
     """Calls `on_start` on new scripts, and then `on_update` on all."""
 
-    holds_lock = False
-
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
         self._registry = world.service(ScriptRegistry)

@@ -1,5 +1,6 @@
 """The step that skins vertices."""
 
+from ..components.guarded import world_lock
 from ..engine.graph.workspace import Workspace
 from ..engine.posing import skin_meshes
 from .character_step import CharacterStep
@@ -14,10 +15,11 @@ class SkinningSystem(CharacterStep):
 
     def run(self) -> None:
         characters = self.characters
-        if characters.threads > 1 and characters.vertex_count >= 2 * _VERTICES_A_THREAD:
-            self.run_on_threads(self._skin, characters.vertex_count // _VERTICES_A_THREAD)
-        else:
-            skin_meshes(characters.tick)
+        with world_lock:
+            if characters.threads > 1 and characters.vertex_count >= 2 * _VERTICES_A_THREAD:
+                self.run_on_threads(self._skin, characters.vertex_count // _VERTICES_A_THREAD)
+            else:
+                skin_meshes(characters.tick)
 
     def _skin(self, _: Workspace) -> None:
         skin_meshes(self.characters.tick)

@@ -1,19 +1,24 @@
 """The base of Gambol's processors."""
 
 from time import perf_counter
-from typing import Any, ClassVar
+from types import FunctionType
+from typing import Any
 
 import esper
 
-from ..components.guarded import world_lock
 from ..components.world.state import WorldState
 
 
 class Step(esper.Processor):
-    """One step of the tick. It takes its time from the world, where the first step has put it."""
+    """One step of the tick. It takes its time from the world, where the first step has put it.
 
-    # A step that only calls the game does not, so a script may wait for threads that call Gambol.
-    holds_lock: ClassVar[bool] = True
+    `run` holds the world lock while it works on rows, but not while it calls scripts, which may wait for other threads.
+    """
+
+    def __init_subclass__(cls) -> None:
+        # Python tunes a function's attribute lookups to one class, so each step gets its own copy of `process`.
+        if "process" not in vars(cls):
+            cls.process = FunctionType(Step.process.__code__.replace(), globals())
 
     def __init__(self, world: WorldState) -> None:
         self.world = world
@@ -26,12 +31,7 @@ class Step(esper.Processor):
             return self._process_from_another_world(*args, **kwargs)
         start = perf_counter()
         try:
-            if not self.work:
-                pass
-            elif self.holds_lock:
-                with world_lock:
-                    self.run()
-            else:
+            if self.work:
                 self.run()
         except Exception:
             raise
