@@ -16,8 +16,8 @@ from ..engine.errors import GambolError, log
 from . import commands
 from .terminal import plain, report
 
-# The library sends this as a warning, because that is the lowest level that Python shows a game with no logging set up.
-_NEWS = "Gambol is compiling"
+# The library sends these as warnings, because that is the lowest level that Python shows a game with no logging set up.
+_NEWS = ("Gambol is compiling", "Compiled ")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

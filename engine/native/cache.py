@@ -9,13 +9,13 @@ import linecache
 import os
 import re
 import sys
-import uuid
 from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
 from ..errors import warn_once
+from . import bytecode
 
 # Wherever it stands in a line: a match in a comment or a string only makes the key stricter.
 _IMPORT = re.compile(r"(?:from +([\w.]+) +)?import +(\([^)]*|(?:[\w., *]|\\\n)*)")
@@ -33,13 +33,18 @@ def folder() -> Path:
     return Path(base) / "gambol"
 
 
+def has_source(module_name: str) -> bool:
+    """False in a frozen program, a zip file, or an install of bytecode alone."""
+    file = getattr(sys.modules[module_name], "__file__", None) or ""
+    return file.endswith(".py") and os.path.isfile(file)
+
+
 @cache
 def source_digest(module_name: str) -> str:
     """A digest of a module and of every module of its package that it imports, however indirectly."""
-    file = getattr(sys.modules[module_name], "__file__", None) or ""
-    if not linecache.getlines(file):  # a frozen program ships no source, and changes only as a whole
-        return str(Path(sys.executable).stat().st_mtime_ns)
-    files = {module_name: file}
+    if not has_source(module_name):
+        return bytecode.imported_digest(module_name)
+    files = {module_name: str(sys.modules[module_name].__file__)}
     waiting = [module_name]
     sources = []
     for name in waiting:
@@ -92,7 +97,7 @@ def read(kernel: str, key: str) -> bytes | None:
 
 def write(kernel: str, key: str, content: bytes) -> None:
     """Store an entry if the folder allows. Processes that race each write their own file, and one of them stays."""
-    draft = folder() / f".{uuid.uuid4().hex}"
+    draft = folder() / f".{os.urandom(16).hex()}"
     try:
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(hashlib.sha256(content).digest() + content)

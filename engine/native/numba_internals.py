@@ -1,17 +1,17 @@
 """Every use of numba's private parts. `pyproject.toml` pins numba's minor version because of this file."""
 
 import gc
-import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import llvmlite
 import numba
+from llvmlite import binding as llvm
 from numba import types
-from numba.core import cgutils, codegen, compiler, config, imputils, serialize, typed_passes, untyped_passes
+from numba.core import cgutils, codegen, compiler, config, imputils, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.core.registry import cpu_target
@@ -20,7 +20,8 @@ from numba.core.typing.templates import signature
 
 __all__ = ["cgutils", "global_compiler_lock", "imputils", "signature", "templates"]
 
-BOUNDS_CHECKED = bool(getattr(config, "BOUNDSCHECK", False))
+_settings: Any = config
+BOUNDS_CHECKED = bool(_settings.BOUNDSCHECK)
 _target: Any = cpu_target
 _PASSES = (
     untyped_passes.TranslateByteCode,
@@ -29,17 +30,16 @@ _PASSES = (
     untyped_passes.ReconstructSSA,
     typed_passes.NopythonTypeInference,
     typed_passes.PreLowerStripPhis,
-    typed_passes.IRLegalization,
-    typed_passes.AnnotateTypes,
     typed_passes.NativeLowering,
     typed_passes.NoPythonBackend,
 )
 
 
 class _Pipeline(compiler.CompilerBase):
-    """Only the passes that plain functions over numbers need."""
+    """Only the passes that plain functions over numbers need. With no reference counts, no variable needs a `del`."""
 
     def define_pipelines(self) -> list[Any]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        self.state.type_annotation = None
         manager = PassManager("gambol")
         for each in _PASSES:
             manager.add_pass(each)
@@ -47,39 +47,34 @@ class _Pipeline(compiler.CompilerBase):
         return [manager]
 
 
-class _KernelLibrary(codegen.JITCodeLibrary):
-    """Optimises once, as a whole. Numba's earlier rounds serve reference counts, and kernels have none."""
+class _Library(codegen.JITCodeLibrary):
+    """Holds one function's code as it was written. Numba would link and optimise all that it calls, each time anew."""
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        manager, builder = self._codegen._module_pass_manager()
-        manager.run(self._final_module, builder)
-
-
-class _RoutineLibrary(_KernelLibrary):
-    """Holds a routine's code for kernels to link, and to optimise."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
 @contextmanager
-def _quick_compiling() -> Iterator[None]:
-    """Numba types each use of an operator afresh, and leaves much for the collector to scan. Both take seconds."""
+def _compiling() -> Iterator[None]:
+    """Numba types each use of an operator afresh, and leaves much for the collector to scan. Both take seconds.
+
+    NUMBA_DISABLE_JIT is for the game's own functions: kernels cannot run as Python.
+    """
     typing = _target.typing_context
     resolve = typing.resolve_function_type
     resolve_once = cache(lambda function, args: resolve(function, args, {}))
     typing.resolve_function_type = lambda f, args, kws: resolve(f, args, kws) if kws else resolve_once(f, tuple(args))
     was_collecting = gc.isenabled()
     gc.disable()
+    was_disabled = _settings.DISABLE_JIT
+    _settings.DISABLE_JIT = False
     try:
         yield
     finally:
+        _settings.DISABLE_JIT = was_disabled
         del typing.resolve_function_type
         if was_collecting:
             gc.enable()
@@ -98,40 +93,38 @@ def primitive(function: Any, typer: Callable[..., Any], emit: Callable[..., Any]
     imputils.lower_builtin(function, *(matches or [types.VarArg(types.Any)]))(emit)
 
 
-def kernel_only(typer: Callable[..., Any], emit: Callable[..., Any]) -> Any:
-    """A new primitive, which Python cannot call."""
-
-    def function(*_: Any) -> Any:
-        raise TypeError("only kernels can call this")
-
-    primitive(function, typer, emit)
-    return function
-
-
-def _compile(function: Callable[..., Any], args: tuple[Any, ...], library: Any, **options: bool) -> Any:
-    flags = compiler.Flags()
-    options |= {"no_cfunc_wrapper": True, "no_rewrites": True}
-    for name, value in options.items():
-        setattr(flags, name, value)
-    flags.error_model = "numpy"  # pyright: ignore[reportAttributeAccessIssue]
+def _compile(function: Callable[..., Any], args: tuple[Any, ...], *, always_inline: bool) -> Any:
+    flags: Any = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+    flags.forceinline = always_inline
+    flags.error_model = "numpy"
     typing, target = _target.typing_context, _target.target_context
+    library = _Library(target.codegen(), function.__qualname__)
     return compiler.compile_extra(typing, target, function, args, None, flags, {}, library, _Pipeline)  # pyright: ignore[reportArgumentType]
 
 
 def link_into_kernels(function: Callable[..., Any], *, always_inline: bool) -> None:
     """Let kernels call a Python function, compiled once for each list of argument types."""
-
-    @cache
-    def compiled(args: tuple[Any, ...]) -> Any:
-        library = _RoutineLibrary(_target.target_context.codegen(), function.__qualname__)
-        return _compile(function, args, library, no_compile=True, no_cpython_wrapper=True, forceinline=always_inline)
+    compiled = cache(lambda args: _compile(function, args, always_inline=always_inline))
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         result = compiled(sig.args)
         context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, sig, args)
+        call = context.call_internal if isinstance(sig.return_type, types.Optional) else partial(_call, context)
+        return call(builder, result.fndesc, sig, args)
 
     primitive(function, lambda *args: signature(compiled(args).signature.return_type, *args), emit)
+
+
+def _call(context: Any, builder: Any, description: Any, sig: Any, args: Any) -> Any:
+    """Numba's `call_internal` in a quarter of the instructions: the callee writes an error where ours would go."""
+    callee = context.declare_function(builder.module, description)
+    result = cgutils.alloca_once(builder, callee.args[0].type.pointee)
+    error = builder.function.args[1]
+    status = builder.call(callee, [result, error, *context.get_arg_packer(sig.args).as_arguments(builder, args)])
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", status, status.type(0))):
+        builder.ret(status)
+    return context.get_returned_value(builder, sig.return_type, builder.load(result))
 
 
 def emit_call(context: Any, builder: Any, function: Callable[..., Any], arg_types: tuple[Any, ...], args: Any) -> Any:
@@ -141,21 +134,65 @@ def emit_call(context: Any, builder: Any, function: Callable[..., Any], arg_type
     return context.get_function(function_type, function_type.get_call_type(typing, arg_types, {}))(builder, args)
 
 
-def compile_kernel(function: Callable[..., Any], args: tuple[Any, ...], *, releases_gil: bool) -> tuple[Any, bytes]:
-    """The entry point, and the bytes from which `load_kernel` makes it again."""
-    library = _KernelLibrary(_target.target_context.codegen(), function.__qualname__)
-    library.enable_object_caching()
-    with _quick_compiling():
-        result = _compile(function, args, library, release_gil=releases_gil)
-    return result.entry_point, serialize.dumps(result._reduce())
+def compile_kernel(
+    function: Callable[..., Any], args: tuple[Any, ...], write_entry_point: Callable[[Any, Any, Any], None]
+) -> llvm.ModuleRef:
+    """A kernel and all that it calls, not yet optimised.
+
+    `write_entry_point(context, module, compiled)` adds to `module` a function that calls the kernel.
+    """
+    context = _target.target_context
+    with _compiling():
+        context.codegen()._check_llvm_bugs()
+        compiled = _compile(function, args, always_inline=False)
+        library = _Library(context.codegen(), function.__qualname__)
+        library.add_linking_library(compiled.library)
+        entry_point = library.create_ir_module("entry point")
+        with context.push_code_library(library):
+            write_entry_point(context, entry_point, compiled)
+        library.add_ir_module(entry_point)
+        module, *called = _modules_behind(library)
+        for each in called:
+            module.link_in(each, preserve=True)
+    return module
 
 
-def load_kernel(stored: bytes) -> Any:
-    return compiler.CompileResult._rebuild(_target.target_context, *pickle.loads(stored)).entry_point
+def _modules_behind(first: _Library) -> list[llvm.ModuleRef]:
+    """A function's own, and then those of every function that it calls, however indirectly, each once."""
+    ours: list[Any] = [first]
+    numbas = {}
+    for library in ours:
+        for called in library._linking_libraries:
+            if not isinstance(called, _Library):
+                numbas[called] = called._get_module_for_linking()
+            elif called not in ours:
+                ours.append(called)
+    # Numba's come last, because only what has been called by then is taken from them.
+    return [*(library._final_module for library in ours), *numbas.values()]
+
+
+def host_machine() -> llvm.TargetMachine:
+    """This processor, as numba's settings describe it."""
+    return _target.target_context.codegen()._tm
+
+
+def host_optimisation() -> tuple[int, bool, bool]:
+    """The level in numba's settings, and whether they vectorise loops and straight code."""
+    return int(_settings.OPT), bool(_settings.LOOP_VECTORIZE), bool(_settings.SLP_VECTORIZE)
+
+
+def host_engine() -> llvm.ExecutionEngine:
+    """What loads machine code into this process, and finds the C library's functions for it."""
+    return _target.target_context.codegen()._engine._ee
 
 
 @cache
 def toolchain() -> str:
-    """Everything besides its source that shapes a kernel's machine code."""
-    processor = _target.target_context.codegen().magic_tuple()
-    return repr((sys.version, numba.__version__, llvmlite.__version__, processor, BOUNDS_CHECKED))
+    """What shapes a kernel on any processor, besides its source."""
+    return repr((sys.version, numba.__version__, llvmlite.__version__, BOUNDS_CHECKED))
+
+
+@cache
+def host_settings() -> str:
+    """What else shapes a kernel that is compiled for this process."""
+    return repr((_target.target_context.codegen().magic_tuple(), host_optimisation()))

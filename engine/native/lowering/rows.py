@@ -3,14 +3,14 @@
 import ctypes
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_type_hints
 
 from llvmlite import ir
 from numba import types
-from numba.extending import NativeValue, models, register_model, unbox
+from numba.extending import models, register_model
 
-from .numba_internals import BOUNDS_CHECKED, cgutils, imputils, primitive, signature, templates
-from .structs import Kind, kind_of, memory_type
+from ..numba_internals import BOUNDS_CHECKED, cgutils, imputils, primitive, signature, templates
+from ..structs import Kind, kind_of, memory_type
 
 _BYTES, _INT64 = ir.IntType(8).as_pointer(), ir.IntType(64)
 _NUMBER_TYPES = {
@@ -222,18 +222,7 @@ def _next_element(context: Any, builder: Any, sig: Any, args: Any, result: Any) 
         builder.store(pack_span(builder, following, builder.sub(length, _INT64(1))), args[0])
 
 
-@unbox(RowType)
-def _unbox_row(_: RowType, row: Any, c: Any) -> NativeValue:
-    buffer = c.pyapi.alloca_buffer()
-    failed = cgutils.is_not_null(c.builder, c.pyapi.get_buffer(row, buffer))
-    address = c.builder.load(c.builder.bitcast(buffer, _BYTES.as_pointer()))  # the first member of a Py_buffer
-    return NativeValue(address, is_error=failed, cleanup=lambda: c.pyapi.release_buffer(buffer))
-
-
-@unbox(SpanType)
-def _unbox_span(_: SpanType, span: Any, c: Any) -> NativeValue:
-    boxes = [c.pyapi.object_getattr_string(span, name) for name in ("address", "length")]
-    native = pack_span(c.builder, c.pyapi.long_as_voidptr(boxes[0]), c.pyapi.long_as_longlong(boxes[1]))
-    for box in boxes:
-        c.pyapi.decref(box)
-    return NativeValue(native, is_error=c.pyapi.c_api_error())
+def argument_types(function: Callable[..., Any]) -> tuple[Any, ...]:
+    """Numba's types for a function's annotated parameters."""
+    hints = get_type_hints(function, include_extras=True)
+    return tuple(numba_type(kind_of(hint)) for name, hint in hints.items() if name != "return")

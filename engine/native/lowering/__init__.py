@@ -1,0 +1,1 @@
+"""Teaches numba what kernels are made of, and writes their LLVM code."""

@@ -1,0 +1,1 @@
+"""Compiling the kernels ahead of time, into libraries that a game ships."""
