@@ -15,7 +15,6 @@ from .native.counter import claim
 from .native.memory import prefetch, prefetch_words, words_of
 from .native.structs import Span
 from .pose.blending import copy
-from .pose.layout import MATRIX
 from .pose.local_to_model import local_to_model, write_model_pose
 from .pose.release import blend_released
 from .pose.tasks import pose_buffer, record_override, run_tasks
@@ -168,8 +167,6 @@ def _prefetch_modifiers_after(animators: Span[AnimatorData], index: int) -> None
         skin = following.first_skin
         if skin:
             prefetch_words(words_of(skin))
-        for at in range(0, len(following.model_pose), MATRIX):
-            prefetch(following.model_pose, at)
 
 
 @inline

@@ -122,7 +122,8 @@ def write_palette(skin: Skin) -> None:
     palette = skin.palette
     binds = skin.binds
     for row, joint in enumerate(skin.joints):
-        prefetch(palette, row * MATRIX + len(palette))  # in a pool, the next character's
+        prefetch(palette, row * MATRIX + len(palette))  # in their pools, the next character's
+        prefetch(matrices, row * MATRIX + len(matrices))
         if joint != NO_SOURCE:
             multiply_matrices(matrix_at(matrices, joint), matrix_at(binds, row), matrix_at(palette, row))
     for index in range(len(skin.morph_sources)):
