@@ -18,7 +18,7 @@ from ..errors import warn_once
 from . import bytecode
 
 # Wherever it stands in a line: a match in a comment or a string only makes the key stricter.
-_IMPORT = re.compile(r"(?:from +([\w.]+) +)?import +(\([^)]*|(?:[\w., *]|\\\n)*)")
+_IMPORT = re.compile(r"(?:from +([\w.]+) +)?import +(\((?:#.*|[^)#])*|(?:[\w., *]|\\\n)*)")
 _IMPORTED_NAME = re.compile(r"([\w.]+)(?: as \w+)?")
 _VERSIONS_KEPT = 8  # of each kernel, for the installs and processors that share a home folder
 _DIGEST_BYTES = 32

@@ -77,6 +77,7 @@ def test_an_edit_to_a_helper_two_files_away_is_never_missed(toy, tmp_path):
     [
         "if True:\n    from .deep import shifted",
         "from toy.deep import shifted",
+        "from . import (  # a comment (with brackets)\n    deep,\n)\nshifted = deep.shifted",
         "import toy.deep\nshifted = toy.deep.shifted",
         "from .deep import \\\n    shifted",
     ],
