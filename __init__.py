@@ -17,7 +17,7 @@ from .components.identity import Identity
 from .components.ik import IK
 from .components.keyframe import Keyframe
 from .components.listeners import Connection
-from .components.loading import load, load_model, sample_controller, sample_model, unload
+from .components.loading import load, load_model, load_sprites, sample_controller, sample_model, unload
 from .components.mixer import Mixer
 from .components.node_handle import NodeHandle
 from .components.one_shot import OneShot
@@ -42,6 +42,7 @@ from .engine.data.material import Material
 from .engine.data.mesh import Mesh
 from .engine.data.model import Model
 from .engine.data.skeleton import Node, Skeleton
+from .engine.data.sprites import Flipbook, SpriteSheet
 from .engine.errors import ArgumentError, AssetError, GambolError, UnknownNameError
 from .engine.limits import limits
 from .engine.native.warmup import warmup
@@ -78,6 +79,7 @@ __all__ = [
     "CurvePlayer",
     "EntityChanges",
     "Event",
+    "Flipbook",
     "FootPlant",
     "GambolError",
     "Group",
@@ -108,6 +110,7 @@ __all__ = [
     "SpringChain",
     "SpringCollider",
     "SpringMotion",
+    "SpriteSheet",
     "StateChange",
     "Timeline",
     "Track",
@@ -123,6 +126,7 @@ __all__ = [
     "limits",
     "load",
     "load_model",
+    "load_sprites",
     "mirror",
     "parse_path",
     "prepare",

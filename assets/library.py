@@ -16,7 +16,9 @@ from ..engine.cache import SharedCache
 from ..engine.data.clip import Clip
 from ..engine.data.controller import Controller
 from ..engine.data.model import Model, index_or_name
+from ..engine.data.sprites import SpriteSheet
 from ..engine.errors import AssetError, UnknownNameError
+from .aseprite import is_sprite_json, read_sprites
 from .controller import read_controller
 from .curve import read_curve
 from .files import is_network_share, read_bytes, read_text
@@ -112,12 +114,21 @@ def model_at(name: str | Path, root: Path, watches: list[_Watch] | None = None) 
 
     def read(used: list[_Watch]) -> Model:
         used.append(_Watch(path))
+        if is_sprite_json(path):
+            return read_sprites(path, str(name))
         others: list[Path] = []
         model = read_model(path, root=root, name=str(name), reads=others)
         used += map(_Watch, others)
         return model
 
     return _shared((Model, path), root, read, watches)
+
+
+def sprites_at(name: str | Path, root: Path) -> SpriteSheet:
+    path = _absolute(name, root)
+    sheet = model_at(name, root) if is_sprite_json(path) else None
+    # Any other file is read too: it is a sheet under another suffix, or the reader says what is wrong with it.
+    return sheet if isinstance(sheet, SpriteSheet) else read_sprites(path, str(name))
 
 
 def controller_at(name: str | Path, root: Path) -> Controller:
@@ -212,7 +223,7 @@ def load_asset(reference: str | Path, root: Path) -> Any:
         raise AssetError(f"{reference}: no such file; a part of a model is FILE#Animation/KEY or FILE#Skeleton/KEY")
     if suffix == CONTROLLER_SUFFIX:
         return controller_at(reference, root)
-    if suffix not in CURVE_SUFFIXES:
+    if suffix not in CURVE_SUFFIXES or is_sprite_json(path):
         return model_at(reference, root)
 
     def read(used: list[_Watch]) -> Any:

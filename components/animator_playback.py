@@ -1,8 +1,11 @@
 """An animator's calls that choose, steer and report what plays."""
 
+from typing import Any
+
 from ..engine.data.clip import Clip
 from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
+from ..engine.flipbooks import shown_frame
 from ..engine.graph.building import SLOT
 from ..engine.graph.clip_table import SlotClip
 from ..engine.graph.explain import explain
@@ -49,6 +52,11 @@ class AnimatorPlayback(AnimatorBase, abstract=True):
         if self._instance.graph.controller:
             raise ArgumentError("the controller chooses this animator's clips: play a state, or set controller to None")
         self.play(clip)
+
+    @property
+    def frame(self) -> Any:
+        """The frame that a sprite shows: of a blend the heaviest flipbook's, in a fade the new state's. Else None."""
+        return shown_frame(self._instance)
 
     @property
     def loop(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from ..assets.formats import VRM_ANIMATION_SUFFIX
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model
+from ..engine.data.sprites import Flipbook
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
 from ..engine.graph.building import CompiledGraph, Overrides
 from ..engine.graph.instance import GraphInstance
@@ -24,6 +25,10 @@ def find_clip(model: Model, clip: Clip | str | int) -> Clip:
         return own_clip(clip, model) if clip.startswith("#") else load(clip)
     if isinstance(clip, str) and clip.lower().endswith(VRM_ANIMATION_SUFFIX) and clip not in model._clips_by_name:
         return load_model(clip).clip(0)
+    if isinstance(clip, Flipbook):
+        raise ArgumentError(
+            'a flipbook plays by its name in a sheet: gambol.SpriteSheet({"Run": flipbook}).clip("Run")'
+        )
     return model.clip(clip)
 
 

@@ -10,6 +10,7 @@ from ..assets import library
 from ..assets.gltf import read_model
 from ..engine.data.controller import Controller
 from ..engine.data.model import Model
+from ..engine.data.sprites import SpriteSheet
 from ..engine.errors import ArgumentError
 from .world.state import asset_root
 
@@ -22,6 +23,13 @@ def load_model(source: Any) -> Model:
     if isinstance(source, str | os.PathLike):
         return library.model_at(os.fspath(source), asset_root())
     return read_model(source, root=asset_root())
+
+
+def load_sprites(path: PathLike) -> SpriteSheet:
+    """Load the JSON that Aseprite exports with a sprite sheet. Each tag is a flipbook, and `image` is the picture."""
+    if not isinstance(path, str | os.PathLike):
+        raise ArgumentError(f"load_sprites takes the path of a JSON file, not {path!r:.80}")
+    return library.sprites_at(os.fspath(path), asset_root())
 
 
 def load(reference: PathLike) -> Any:
@@ -55,7 +63,9 @@ def as_model(source: Any) -> Model:
     if isinstance(source, Model):
         return source
     if not isinstance(source, str | os.PathLike):
-        raise ArgumentError(f"model must be a Model from gambol.load_model, or a path, not {source!r:.80}")
+        raise ArgumentError(
+            f"model must be a Model from gambol.load_model, a SpriteSheet or a path, not {source!r:.80}"
+        )
     return load_model(source)
 
 

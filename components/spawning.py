@@ -6,6 +6,7 @@ from typing import Any
 import esper
 
 from ..engine.data.model import Model
+from ..engine.data.sprites import SpriteSheet
 from ..engine.errors import ArgumentError
 from .animator import Animator
 from .animator_base import ClipSource
@@ -33,12 +34,15 @@ def spawn(
     """Create an entity with a Transform, an Animator and a SkinnedMeshRenderer. With no clip it stands at rest.
 
     With `follow` it is an outfit, which has no Animator: it takes the pose and the place of that entity.
-    A model with spring bones of its own also gets SpringBones, unless `springs` is False.
+    A model with spring bones of its own also gets SpringBones, unless `springs` is False. A sprite sheet has no
+    meshes, and so gets no SkinnedMeshRenderer.
     """
     if follow is None:
         animator = Animator(model, clip=clip, controller=controller, overrides=overrides)
         model = animator._instance.graph.model
-        components = animator, SkinnedMeshRenderer(model, skinning=skinning)
+        components = (animator,)
+        if not isinstance(model, SpriteSheet):
+            components += (SkinnedMeshRenderer(model, skinning=skinning),)
         if springs and model._avatar.springs:
             components += (SpringBones(),)
     elif clip is None and controller is None and parent is None and overrides is None:

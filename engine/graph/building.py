@@ -94,7 +94,8 @@ class CompiledGraph:
         self._scratch = scratch_for(self.skeleton.pose_size, self.most_active_clips)
         self.state_indices: list[dict[str, int]] = []  # for each layer, into `states`
         with_overlays = replace(self.definition, layers=self.layers)
-        self.used_clips, masks = resolve(with_overlays, replace(model, clips=clip_source.clips))
+        with_clips = replace(model, clips=clip_source.clips) if model.nodes else clip_source  # a sheet has only clips
+        self.used_clips, masks = resolve(with_overlays, with_clips)
         self.layout = _lay_out_state(with_overlays)
         self._inputs = {name: index for index, name in enumerate(self.layout.group("condition_inputs"))}
         self._window_inputs = {name: self._inputs[name] for name in self.definition._windows}

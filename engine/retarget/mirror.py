@@ -16,6 +16,7 @@ from ..arrays import Doubles, frozen
 from ..data.clip import Channel, ChannelPath, Clip
 from ..data.sampling import parents_first
 from ..data.skeleton import Node
+from ..data.sprites import FlipbookClip
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
 from .naming import side_of
@@ -39,6 +40,8 @@ def mirror(clip: Clip) -> Clip:
     """
     if not isinstance(clip, Clip):
         raise ArgumentError(f'mirror takes a Clip, such as model.clip("Walk"), not {type(clip).__name__}')
+    if isinstance(clip, FlipbookClip):
+        raise ArgumentError(f'"{clip.label}" is a flipbook, whose frames only the game can flip, as it draws them')
     if (known := original_of(clip) or _mirrors.get(clip)) is not None:
         return known
     name = clip.name.removesuffix(SUFFIX) if clip.index is None and clip.name.endswith(SUFFIX) else clip.label + SUFFIX

@@ -51,6 +51,7 @@ def live_examples():
         curve.keyframes[0],
         gambol.Track((0, 1), (0.0, 1.0)),
     ]
+    found += [flipbook := gambol.Flipbook("abc"), gambol.SpriteSheet({"Idle": flipbook})]
     found += [gambol.Color("#102030"), gambol.parse_path("Hips.position")]
     found += [gambol.GambolError("a"), gambol.AssetError("b"), gambol.ArgumentError("c"), gambol.UnknownNameError("d")]
     return {type(each): each for each in found}
@@ -66,6 +67,7 @@ def numeric_calls(examples):
         partial(gambol.Chain, "a", "b", target=point),
         partial(gambol.Color, 1, g=2.0, b=3.0, a=4.0),
         partial(gambol.CurvePlayer, curve),
+        partial(gambol.Flipbook, "ab", durations=(0.1, 0.2)),
         partial(gambol.FootPlant, ground=0.0),
         partial(gambol.Keyframe, time=1.0),
         partial(gambol.LookAt, "Head", target=point, forward=point),

@@ -44,6 +44,22 @@ CONTROLLER = {
         {"Name": "Sway", "Mode": "Additive", "Weight": 0.5, "States": [state("Idle"), state("Wave")]},
     ],
 }  # fmt: skip
+SHEET = gambol.SpriteSheet(
+    {
+        name: gambol.Flipbook([f"{name} {number}" for number in range(len(durations))], durations=durations)
+        for name, durations in {"Idle": [0.3, 0.1], "Walk": [0.1] * 4, "Run": [0.05] * 6, "Jump": [0.1, 0.4]}.items()
+    }
+)
+SPRITE_CONTROLLER = {
+    "Parameters": {"Speed": 1},
+    "Triggers": ["Jump"],
+    "States": [
+        {"Name": "Move", "Events": [event(0.1, "OnStep")], "Blend": {"X": "Speed", "Clips": [
+            {"Clip": "Walk", "X": -1, "Speed": -1}, {"Clip": "Idle", "X": 0}, {"Clip": "Run", "X": 3}]}},
+        state("Jump", Loop=False, Windows=_WINDOWS),
+    ],
+    "Transitions": [way("Any", "Jump", "Jump", Fade=0.2), way("Jump", "Move", AtEnd=True, Fade=0.3, Mode="Inertial")],
+}  # fmt: skip
 _CLIPS = ["Idle", "Walk", "Run", "Jump", "Wave"]
 _NODES = ["Head", "LeftHand", "RightFoot"]
 _EASINGS = ["Linear", "Step", "BackOut", "Smooth", lambda share: share**3]
@@ -162,7 +178,8 @@ class Game:
         self.era = 0  # counts the saved games, each of which loses the tweens' callbacks
         self.removing = False  # what was deleted or removed since the last tick is only let go of by the next
         self.kept = [esper.create_entity(Lamp()) for _ in range(6)]
-        self.entities, self.newest = list(self.kept), self.kept[-1]
+        self.entities = list(self.kept)
+        self.sprite = self.newest = gambol.spawn(SHEET, controller=SPRITE_CONTROLLER)  # it is never deleted
         self.values = gambol.Values(charge=0.0)
         for number in range(crowd):
             skinning = "palette" if number % 4 else "cpu"
@@ -186,6 +203,8 @@ class Game:
         order = palettes.entities.argsort()
         seen |= {"charge": self.values.charge, "palettes": _digest(palettes.palettes[order])}
         seen["handles"] = [_look_at_handle(handle) for handle in self.handles[-4:]]
+        sprite = esper.component_for_entity(self.sprite, gambol.Animator)
+        seen["sprite"] = sprite.frame, sorted(sprite.windows)
         for entity in self.entities:
             for kind, look in _LOOKS.items():
                 if (component := esper.try_component(entity, kind)) not in (None, {}):
@@ -413,6 +432,14 @@ class Game:
         write(value)
         self._hear("crowd", _digest(crowd.positions(), crowd.node_positions(_NODES), crowd.bounds()))
 
+    def steer_sprite(self, random):
+        sprite = esper.component_for_entity(self.sprite, gambol.Animator)
+        random.choice([
+            partial(sprite.set, "Speed", random.uniform(-1, 4), 0.2), partial(sprite.trigger, "Jump"),
+            partial(sprite.play_once, "Walk", speed=random.choice([0.3, -1])),
+            partial(setattr, sprite, "overrides", random.choice([{}, {"Run": "Walk"}])),
+        ])()  # fmt: skip
+
     def record(self, random):
         with gambol.record(self._pick(random, gambol.Animator)[0]) as recording:
             self.tick(random)
@@ -576,7 +603,7 @@ ACTIONS += ["spawn", "delete", "reuse", "steer", "trigger", "scale_time", "save_
 ACTIONS += ["adopt", "attach", "reach", "spring", "timeline", "control_curve", "reclass", "cancel"]
 
 ACTIONS += ["reuse", "handle_shelved", "play_once", "override", "warp", "timeline", "add_clip", "add_clip"]
-ACTIONS += ["hold_pose", "wear"]
+ACTIONS += ["hold_pose", "wear", "steer_sprite"]
 
 
 def _digest(*arrays):

@@ -14,7 +14,7 @@ def resumed(old, components, state):
     game = Game(equipped=0)
     while game.newest < old.newest:
         game.newest = esper.create_entity(Lamp())
-    game.entities = [*range(1, game.newest + 1)]
+    game.entities = [entity for entity in range(1, game.newest + 1) if entity != game.sprite]
     game._delete([entity for entity in game.entities if entity not in components])
     game.values.charge = old.values.charge
     game.era = old.era

@@ -13,7 +13,7 @@ from ..terminal import counted, plain, report
 def command(
     files: Annotated[list[Path], typer.Argument(help=".cairnanimator files.", metavar="FILE...")],
     model: Annotated[
-        Path | None, typer.Option("--model", "-m", help="The model whose clips and nodes the controllers name.")
+        Path | None, typer.Option("--model", "-m", help="The model or sprite sheet whose clips the controllers name.")
     ] = None,
     root: AssetRoot = Path(),
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
@@ -25,12 +25,15 @@ def command(
     Example:
       gambol check Assets/Animators/*.cairnanimator --model Assets/Models/Hero.glb
     """
+    from ...assets.aseprite import is_sprite_json, read_sprites
     from ...assets.gltf import read_model
     from ...assets.library import clip_finder
     from ..controllers.review import Review, review
 
     root = root.resolve()
-    character = None if model is None else read_model(model, root=root)
+    character = None
+    if model is not None:
+        character = read_sprites(model, str(model)) if is_sprite_json(model) else read_model(model, root=root)
     failed = False
     for file in files:
         try:

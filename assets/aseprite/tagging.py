@@ -1,0 +1,220 @@
+"""Works out which of a file's frames belong to each tag.
+
+A tag counts frames in the sprite, and Aseprite writes it unchanged whatever the export does to them. Split Layers
+lists them again for each layer, Split Tags for each tag, and Ignore Empty leaves some out. Only the frames' names
+tell of that. By default they are "{title} ({layer}) #{tag} {frame}.{extension}", less the parts that do not apply.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise, takewhile
+from typing import NamedTuple
+
+from ..json_text import Mistakes, describe
+from .records import Entry, Tag
+
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,7}$")
+_SPRITE_FILE = re.compile(r"\.ase(prite)?$", re.IGNORECASE)
+_LAST_NUMBER = re.compile(r"(.*?)(?<![0-9])([0-9]{1,9})([^0-9A-Za-z]*)", re.DOTALL)
+_LAYER = re.compile(r"(.*) \(((?:[^()]|\([^()]*\))*)\)\s*", re.DOTALL)
+_WORD = re.compile(r"[^\W_]+|.", re.DOTALL)  # or one of the characters between words
+_SEPARATORS = " #_-:/."
+_IGNORE_EMPTY = 'export without "Ignore Empty", which drops blank frames and their time'
+
+
+class Animation(NamedTuple):
+    """What becomes one flipbook."""
+
+    name: str
+    tag: Tag
+    entries: Sequence[Entry]
+
+
+class _Label(NamedTuple):
+    """What a frame's name says."""
+
+    entry: Entry
+    strip: str  # the rest of the name, which the frames of one layer or sprite have in common
+    tag: str | None
+    number: int | None
+
+
+_Tagged = Iterable[tuple[Tag, list[_Label]]]  # the frames of each tag, within one layer or sprite
+
+
+def animations_of(entries: Sequence[Entry], tags: Sequence[Tag], title: str, mistakes: Mistakes) -> Iterator[Animation]:
+    """`title` names the one animation of a file that tells of no other."""
+    labels = _in_number_order(_labels(entries, tags))
+    strips = _grouped(labels, "strip")
+    if _is_one_strip(strips, tags):
+        strips = {"": labels}
+    has_several_sprites = len({*map(_title, strips)}) > 1 and _are_sprite_files(labels)
+    if tags and has_several_sprites and any(label.tag is None for label in labels):
+        cause = 'holds several sprites, and does not say whose each tag is; export them apart, or with "Split Tags"'
+        mistakes.stop("meta.frameTags", cause)
+    for variant, strip in zip(_variant_names([*strips]), strips.values(), strict=True):
+        is_split = any(label.tag for label in strip) and (has_several_sprites or not _lies_in_order(strip, tags))
+        for tag, members in (_by_names if is_split else _by_places)(strip, tags, mistakes):
+            name = f"{tag.name} ({variant})" if tag.name and variant else tag.name or variant or title
+            yield Animation(name, tag, [label.entry for label in members])
+
+
+def _labels(entries: Sequence[Entry], tags: Sequence[Tag]) -> list[_Label]:
+    names = {tag.name for tag in tags}
+    labels = [_default_label(entry, names) for entry in entries]
+    if not names or _has_default_parts(labels):
+        return labels
+    # A format of the user's own may have a tag's name anywhere. Words that are in every name may be just the title.
+    strips = [*_grouped(labels, "strip")]
+    for texts in (_without_shared_words(strips), strips):
+        found = {strip: _without_tag(text, names) for strip, text in zip(strips, texts, strict=True)}
+        named = {tag for _, tag in found.values()}
+        if len(named if texts is strips else named - {None}) > 1:
+            return [label._replace(strip=found[label.strip][0], tag=found[label.strip][1]) for label in labels]
+    return labels
+
+
+def _has_default_parts(labels: Sequence[_Label]) -> bool:
+    """Whether the names tell of tags or layers."""
+    return any(label.tag for label in labels) or all(_LAYER.fullmatch(label.strip) for label in labels)
+
+
+def _in_number_order(labels: list[_Label]) -> list[_Label]:
+    """Undo a tool's sorting of the keys, which puts frame 10 before frame 2."""
+    if any(before.entry.name >= after.entry.name for before, after in pairwise(labels)):
+        return labels
+    runs = groupby(labels, lambda label: (label.strip, label.tag))
+    return [label for _, run in runs for label in sorted(run, key=lambda label: label.number or 0)]
+
+
+def _default_label(entry: Entry, tag_names: set[str]) -> _Label:
+    text = _EXTENSION.sub("", entry.name)
+    number = None
+    # A lone frame has no number, but the name of its tag or layer may end in one.
+    is_unnumbered = text.partition(" #")[2] in tag_names or _LAYER.fullmatch(text)
+    is_unnumbered = is_unnumbered or (entry.name in tag_names and not text.isdecimal())
+    if not is_unnumbered and (match := _LAST_NUMBER.fullmatch(text)):
+        text = match[1]
+        number = int(match[2])
+    strip, _, tag = text.partition(" #")
+    known = next((name for name in (tag, tag[:-1]) if name in tag_names), tag.rstrip(_SEPARATORS))
+    return _Label(entry, strip.rstrip(" _-"), known or None, number)
+
+
+def _without_tag(text: str, tag_names: Iterable[str]) -> tuple[str, str | None]:
+    """Take out the tag that is named last; of two that end together, the longer."""
+    spans = [(start + len(name), len(name), name) for name in tag_names if (start := _last_word(text, name)) >= 0]
+    end, length, name = max(spans, default=(0, 0, None))
+    return (text[: end - length] + text[end:]).strip(_SEPARATORS), name
+
+
+def _last_word(text: str, word: str) -> int:
+    start = text.rfind(word) if word else -1
+    return -1 if start < 0 or text[:start][-1:].isalnum() or text[start + len(word) :][:1].isalnum() else start
+
+
+def _grouped(labels: Iterable[_Label], field: str) -> dict[str, list[_Label]]:
+    groups: dict[str, list[_Label]] = {}
+    for label in labels:
+        groups.setdefault(getattr(label, field), []).append(label)
+    return groups
+
+
+def _is_one_strip(strips: dict[str, list[_Label]], tags: Sequence[Tag]) -> bool:
+    """Whether the differences between the names mean nothing, as when a script made them up."""
+    labels = [label for strip in strips.values() for label in strip]
+    if _has_default_parts(labels):
+        return False
+    if tags:  # in an export of several layers or sprites, no tag reaches beyond the longest
+        return max(tag.last for tag in tags) >= max(map(len, strips.values()))
+    return len(strips) == len(labels) and not _are_sprite_files(labels)
+
+
+def _are_sprite_files(labels: Iterable[_Label]) -> bool:
+    return all(_SPRITE_FILE.search(label.entry.name) for label in labels)
+
+
+def _title(strip: str) -> str:
+    return match[1] if (match := _LAYER.fullmatch(strip)) else strip
+
+
+def _variant_names(strips: Sequence[str]) -> list[str]:
+    """What tells each strip from the others: its layer, or else the words in which it differs."""
+    if len(strips) == 1:
+        return [""]
+    layers = [_LAYER.fullmatch(strip) for strip in strips]
+    if all(layers) and len({*map(_title, strips)}) == 1:
+        return [match[2] for match in layers if match]
+    return [rest or strip for rest, strip in zip(_without_shared_words(strips), strips, strict=True)]
+
+
+def _without_shared_words(texts: Sequence[str]) -> list[str]:
+    """Less those with which they all begin."""
+    words = [_WORD.findall(text) for text in texts]
+    shared = len([*takewhile(lambda column: len({*column}) == 1, zip(*words, strict=False))])
+    return ["".join(each[shared:]).strip(_SEPARATORS) for each in words]
+
+
+def _by_names(strip: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> _Tagged:
+    groups = _grouped(strip, "tag")
+    return [(_tag_of(name, members, tags, mistakes), members) for name, members in groups.items() if name]
+
+
+def _by_places(strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> _Tagged:
+    if not tags:
+        return [(Tag("", "frames", 0, len(strip) - 1), strip)]
+    if _has_gaps(strip):
+        return _by_numbers(strip, tags, mistakes)
+    for tag in tags:
+        if tag.last >= len(strip):
+            cause = f"{describe(tag.name)} ends at frame {tag.last}, and there are {len(strip)}, counted from 0"
+            mistakes.add(f"{tag.place}.to", f'{cause}; export all frames, without "Ignore Empty"')
+    return ((tag, strip[tag.first : tag.last + 1]) for tag in tags)
+
+
+def _has_gaps(strip: Sequence[_Label]) -> bool:
+    """Whether its frames are numbered as in their sprite, and some numbers are missing. They may count from 1."""
+    numbers = [label.number for label in strip if label.number is not None and label.tag is None]
+    if len(numbers) < len(strip) or any(before >= after for before, after in pairwise(numbers)):
+        return False
+    return numbers[0] > 1 or numbers[-1] - numbers[0] >= len(strip)
+
+
+def _lies_in_order(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
+    """Whether the frames whose names have a tag stand where that tag says, as they do unless the tags were split."""
+    by_name: dict[str | None, list[Tag]] = {}
+    for tag in tags:
+        by_name.setdefault(tag.name, []).append(tag)
+    in_place = [
+        any(tag.first <= position <= tag.last for tag in by_name[label.tag])
+        for position, label in enumerate(strip)
+        if label.tag in by_name
+    ]
+    return bool(in_place) and all(in_place) and all(tag.last < len(strip) for tag in tags)
+
+
+def _tag_of(name: str, members: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> Tag:
+    """The tag that some frames are named after. The list of tags may give it a prefix, such as the sprite's title."""
+    unlisted = Tag(name, "frames", 0, len(members) - 1)
+    namesakes = [tag for tag in tags if tag.name == name] or [tag for tag in tags if _last_word(tag.name, name) >= 0]
+    fitting = [tag for tag in namesakes if tag.length == len(members)]
+    if tags and not namesakes:
+        mistakes.add(members[0].entry.place, mistakes.no_such("tag", name, [tag.name for tag in tags]))
+    elif tags and not fitting:
+        cause = f"{describe(name)} has {namesakes[0].length} frames, and {len(members)} are named after it"
+        mistakes.add(namesakes[0].place, f"{cause}; give each tag a name of its own, and {_IGNORE_EMPTY}")
+    elif len({(tag.direction, tag.repeat) for tag in fitting}) > 1:
+        mistakes.add(fitting[1].place, f"two tags that play differently are both named {describe(name)}; rename one")
+    return fitting[0]._replace(name=name) if fitting else unlisted
+
+
+def _by_numbers(strip: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> _Tagged:
+    """Some frames were left out. Old releases moved the tags up to match, and new ones do not."""
+    numbered = {label.number: label for label in strip}
+    may_have_moved = all(tag.last < len(strip) for tag in tags)
+    for tag in tags:
+        members = [numbered.get(number) for number in range(tag.first, tag.first + min(tag.length, len(strip) + 1))]
+        if None in members or (may_have_moved and members != strip[tag.first : tag.last + 1]):
+            cause = f"frames were left out, so those of {describe(tag.name)} cannot be told"
+            mistakes.add(tag.place, f"{cause}; {_IGNORE_EMPTY}")
+        yield tag, [label for label in members if label]
