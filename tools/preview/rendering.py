@@ -59,12 +59,47 @@ class Subject:
         return np.vstack([self.joints(), *(part.positions for part in self.parts())])
 
 
+class FigureRenderer:
+    """Draws a subject's parts, lit, on a transparent picture."""
+
+    def __init__(self) -> None:
+        self._textures: dict[bytes | None, np.ndarray] = {}
+
+    def draw(self, camera: Camera, parts: list[_Part]) -> tuple[Image.Image, tuple[int, int]]:
+        """One or more parts, on just enough of the camera's picture to hold them, and the corner of that."""
+        projected = [(part, surface_of(part.material), camera.project(part.positions)) for part in parts]
+        # A canvas that covers only the figure saves most of the time.
+        spread = np.vstack([points[:, :2] for _, _, points in projected]).clip(0, camera.size).astype(int)
+        left, top = spread.min(axis=0).tolist()
+        canvas = Canvas(*((np.ptp(spread, axis=0) + 1) * _SAMPLES).tolist())
+        for part, surface, points in sorted(projected, key=lambda each: (each[1].blended, each[2][:, 2].max())):
+            triangles = part.mesh.indices.reshape(-1, 3)
+            if surface.blended:
+                triangles = triangles[np.argsort(points[triangles, 2].sum(axis=1))]
+            canvas.draw(
+                (points - (left, top, 0)) * _SAMPLES,
+                triangles.ravel(),
+                surface,
+                normals=None if part.normals is None else part.normals @ camera.axes,
+                uvs=part.uvs,
+                colors=np.array(part.material.base_color) * (1 if part.mesh.colors is None else part.mesh.colors),
+                texture=self._texture(part.material),
+                sampler=part.material.sampler,
+            )
+        return canvas.image(_SAMPLES), (left, top)
+
+    def _texture(self, material: Material) -> np.ndarray:
+        if material.image not in self._textures:
+            self._textures[material.image] = np.asarray(texture_of(material, largest=1024))
+        return self._textures[material.image]
+
+
 class PreviewRenderer:
     """Renders pictures through one camera."""
 
     def __init__(self, camera: Camera) -> None:
         self._camera = camera
-        self._textures: dict[bytes | None, np.ndarray] = {}
+        self._figures = FigureRenderer()
         self._ground = camera.ground_under_pixels().astype(np.float32)
         seen_from_above = camera.axes[1, 2] > 0.02
         reach = np.linalg.norm(self._ground, axis=-1) / (0.62 * camera.size)
@@ -77,7 +112,9 @@ class PreviewRenderer:
         picture = self._backdrop(travelled).copy()
         parts = subject.parts()
         picture.paste(_SHADOW, mask=self._shadow(parts))
-        self._paste_figure(picture, parts)
+        if parts:
+            figure, corner = self._figures.draw(self._camera, parts)
+            picture.paste(figure, corner, mask=figure)
         if len(joints := subject.joints()):
             picture = Image.blend(picture, self._backdrop(travelled), 0.45)
             bones = self._skeleton(joints, subject.bones)
@@ -113,37 +150,6 @@ class PreviewRenderer:
             canvas.draw(camera.project(on_ground) * (1, 1, 0), part.mesh.indices, _SILHOUETTE)
         soft = canvas.image().getchannel("A").filter(ImageFilter.GaussianBlur(camera.size / 200))
         return soft.point([round(level * self._shadow_strength) for level in range(256)])
-
-    def _paste_figure(self, picture: Image.Image, parts: list[_Part]) -> None:
-        camera = self._camera
-        projected = [(part, surface_of(part.material), camera.project(part.positions)) for part in parts]
-        if not projected:
-            return
-        # A canvas that covers only the figure saves most of the time.
-        spread = np.vstack([points[:, :2] for _, _, points in projected]).clip(0, camera.size).astype(int)
-        left, top = spread.min(axis=0).tolist()
-        canvas = Canvas(*((np.ptp(spread, axis=0) + 1) * _SAMPLES).tolist())
-        for part, surface, points in sorted(projected, key=lambda each: (each[1].blended, each[2][:, 2].max())):
-            triangles = part.mesh.indices.reshape(-1, 3)
-            if surface.blended:
-                triangles = triangles[np.argsort(points[triangles, 2].sum(axis=1))]
-            canvas.draw(
-                (points - (left, top, 0)) * _SAMPLES,
-                triangles.ravel(),
-                surface,
-                normals=None if part.normals is None else part.normals @ camera.axes,
-                uvs=part.uvs,
-                colors=np.array(part.material.base_color) * (1 if part.mesh.colors is None else part.mesh.colors),
-                texture=self._texture(part.material),
-                sampler=part.material.sampler,
-            )
-        figure = canvas.image(_SAMPLES)
-        picture.paste(figure, (left, top), mask=figure)
-
-    def _texture(self, material: Material) -> np.ndarray:
-        if material.image not in self._textures:
-            self._textures[material.image] = np.asarray(texture_of(material, largest=1024))
-        return self._textures[material.image]
 
     def _skeleton(self, joints: np.ndarray, bones: list[tuple[int, int]]) -> Image.Image:
         side = self._camera.size * _SAMPLES

@@ -1,0 +1,1 @@
+"""Sprite sheets drawn from a model's clips."""
