@@ -25,6 +25,7 @@ _TELEPORT = 2.0  # a move in one tick, after which the feet start afresh
 _SLOPE_SPACING = 0.06  # between the points that measure a slope
 _LEAST_STEP = 0.03  # that the toe rests on, and not the ankle
 _RISE_SPEED, _FALL_SPEED = 3.0, 2.0  # a second, at which a foot takes a sudden change in the ground
+_WALK_SWING_SPEED = 5.0  # a second. What a foot has beyond this adds to those two, so that a run keeps up with stairs
 _STRAIGHTEST = 0.995  # that a leg is made, unless the clip has it straighter
 _GIVE = 0.06  # by which the pelvis sinks before a locked foot is let go
 _LOOK_AHEAD_SECONDS = 0.08  # so that a swinging foot is up before it meets a step
@@ -144,7 +145,11 @@ def _follow_ground(
         normal = Vec3(0.0, 1.0, 0.0)
         foot.lock.must_let_go = True
     if has_started:
-        height = clamp(height, expected - _FALL_SPEED * size * context.dt, expected + _RISE_SPEED * size * context.dt)
+        swing = math.hypot(floor.x - foot.ground.x, floor.z - foot.ground.z)
+        haste = max(swing - _WALK_SWING_SPEED * size * context.dt, 0.0)
+        lowest = expected - _FALL_SPEED * size * context.dt - haste
+        highest = expected + _RISE_SPEED * size * context.dt + haste
+        height = clamp(clamp(height, lowest, highest), floor.y - settings.max_step, floor.y + settings.max_step)
         gap = length(subtract(normal, foot.normal))
         normal = lerp(foot.normal, normal, clamp(_TILT_SPEED * context.dt / gap, 0.0, 1.0))
     foot.ground = Vec3(floor.x, height, floor.z)

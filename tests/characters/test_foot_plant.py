@@ -152,6 +152,23 @@ def test_on_stairs_the_body_moves_smoothly_and_planted_feet_stand_level_on_a_tre
     assert world_axes(standing, "LeftFoot")[1] == approx((0, 1, 0), abs=1e-3)
 
 
+@pytest.mark.parametrize("heading", [0, 180])
+def test_a_run_keeps_up_with_stairs(heading):
+    def flight(points):  # no whole number of its treads makes a stride, so feet land on every part of one
+        return 0.15 * np.floor(points[..., 2] / 0.32)
+
+    def ramp(point):
+        return 0.15 * (point[2] / 0.32 - 0.5)
+
+    transform, animator = sample(flight, "Run", {"rotation": (0, heading, 0)})
+    solved, keyed = walk(transform, animator, FEET, 3.5, ramp, ticks=300)
+    is_planted = keyed[..., 1] < ANKLE + 0.005
+    ankles = solved[is_planted]
+    toes = np.add(ankles, (0, 0, 0.12 * math.cos(math.radians(heading))))
+    gaps = np.abs(ankles[:, 1] - ANKLE - np.maximum(flight(ankles), flight(toes)))
+    assert len(gaps) > 50 and np.median(gaps) < 0.01 and gaps.max() < 0.16  # a tread off, at the very edge
+
+
 def test_a_locked_foot_lets_go_without_a_pop_before_the_leg_overstretches():
     transform, animator = sample(0)
     solved, _ = walk(transform, animator, ["LeftFoot", "Hips"], 0.5, lambda _: 0, ticks=240)
