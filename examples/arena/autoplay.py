@@ -15,8 +15,8 @@ Steps = Iterator[Controls]
 def autoplay(game: Game) -> Steps:
     """Take the stairs down, fight, save, fight on, load, and fight again."""
     yield from _move(0.2, glm.vec3())
-    yield from _move(1.0, glm.vec3(0, 0, WALK))
-    yield from _move(1.5, glm.vec3(0, 0, RUN))
+    yield from _move(0.9, glm.vec3(0, 0, WALK))
+    yield from _move(1.35, glm.vec3(0, 0, RUN))
     yield from _fight(game, 4.0)
     yield from _choose("Save")
     yield from _fight(game, 2.0)

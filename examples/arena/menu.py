@@ -1,4 +1,4 @@
-"""The pause menu, and the message at the foot of the screen. They move while the game stands still."""
+"""The pause menu, and the message at the foot of the screen. Being `unscaled`, they move in a pause."""
 
 import gambol
 
@@ -15,18 +15,22 @@ class Menu:
         self.cursor = 0.0  # the row of the highlight, which follows `selected`
         self.message = ""
         self.message_alpha = 0.0
+        self._clock = gambol.Clock()  # of the panel's animations
 
     def toggle(self) -> None:
         """Slide in or out."""
         self.is_open = not self.is_open
         if self.is_open:
-            self.move(-self.selected)
-        gambol.Tween.to(self, "shown", int(self.is_open), 0.3, "BackOut" if self.is_open else "QuadIn", unscaled=True)
+            self._clock.cancel_all()
+            self.selected = 0
+            self.cursor = 0.0
+        easing = "BackOut" if self.is_open else "QuadIn"
+        gambol.Tween.to(self, "shown", int(self.is_open), 0.3, easing, unscaled=True, clock=self._clock)
 
     def move(self, rows: int) -> None:
         """Select an item further down, or up."""
         self.selected = (self.selected + rows) % len(ITEMS)
-        gambol.spring(self, "cursor", self.selected, damping=0.7, period=0.2, unscaled=True)
+        gambol.spring(self, "cursor", self.selected, damping=0.7, period=0.2, unscaled=True, clock=self._clock)
 
     def say(self, message: str) -> None:
         """Show a message for a moment."""

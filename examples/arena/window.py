@@ -43,7 +43,7 @@ class Window:
         self._renderer = Renderer(self._context, ground=0.0)
         self._overlay = Overlay(self._context, SIZE)
         self._clock = pygame.time.Clock()
-        self._yaw = 0.9  # of the camera, in radians
+        self._yaw = 0.7  # of the camera, in radians
         self._focus = glm.vec3(game.hero.transform.position)
 
     def wait_for_frame(self) -> float:

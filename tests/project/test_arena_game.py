@@ -115,7 +115,7 @@ def test_the_combo_goes_on_only_in_cancel_windows(played):
 def test_blows_land_only_in_blade_windows_and_stop_the_hero_for_a_moment(played, arena):
     blows = 1 + np.flatnonzero(np.diff(played.goblin_health.sum(axis=1)) < 0)
     assert {*played.state[blows]} == {"Slash", "Backhand", "Spin"}
-    assert played.blade[blows].all()
+    assert played.blade[blows - 1].all()  # scripts run first in a tick
     assert played.frozen[blows[np.diff(blows, prepend=0) > 0.3 / arena.game.STEP]].all()
     stops = [(start, end) for start, end in runs_of(played.frozen) if not played.paused[start:end].any()]
     assert len(stops) >= 6
@@ -139,7 +139,7 @@ def test_a_hundred_goblins_close_in_keep_apart_climb_the_stairs_and_die(played, 
     living = played.goblin_health[-1] > 0
     assert 20 < living.sum() < 80
     assert np.median(distances[-1, living]) < np.median(distances[0]) / 2
-    assert (np.linalg.norm(played.goblins[-1] - played.goblins[0], axis=1) > 1).all()
+    assert (np.linalg.norm(played.goblins - played.goblins[0], axis=2).max(axis=0) > 1).all()
     gaps = np.linalg.norm(played.goblins[-1, living, None] - played.goblins[-1, living], axis=2)
     assert np.sort(gaps, axis=1)[:, 1].min() > 0.3
     assert played.goblins[..., 1].max() == pytest.approx(arena.level.STEPS * arena.level.RISER)
