@@ -14,7 +14,7 @@ from gambol.tools.command_files.lines import answers
 
 
 def test_the_docs_state_every_limit_with_its_value():
-    page = (CHECKOUT / "docs" / "rollback.md").read_text(encoding="utf-8")
+    page = (CHECKOUT / "docs" / "limits.md").read_text(encoding="utf-8")
     for field in dataclasses.fields(gambol.limits):
         assert f"| `{field.name}` | {field.default:,} |" in page
 
