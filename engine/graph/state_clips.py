@@ -19,6 +19,7 @@ from ..math.crossing import TOLERANCE
 from ..native.pool import aligned_copy
 from ..native.structs import Span, dtype_of
 from ..pose.baking import baked_clip
+from ..pose.budget import Budget
 from ..pose.gait import footfalls, ground_speed, stance_share
 from ..pose.layout import Pose
 from ..pose.skeleton import skeleton_of
@@ -208,4 +209,5 @@ def _first_frame(clip: Clip, model: Model) -> Pose:
     for channel in matched_to(clip, model).channels:
         offsets = skeleton.offsets(channel)
         pose[offsets] = sample_channel(channel, 0)[0, : len(offsets)]
+    model._prepared(Budget).claim(pose.nbytes, pose)
     return Span(pose)

@@ -111,6 +111,9 @@ def test_a_clip_takes_no_memory_for_the_nodes_that_it_leaves_alone(monkeypatch):
     animator = animator_of(model, controller={"States": [state(clip.name) for clip in model.clips]})
     tick(0.5)
     assert point(animator, "N0") == approx((0.5, 0, 0))
+    additive = {"Name": "Over", "Mode": "Additive", "States": [state(clip.name) for clip in model.clips]}
+    with pytest.raises(gambol.AssetError, match="decoded_bytes"):  # but each of these keeps a whole reference pose
+        animator.controller = {"States": [state("C0")], "Layers": [additive]}
 
 
 def swelling(clips):

@@ -14,7 +14,7 @@ def start(*arguments, **variables):
     paths = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
     merged = os.environ | {"PYTHONPATH": paths} | variables
     environment = {name: str(value) for name, value in merged.items() if value is not None}
-    command = [sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-X", "faulthandler", *map(str, arguments)]
     return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
