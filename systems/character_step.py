@@ -24,4 +24,4 @@ class CharacterStep(Step):
     def run_on_threads(self, job: Callable[[Workspace], None], threads: int) -> None:
         """Run `job` on up to that many threads, this one included. It claims rows until none are left."""
         characters = self.characters
-        run_together(lambda: job(characters.workspace), min(threads, characters.threads))
+        run_together(lambda: job(characters.scratch.workspace), min(threads, characters.threads))

@@ -24,6 +24,7 @@ class ControllerSystem(Step):
         self._characters = world.service(CharacterRegistry)
         self._queue = world.service(EventQueue)
         self._animators = self._characters.animators.rows
+        self._update_graphs = update_graphs.load()  # calling it directly saves a Python frame
         self._allocate_events()
 
     def _allocate_events(self) -> None:
@@ -36,12 +37,14 @@ class ControllerSystem(Step):
         self._room_for = room_for  # animators
 
     def run(self) -> None:
+        world = self.world
+        characters = self._characters
+        queue = self._queue
+        tick = characters.tick
         with world_lock:
-            world = self.world
-            tick = self._characters.tick
-            if self._queue.events or self._queue.state_changes:
-                self._queue.clear()
-            if self._characters.window_listeners or self._queue.one_shots.ended:
+            if queue.events or queue.state_changes:
+                queue.clear()
+            if characters.window_listeners or queue.one_shots.ended:
                 self._catch_up()
             if self._limit != limits.events_per_tick or len(self._animators) > self._room_for:
                 self._allocate_events()
@@ -49,8 +52,8 @@ class ControllerSystem(Step):
             tick.unscaled_dt = world.unscaled_dt
             tick.number = world.ticks
             tick.max_clip_ends = limits.transitions_per_tick
-            if update_graphs(tick, self._characters.workspace):
-                self._queue.receive(tick.events.events.array[: tick.events.count])
+            if self._update_graphs(tick, characters.scratch.workspace):
+                queue.receive(tick.events.events.array[: tick.events.count])
                 self._report_limits()
 
     def _catch_up(self) -> None:

@@ -30,7 +30,7 @@ class PoseSystem(CharacterStep):
                 self._find_ground()
             if characters.threads > 1 and count >= 2 * _CHARACTERS_A_THREAD:
                 self.run_on_threads(self._modify_independent, count // _CHARACTERS_A_THREAD)
-            modify_poses(characters.tick, characters.workspace, True)
+            modify_poses(characters.tick, characters.scratch.workspace, True)
 
     def _modify_independent(self, work: Workspace) -> None:
         modify_poses(self.characters.tick, work, False)
@@ -42,7 +42,7 @@ class PoseSystem(CharacterStep):
         queries.count = 0
         while True:
             queries.has_overflowed = False
-            gather_feet(self.characters.tick, self.characters.workspace)
+            gather_feet(self.characters.tick, self.characters.scratch.workspace)
             if not queries.has_overflowed:
                 break
             self._make_room(max(4 * len(queries.functions), 16))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from ..components.guarded import world_lock
+from ..components.world.state import WorldState
 from ..engine.outside_poses import advance_releases
 from ..engine.posing import sample_poses
 from .character_step import CharacterStep
@@ -13,6 +14,10 @@ _JOINTS_A_THREAD = 8_000
 class SamplingSystem(CharacterStep):
     """Runs each graph's pose tasks and writes node matrices. A character with no modifiers gets its palette too."""
 
+    def __init__(self, world: WorldState) -> None:
+        super().__init__(world)
+        self._sample_poses = sample_poses.load()  # calling it directly saves a Python frame
+
     def run(self) -> None:
         characters = self.characters
         with world_lock:
@@ -21,7 +26,7 @@ class SamplingSystem(CharacterStep):
             if characters.threads > 1 and characters.joint_count >= 2 * _JOINTS_A_THREAD:
                 self.run_on_threads(partial(sample_poses, characters.tick), characters.joint_count // _JOINTS_A_THREAD)
             elif characters.animators.rows:
-                sample_poses(characters.tick, characters.workspace)
+                self._sample_poses(characters.tick, characters.scratch.workspace)
 
     def _drop_finished_poses(self) -> None:
         """Take away the outside poses that have nothing held or fading any more."""

@@ -5,7 +5,7 @@ from typing import Any
 from ...engine.data.model import Model
 from ...engine.graph.animator_data import AnimatorData
 from ...engine.graph.definitions import NONE
-from ...engine.graph.workspace import own_workspace, scratch_for
+from ...engine.graph.workspace import scratch_for
 from ...engine.native.pool import RowSet
 from ...engine.skin.instances import InstanceBatch
 from ...engine.skin.skins import Skin
@@ -14,8 +14,6 @@ from .state import Service, WorldState
 
 
 class CharacterRegistry(Service):
-    workspace = own_workspace
-
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
         self.tick = TickContext(only_mesh=NONE)
@@ -31,7 +29,7 @@ class CharacterRegistry(Service):
         self.threads = 1
         self.largest_pose = 0  # in floats
         self.most_active_clips = 0
-        self._scratch = scratch_for(0, 0)  # for such graphs
+        self.scratch = scratch_for(0, 0)  # for such graphs
         # These decide whether threads are worth waking.
         self.joint_count = 0
         self.vertex_count = 0
@@ -40,7 +38,7 @@ class CharacterRegistry(Service):
         if pose_size > self.largest_pose or active_clips > self.most_active_clips:
             pose_size = max(self.largest_pose, pose_size)
             active_clips = max(self.most_active_clips, active_clips)
-            self._scratch = scratch_for(pose_size, active_clips)
+            self.scratch = scratch_for(pose_size, active_clips)
             self.largest_pose = pose_size
             self.most_active_clips = active_clips
 
