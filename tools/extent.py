@@ -17,11 +17,12 @@ def rest_bounds(model: Model) -> Doubles | None:
         return None
     with np.errstate(all="ignore"):
         palette = model_matrices(model.nodes, (), [0.0], model.palette_nodes.tolist())[0] @ model.palette_binds.mT
-        corners = np.concatenate([_rest_corners(mesh, palette) for mesh in meshes])
+        corners = np.concatenate([posed_corners(mesh, palette) for mesh in meshes])
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-def _rest_corners(mesh: Mesh, palette: np.ndarray) -> np.ndarray:
+def posed_corners(mesh: Mesh, palette: np.ndarray) -> np.ndarray:
+    """(2, 3): the box round a mesh under a palette of row-major matrices, before any morph."""
     positions = np.zeros(mesh.positions.shape)
     for rows, weights in zip(mesh.joints.T, mesh.weights.T, strict=True):
         if weights.any():

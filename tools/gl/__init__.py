@@ -1,10 +1,8 @@
-"""A small moderngl renderer for Gambol's characters. It needs OpenGL 3.3 and the `viewer` extra."""
+"""A small moderngl renderer for Gambol's characters. It needs OpenGL 3.3 and moderngl."""
 
-try:
-    import moderngl  # noqa: F401
-except ImportError as error:
-    raise ImportError('gambol.tools.gl needs moderngl: pip install "gambol[viewer]"') from error
+from ..drawing.requirements import importing
 
-from .renderer import Renderer
+with importing("moderngl", for_module=__name__):
+    from .renderer import Renderer
 
 __all__ = ["Renderer"]

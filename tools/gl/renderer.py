@@ -1,29 +1,24 @@
 """Draws characters with moderngl, skinned on the GPU or on the CPU."""
 
-import math
-from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
 import esper
 import moderngl
-import numpy as np
 from pyglm import glm
 
-from ... import Instances, Runtime, SkinnedMeshRenderer, Transform
-from ...components.arguments import as_vector
-from ...engine.data.material import Material
+from ... import Primitive, Runtime, SkinnedMeshRenderer, Transform
+from ...engine.data.mesh import Mesh, vertex_key
 from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
-from ..surface import surface_of
+from ..drawing import glsl
+from ..drawing.instanced import InstancedRenderer
+from ..drawing.resources import Program
+from ..drawing.uniforms import DEFAULT_LIGHT, Direction, material_uniforms
 from . import shaders
-from .buffers import GpuResources
-
-_SHADOW = (0.53, 0.59, 0.71, 1.0)
-_IMAGE_UNIT, _CHARACTERS_UNIT, _VERTICES_UNIT = range(3)
+from .device import ModernGlDevice, handle_of
 
 
-class Renderer:
+class Renderer(InstancedRenderer):
     """Draws into the context's current framebuffer, which needs a depth buffer and takes sRGB colours as they are.
 
     `light` points toward the sun. With a `ground` height, every character casts a flat shadow on that plane.
@@ -31,117 +26,76 @@ class Renderer:
     """
 
     def __init__(
-        self,
-        context: moderngl.Context,
-        *,
-        light: glm.vec3 | Sequence[float] = (-0.3, 0.8, 0.55),
-        ground: float | None = None,
+        self, context: moderngl.Context, *, light: Direction = DEFAULT_LIGHT, ground: float | None = None
     ) -> None:
         """Nothing is uploaded until the first draw."""
-        self.light = light
-        """The direction toward the sun, of any length."""
-        self.ground = ground
-        """The height of the plane that takes shadows, or None for no shadows."""
+        super().__init__(ModernGlDevice(context), light, ground)
         self._context = context
-        self._resources = GpuResources(context)
 
     def draw(self, runtime: Runtime, view_projection: glm.mat4, *, model: Model | None = None) -> None:
         """Draw every enabled character, or those of one model, skinned on the GPU.
 
         Each model costs one upload and one instanced call for each primitive, however many characters it has.
         """
-        for each in runtime.models if model is None else [model]:
-            self._draw_instances(each, runtime.instances(each), view_projection)
+        self._draw_characters(runtime, view_projection, model)
 
     def draw_entity(self, entity: int, view_projection: glm.mat4) -> None:
-        """Draw one character from the vertices that the tick skinned, with its own animated materials."""
+        """Draw one character from the vertices that the tick skinned."""
         character = esper.component_for_entity(entity, SkinnedMeshRenderer)
         if character.skinning != "cpu":
             raise ArgumentError(f'entity {entity} has no vertices: spawn it with skinning="cpu", or call draw()')
         if not character.enabled:
             return
-        program = self._begin(shaders.POSED_VERTEX)
         placed = entity if esper.has_component(entity, Transform) else character.follow or entity
         transform = esper.try_component(placed, Transform)
-        _set(program, world=transform.world_matrix if transform else glm.mat4())
-        written: set[moderngl.Buffer] = set()  # primitives may share their vertices
-        for part in sorted(character.primitives, key=lambda part: surface_of(part.material).blended):
-            if part.visible and len(part.indices):
-                shape = self._resources.shape(part.mesh, program)
-                if shape not in written:
-                    written.add(shape)
-                    shape.write(part.positions)
-                    if part.normals is not None:
-                        shape.write(part.normals, offset=part.mesh.positions.nbytes)
-                self._render(self._resources.triangles(part.mesh, program), part.material, view_projection, 1)
+        parts = [part for part in character.primitives if part.visible and len(part.indices)]
+        with self._drawing(glsl.VERTEX, shaders.POSED_MAIN) as program:
+            program.set(world=glm.mat4(transform.world_matrix) if transform else glm.mat4())
+            views = self._views(view_projection)
+            written: set[moderngl.Buffer] = set()  # primitives may share their vertices
+            for part in sorted(parts, key=lambda part: part.mesh.material.alpha_mode == "BLEND"):
+                triangles = self._posed_triangles(part, program, written)
+                program.set(**material_uniforms(part.material))
+                self._bind_image(part.mesh.material)
+                self._render(program, triangles, views, 1)
 
     def draw_backdrop(self, view_projection: glm.mat4, *, tile: float = 1.0) -> None:
         """Fill the view with a pale sky and endless tiled ground, for a scene that has none yet. It writes no depth."""
-        program = self._resources.program(shaders.SCREEN_VERTEX, shaders.GROUND_FRAGMENT)
+        screen = self._resources.once(self._new_backdrop, "backdrop")
         ground_matrix = glm.translate(glm.vec3(0, self.ground or 0, 0)) * glm.scale(glm.vec3(tile))
-        _set(program, screen_to_ground=glm.mat4(glm.inverse(glm.dmat4(view_projection * ground_matrix))))
+        screen_to_ground = glm.mat4(glm.inverse(glm.dmat4(view_projection * ground_matrix)))
+        self._device.set_uniform(screen.program, "screen_to_ground", screen_to_ground)
         self._context.enable_only(moderngl.NOTHING)
-        self._resources.screen(program).render(vertices=3)
+        screen.render(vertices=3)
 
-    def release(self) -> None:
-        """Free everything on the GPU, as when a level ends. A later draw uploads what it needs again."""
-        self._resources.release()
+    def _new_backdrop(self) -> moderngl.VertexArray:
+        program = self._resources.keep(self._device.new_program(shaders.SCREEN_VERTEX, shaders.GROUND_FRAGMENT))
+        return self._resources.keep(handle_of(self._context.vertex_array(program, [])))
 
-    @property
-    def _to_light(self) -> glm.vec3:
-        light = glm.vec3(*as_vector(self.light, "light"))
-        return light / (glm.length(light) or 1.0)
+    def _posed_triangles(self, part: Primitive, program: Program, written: set[moderngl.Buffer]) -> Any:
+        """A vertex array with the primitive's present vertices."""
+        triangles, buffers = self._resources.once(lambda: self._new_posed(part.mesh, program), "posed", part.mesh)
+        uvs = part.uvs
+        present = part.positions, None if uvs is part.mesh.uvs else uvs, part.normals
+        for buffer, values in zip(buffers, present, strict=True):
+            if values is not None and buffer not in written:
+                written.add(buffer)
+                buffer.write(values)
+        return triangles
 
-    def _draw_instances(self, model: Model, instances: Instances, view_projection: glm.mat4) -> None:
-        count = len(instances.entities)
-        if not count or not model.meshes:
-            return
-        matrices = [instances.world_matrices.reshape(count, -1), instances.palettes.reshape(count, -1)]
-        columns = [*matrices, instances.morph_weights, instances.visible]
-        _, weights_at, visible_at, floats = accumulate(block.shape[1] for block in columns)
-        first_weights = [0, *accumulate(len(node.weights) for node in model.nodes)]
-        self._resources.table(("characters", model), columns).use(_CHARACTERS_UNIT)
-        program = self._begin(shaders.SKINNING_VERTEX)
-        _set(program, characters=_CHARACTERS_UNIT, vertices=_VERTICES_UNIT, character_texels=math.ceil(floats / 4))
-        shown = np.flatnonzero(instances.visible.any(axis=0)).tolist()
-        for place in sorted(shown, key=lambda place: surface_of(model.meshes[place].material).blended):
-            mesh = model.meshes[place]
-            if len(mesh.indices):
-                self._resources.deformers(mesh).use(_VERTICES_UNIT)
-                _set(program, sets=mesh.joints.shape[1] // 4, targets=len(mesh.targets))
-                _set(program, weights_at=weights_at + first_weights[mesh.node], visible_at=visible_at + place)
-                self._render(self._resources.triangles(mesh, program), mesh.material, view_projection, count)
+    def _new_posed(self, mesh: Mesh, program: Program) -> tuple[Any, list[moderngl.Buffer]]:
+        """A vertex array, and its buffers of positions, uvs and normals, which the GPU path does not share."""
+        resources = self._resources
+        positions, uvs, normals, colors = resources.attributes(mesh)
 
-    def _begin(self, vertex_shader: str) -> moderngl.Program:
-        self._context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
-        self._context.blend_func = (  # pyright: ignore[reportAttributeAccessIssue]
-            moderngl.SRC_ALPHA,
-            moderngl.ONE_MINUS_SRC_ALPHA,
-            moderngl.ONE,
-            moderngl.ONE_MINUS_SRC_ALPHA,
-        )
-        program = self._resources.program(vertex_shader)
-        _set(program, image=_IMAGE_UNIT, to_light=self._to_light)
-        return program
+        def dynamic(values: Any, *key: Any) -> tuple[moderngl.Buffer, int]:
+            buffer = resources.once(lambda: resources.keep(handle_of(self._context.buffer(values, dynamic=True))), *key)
+            return buffer, values.shape[1]
 
-    def _render(self, array: moderngl.VertexArray, material: Material, view_projection: glm.mat4, count: int) -> None:
-        program = array.program
-        light = self._to_light
-        self._resources.image(material).use(_IMAGE_UNIT)
-        _set(program, base_color=material.base_color, **surface_of(material)._asdict())
-        if self.ground is not None and light.y > 0:
-            flatten = glm.mat4()
-            flatten[1] = glm.vec4(-light.x / light.y, 0, -light.z / light.y, 0)
-            flatten[3] = glm.vec4(light * (self.ground / light.y), 1)
-            _set(program, view_projection=view_projection * flatten, shadow=_SHADOW)
-            array.render(instances=count)
-        _set(program, view_projection=view_projection, shadow=(0, 0, 0, 0))
-        array.render(instances=count)
-
-
-def _set(program: Any, **uniforms: Any) -> None:
-    for name, value in uniforms.items():
-        if isinstance(value, glm.mat4 | glm.vec3 | glm.vec4):
-            program[name].write(value.to_bytes())
-        else:
-            program[name].value = value
+        buffers = [
+            dynamic(positions, "positions", vertex_key(mesh)),
+            dynamic(uvs, "uvs", id(uvs), mesh.material),
+            dynamic(normals, "normals", vertex_key(mesh)),
+        ]
+        triangles = self._device.new_triangles(program.item, [*buffers, resources.buffer(colors)], mesh.indices)
+        return resources.keep(triangles), [buffer for buffer, _ in buffers]

@@ -1,0 +1,1 @@
+"""What the moderngl renderer and the hosts share. Nothing here imports an engine."""
