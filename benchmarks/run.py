@@ -18,6 +18,7 @@ from workloads import (
     crowds,
     features,
     growth,
+    hosts,
     loads,
     memory,
     narrow_vectors,
@@ -67,6 +68,7 @@ BENCHMARKS = {
     "loading": loads.knight,
     "growth": loads.growth,
     "bvh": loads.bvh,
+    **hosts.BENCHMARKS,
 }
 # What --against runs on both builds. It also times a cold start, as "startup".
 COMPARED = {
