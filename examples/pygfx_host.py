@@ -14,7 +14,7 @@ scene.add(pygfx.Background.from_color("#bed2e8"))
 renderer = Renderer(scene)
 renderer.draw(runtime)  # so that there is something to frame
 camera = pygfx.PerspectiveCamera(32)
-camera.show_object(renderer.node(hero), view_dir=(-1, -0.5, -4), scale=0.9)
+camera.show_object(renderer.node(hero), view_dir=(-1, -0.5, -4), scale=1.2)
 clock = pygfx.Clock()
 
 

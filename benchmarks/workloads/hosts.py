@@ -35,7 +35,9 @@ def _panda3d(renderer: Any) -> Draw:
 
 def _ursina(renderer: Any) -> Draw:
     import ursina
+    from panda3d import core
 
+    core.load_prc_file_data("", "audio-library-name null")
     with redirect_stdout(None):
         ursina.Ursina(window_type="none")
     return renderer().draw

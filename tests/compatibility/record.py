@@ -14,7 +14,8 @@ import typer.main
 from gambol.tools import cli
 
 RECORD = Path(__file__).with_name("public_api.txt")
-MODULES = ("gambol", "gambol.testing", "gambol.tools.gl")
+HOSTS = ("panda3d", "ursina", "pyglet", "raylib", "pygfx")
+MODULES = ("gambol", "gambol.testing", "gambol.tools.gl", *(f"gambol.tools.hosts.{name}" for name in HOSTS))
 # Their constructors are not promised: Gambol makes these, and Properties has dict's.
 HANDED_OUT = {
     *("AnimatorLayer", "Clip", "Connection", "Controller", "CurveKeyframe", "EntityChanges", "Instances", "Material"),

@@ -1,14 +1,11 @@
-import importlib.util
-
 import pytest
 import record
-from support.shared import missing
+from support.display import require_modules
 
 
 @pytest.fixture(scope="module")
 def present():
-    if not importlib.util.find_spec("moderngl"):
-        missing('the "viewer" extra is not installed')
+    require_modules("moderngl", *record.HOSTS)
     return record.present()
 
 

@@ -6,6 +6,7 @@ import pytest
 from pyglm import glm
 from support.display import require_modules, sample_parts
 from support.gltf_builder import GltfBuilder, keys, turn
+from support.hosts.scenes import SWATCHES, swatch_model
 from support.profiling import calls_made_by
 from support.shared import conformance_model, missing, shared_file
 
@@ -190,3 +191,13 @@ def test_an_outfit_is_drawn_in_its_wearers_pose_and_place_by_both_paths(screen):
     esper.remove_component(outfit, gambol.Transform)
     assert_same_picture(worn, screen.shot([outfit]))
     assert_same_picture(worn, screen.shot(model=swat))
+
+
+@pytest.mark.parametrize("name", SWATCHES)
+def test_the_paths_agree_on_sides_alpha_samplers_and_animated_materials(screen, name):
+    swatch = SWATCHES[name]
+    wall = gambol.spawn(swatch_model(SWATCHES["opaque"]), position=(0, 0, -1))
+    square = gambol.spawn(swatch_model(swatch), clip=0 if swatch.animated else None, scale=swatch.scale)
+    esper.process(0.5)
+    screen.camera = glm.ortho(-0.5, 0.5, -0.5, 0.5, -2, 2)
+    assert_same_picture(screen.shot([wall, square]), screen.shot())

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.display import Program, pixels, require_modules, sample_parts, virtual_display
+from support.display import Program, require_modules, sample_parts, virtual_display
 from support.shared import CHECKOUT
 
 
@@ -10,18 +10,14 @@ def display():
         yield name
 
 
-@pytest.mark.parametrize(
-    ("example", "modules"),
-    [("pyglet_host", ["pyglet"]), ("panda3d_host", ["panda3d"])],
-)
-def test_a_host_draws_the_character_upright_and_posed(display, example, modules, tmp_path):
-    require_modules(*modules)
-    options = ("--frames", 30, "--screenshot", tmp_path / "last.png")
-    with Program(display, CHECKOUT / "examples" / f"{example}.py", *options) as program:
-        program.finish()
-    picture = pixels(tmp_path / "last.png")
-    height, width, _ = picture.shape
-    jumper, boots = (np.argwhere(mask) for mask in sample_parts(picture[:, width // 2 - 200 : width // 2 + 200]))
-    assert len(jumper) > 2000 and len(boots) > 500
-    assert np.median(jumper[:, 0]) + height / 5 < np.median(boots[:, 0])
-    assert np.ptp(jumper[:, 1]) < 270  # narrower than the T-pose at rest
+@pytest.mark.parametrize("modules", ["panda3d", "ursina", "pyglet", "raylib", "pygfx glfw"])
+def test_an_example_shows_the_character_upright_and_waving(display, modules):
+    require_modules(*modules.split())
+    with Program(display, CHECKOUT / "examples" / f"{modules.split()[0]}_host.py") as program:
+        program.wait_for_window()
+        first = program.wait_for_picture(lambda picture: sample_parts(picture)[0].sum() > 2000, "showed the hero")
+        program.wait_for_picture(
+            lambda picture: (sample_parts(picture)[0] != sample_parts(first)[0]).sum() > 300, "waved"
+        )
+    jumper, boots = map(np.argwhere, sample_parts(first))
+    assert len(boots) > 500 and np.median(jumper[:, 0]) + len(first) / 5 < np.median(boots[:, 0])

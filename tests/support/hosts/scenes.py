@@ -164,7 +164,9 @@ SWATCHES = {
     "top_row_first": Swatch([(128, 64, 0)] * 4, texels=[[(128, 64, 0)], [GREEN]]),
     "color_times_texture": Swatch([(188, 0, 0), (0, 128, 0)] * 2, (0.5, 0.2158, 1, 1), _STRIPES),
     "scrolled": Swatch([GREEN, RED] * 2, texels=_STRIPES, animated=(f"{_TRANSFORM}/offset", (0.5, 0))),
-    "tinted": Swatch([GREEN] * 4, animated=("extensions/KHR_materials_pbrSpecularGlossiness/diffuseFactor", (0, 1, 0, 1))),
+    "tinted": Swatch(
+        [GREEN] * 4, animated=("extensions/KHR_materials_pbrSpecularGlossiness/diffuseFactor", (0, 1, 0, 1))
+    ),
     "cut": Swatch([RED] * 4, _FAINT_RED, material={"alphaMode": "MASK"}, animated=("alphaCutoff", 0.1)),
 }
 

@@ -50,15 +50,6 @@ class ModernGl:
         return {}
 
 
-class ModernGlOnTheCpu(ModernGl):
-    def shot(self, runtime, camera):
-        self.target.clear(*CLEAR)
-        for entity, character in reversed(esper.get_component(gambol.SkinnedMeshRenderer)):
-            character.skinning = "cpu"
-            self.renderer.draw_entity(entity, view_projection(camera))
-        return from_bottom_up(self.target.read())
-
-
 class Pyglet:
     def __init__(self):
         import pyglet
@@ -281,7 +272,6 @@ class Pygfx(SceneGraph):
 
 SCREENS = {
     "moderngl": ModernGl,
-    "moderngl_cpu": ModernGlOnTheCpu,
     "panda3d": Panda3D,
     "ursina": Ursina,
     "pyglet": Pyglet,
