@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -69,7 +70,7 @@ def blended(engine, behind, color, alpha):
 
 def test_each_change_in_the_world_changes_moderngls_picture(results):
     pictures = {name: results.picture("moderngl", name) for name in PICTURES}
-    for before, after in zip(PICTURES, PICTURES[1:], strict=False):
+    for before, after in pairwise(PICTURES):
         assert (np.abs(pictures[before] - pictures[after]).max(axis=-1) > 24).sum() > 700, after
     assert (pictures["enabled"] == pictures["moved"]).all()
     red, green, blue = pictures["spawn"][:, 90:160].reshape(-1, 3).T

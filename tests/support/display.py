@@ -60,6 +60,7 @@ class Program:
             command, env=self._environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         self.lines = []
+        self._window = None
         self._reader = threading.Thread(target=lambda: [self.lines.append(line) for line in self._process.stdout])
         self._reader.start()
 
@@ -122,7 +123,9 @@ class Program:
         self.xdotool("windowsize", self._window, width, height)
 
     def grab(self):
-        """What the display shows of the window."""
+        """What the display shows of the window, or all of the display until a window has been waited for."""
+        if self._window is None:
+            return np.asarray(ImageGrab.grab(xdisplay=self._display)).astype(int)
         lines = self.xdotool("getwindowgeometry", "--shell", self._window).split()
         shape = {name: int(value) for name, value in (line.split("=") for line in lines)}
         left, top, width, height = (shape.get(name, 1) for name in ("X", "Y", "WIDTH", "HEIGHT"))

@@ -45,7 +45,8 @@ class InstancedRenderer:
             calls: list[tuple[Part, Any, int]] = []
             for model, instances in crowds.items():
                 parts = model._prepared(CharacterLayout).parts
-                shown = [parts[number] for number in np.flatnonzero(instances.visible.any(axis=0)) if number in parts]
+                is_seen = np.any(instances.visible, axis=0)
+                shown = [part for number, part in parts.items() if is_seen[number]]
                 if shown:
                     characters = self._upload_characters(model, instances, view_projection)
                     calls += [(part, characters, len(instances.entities)) for part in shown]

@@ -23,7 +23,6 @@ _MATERIAL_FLOATS = 12  # a colour; a row of the uv matrix, and the cutoff; the o
 class Part(NamedTuple):
     """A primitive with triangles, and the uniforms that are the same for every character."""
 
-    number: int  # in `model.meshes`
     mesh: Mesh
     blended: bool
     visible_at: int  # in a character's record, in floats
@@ -39,7 +38,7 @@ class CharacterLayout:
         sizes = 16 * (1 + len(model.palette_nodes)), _MATERIAL_FLOATS * len(self._animations), morph_starts[-1]
         materials_at, weights_at, visible_at = accumulate(sizes)
         material_texels = {each: (materials_at + _MATERIAL_FLOATS * n) // 4 for n, each in enumerate(self._animations)}
-        self.parts: dict[int, Part] = {}
+        self.parts: dict[int, Part] = {}  # by their numbers in `model.meshes`
         for number, mesh in enumerate(model.meshes):
             if len(mesh.indices):
                 uniforms = material_uniforms(mesh.material) | {
@@ -50,7 +49,7 @@ class CharacterLayout:
                     "targets": len(mesh.targets),
                 }
                 blended = mesh.material.alpha_mode == "BLEND"
-                self.parts[number] = Part(number, mesh, blended, visible_at + number, uniforms)
+                self.parts[number] = Part(mesh, blended, visible_at + number, uniforms)
         self.has_blended_parts = any(part.blended for part in self.parts.values())
 
     def columns(self, instances: Instances) -> list[np.ndarray]:

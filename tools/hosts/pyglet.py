@@ -18,7 +18,7 @@ from ..drawing.requirements import importing, require_opengl
 from ..drawing.uniforms import DEFAULT_LIGHT, Direction, TextureState, Uniform
 
 with importing("pyglet", for_module=__name__):
-    pass
+    import pyglet  # noqa: F401
 
 __all__ = ["Renderer"]
 

@@ -13,6 +13,8 @@ from . import panda3d
 
 __all__ = ["Renderer"]
 
+_Entity: Any = ursina.Entity  # a type checker takes it for a module
+
 
 class Renderer(panda3d.Renderer):
     """Keeps an `Entity` for each character under `parent`, which is by default the scene.
@@ -28,7 +30,7 @@ class Renderer(panda3d.Renderer):
         super().__init__(ursina.scene if parent is None else parent, light=light)
 
     def _new_node(self, name: str) -> Any:
-        return ursina.Entity(parent=self._parent, name=name, add_to_scene_entities=False)
+        return _Entity(parent=self._parent, name=name, add_to_scene_entities=False)
 
     def _enable_node(self, node: Any, enabled: bool) -> None:
         node.enabled = enabled
