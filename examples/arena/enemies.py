@@ -82,39 +82,21 @@ class Enemies:
         return bool(self._timers.since_blow.min() < _STAGGER)
 
     def on_update(self, dt: float) -> None:
-        """Walk toward the target, keep apart, attack when in reach, and fall back from a blow."""
-        crowd = self.crowd
+        """Close in on the target, and attack when it is in reach."""
         timers = self._timers
         timers.since_blow += dt
-        positions = crowd.positions()
+        positions = self.crowd.positions()
         distances, bearings = _polar(np.array(self.target.position) - positions)
         living = self.living
-        moving = crowd.states() == "Move"
+        walking = self.crowd.states() == "Move"
 
-        headings = np.radians(crowd.headings())
-        headings += _wrapped(bearings - headings) * moving * min(6 * dt, 1)
-        ahead = _directions(headings)
         pushes = _separation(positions, living)
-        room = 1 + 4 * np.minimum((pushes * ahead).sum(axis=1), 0)  # those behind wait for those in front
-        speeds = self._top_speeds * np.minimum(room, 3 * (distances - 0.7 * REACH)).clip(0, 1) * moving
-        crowd.set("Speed", speeds / SCALE, damping=0.15)  # a small body takes more strides to a metre
+        strides = self._steer(distances, bearings, pushes, walking, dt)
+        recoils = self._recoil(distances, living)[:, None] * -_directions(bearings)
+        self._place(positions + (strides + pushes + recoils) * dt, living)
 
-        frozen = timers.since_blow < HIT_STOP
-        crowd.set("Rate", np.where(frozen, 0, 1.4))
-        recoil = (
-            30 * np.maximum(_STAGGER - timers.since_blow, 0) * ~frozen + 6 * np.maximum(0.8 - distances, 0) * living
-        )
-        velocities = ahead * SCALE * crowd.get("Speed")[:, None] + pushes - _directions(bearings) * recoil[:, None]
-        positions = level.walkable(positions + velocities * dt)
-
-        sunk = (timers.since_blow - _SINK_DELAY).clip(0, 1) * ~living
-        positions[:, 1] -= 0.5 * sunk
-        crowd.set_enabled(sunk < 1)
-        crowd.set_positions(positions)
-        crowd.set_headings(np.degrees(headings))
-
-        timers.until_attack -= dt * moving * (distances < REACH)
-        crowd.trigger("Attack", where=timers.until_attack < 0)
+        timers.until_attack -= dt * walking * (distances < REACH)
+        self.crowd.trigger("Attack", where=timers.until_attack < 0)
         timers.until_attack %= _ATTACK_INTERVAL
 
     def strike(self, attacker: gambol.Transform, reach: float, half_angle: float, damage: int) -> int:
@@ -134,6 +116,36 @@ class Enemies:
     def load(self, state: dict[str, list[float]]) -> None:
         """Take back what `save` gave."""
         self._timers = Timers(**{name: np.array(values) for name, values in state.items()})
+
+    def _steer(
+        self, distances: np.ndarray, bearings: np.ndarray, pushes: np.ndarray, walking: np.ndarray, dt: float
+    ) -> np.ndarray:
+        """Turn toward the target and pick a speed. Returns the velocities that their gaits then have."""
+        headings = np.radians(self.crowd.headings())
+        headings += _wrapped(bearings - headings) * walking * min(6 * dt, 1)
+        self.crowd.set_headings(np.degrees(headings))
+        ahead = _directions(headings)
+        room = 1 + 4 * np.minimum((pushes * ahead).sum(axis=1), 0)  # those behind wait for those in front
+        speeds = self._top_speeds * np.minimum(room, 3 * (distances - 0.7 * REACH)).clip(0, 1) * walking
+        self.crowd.set("Speed", speeds / SCALE, damping=0.15)  # a small body takes more strides to a metre
+        return ahead * SCALE * self.crowd.get("Speed")[:, None]
+
+    def _recoil(self, distances: np.ndarray, living: np.ndarray) -> np.ndarray:
+        """Freeze those who were just struck. Returns how fast each is thrown, or shoved, away from the target."""
+        since_blow = self._timers.since_blow
+        frozen = since_blow < HIT_STOP
+        self.crowd.set("Rate", np.where(frozen, 0, 1.4))
+        thrown = 30 * np.maximum(_STAGGER - since_blow, 0) * ~frozen
+        shoved = 6 * np.maximum(0.8 - distances, 0) * living
+        return thrown + shoved
+
+    def _place(self, positions: np.ndarray, living: np.ndarray) -> None:
+        """Put them on the ground. The dead sink into it, and are then no longer drawn."""
+        positions = level.walkable(positions)
+        sunk = (self._timers.since_blow - _SINK_DELAY).clip(0, 1) * ~living
+        positions[:, 1] -= 0.5 * sunk
+        self.crowd.set_positions(positions)
+        self.crowd.set_enabled(sunk < 1)
 
 
 def _separation(positions: np.ndarray, living: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ class Game:
             self._resume_from(json.loads(self._save_file.read_bytes()))
         except FileNotFoundError:
             self.menu.say("Nothing is saved yet")
-        except (OSError, ValueError, KeyError, gambol.AssetError) as error:
+        except (OSError, ValueError, KeyError, TypeError, gambol.AssetError) as error:
             self.menu.say(f"Could not load: {error}")
         else:
             self.menu.say("Loaded")
