@@ -11,6 +11,7 @@ from .components.constraints.chain import Chain
 from .components.constraints.foot_plant import FootPlant
 from .components.constraints.look_at import LookAt
 from .components.constraints.two_bone import TwoBone
+from .components.coroutine import start, until, wait
 from .components.crowd import Crowd
 from .components.curve_player import CurvePlayer
 from .components.identity import Identity
@@ -27,6 +28,8 @@ from .components.properties import Properties
 from .components.recording import record
 from .components.saving import save_model
 from .components.scripts import Scripts
+from .components.sequence import Sequence
+from .components.shake import shake
 from .components.skinned_mesh_renderer import Bounds, SkinnedMeshRenderer
 from .components.spawning import spawn
 from .components.spring import SpringMotion, spring
@@ -102,6 +105,7 @@ __all__ = [
     "RootDelta",
     "Runtime",
     "Scripts",
+    "Sequence",
     "Skeleton",
     "SkinnedMeshRenderer",
     "Snapshot",
@@ -136,8 +140,12 @@ __all__ = [
     "sample_model",
     "save_model",
     "select",
+    "shake",
     "spawn",
     "spring",
+    "start",
     "unload",
+    "until",
+    "wait",
     "warmup",
 ]

@@ -1,5 +1,6 @@
 """What tweens, springs, timelines, sequences, shakes and coroutines have in common."""
 
+import math
 from collections.abc import Callable, Generator, Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, cast
@@ -57,6 +58,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
     stop, the tick calls `_on_stop`.
     """
 
+    _claims_properties = True
     _only_waits = False  # it has no tracks, so it can sleep until its stop
     _sleep: Sleep | None = None
 
@@ -125,7 +127,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
 
     def __await__(self) -> Generator[Any, None, bool]:
         """In a coroutine of `gambol.start`, wait until it is done. The result is False if it was cancelled."""
-        if not self.done:
+        while not self.done:
             yield self
         return not self.cancelled
 
@@ -231,9 +233,14 @@ class Animation(Guarded, Rewindable, AnimationHandle):
             self._cancel()
             self._scheduler.world.errors.append(error)
 
-    def _unclaimed(self) -> Iterable[tuple[Any, Accessor]]:
-        """The targets and properties that it affects, or is going to, without a claim on them."""
+    def _planned_moves(self) -> Iterable["Animation"]:
+        """Of a sequence: the tweens that it has yet to finish."""
         return ()
+
+    @property
+    def _follows_group(self) -> bool:
+        """Whether it drives the members of a group, which may change unannounced."""
+        return self._accessors != self._claimed
 
     def _running_together(self) -> Sequence["Animation"]:
         """Itself, and the animations that are cancelled with it."""
@@ -311,3 +318,24 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         if self._phase == AWAITING_CALLBACK:  # the snapshot was taken among the callbacks, before its own
             self._phase = RUNNING
             self._update_moving()
+
+
+class Waiting(Animation):
+    """An animation with no tracks of its own, whose clock times its waits."""
+
+    _only_waits = True
+
+    def __init__(self, *, unscaled: bool, owner: int | None, clock: Clock | None) -> None:
+        super().__init__(unscaled=unscaled, owner=owner, clock=clock)
+        self._sleep = None
+
+    def _wait(self, seconds: float) -> None:
+        """Reach a stop after some seconds, counted from the moment at hand."""
+        self._scheduler.pause(self)
+        clock = self._clock
+        clock.time = 0.0
+        clock.stop_time = seconds
+        clock.at_stop = False
+        self._update_moving()
+        if seconds < math.inf:
+            self._scheduler.stops.note_start(self)

@@ -37,6 +37,7 @@ from .animator_playback import AnimatorPlayback
 from .animator_pose import AnimatorPose
 from .animator_saving import load_state, save_state
 from .arguments import as_count, as_number, as_vector
+from .callbacks import as_callback
 from .clip_lookup import carried_clip, checked_overrides, find_clip, successor
 from .loading import ControllerSource, as_controller, as_model
 from .one_shot import OneShot, OneShotRegistry
@@ -162,8 +163,8 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
         )
         if not (speed := as_number(speed, "speed", least=-MAX_SPEED, most=MAX_SPEED)):
             raise ArgumentError("a one-shot at speed 0 would never end; for a pause, set the animator's speed")
-        if on_end is not None and not callable(on_end):
-            raise ArgumentError(f"on_end must be a function that takes the one-shot, not {on_end!r}")
+        if on_end is not None:
+            as_callback(on_end, "on_end")
         weights, keys, spans = read_one_shot(mask, events, windows)
         overlay = Overlay(tuple(sorted((weights or {}).items())))
         if weights and overlay not in self._instance.graph.overlays:

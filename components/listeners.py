@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..engine.errors import ArgumentError
+from .callbacks import as_callback
 
 Handler = Callable[..., Any]
 
@@ -30,6 +31,7 @@ class Listeners:
     def add(self, name: str, handler: Handler) -> Connection:
         if not callable(handler):
             raise ArgumentError(f'the handler for "{name}" must be callable, not {handler!r}')
+        as_callback(handler, f'the handler for "{name}"')
         handlers = self._by_name.setdefault(name, {})
         connection = Connection(handlers)
         handlers[connection] = handler

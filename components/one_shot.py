@@ -1,6 +1,6 @@
 """One-shots: clips that play once over whatever an animator is doing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -10,6 +10,7 @@ from ..engine.graph.overlays import stop_shot
 from .animator_layer import HasGraph
 from .guarded import Guarded
 from .world.state import Service, WorldState
+from .world.waiters import Waiters
 
 _PLAYING, _COMPLETED, _CANCELLED = range(3)
 
@@ -49,6 +50,12 @@ class OneShot(Guarded):
             stop_shot(self._animator._instance, self._overlay)
             self._registry.end(self, completed=False)
 
+    def __await__(self) -> Generator[Any, None, bool]:
+        """In a coroutine of `gambol.start`, wait until it is done. The result is False if it was cancelled."""
+        while not self.done:
+            yield self
+        return not self.cancelled
+
     def __repr__(self) -> str:
         return f"OneShot(done={self.done}, cancelled={self.cancelled})"
 
@@ -76,6 +83,7 @@ class OneShotRegistry(Service):
         if not shots:
             del self._playing[shot._animator]
         self.ended.append(shot)
+        self.world.service(Waiters).notify(shot)
 
     def playing(self, animator: HasGraph) -> dict[str, OneShot]:
         return dict(self._playing.get(animator, {}))

@@ -1,65 +1,40 @@
 """The Tween component: a chain of moves, each from a property's present value to a goal."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from ..engine.errors import ArgumentError
-from ..engine.tracks.codecs import Numbers, ValueCodec, natural_codec
-from ..engine.tracks.easing import Easing, Spring, checked_easing
+from ..engine.tracks.codecs import Numbers
+from ..engine.tracks.easing import Easing
 from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP
 from ..engine.tracks.sampler import STEPPED
-from ..engine.tracks.track import LATEST, refuse_stepped_springs
-from .animation import CANCELLED, COMPLETED, RUNNING, STOPPED, Animation
-from .arguments import as_count, as_number
-from .binding.accessors import Accessor, copy_value
+from ..engine.tracks.track import LATEST
+from .animation import AWAITING_CALLBACK, CANCELLED, COMPLETED, RUNNING, STOPPED, Animation
+from .arguments import as_number
+from .binding.accessors import Accessor
 from .binding.binding import accessor_on
+from .callbacks import as_callback
 from .clock import Clock
 from .guarded import world_lock
 from .rewindable import Captured
-from .world.state import Component, WorldState
+from .setter import Setter
+from .tween_link import Link, checked_link, checked_points, encode_link, with_offset
+from .world.state import Component, WorldState, current_world
 from .world.tweens import TweenScheduler, scheduler_for
 
 _DELAY = -1  # the link index during the delay
 _AFTER_HANDLES = 2**62  # a start order beyond that of any animation that is no component
 
 
-class _Link(NamedTuple):
-    """One move of a tween's chain."""
-
-    goal: Any
-    duration: float
-    easing: Easing
-    on_complete: Callable[[], object] | None
-    repeat: float
-    yoyo: bool
-
-
-def _checked_link(goal: Any, duration: float, easing: Easing, on_complete: Any, repeat: float, yoyo: bool) -> _Link:
-    if on_complete is not None and not callable(on_complete):
-        raise ArgumentError(f"on_complete must be a function of no arguments, not {on_complete!r}")
-    duration = as_number(duration, "duration", least=0, most=LATEST)
-    if type(repeat) is not int or repeat:
-        endless = isinstance(repeat, int | float) and repeat in (-1, math.inf)
-        repeat = math.inf if endless else as_count(repeat, "repeat (-1 for ever)")
-    return _Link(copy_value(goal), duration, checked_easing(easing), on_complete, repeat, bool(yoyo))
-
-
-def encode_goal(accessor: Accessor, goal: Any, easing: Easing) -> tuple[ValueCodec, Numbers]:
-    """The codec for taking a property from its present value to a goal, and the goal's numbers."""
-    codec = natural_codec([None]) if accessor.unset else accessor.codec((goal,))
-    if isinstance(easing, Spring):
-        refuse_stepped_springs(codec, [easing], accessor.label)
-    return codec, codec.encode(goal, accessor.label)
-
-
 class Tween(Component, Animation):
     """Takes a property from its present value to a goal. Start one with `Tween.to`, or add one to an entity.
 
     It waits `delay` seconds, and then plays once and `repeat` times more (-1 for ever), every other time backwards
-    with `yoyo`. As a component it stays on its entity when it is `done`, and removing or replacing it cancels it.
+    with `yoyo`. `start` replaces the present value at once, `relative` adds the goal to that, and `integer` rounds.
+    As a component it stays on its entity when it is `done`, and removing or replacing it cancels it.
     """
 
     _is_shared = True  # on no entity too
@@ -72,6 +47,9 @@ class Tween(Component, Animation):
         easing: Easing = "Linear",
         on_complete: Callable[[], object] | None = None,
         *,
+        start: Any = None,
+        relative: bool = False,
+        integer: bool = False,
         delay: float = 0,
         repeat: float = 0,
         yoyo: bool = False,
@@ -83,7 +61,8 @@ class Tween(Component, Animation):
         Component.__init__(self)
         Animation.__init__(self, unscaled=unscaled, owner=owner, clock=clock)
         self._name = name
-        self._links = (_checked_link(goal, duration, easing, on_complete, repeat, yoyo),)
+        link = checked_link(goal, duration, easing, on_complete, repeat, yoyo, start, relative, integer)
+        self._links: tuple[Link, ...] = (link,)
         self._delay = 0.0 if delay == 0 else as_number(delay, "delay", least=0, most=LATEST)
         self._link_index = _DELAY
         self._removed = False  # so that adding it again plays it again
@@ -100,6 +79,9 @@ class Tween(Component, Animation):
         easing: Easing = "Linear",
         on_complete: Callable[[], object] | None = None,
         *,
+        start: Any = None,
+        relative: bool = False,
+        integer: bool = False,
         delay: float = 0,
         repeat: float = 0,
         yoyo: bool = False,
@@ -113,11 +95,77 @@ class Tween(Component, Animation):
         Deleting the target's entity, or `owner`, stops it. The handle may be dropped.
         """
         tween = cls(
-            name, goal, duration, easing, on_complete,
+            name, goal, duration, easing, on_complete, start=start, relative=relative, integer=integer,
             delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
         )  # fmt: skip
         with world_lock:
             tween._start(scheduler_for(target), target)
+        return tween
+
+    @classmethod
+    def through(
+        cls,
+        target: Any,
+        name: str,
+        points: Iterable[Any],
+        duration: float,
+        easing: Easing = "Linear",
+        on_complete: Callable[[], object] | None = None,
+        *,
+        start: Any = None,
+        relative: bool = False,
+        integer: bool = False,
+        delay: float = 0,
+        repeat: float = 0,
+        yoyo: bool = False,
+        speed: float = 1.0,
+        unscaled: bool = False,
+        owner: int | None = None,
+        clock: Clock | None = None,
+    ) -> Self:
+        """Like `to`, along a smooth curve from the present value through some points, at an even speed."""
+        *via, goal = checked_points(points)
+        tween = cls(
+            name, goal, duration, easing, on_complete, start=start, relative=relative, integer=integer,
+            delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
+        )  # fmt: skip
+        tween._links = (tween._links[0]._replace(via=tuple(via)),)
+        with world_lock:
+            tween._start(scheduler_for(target), target)
+        return tween
+
+    @classmethod
+    def call(
+        cls,
+        setter: Callable[[Any], object],
+        start: Any,
+        goal: Any,
+        duration: float,
+        easing: Easing = "Linear",
+        on_complete: Callable[[], object] | None = None,
+        *,
+        relative: bool = False,
+        integer: bool = False,
+        delay: float = 0,
+        repeat: float = 0,
+        yoyo: bool = False,
+        speed: float = 1.0,
+        unscaled: bool = False,
+        owner: int | None = None,
+        clock: Clock | None = None,
+    ) -> Self:
+        """Like `to`, for a value that a function sets, such as `surface.set_alpha`. It is given `start` at once."""
+        as_callback(setter, "the setter")
+        if start is None:
+            raise ArgumentError("a setter cannot be read, so Tween.call needs a start value")
+        with world_lock:
+            accessor = Setter(setter, start)
+            tween = cls(
+                accessor.name, goal, duration, easing, on_complete, start=start, relative=relative, integer=integer,
+                delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
+            )  # fmt: skip
+            tween._aim(current_world().service(TweenScheduler), accessor.holder, accessor)
+            tween._play()
         return tween
 
     def then(
@@ -127,13 +175,14 @@ class Tween(Component, Animation):
         easing: Easing = "Linear",
         on_complete: Callable[[], object] | None = None,
         *,
+        relative: bool = False,
         repeat: float = 0,
         yoyo: bool = False,
     ) -> Self:
         """Add a link, which starts where the last one ends, and return this tween. A completed tween starts again."""
-        link = _checked_link(goal, duration, easing, on_complete, repeat, yoyo)
+        link = checked_link(goal, duration, easing, on_complete, repeat, yoyo, None, relative, self._links[0].integer)
         for accessor in self._accessors:
-            encode_goal(accessor, link.goal, link.easing)
+            encode_link(accessor, link)
         self._before_change()
         if self._phase == COMPLETED and not self._removed and self._is_intact:
             self._links = (link,)
@@ -144,23 +193,41 @@ class Tween(Component, Animation):
         return self
 
     def _start(self, scheduler: TweenScheduler, target: Any) -> None:
-        accessor = accessor_on(target, self._name)
-        for link in self._links[0 if self._delay else 1 :]:
-            encode_goal(accessor, link.goal, link.easing)
-        self._bind(scheduler, target, (accessor,))
-        self._run(_DELAY if self._delay else 0)
+        self._aim(scheduler, target, accessor_on(target, self._name))
+        self._play()
 
-    def _run(self, link_index: int) -> None:
-        self._begin_link(link_index, continues=False)
+    def _aim(self, scheduler: TweenScheduler, target: Any, accessor: Accessor) -> None:
+        """Take a property, after checking the links that `_play` does not begin at once."""
+        for link in self._links[0 if self._delay else 1 :]:
+            encode_link(accessor, link)
+        self._bind(scheduler, target, (accessor,))
+
+    def _play(self) -> None:
+        self._run(_DELAY if self._delay else 0)
+        if self._links[0].start is not None:
+            self._write_start()
+
+    def _write_start(self) -> None:
+        """At once, so that no frame shows the old value, not even during the delay."""
+        (accessor,) = self._accessors
+        codec, start, _ = encode_link(accessor, self._links[0])
+        try:
+            accessor.set(codec.decode(start or ()))
+        except Exception:
+            self._cancel()
+            raise
+
+    def _run(self, link_index: int, origin: Numbers | None = None) -> None:
+        self._begin_link(link_index, origin)
         self._scheduler.add(self)
-        self._order_by_entity()
+        if self._world is not None:
+            self._order_by_entity()
 
     def _order_by_entity(self) -> None:
         """When a component is adopted depends on reads, so that must not decide the order of callbacks."""
-        if self._world is not None:
-            self._order = _AFTER_HANDLES + self._entity
+        self._order = _AFTER_HANDLES + self._entity
 
-    def _begin_link(self, index: int, *, continues: bool) -> None:
+    def _begin_link(self, index: int, origin: Numbers | None = None, *, continues: bool = False) -> None:
         """Set the track and the clock for one link, or for the delay, which has no track."""
         tracks = []
         length = self._delay
@@ -169,15 +236,21 @@ class Tween(Component, Animation):
         if index != _DELAY:
             (accessor,) = self._accessors
             link = self._links[index]
-            codec, goal = encode_goal(accessor, link.goal, link.easing)
+            codec, start, points = encode_link(accessor, link)
             track = TrackInstance(codec)
             tracks.append(track)
             # Going on from the last goal keeps what the property cannot hold, such as whole turns.
             if continues and self._tracks and self._tracks[0].codec.wanted == codec.wanted and codec.blend != STEPPED:
-                track.set_value(self._tracks[0].numbers)
+                origin = self._tracks[0].numbers
+            first: Numbers = origin or start or self._scheduler.unshaken_numbers(accessor, codec)
+            if link.relative:
+                points = [with_offset(codec, first, offset) for offset in points]
+            if link.via:
+                end = track.start_path([first, *points], link.duration, link.easing)
             else:
-                track.set_value(accessor.numbers(codec))
-            length = max(link.duration, track.start_segment(0.0, goal, link.duration, link.easing))
+                track.set_value(first)
+                end = track.start_segment(0.0, points[0], link.duration, link.easing)
+            length = max(link.duration, end)
             if link.repeat and length < math.inf:
                 wrap = MIRROR if link.yoyo else WRAP
                 repeat = link.repeat
@@ -209,14 +282,17 @@ class Tween(Component, Animation):
     def _has_completed(self) -> bool:
         return self._phase == COMPLETED
 
-    def _complete(self, callback: Callable[[], object]) -> None:
-        if self._link_index + 1 < len(self._links):  # an earlier callback of this tick added a link
-            self._phase = RUNNING
-            self._begin_link(self._link_index + 1, continues=True)
-            self._update_moving()
-        else:
-            self._finish()
-        callback()
+    def _complete(self, callback: Callable[[], object]) -> object:
+        with world_lock:
+            if self._phase != AWAITING_CALLBACK:  # a sequence has claimed its property since, later in the tick
+                pass
+            elif self._link_index + 1 < len(self._links):  # an earlier callback of this tick added a link
+                self._phase = RUNNING
+                self._begin_link(self._link_index + 1, continues=True)
+                self._update_moving()
+            else:
+                self._finish()
+        return callback()
 
     def _revert(self, captured: Captured) -> None:
         super()._revert(captured)
@@ -235,6 +311,7 @@ class Tween(Component, Animation):
             self._removed = False
             try:
                 self._start(world.service(TweenScheduler), self._entity)
+                self._scheduler.stops.forget_start(self)  # as for its order
             except KeyboardInterrupt:
                 self._on_removed(world)  # so that the second attempt starts it
                 raise

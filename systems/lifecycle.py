@@ -9,6 +9,8 @@ import esper
 
 from ..components.arguments import as_number
 from ..components.world.state import WorldState
+from ..components.world.tweens import TweenScheduler
+from .shakes import remove_shakes
 from .step import Step
 
 
@@ -17,6 +19,7 @@ class AdoptionSystem(Step):
 
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
+        self._scheduler = world.service(TweenScheduler)
         world.lacks_install = False
 
     def process(self, dt: Any = None, *args: Any, **kwargs: Any) -> None:
@@ -33,6 +36,8 @@ class AdoptionSystem(Step):
         world.time += world.dt
         world.ticks += 1
         world.thread = get_ident()
+        if self._scheduler.shakes:
+            remove_shakes(self._scheduler)
         world.sync()
         self.seconds = perf_counter() - start
 

@@ -4,9 +4,11 @@ from functools import partial
 
 from ..components.guarded import world_lock
 from ..components.world.state import WorldState
+from ..components.world.tweens import TweenScheduler
 from ..engine.outside_poses import advance_releases
 from ..engine.posing import sample_poses
 from .character_step import CharacterStep
+from .shakes import add_shakes
 
 _JOINTS_A_THREAD = 8_000
 
@@ -17,8 +19,11 @@ class SamplingSystem(CharacterStep):
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
         self._sample_poses = sample_poses.load()  # calling it directly saves a Python frame
+        self._scheduler = world.service(TweenScheduler)
 
     def run(self) -> None:
+        if self._scheduler.shakes:  # only now, since root motion adds to a Transform
+            add_shakes(self._scheduler)
         characters = self.characters
         with world_lock:
             if characters.with_outside_pose.rows and advance_releases(characters.tick):

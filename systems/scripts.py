@@ -7,6 +7,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
+from ..components.coroutine import start
 from ..components.scripts import Scripts
 from ..components.world.scripts import ScriptRegistry
 from ..components.world.state import WorldState
@@ -71,8 +72,19 @@ def start_scripts(world: WorldState, scripts: Scripts) -> None:
         if scripts._is_alive and id(script) not in map(id, scripts._started):
             scripts._before_change(world)
             scripts._started += (script,)
-            if start := _hook_of(script, "OnStart"):
-                world.call(start, scripts._entity)
+            if hook := _hook_of(script, "OnStart"):
+                world.call(_call_on_start, hook, script, scripts)
+
+
+def _call_on_start(hook: Callable[[int], object], script: object, scripts: Scripts) -> object:
+    result = hook(scripts._entity)
+    if not inspect.iscoroutine(result):
+        return result
+    running = start(result, scripts._entity)
+    scripts._coroutines += ((script, running),)
+    if not (scripts._is_alive and id(script) in map(id, scripts._started)):  # it has removed its own script
+        running.cancel()
+    return None
 
 
 class ScriptSystem(Step):

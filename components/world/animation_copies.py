@@ -28,7 +28,7 @@ class Record:
         self.attributes = vars(animation).copy()
         self.rows = animation._rows()
         self._digest = b""
-        self._follows_group = animation._accessors != animation._claimed  # whose members may change unannounced
+        self._follows_group = animation._follows_group
 
     def is_current(self) -> bool:
         try:

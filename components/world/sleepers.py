@@ -26,7 +26,7 @@ class Sleepers:
         self._heaps: tuple[list[list[Any]], ...] = ([], [])
         self._numbers = count()
 
-    def plan(self, animation: Animation, slept: int = 0) -> Sleep:
+    def plan(self, animation: Animation, slept: int) -> Sleep:
         """The sleep that lasts until its clock's stop."""
         clock = animation._clock
         left = clock.stop_time - clock.time - TOLERANCE

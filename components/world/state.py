@@ -12,6 +12,7 @@ import esper
 
 from ...engine.construction import already_constructed
 from ...engine.errors import ArgumentError, log
+from ..callbacks import UNSTARTED_TYPES, refuse_unstarted
 from ..guarded import Guarded, locked, world_lock
 from .change_tracker import ChangeTracker, components_of, entities_by_type
 
@@ -88,6 +89,10 @@ class Service:
         """The state for a checksum: the same in every process that made the same calls, and empty when idle."""
         return b""
 
+    def has_work(self) -> bool:
+        """Whether it is waiting for ticks."""
+        return bool(self.digest())
+
     def recover(self) -> None:
         """Ctrl-C has cut a change short, anywhere. Bring the service's lists back into agreement."""
 
@@ -125,7 +130,7 @@ class WorldState(esper.Processor):
 
     def _has_work(self) -> bool:
         has_components = any(map(entities_by_type().get, Component._kinds))
-        return has_components or any(service.digest() for service in self.services.values())
+        return has_components or any(service.has_work() for service in self.services.values())
 
     @property
     def is_current(self) -> bool:
@@ -146,7 +151,8 @@ class WorldState(esper.Processor):
         name = esper.current_world
         times = esper.process_times  # each world has its own, so it tells a new world from an old one of its name
         try:
-            callback(*args)
+            if (result := callback(*args)) is not None and type(result) in UNSTARTED_TYPES:
+                refuse_unstarted(result)
         except Exception as error:
             self.errors.append(error)
         if esper.process_times is not times:

@@ -53,13 +53,21 @@ class _Callback(NamedTuple):
             queue.time_left, queue.chain = outer
 
 
+class _LastCallback(NamedTuple):
+    function: Callable[[], object]
+    place: tuple[float, float] = (math.inf, 0)
+
+    def __call__(self) -> object:
+        return self.function()
+
+
 def _moment(time_left: float) -> float:
     """Sorts earlier times first, and takes times within a microsecond for one."""
     return -round(time_left, 6)
 
 
 def _place_of(callback: object) -> tuple[float, float]:
-    return callback.place if type(callback) is _Callback else _FIRST
+    return getattr(callback, "place", _FIRST)
 
 
 class StopQueue(Service):
@@ -131,6 +139,10 @@ class StopQueue(Service):
         else:
             deferred.append(callback)
 
+    def call_last(self, function: Callable[[], object]) -> None:
+        """Queue a call for after those of all animations."""
+        self.world.deferred.append(_LastCallback(function))
+
     def carry(self, work: Callable[[], object]) -> None:
         """Do some work at the moment at hand, and then advance whatever it has started by the rest of the tick."""
         outer = self.started
@@ -161,6 +173,10 @@ class StopQueue(Service):
         """Have `carry` advance an animation that was live already, but has started a new wait."""
         if self.started is not None:
             self.started[animation] = None
+
+    def forget_start(self, animation: Animation) -> None:
+        if self.started:
+            self.started.pop(animation, None)
 
     def take_over(self, rival: Animation) -> None:
         """Cancel an animation as of the moment at hand, though the tick has taken it further."""

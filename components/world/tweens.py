@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Hashable, Iterable, Set
+from contextlib import ExitStack
 from itertools import filterfalse
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,16 +10,18 @@ from weakref import WeakKeyDictionary
 import esper
 
 from ...engine.tracks.batches import PlaybackBatch, WriteBatch
-from ...engine.tracks.codecs import ValueCodec
+from ...engine.tracks.codecs import INTEGER, Numbers, ValueCodec
 from ..animation import COMPLETED, RUNNING, Animation
 from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
 from ..clock import Clock
 from ..guarded import locked
+from ..offsets import restorer
 from ..rewindable import Captured, by_start_order
 from .animation_copies import copy_rows, current_records, digest_records, restore_rows
 from .change_tracker import components_of, discard_nested
+from .entities import EntityRef
 from .history import History
 from .sleepers import Sleepers
 from .state import Component, Service, WorldState, current_world
@@ -42,12 +45,14 @@ class TweenScheduler(Service):
         self.write_batches: dict[Hashable, WriteBatch] = {}
         self.unbatched: dict[Animation, None] = {}  # moving, with a property that needs a Python call of its own
         self.by_clock: dict[Clock, dict[Animation, Animation]] = {}
+        self.shakes: dict[Hashable, dict[Any, Animation]] = {}  # by accessor key
         self.stops = world.service(StopQueue)
         self.waiters = world.service(Waiters)
         self.history = world.service(History)
         self._started = 0  # how many animations have started
         self._claims: dict[Hashable, dict[int | None, Animation]] = {}  # by accessor key, then element or None for all
-        self._by_object: dict[int, dict[Animation, None]] = {}  # by the id of a target, or of a property's holder
+        self._plans: dict[Hashable, dict[Animation, Animation]] = {}  # by accessor key, each sequence by its move
+        self._by_object: dict[int, dict[Animation, Animation]] = {}  # by the id of a target, or of a property's holder
 
     def claimants(self, accessor: Accessor) -> list[Animation]:
         """The animations that drive any part of a property."""
@@ -59,11 +64,33 @@ class TweenScheduler(Service):
                     found += [claims[element] for element in elements if element in claims]
         return found
 
+    def planners(self, accessor: Accessor) -> list[Animation]:
+        """The sequences that have a step for any part of a property."""
+        return _overlapping(self._plans, accessor)
+
+    def shakes_on(self, accessor: Accessor) -> list[Any]:
+        """The shakes of any part of a property, in the order in which their offsets are added."""
+        return sorted({*_overlapping(self.shakes, accessor)}, key=by_start_order)
+
+    def all_shakes(self) -> list[Any]:
+        return sorted({shake for shakes in self.shakes.values() for shake in shakes}, key=by_start_order)
+
+    def unshaken_numbers(self, accessor: Accessor, codec: ValueCodec) -> Numbers:
+        """A property's value without the offsets of its shakes, for an animation to start from."""
+        if not self.shakes:
+            return accessor.numbers(codec)
+        with ExitStack() as undo:
+            for shake in reversed(self.shakes_on(accessor)):
+                for offset in shake._offsets:
+                    undo.callback(restorer(offset.leaf))
+                    offset.remove()
+            return accessor.numbers(codec)
+
     def animations_of(self, target: Any) -> list[Animation]:
         """The animations of an entity and its components, or of an object."""
         is_entity = type(target) is int
         objects = components_of(target).values() if is_entity else [target]
-        found = [animation for each in objects for animation in self._by_object.get(id(each), ())]
+        found = [animation for each in objects for animation in self._by_object.get(id(each), {}).values()]
         return found + self.world.changes.watchers_of([target], self.live) if is_entity else found
 
     def on_clock(self, clock: Clock) -> list[Animation]:
@@ -75,7 +102,7 @@ class TweenScheduler(Service):
         """Make an animation live, and cancel those that drove its properties."""
         claimed: list[Accessor] = []
         for accessor in animation._accessors:
-            for rival in self.claimants(accessor):
+            for rival in self.claimants(accessor) if animation._claims_properties else ():
                 rival._cancel()
             claimed += accessor.leaves
         animation._order = self._started = self._started + 1
@@ -95,7 +122,7 @@ class TweenScheduler(Service):
             table.setdefault(key, {})[member] = animation
         for ref in animation._entity_refs:
             self.world.changes.watch(ref.entity, animation)
-        if animation._entity_refs == animation._owner:
+        if animation._entity_refs == animation._owner and not animation._only_waits:
             self.entityless[animation] = None
         if animation._parent_clock:
             animation._parent_clock._schedulers.add(self)
@@ -115,17 +142,46 @@ class TweenScheduler(Service):
         if self.waiters.by_handle:
             self.waiters.notify(animation)
 
+    def set_entity_refs(self, animation: Animation, refs: tuple[EntityRef, ...]) -> None:
+        """Change the entities whose death cancels a live animation."""
+        before = {ref.entity for ref in animation._entity_refs}
+        after = {ref.entity for ref in refs}
+        for entity in after - before:
+            self.world.changes.watch(entity, animation)
+        animation._entity_refs = refs
+        for entity in before - after:
+            self.world.changes.unwatch(entity, animation)
+
+    def add_plan(self, sequence: Animation, move: Animation) -> None:
+        """List a new move of a live sequence, so that `cancel_animations` finds the sequence by it."""
+        for table, key, member in self._property_entries(move, self._plans):
+            table.setdefault(key, {})[member] = sequence
+
+    def remove_plan(self, move: Animation) -> None:
+        for entry in self._property_entries(move, self._plans):
+            discard_nested(*entry)
+
     def _index_entries(self, animation: Animation) -> list[_Entry]:
-        entries: list[_Entry] = []
+        if animation._only_waits:
+            entries = [
+                each for move in animation._planned_moves() for each in self._property_entries(move, self._plans)
+            ]
+        else:
+            entries = self._property_entries(animation, self._claims if animation._claims_properties else self.shakes)
         if animation._parent_clock:
             entries.append((self.by_clock, animation._parent_clock, animation))
+        return entries
+
+    def _property_entries(self, animation: Animation, by_key: dict[Any, Any]) -> list[_Entry]:
+        """Claims are listed by element, since each has one claimant. The others are listed by animation."""
+        entries: list[_Entry] = []
         if type(animation._target) is not int:  # an entity's are found by watching it
             entries.append((self._by_object, id(animation._target), animation))
         for leaf in animation._claimed:
             entries.append((self._by_object, id(leaf.holder), animation))
             for key in leaf.keys:
-                for element in leaf.elements or (None,):
-                    entries.append((self._claims, key, element))
+                for member in leaf.elements or (None,) if by_key is self._claims else (animation,):
+                    entries.append((by_key, key, member))
         return entries
 
     def resume(self, animation: Animation) -> None:
@@ -133,7 +189,12 @@ class TweenScheduler(Service):
         if animation._moving:
             return
         if animation._only_waits:
-            animation._sleep = self.sleepers.plan(animation)
+            animation._sleep = self.sleepers.plan(animation, 0)
+        self._list_moving(animation)
+
+    def resume_waiting(self, animation: Animation, slept: int | None) -> None:
+        """Likewise for a loaded one, which has slept so long, or was awake."""
+        animation._sleep = None if slept is None else self.sleepers.plan(animation, slept)
         self._list_moving(animation)
 
     def _list_moving(self, animation: Animation) -> None:
@@ -185,7 +246,7 @@ class TweenScheduler(Service):
 
     def batch_for(self, accessor: Accessor, codec: ValueCodec) -> WriteBatch | None:
         """The batch that can write a property, unless doing so might run the game's code."""
-        if not (accessor.plain_setter and codec.is_simple):
+        if not (accessor.plain_setter and (codec.is_simple or codec is INTEGER)):
             return None
         setter = accessor.plain_setter[0]
         key = (setter, codec.width, codec.decode)
@@ -235,8 +296,8 @@ class TweenScheduler(Service):
             animation._moving = False
             if animation._sleep:
                 self.sleepers.remove(animation)
-        tables = self.moving, self.sleepers, self.unbatched, self.by_clock, self._claims, self._by_object
-        for table in (*tables, *self.write_batches.values()):
+        indices = self.by_clock, self.shakes, self._claims, self._plans, self._by_object
+        for table in (self.moving, self.sleepers, self.unbatched, *indices, *self.write_batches.values()):
             table.clear()
         for animation in [*self.live]:
             self._register(animation)
@@ -261,6 +322,22 @@ class TweenScheduler(Service):
         return b"".join(parts)
 
 
+def overlap(one: Accessor, other: Accessor) -> bool:
+    """Whether two single properties have a part in common."""
+    is_same_value = not set(one.keys).isdisjoint(other.keys)
+    return is_same_value and not (one.elements and other.elements and set(one.elements).isdisjoint(other.elements))
+
+
+def _overlapping(by_key: dict[Hashable, dict[Any, Animation]], accessor: Accessor) -> list[Animation]:
+    return [
+        animation
+        for leaf in accessor.leaves
+        for key in leaf.keys
+        for member, animation in by_key.get(key, {}).items()
+        if any(overlap(leaf, other) for other in member._claimed)
+    ]
+
+
 def _numbers_only(attributes: dict[str, Any], rows: list[bytes]) -> Captured:
     """A stopped timeline's state without references, through which a snapshot would keep the timeline alive."""
     return {name: value for name, value in attributes.items() if isinstance(value, int | float)}, rows
@@ -279,15 +356,17 @@ def scheduler_for(target: Any) -> TweenScheduler:
 
 @locked
 def cancel_animations(target: Any, name: str | None = None) -> None:
-    """Stop the tweens, springs and timelines of a target, or those that drive one property. None completes."""
+    """Stop the tweens, springs, timelines, sequences and shakes of a target, or of one property. None completes."""
     target = int(target) if is_entity(target) else target
     scheduler = scheduler_for(target)
     if name is None:
         found = scheduler.animations_of(target)
         for each in target if is_many(target) else ():
             cancel_animations(each)
+    elif type(target) is int and not esper.entity_exists(target):
+        found = []
     else:
-        gone = type(target) is int and not esper.entity_exists(target)
-        found = [] if gone else scheduler.claimants(accessor_on(target, name))
+        accessor = accessor_on(target, name)
+        found = scheduler.claimants(accessor) + scheduler.planners(accessor) + scheduler.shakes_on(accessor)
     for animation in found:
         animation._cancel()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..native.pool import RowSet
 from ..native.structs import Span
-from .codecs import NUMBER, ValueCodec
+from .codecs import INTEGER, NUMBER, ValueCodec
 from .playback import TrackPlayback
 from .playhead import PlayheadTable, gather_values, play_all
 from .sampler import TrackSampler
@@ -90,5 +90,8 @@ class WriteBatch:
             self._spans = self.holders.span, Span(np.empty(len(self.holders) * codec.width))
         gather_values(*self._spans, codec.width)
         numbers = iter(self._spans[1].array.data)
-        values = numbers if codec is NUMBER else map(codec.decode, zip(*[numbers] * codec.width, strict=True))
+        if codec is NUMBER or codec is INTEGER:
+            values = numbers if codec is NUMBER else map(round, numbers)
+        else:
+            values = map(codec.decode, zip(*[numbers] * codec.width, strict=True))
         deque(map(self._setter, self.holders.owners, self._names.owners, values), 0)

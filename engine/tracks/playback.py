@@ -13,6 +13,7 @@ from .codecs import Numbers, ValueCodec
 from .easing import CODES, Easing, Spring, call_easing
 from .playhead import CLAMP, play_one, playheads, seek
 from .sampler import STEPPED, ZERO, Key, samplers, start_segment
+from .spline import even_path
 
 _EMPTY: Span[float] = Span(np.zeros(0))
 
@@ -88,6 +89,35 @@ class TrackInstance:
         for lane, (x, y, z, w) in enumerate(split_vec4s(goal)):
             end = max(end, start_segment(self.samplers[lane], now, x, y, z, w, length, *code))
         return end
+
+    def start_path(self, points: Sequence[Numbers], length: float, easing: Easing) -> float:
+        """Follow a smooth curve from the first point to the last, starting at time 0. Returns when it ends."""
+        fractions, path = even_path(points)
+        for lane, sampler in enumerate(self.samplers):
+            keys = np.zeros(len(fractions), dtype_of(Key))
+            numbers = path[:, 4 * lane : 4 * lane + 4]
+            keys["time"] = fractions
+            keys["value"][:, : numbers.shape[1]] = numbers
+            sampler.keys = Span(keys)
+            sampler.follows_path = True
+        self.set_value([0.0] * self.codec.width)
+        end = self.start_segment(0.0, [1.0] * self.codec.width, length, easing)
+        for state, value in zip(self.states, split_vec4s(points[0]), strict=True):
+            state.value[:] = value
+        return end
+
+    @property
+    def path_start(self) -> list[float]:
+        """The first point of its path, if it follows one."""
+        firsts = [sampler.keys.array["value"][0].tolist() for sampler in self.samplers if sampler.follows_path]
+        return [number for first in firsts for number in first][: self.codec.width]
+
+    def move_spring(self, numbers: Numbers) -> None:
+        """Put a spring that has just started somewhere else, with the same velocity. Then start it again."""
+        for state, value in zip(self.states, split_vec4s(numbers), strict=True):
+            state.origin[:] = value
+            state.value[:] = value
+            state.end = math.inf
 
     def restart_spring(self, now: float, *, settled: bool) -> None:
         """Restart a moving spring from rest where it stands, or if `settled` put it on its goal."""

@@ -18,6 +18,7 @@ from ...engine.errors import AssetError, GambolError
 from ...engine.native.state import Count
 from ...engine.rewind import rewrite_palettes
 from ..events import EventQueue
+from ..shakes import remove_shakes
 from ..snapshots import Snapshot
 from .animations import SavedAnimation, load_animations, save_animations
 from .clocks import ClockLoader, ClockSaver, SavedClock
@@ -94,6 +95,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     world.ticks = saved.ticks
     world.time_scale = saved.time_scale
     others = loader.cover([each.entity for each in saved.entities], saved.other_entities)
+    remove_shakes(world.service(TweenScheduler))
     load_entities([*saved.entities, *(SavedEntity(entity=each) for each in others)], loader)
     players = place_players(saved.curves, saved.curve_players, loader)
     handles = load_animations(saved.animations, loader, ClockLoader(saved.clocks, loader))

@@ -27,8 +27,21 @@ def timeline(target, name="x", **options):
     return made
 
 
-SAVABLE = [tween, spring, timeline]
-every_kind = pytest.mark.parametrize("make", SAVABLE)
+def sequence(target, name="x", **options):
+    return gambol.Sequence(**options).wait(0.5).to(target, name, 8, 1).wait(0.25)
+
+
+def coroutine(target, name="x", **options):
+    async def count():
+        for number in range(1, 9):
+            await gambol.wait(0.25)
+            setattr(target, name, number)
+
+    return gambol.start(count(), **options)
+
+
+SAVABLE = [tween, spring, timeline, sequence]
+every_kind = pytest.mark.parametrize("make", [*SAVABLE, coroutine])
 savable = pytest.mark.parametrize("make", SAVABLE)
 
 

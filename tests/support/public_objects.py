@@ -1,6 +1,6 @@
 """An example of every public class, and a valid call of everything public that takes a number."""
 
-from functools import partial
+from functools import partial, wraps
 
 import esper
 import numpy as np
@@ -38,6 +38,7 @@ def live_examples():
     found += [timeline, binding, gambol.Mixer(binding), playing(curve, target=target), gambol.Group(hero, target)]
     found += [gambol.Tween.to(target, "d", 1.0, 9), gambol.spring(target, "e", 1.0, period=9), gambol.Spring()]
     found += [clock := gambol.Clock(), gambol.Tween.to(box(x=0.0), "x", 1.0, 9, clock=clock)]
+    found += [gambol.Sequence().to(box(x=0.0), "x", 1.0, 9).wait(1).to(box(x=0.0), "x", 1.0, 9)]
     found += [animator.play_once("Wave", mask=["Chest"])]
     esper.process(0.1)
     found += [runtime.events[0], runtime.state_changes[0], runtime.instances(model), runtime.reload()]
@@ -57,6 +58,11 @@ def live_examples():
     return {type(each): each for each in found}
 
 
+@wraps(gambol.wait)
+def wait(seconds):
+    gambol.wait(seconds).close()
+
+
 def numeric_calls(examples):
     """Numbers, vectors and arrays that have no default are given by keyword, so that a test can replace each."""
     animator, curve, model = examples[gambol.Animator], gambol.Curve(), examples[gambol.Model]
@@ -71,6 +77,7 @@ def numeric_calls(examples):
         partial(gambol.FootPlant, ground=0.0),
         partial(gambol.Keyframe, time=1.0),
         partial(gambol.LookAt, "Head", target=point, forward=point),
+        partial(gambol.Sequence),
         partial(gambol.Spring),
         partial(gambol.SpringChain, "Head"),
         partial(gambol.SpringCollider, "Head", radius=1.0, offset=point, tail=point),
@@ -78,10 +85,14 @@ def numeric_calls(examples):
         partial(gambol.Transform, position=point, rotation=point, scale=point),
         partial(gambol.Tween, "x", 1.0, duration=1.0),
         partial(gambol.Tween.to, target, "x", goal=1.0, duration=1.0),
+        partial(gambol.Tween.call, abs, start=0.0, goal=1.0, duration=1.0),
+        partial(gambol.Tween.through, target, "x", points=(1.0, 2.0), duration=1.0, start=0.0),
         partial(gambol.TwoBone, "a", "b", "c", target=point, pole=point, rotation=point),
         partial(gambol.animate, target, [gambol.Keyframe(1, {"x": 1.0})]),
+        partial(gambol.shake, target, "x", strength=1.0, duration=1.0),
         partial(gambol.spawn, model, position=point, rotation=point, scale=point),
         partial(gambol.spring, target, "x", goal=1.0),
+        partial(wait, seconds=1.0),
         partial(animator.add_event, "Idle", name="Step", time=0.1),
         partial(animator.play, "Jump"),
         partial(animator.play_once, "Wave"),
@@ -103,6 +114,9 @@ def numeric_calls(examples):
         partial(examples[gambol.Mixer].accumulate, value=1.0),
         partial(examples[gambol.NodeHandle].release),
         partial(examples[gambol.Runtime].set_parameter, [hero], "Speed", values=1.0),
+        partial(gambol.Sequence().also, box(x=0.0), "x", goal=1.0, duration=1.0),
+        partial(gambol.Sequence().to, target, "x", goal=1.0, duration=1.0, start=0.0),
+        partial(gambol.Sequence().wait, seconds=1.0),
         partial(examples[gambol.Timeline].add_clip, hero, "Wave", start=1.0),
         partial(examples[gambol.Timeline].jump, time=1.0),
         partial(examples[gambol.Track].sample, time=1.0),
