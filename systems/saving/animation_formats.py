@@ -41,6 +41,10 @@ Seconds = Annotated[float, msgspec.Meta(ge=0, le=LATEST)]
 _Number = Annotated[float, msgspec.Meta(ge=-10 * LARGEST, le=10 * LARGEST)]
 
 
+def lost_callback() -> None:
+    """Stands for one that the game has not given again, so that what waited for it goes on in the same order."""
+
+
 class SavedHandle(Saved, tag_field="kind", kw_only=True):
     """What all kinds have."""
 
@@ -109,6 +113,7 @@ class SavedTween(SavedDriver, tag="tween", kw_only=True):
     component_of: Entity | None = None
     delay: Seconds
     link_index: Annotated[int, msgspec.Meta(ge=-1)]
+    calls_back: bool = False  # at its end
     path_start: list[_Number] = []  # if the present link follows a path  # noqa: RUF012 (msgspec copies it)
 
     @staticmethod
@@ -133,17 +138,19 @@ class SavedTween(SavedDriver, tag="tween", kw_only=True):
     @staticmethod
     def functions_of(animation: Tween) -> list[str]:
         links = animation._links[max(animation._link_index, 0) :]
-        callbacks = ["on_complete" for link in links if link.on_complete]
+        callbacks = ["on_complete" for link in links if link.on_complete not in (None, lost_callback)]
         return callbacks + ["easing function" for link in links if save_easing(link.easing) is None]
 
     def add_state(self, animation: Tween, saver: Saver) -> None:
         self.component_of = saver.entity_of(animation)
+        self.calls_back = animation._links[-1].on_complete is not None
         self.path_start = [number for track in animation._tracks for number in track.path_start]
 
     def make(self, target: Any, accessors: Sequence[Accessor], loader: Loader) -> Tween:
         like = accessors[0].get()
         tween = Tween(self.paths[0], None, 0)
-        tween._links = tuple(link.link(like) for link in self.links)
+        *links, last = (link.link(like) for link in self.links)
+        tween._links = (*links, last._replace(on_complete=lost_callback if self.calls_back else None))
         return tween
 
     def start(self, animation: Tween, loader: Loader) -> None:

@@ -17,7 +17,7 @@ from ...components.tween import Tween
 from ...components.tween_link import encode_link
 from ...components.world.tweens import TweenScheduler
 from ...engine.errors import GambolError
-from .animation_formats import SavedHandle, SavedTween, Seconds
+from .animation_formats import SavedHandle, SavedTween, Seconds, lost_callback
 from .animation_state import (
     has_definition,
     is_covered,
@@ -66,7 +66,7 @@ def save_sequence(sequence: Sequence, saver: Saver, clocks: ClockSaver) -> Saved
     def save(tween: Tween, move: Tween) -> SavedTween:
         return save_driver(tween, addresses[move], label, saver, clocks)
 
-    if any(step.function not in (None, _nothing) for step in sequence._steps):
+    if any(step.function not in (None, lost_callback) for step in sequence._steps):
         saver.unsaved.append(f"the calls of {label}")
     return SavedSequence(
         steps=[
@@ -78,10 +78,6 @@ def save_sequence(sequence: Sequence, saver: Saver, clocks: ClockSaver) -> Saved
         slept=str(sequence._scheduler.sleepers.slept(sequence)) if sequence._sleep else None,
         **save_handle(sequence, label, saver, clocks),
     )
-
-
-def _nothing() -> None:
-    """Stands for a call that the game has not given again."""
 
 
 class SequenceLoader:
@@ -170,7 +166,7 @@ class SequenceLoader:
 
     def _step(self, saved: _SavedStep, given: Step | None) -> Step:
         moves = map(self._move, saved.moves, given.moves if given else [None] * len(saved.moves))
-        function = (given.function if given else _nothing) if saved.calls else None
+        function = (given.function if given else lost_callback) if saved.calls else None
         return Step(moves=moves, wait=saved.wait, function=function)
 
     def _move(self, saved: SavedTween, given: Tween | None) -> Tween:

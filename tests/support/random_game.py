@@ -181,6 +181,8 @@ class Game:
         self.entities = list(self.kept)
         self.sprite = self.newest = gambol.spawn(SHEET, controller=SPRITE_CONTROLLER)  # it is never deleted
         self.values = gambol.Values(charge=0.0)
+        self.clock = gambol.Clock()
+        esper.add_component(self.sprite, self.clock)
         for number in range(crowd):
             skinning = "palette" if number % 4 else "cpu"
             self.newest = gambol.spawn(gambol.sample_model(), controller=CONTROLLER, skinning=skinning)
@@ -204,6 +206,7 @@ class Game:
         seen |= {"charge": self.values.charge, "palettes": _digest(palettes.palettes[order])}
         seen["handles"] = [_look_at_handle(handle) for handle in self.handles[-4:]]
         sprite = esper.component_for_entity(self.sprite, gambol.Animator)
+        seen["level clock"] = self.clock.speed, self.clock.paused
         seen["sprite"] = sprite.frame, sorted(sprite.windows)
         for entity in self.entities:
             for kind, look in _LOOKS.items():
@@ -516,6 +519,55 @@ class Game:
             )
             esper.add_component(entity, gambol.IK(arm, *ik.constraints[:1]))
 
+    def _some_clock(self, random):
+        return random.choice([None, self.clock])
+
+    def _tween_options(self, random, name):
+        return {
+            "delay": random.choice([0, 0, 0.2]),
+            "yoyo": random.random() < 0.5,
+            "start": random.choice([None, None, None, _goal(random, name)]),
+            "relative": random.random() < 0.2,
+            "integer": random.random() < 0.1 and name != "scale",
+            "clock": self._some_clock(random),
+        }
+
+    def sequence(self, random):
+        target, name = self._property(random)
+        sequence = gambol.Sequence(
+            clock=self._some_clock(random), unscaled=random.random() < 0.2 and target in self.entities
+        )
+        self._remember(sequence, target, name)
+        self.handles.append(sequence)
+        self._add_move(random, sequence.to, target, name)
+        for _ in range(random.randrange(6)):
+            self._add_step(random, sequence)
+
+    def _add_move(self, random, add, target, name):
+        course = _goal(random, name), random.choice([0, 0.15, 0.4]), random.choice(_EASINGS[:4])
+        on_complete = random.choice([None, partial(self._hear_in, self.era, "step", name)])
+        add(target, name, *course, on_complete, **self._tween_options(random, name))
+
+    def _add_step(self, random, sequence):
+        target, name, *_ = self.recipes[sequence]
+        steps = [
+            partial(self._add_move, random, sequence.to, target, name),
+            partial(self._add_move, random, sequence.also, target, "Lamp.glow" if target in self.entities else name),
+            partial(sequence.wait, random.choice([0, 0.1, 0.7, 3])),
+            partial(sequence.call, partial(self._hear_in, self.era, "call", name)),
+        ]
+        random.choice(steps)()
+
+    def shake(self, random):
+        target, name = self._property(random)
+        course = random.uniform(0, 0.3), random.choice([0.2, 1, 3]), random.randrange(9)
+        self.handles.append(gambol.shake(target, name, *course, clock=self._some_clock(random)))
+        self._remember(self.handles[-1], target, name)
+
+    def control_clock(self, random):
+        changes = [("paused", True), ("paused", False), ("paused", False), ("speed", 0.5), ("speed", 2)]
+        random.choice([self.clock.cancel_all, *(partial(setattr, self.clock, *each) for each in changes)])()
+
     def tween(self, random):
         target, name = self._property(random)
         course = (
@@ -525,13 +577,11 @@ class Game:
             random.choice(_EASINGS),
             partial(self._hear_in, self.era, name),
         )
-        options = {
-            "delay": random.choice([0, 0, 0.2]),
-            "repeat": random.choice([0, 0, 1, -1]),
-            "yoyo": random.random() < 0.5,
-        }
+        options = self._tween_options(random, name) | {"repeat": random.choice([0, 0, 1, -1])}
         if isinstance(target, int) and random.random() < 0.2:
             esper.add_component(target, tween := gambol.Tween(*course, **options))
+        elif random.random() < 0.2:
+            tween = gambol.Tween.through(target, name, [_goal(random, name), course[1]], *course[2:], **options)
         else:
             tween = gambol.Tween.to(target, *course, **options)
         self._remember(tween, target, name, course[3])
@@ -540,7 +590,8 @@ class Game:
     def spring(self, random):
         target, name = self._property(random)
         for _ in range(random.choice([1, 2])):
-            self.handles.append(gambol.spring(target, name, _goal(random, name), random.choice([0.3, 1, 2])))
+            goal, damping = _goal(random, name), random.choice([0.3, 1, 2])
+            self.handles.append(gambol.spring(target, name, goal, damping, clock=self._some_clock(random)))
             self._remember(self.handles[-1], target, name)
 
     def _follow_cues(self, timeline):
@@ -553,7 +604,8 @@ class Game:
             gambol.Keyframe(time, {name: _goal(random, name)}, random.choice(easings), {"Cue": time})
             for time in (0, 0.3, 0.8)
         ]
-        timeline = gambol.animate(target, frames, loop=random.random() < 0.5, smooth_loop=random.random() < 0.5)
+        loops = {"loop": random.random() < 0.5, "smooth_loop": random.random() < 0.5}
+        timeline = gambol.animate(target, frames, **loops, clock=self._some_clock(random))
         self._follow_cues(timeline)
         self._remember(timeline, target, name, frames)
         self.handles.append(timeline)
@@ -590,6 +642,8 @@ class Game:
             verbs += [partial(handle.jump, 0.5)] if isinstance(handle, gambol.Timeline) else []
             if isinstance(handle, gambol.Tween):
                 verbs += [partial(handle.then, _goal(random, self.recipes[handle].name), 0.3)] * 2
+            if isinstance(handle, gambol.Sequence) and not handle.done:
+                verbs += [partial(self._add_step, random, handle)] * 2
             verbs += [partial(setattr, handle, "speed", 2)] if hasattr(handle, "speed") else []
             random.choice(verbs)()
 
@@ -604,6 +658,7 @@ ACTIONS += ["adopt", "attach", "reach", "spring", "timeline", "control_curve", "
 
 ACTIONS += ["reuse", "handle_shelved", "play_once", "override", "warp", "timeline", "add_clip", "add_clip"]
 ACTIONS += ["hold_pose", "wear", "steer_sprite"]
+ACTIONS += ["sequence", "sequence", "sequence", "shake", "control_clock"]
 
 
 def _digest(*arrays):

@@ -30,7 +30,9 @@ def resumed(old, components, state):
     game.was_saved = True
     # Goals are random, so each tells its tween or spring from all others.
     by_goal = {_goal_of(each): each for each in loaded}
-    game.handles = [timelines.get(each) or by_goal[_goal_of(each)] for each in old.handles]
+    sequences = ([each for each in handles if isinstance(each, gambol.Sequence)] for handles in (old.handles, loaded))
+    paired = timelines | dict(zip(*sequences, strict=True))
+    game.handles = [paired.get(each) or by_goal[_goal_of(each)] for each in old.handles]
     for before, handle in zip(old.handles, game.handles, strict=True):
         assert handle in loaded
         target, name, _, keys = old.recipes[before]

@@ -288,6 +288,13 @@ def saved_world(random):
     values = [{"place": (1, 2, 3), "lit": True}, {"place": glm.vec3(2), "since": datetime(2031, 1, 1)}, {"lit": False}]
     frames = [gambol.Keyframe(n, each, "Smooth", {"Cue": n}) for n, each in enumerate(values)]
     gambol.animate(light, frames, loop=True, smooth_loop=True).play()
+    esper.add_component(prop, clock := gambol.Clock())
+    sequence = (
+        gambol.Sequence(clock=clock).wait(random.choice([0, 1])).to(prop, "position", (1, 2, 3), 1, relative=True)
+    )
+    sequence.also(hero, "scale", 2, 2, start=1, integer=True).call(list).wait(0.5).to(prop, "position.x", 0, 1)
+    gambol.Tween.through(hero, "position", [(1, 0, 0), (1, 1, 0)], 2, clock=clock)
+    gambol.shake(hero, random.choice(["position", "Foot.euler", "Light.intensity"]), 0.1, 2)
     players = [
         gambol.CurvePlayer(_ramp("intensity", 0.0, 1.0), selector="Light", loop=True, weight=0.5),
         gambol.CurvePlayer(_ramp("label", "one", "two"), target=hero),
@@ -297,8 +304,8 @@ def saved_world(random):
         player.step(3)
     esper.process(0.25)
     saved = runtime.save()
-    part = random.choice([None, "entities", "animations", "animations", "curves", "curve_players"])
-    words = [*_PROPERTIES, "tween", "spring", "timeline", "inf", "-inf", "mirror", "Step"]
+    part = random.choice([None, "entities", "animations", "animations", "curves", "curve_players", "clocks"])
+    words = [*_PROPERTIES, "tween", "spring", "timeline", "shake", "sequence", "inf", "-inf", "mirror", "Step"]
     damaged = saved | {part: damage_data(random, saved[part], words)} if part else damage_data(random, saved, words)
     esper.process(0.25)
     before = runtime.checksum(), runtime.save(), repr(esper.get_component(Light))
