@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, Self
 from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
 from ..engine.limits import limits
-from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector, natural_codec
+from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector_or_struct, natural_codec
 from ..engine.tracks.easing import Easing, Spring, checked_easing
+from ..engine.tracks.host_types import copy_of
 from ..engine.tracks.playhead import WRAPS
 from ..engine.tracks.track import LATEST, Track, checked_wrap
 from .curve_json import VALUE_READERS, CurveValue, read_value, write_value
@@ -73,7 +74,7 @@ class CurveKeyframe:
             raise ArgumentError("a curve cannot have a Spring, which has no shape to retrace; use gambol.animate")
         if integer and not isinstance(value, Integral):
             raise ArgumentError(f'"{name}" is marked as an integer, but is {value!r}')
-        kept = copy.copy(value) if is_vector(value) else value
+        kept = copy_of(value) if is_vector_or_struct(value) else value
         self._put(name, CurveValue(kept, checked_easing(easing), "IntValue" if integer else ""))
         return self
 

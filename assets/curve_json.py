@@ -13,6 +13,7 @@ from ..engine.math.geometry import Vec3
 from ..engine.tracks.codecs import is_color, is_number, is_rotation, is_vector
 from ..engine.tracks.color import Color
 from ..engine.tracks.easing import Easing, checked_easing
+from ..engine.tracks.host_types import elements_of
 from .json_text import Fields, Mistakes
 
 _NUMBERED_EASINGS = ("Linear", "EaseOut", "EaseIn", "Exponential", "Smooth", "Smoother")
@@ -141,11 +142,11 @@ def write_value(name: str, entry: CurveValue) -> dict[str, Any]:
     elif isinstance(value, datetime):
         key, value = "DateTimeValue", value.isoformat()
     elif is_color(value):
-        key, value = "ColorValue", [*value]
+        key, value = "ColorValue", [*elements_of(value)]
     elif is_rotation(value):
         key, value = "RotationValue", [value.x, value.y, value.z, value.w]
-    elif is_vector(value) and getattr(value, "ndim", 1) == 1 and len(value) > 1:
-        key, value = "PointValue", [*map(float, value)]
+    elif is_vector(numbers := elements_of(value)) and getattr(value, "ndim", 1) == 1 and len(numbers) > 1:
+        key, value = "PointValue", [*map(float, numbers)]
     else:
         raise ArgumentError(f'"{name}" has the value {value!r}, which JSON cannot hold')
     return {"Name": name, key: value, "Easing": entry.easing}

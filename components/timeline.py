@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
 from ..engine.limits import limits
 from ..engine.math.crossing import TOLERANCE
+from ..engine.tracks.codecs import stepping_integers
 from ..engine.tracks.easing import Easing
 from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import CLAMP, WRAP, seek
@@ -83,7 +84,8 @@ class Timeline(Animation):
         ways_back = {}  # for a smooth loop: the numbers of each track's first key, and the easing of its last
         for accessor, keys in properties.values():
             times, values, easings = zip(*keys, strict=True)
-            track = TrackInstance(accessor.codec(values))
+            codec = accessor.codec(values)
+            track = TrackInstance(stepping_integers(codec, values) if "Step" in easings or len(keys) == 1 else codec)
             refuse_stepped_springs(track.codec, easings[1:] or easings, accessor.label)
             ways_back[track] = track.set_keys(times, values, easings, accessor.label), easings[-1]
         self._ways_back = tuple(ways_back.items())

@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from collections.abc import Callable, Collection, Hashable, MutableMapping, MutableSequence, Sequence
-from copy import copy
+from functools import cached_property
 from operator import setitem
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, Self
@@ -14,17 +14,16 @@ from ...engine.math.geometry import Quat, to_euler
 from ...engine.tracks import sink
 from ...engine.tracks.codecs import (
     ANGLES,
-    CHANNEL,
-    NUMBER,
     Numbers,
     ValueCodec,
     codec_for,
-    is_color,
+    integer_codec,
     is_number,
-    is_pygame,
     is_rotation,
-    is_vector,
+    is_vector_or_struct,
+    stepping_integers,
 )
+from ...engine.tracks.host_types import BYTE, builder_of, copy_of, is_from, limits_of
 from ..animator import Animator
 from ..animator_layer import AnimatorLayer
 from ..constraints.constraint import Constraint
@@ -32,9 +31,9 @@ from ..expressions import Expressions
 from ..rewindable import Hashed
 from ..world.entities import EntityRef
 from ..world.state import Service
+from .colors import fitted_to_color, holds_bytes
 
 ABSENT: Any = object()  # the value of a key that its mapping lacks
-_ROUNDED = NUMBER._replace(decode=lambda numbers: round(numbers[0]))
 
 
 class AnimationHandle:
@@ -53,7 +52,7 @@ class AnimationHandle:
 
 def copy_value(value: Any) -> Any:
     """A value that later writes to the original cannot change."""
-    return value if type(value) in (float, int, tuple, str) or not is_vector(value) else copy(value)
+    return value if type(value) in (float, int, tuple, str) or not is_vector_or_struct(value) else copy_of(value)
 
 
 def is_frozen(value: Any) -> bool:
@@ -118,6 +117,8 @@ class Accessor(Hashed):
     def assign(self, value: Any) -> None:
         """Check a value, and write it converted to the property's type."""
         codec = self.codec((value,))
+        if type(value) is not float:
+            codec = stepping_integers(codec, (self.get(), value))
         self.set(codec.decode(codec.encode(value, self.label)))
 
     def save(self) -> Any:
@@ -131,7 +132,8 @@ class Accessor(Hashed):
     def codec(self, values: Sequence[Any]) -> ValueCodec:
         """The codec for animating this property through some values."""
         present = self.get()
-        return codec_for(None if present is ABSENT else present, values)
+        codec = codec_for(None if present is ABSENT else present, values)
+        return codec if type(present) is float else fitted_to_color(codec, self, present, values)
 
     def numbers(self, codec: ValueCodec) -> Numbers:
         """The present value, encoded."""
@@ -175,7 +177,7 @@ class Attribute(Accessor):
         kind = type(holder)
         descriptor = getattr(kind, name, None)
         in_slots = isinstance(descriptor, MemberDescriptorType)
-        if isinstance(holder, tuple) or is_frozen(holder):
+        if isinstance(holder, tuple) or is_frozen(holder) or (in_slots and _is_read_only(descriptor, holder)):
             self.writable = False
         elif isinstance(descriptor, property):
             self.writable = descriptor.fset is not None
@@ -186,12 +188,34 @@ class Attribute(Accessor):
                 self.plain_setter = (setattr, holder, sys.intern(str(name)))
 
 
+class NativeAttribute(Accessor):
+    """A property of a class that is written in C, such as pygame's and Panda3D's."""
+
+    @cached_property
+    def writable(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return not _is_read_only(getattr(type(self.holder), self.name), self.holder)
+
+
+def _is_read_only(descriptor: Any, holder: Any) -> bool:
+    """C code tells only when it is tried, so this writes back the value that is there."""
+    try:
+        present = descriptor.__get__(holder)
+    except AttributeError:
+        return False
+    try:
+        descriptor.__set__(holder, present)
+    except (AttributeError, TypeError, ValueError) as error:
+        return isinstance(error, AttributeError) or present is not None
+    return False
+
+
 class Item(Accessor):
     """A key of a mapping, or an index of a list or an array."""
 
     def __init__(self, holder: Any, name: Any) -> None:
         super().__init__(holder, name)
-        self.writable = isinstance(holder, MutableMapping | MutableSequence | np.ndarray)
+        is_array = isinstance(holder, np.ndarray)
+        self.writable = holder.flags.writeable if is_array else isinstance(holder, MutableMapping | MutableSequence)
         if isinstance(holder, dict) and type(holder).__setitem__ is dict.__setitem__:
             self.plain_setter = (setitem, holder, name)
 
@@ -231,15 +255,17 @@ class Element(Accessor):
         self.key = whole.key
         self.elements = whole.elements or elements
         container = whole.get()
-        self._immutable = isinstance(container, tuple) or is_frozen(container)
+        is_replaced = isinstance(container, tuple) or is_frozen(container) or _is_const(container)
         self._has_listeners = isinstance(whole, ValuesItem)  # they hear only of a new value, so a copy is changed
-        self._alias = None if self._immutable or isinstance(whole, Root | Element) else Root(container)
-        if self._immutable:
-            self.writable = whole.writable
+        self._alias = None if is_replaced or isinstance(whole, Root | Element) else Root(container)
+        if is_replaced:
+            self.writable = whole.writable and not (isinstance(container, tuple) and builder_of(container) is None)
         elif isinstance(container, np.ndarray):
             self.writable = container.flags.writeable
         elif isinstance(name, str):
             self.writable = Attribute(container, name).writable
+        else:
+            self.writable = hasattr(container, "__setitem__") and not getattr(container, "readonly", False)
 
     @property
     def keys(self) -> Sequence[Hashable]:
@@ -266,30 +292,33 @@ class Element(Accessor):
     def _write(self, value: Any, write_whole: Callable[[Any], None]) -> None:
         container = self.whole.get()
         name = self.name
-        if not self._immutable:
-            container = copy(container) if self._has_listeners else container
-            (setitem if isinstance(name, int) else setattr)(container, name, value)  # pyright: ignore[reportArgumentType]
-        elif isinstance(name, str):
+        if isinstance(container, tuple):
+            build = builder_of(container) or tuple
+            container = build([*container[:name], value, *container[name + 1 :]])
+        elif is_frozen(container):
             container = dataclasses.replace(container, **{name: value})
         else:
-            container = getattr(container, "_make", type(container))([*container[:name], value, *container[name + 1 :]])
+            container = copy_of(container) if self._has_listeners or _is_const(container) else container
+            (setitem if isinstance(name, int) else setattr)(container, name, value)  # pyright: ignore[reportArgumentType]
         if self.whole.writable:
             write_whole(container)
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
         container = self.whole.get()
         present = self.get()
-        if is_number(present) and is_color(container):
-            return CHANNEL
-        # The integer types of these libraries would truncate a fraction.
-        is_rect = is_pygame(container, "Rect")
-        truncates = is_rect or type(container).__module__.partition(".")[0] in ("numpy", "pyglm", "glm")
-        if truncates and isinstance(present, int | np.integer):
-            return _ROUNDED
-        codec = codec_for(present, values)
-        if is_rect and isinstance(present, tuple):
+        if is_number(present) and not is_frozen(container):
+            limits = BYTE if holds_bytes(self.whole, container, values) else limits_of(container)
+            if limits:
+                return integer_codec(limits)
+        codec = super().codec(values)
+        if is_from(container, "pygame", "Rect") and isinstance(present, tuple):  # it would truncate a fraction
             return codec._replace(decode=lambda numbers: tuple(map(round, numbers)))
         return codec
+
+
+def _is_const(container: Any) -> bool:
+    """Panda3D's getters give vectors that cannot be changed, though a copy can."""
+    return getattr(container, "this_const", False) is True
 
 
 class MultiAccessor(Accessor):

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from inspect import isroutine
 from numbers import Integral
-from types import ModuleType
+from types import GetSetDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from ...engine.errors import ArgumentError, GambolError, UnknownNameError, no_such
-from ...engine.tracks.codecs import is_number, is_pygame, is_rotation, is_vector
+from ...engine.tracks.codecs import is_number, is_rotation, is_vector_or_struct
+from ...engine.tracks.host_types import is_from, struct_fields
 from ...engine.tracks.paths import Part, split_path
 from ..animator import Animator
 from ..constraints.constraint import Constraint
@@ -27,6 +28,7 @@ from .accessors import (
     Element,
     ExpressionWeight,
     Item,
+    NativeAttribute,
     Root,
     ValuesItem,
     is_frozen,
@@ -148,7 +150,10 @@ def _member(holder: Any, name: Any) -> Accessor:
         return ExpressionWeight(holder, name)
     if isinstance(holder, Values):
         return ValuesItem(holder, name)
-    return Item(holder, name) if isinstance(holder, Mapping) else Attribute(holder, name)
+    if isinstance(holder, Mapping):
+        return Item(holder, name)
+    is_native = isinstance(getattr(type(holder), name, None), GetSetDescriptorType)
+    return NativeAttribute(holder, name) if is_native else Attribute(holder, name)
 
 
 def _inside(outer: Accessor, step: str) -> Accessor:
@@ -156,7 +161,7 @@ def _inside(outer: Accessor, step: str) -> Accessor:
     value = outer.get()
     if isinstance(value, MorphWeights):
         return _make(value._node, "weights", [step])
-    if is_vector(value):
+    if is_vector_or_struct(value):
         return _vector_element(outer, value, step)
     is_scalar = is_number(value) or isinstance(value, str | bytes | None)
     if isinstance(value, Sequence | np.ndarray) and not is_scalar:
@@ -180,6 +185,11 @@ def _inside(outer: Accessor, step: str) -> Accessor:
 
 def _vector_element(outer: Accessor, vector: Any, step: str) -> Accessor:
     """An element by number, by the vector's own name for it, or by a letter of xyzw or rgba."""
+    if fields := struct_fields(vector):
+        index = fields.index(step.lower()) if step.lower() in fields else index_in(step, len(fields))
+        if index is None:
+            raise UnknownNameError(f"{outer.label} has {no_such('element', step, fields)}")
+        return Element(outer, fields[index], (index,))
     count = len(vector) if getattr(vector, "ndim", 1) else 0
     index = index_in(step, count)
     if index is None and not isinstance(vector, list | np.ndarray):
@@ -187,7 +197,7 @@ def _vector_element(outer: Accessor, vector: Any, step: str) -> Accessor:
         if name in getattr(vector, "_fields", ()):
             index = vector._fields.index(name)
         elif name is not None and not isinstance(vector, tuple):
-            if is_pygame(vector, "Rect", "FRect"):
+            if is_from(vector, "pygame", "Rect", "FRect"):
                 return Element(outer, name, _RECT_ELEMENTS.get(name, (0, 1)))
             return Element(outer, name, (_LETTERS[name],) if name in _LETTERS and not is_rotation(vector) else None)
     if index is None:

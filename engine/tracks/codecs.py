@@ -5,22 +5,28 @@ import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from enum import Enum
-from functools import lru_cache
-from numbers import Real
+from functools import lru_cache, partial
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from pyglm import glm
 
-from ..errors import ArgumentError
+from ..errors import ArgumentError, warn_once
 from ..math.geometry import Quat, Vec3, from_euler, normalize
 from .color import Color, is_hex_color, to_channel
+from .host_types import BYTE, Build, Limits, builder_of, elements_of, is_from, limits_of, struct_fields
 from .sampler import LERP, ROUNDED, SLERP, STEPPED
 
 LARGEST = 1e100  # beyond it, differences and sums of cycles could overflow
 Numbers = Sequence[float]
 _QUATERNIONS = (glm.quat, glm.dquat)
+_PLAIN = (tuple, list, float, int)
 _EPOCH = datetime(2000, 1, 1)
+
+
+class _RefusedError(Exception):
+    """A type's own constructor has refused some numbers."""
 
 
 class ValueCodec(NamedTuple):
@@ -43,6 +49,8 @@ class ValueCodec(NamedTuple):
             numbers = self.numbers(value)
             if len(numbers) == self.width and math.hypot(*numbers) < LARGEST:
                 return numbers
+        except _RefusedError as error:
+            raise ArgumentError(f"{what} cannot take {reprlib.repr(value)}, since {error}") from error
         except (TypeError, ValueError, ArithmeticError, AttributeError):
             pass
         raise ArgumentError(f"{what} takes {self.wanted}, not {reprlib.repr(value)}")
@@ -52,12 +60,13 @@ def is_number(value: object) -> bool:
     return type(value) in (float, int) or (isinstance(value, Real) and not isinstance(value, bool | Enum))
 
 
-def is_pygame(value: object, *names: str) -> bool:
-    return any(kind.__name__ in names and kind.__module__.startswith("pygame") for kind in type(value).__mro__)
-
-
 def is_color(value: object) -> bool:
-    return isinstance(value, Color) or (type(value) not in (tuple, list, float, int) and is_pygame(value, "Color"))
+    """Whether its type is that of a colour of four bytes."""
+    if type(value) in _PLAIN:
+        return False
+    if struct_fields(value) == tuple("rgba"):
+        return limits_of(value) == BYTE
+    return isinstance(value, Color) or is_from(value, "pygame", "Color") or is_from(value, "arcade", "Color")
 
 
 def is_rotation(value: object) -> bool:
@@ -68,12 +77,16 @@ def is_vector(value: Any) -> bool:
     """Whether it is a run of numbers: a vector, a colour, a rectangle, a quaternion or an array."""
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "fiu" and value.size > 0
-    if isinstance(value, str | bytes | bytearray | range | Mapping | Enum) or not hasattr(type(value), "__getitem__"):
+    if isinstance(value, str | bytes | range | Mapping | Enum) or not hasattr(type(value), "__getitem__"):
         return False
     try:
         return len(value) > 0 and all(is_number(value[index]) for index in range(len(value)))
     except (TypeError, LookupError):
         return False
+
+
+def is_vector_or_struct(value: Any) -> bool:
+    return is_vector(value) or bool(struct_fields(value))
 
 
 def same(a: Any, b: Any) -> bool:
@@ -95,7 +108,7 @@ def _several(value: Any) -> Numbers:
         return [*map(_number, value)]
     if isinstance(value, str | bytes | Mapping | set | frozenset) or is_rotation(value):
         raise TypeError
-    return [*map(_number, value.ravel().tolist() if isinstance(value, np.ndarray) else value)]
+    return [*map(_number, value.ravel().tolist() if isinstance(value, np.ndarray) else elements_of(value))]
 
 
 def _quaternion(value: Any) -> Numbers:
@@ -110,24 +123,28 @@ def _vector_codec(width: int, decode: Callable[[Numbers], Any]) -> ValueCodec:
     return ValueCodec(f"{width} finite numbers", width, LERP, _several, decode)
 
 
-def _color_codec(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
+def color_codec(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
     return ValueCodec(
         "a colour" if width == 4 else "a colour without alpha",
         width,
         LERP,
-        lambda value: Color(value)[:width],
+        lambda value: Color(elements_of(value))[:width],
         lambda numbers: build([*map(to_channel, numbers)]),
     )
 
 
 NUMBER = ValueCodec("a finite number", 1, LERP, _one, lambda numbers: numbers[0])
 INTEGER = NUMBER._replace(blend=ROUNDED, decode=lambda numbers: round(numbers[0]))
-CHANNEL = NUMBER._replace(decode=lambda numbers: to_channel(numbers[0]))
 VECTOR = _vector_codec(3, lambda numbers: glm.vec3(*numbers))
 SCALE = ValueCodec(
     "one or three finite numbers", 3, LERP, lambda v: _several((v,) * 3 if is_number(v) else v), VECTOR.decode
 )
 ANGLES = VECTOR._replace(wanted="three Euler degrees or a glm.quat")
+
+
+@lru_cache
+def integer_codec(limits: Limits) -> ValueCodec:
+    return NUMBER._replace(decode=lambda numbers: limits.nearest(numbers[0]))
 
 
 @lru_cache
@@ -193,28 +210,72 @@ def _array_codec(found: np.ndarray) -> ValueCodec:
     )
 
 
-def _builder(found: Any) -> Callable[[Numbers], Any] | None:
-    """What makes another vector like this one."""
-    kind = type(found)
-    if kind in (tuple, list):
-        return kind
-    whole = not isinstance(found, tuple | list) and isinstance(found[0], int)
-    if whole:
-        ways = [lambda numbers: kind(*map(round, numbers))]
-    else:
-        ways = [lambda numbers: kind(*numbers), kind] if hasattr(kind, "_fields") else [kind, lambda n: kind(*n)]
-    for build in ways:
+def _panda_quaternion_codec(kind: type) -> ValueCodec:
+    """Its real part comes first."""
+
+    def numbers(value: Any) -> Numbers:
+        return _quaternion(value if is_rotation(value) else glm.dquat(*_several(value)))
+
+    return ValueCodec("a quaternion, real part first", 4, SLERP, numbers, lambda n: kind(n[3], n[0], n[1], n[2]))
+
+
+def _built_codec(found: Any, build: Build) -> ValueCodec:
+    limits = limits_of(found)
+    decode = build if limits is None else lambda numbers: build([*map(limits.nearest, numbers)])
+    codec = _vector_codec(len(elements_of(found)), decode)
+
+    def tried(value: Any) -> Numbers:
+        """A constructor may refuse some numbers, and had better do so now than in a tick."""
+        numbers = _several(value)
         try:
-            if len(build([*found])) == len(found):
-                return build
-        except (TypeError, ValueError):
-            continue
-    return None
+            if len(numbers) == codec.width:
+                decode(numbers)
+        except Exception as error:
+            raise _RefusedError(f"a {type(found).__name__} cannot hold it: {error}") from error
+        return numbers
+
+    return codec if codec.is_simple or limits else codec._replace(numbers=tried)
+
+
+def _unbuildable_codec(found: Any, values: Sequence[Any]) -> ValueCodec:
+    kind = type(found).__name__
+    cause = f"a {kind} cannot be made from its {len(elements_of(found))} numbers"
+    if not all(value is None or isinstance(value, type(found)) for value in values):
+        raise ArgumentError(f"{cause}, so it can only step to another {kind}")
+    warn_once(f"{cause}, so it steps from one value to the next")
+    return _stepped_codec(found)
+
+
+def _codec_for_vector(found: Any, values: Sequence[Any]) -> ValueCodec:
+    if isinstance(found, np.ndarray):
+        codec = _array_codec(found)
+    elif build := builder_of(glm.vec3(found) if isinstance(found, glm.vec3) else found):
+        codec = _built_codec(found, build)
+    else:
+        return _unbuildable_codec(found, values)
+    if codec.width not in (3, 4) or not (is_color(found) or any(map(_is_color_or_hex, values))):
+        return codec
+    if is_from(found, "panda3d") and limits_of(found) is None:
+        return codec._replace(numbers=partial(_unit_channels, codec.width))
+    return color_codec(codec.width, codec.decode)
+
+
+def _is_color_or_hex(value: Any) -> bool:
+    return is_color(value) or is_hex_color(value)
+
+
+def _unit_channels(width: int, value: Any) -> Numbers:
+    """Panda3D's colours run from 0 to 1."""
+    if _is_color_or_hex(value):
+        return [channel / 255 for channel in Color(elements_of(value))[:width]]
+    return _several(value)
 
 
 def codec_for(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
     """The codec for taking a property that holds `found` through some values."""
     if is_number(found):
+        if type(found) is np.uint8:
+            return NUMBER._replace(decode=lambda numbers: np.uint8(to_channel(numbers[0])))
         return NUMBER._replace(decode=lambda n: type(found)(n[0])) if isinstance(found, np.floating) else NUMBER
     if found is None:
         return natural_codec(values) if values else _stepped_codec(None)
@@ -222,22 +283,25 @@ def codec_for(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
         return rotation_codec(type(found), bool(values) and not any(map(is_rotation, values)))
     if isinstance(found, datetime):
         return _datetime_codec(found)
-    if is_color(found):
-        return _color_codec(4, lambda channels: type(found)(*channels))
-    has_colors = any(map(is_color, values))
-    if has_colors and is_hex_color(found):
-        return _color_codec(4, lambda channels: Color(channels).hex)
-    if is_vector(found):
-        if isinstance(found, np.ndarray):
-            codec = _array_codec(found)
-        elif build := _builder(glm.vec3(found) if isinstance(found, glm.vec3) else found):
-            codec = _vector_codec(len(found), build)
-        else:
-            return _stepped_codec(found)
-        if codec.width in (3, 4) and (has_colors or any(map(is_hex_color, values))):
-            return _color_codec(codec.width, codec.decode)
-        return codec
-    return _stepped_codec(found)
+    if is_hex_color(found) and any(map(is_color, values)):
+        return color_codec(4, lambda channels: Color(channels).hex)
+    if is_from(found, "panda3d", "LQuaternionf", "LQuaterniond"):
+        return _panda_quaternion_codec(type(found))
+    return _codec_for_vector(found, values) if is_vector_or_struct(found) else _stepped_codec(found)
+
+
+def stepping_integers(codec: ValueCodec, values: Sequence[Any]) -> ValueCodec:
+    """For values that step. If they are all integers, or tuples of them, they come back as such."""
+    if codec is NUMBER and all(isinstance(value, Integral) for value in values):
+        return codec._replace(decode=lambda numbers: _exact(numbers[0]))
+    is_plain = codec.decode in (tuple, list) and all(isinstance(value, tuple | list) for value in values)
+    if is_plain and all(isinstance(each, Integral) for value in values for each in value):
+        return codec._replace(decode=lambda numbers: codec.decode([*map(_exact, numbers)]))
+    return codec
+
+
+def _exact(number: float) -> float:
+    return int(number) if number % 1 == 0 else number
 
 
 def natural_codec(values: Sequence[Any]) -> ValueCodec:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..construction import constructed_once
 from ..errors import ArgumentError, UnknownNameError, no_such
-from .codecs import ValueCodec, is_color, is_number, is_vector, natural_codec
+from .codecs import ValueCodec, is_color, is_number, is_vector, natural_codec, stepping_integers
 from .easing import Easing, Spring, checked_easing
 from .playback import TrackInstance, TrackPlayback
 from .playhead import WRAPS
@@ -63,7 +63,8 @@ class Track:
         easings = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
         if len(easings) != count:
             raise ArgumentError(f"this track has {count} legs, so it takes one easing or {count}, not {len(easings)}")
-        track = TrackInstance(natural_codec(self._values))
+        codec = natural_codec(self._values)
+        track = TrackInstance(stepping_integers(codec, self._values) if "Step" in easings else codec)
         refuse_stepped_springs(track.codec, easings, "this track")
         track.set_keys(self._times, self._values, ["Linear", *easings], "this track")
         self._playback.set_tracks([track])

@@ -15,9 +15,10 @@ from pyglm import glm
 from ...components.binding.accessors import ABSENT, Accessor
 from ...components.world.history import History
 from ...engine.errors import ArgumentError, AssetError
-from ...engine.tracks.codecs import is_color, is_number, is_rotation, is_vector
+from ...engine.tracks.codecs import is_color, is_number, is_rotation, is_vector_or_struct
 from ...engine.tracks.color import Color
 from ...engine.tracks.easing import Easing, Spring, checked_easing
+from ...engine.tracks.host_types import elements_of
 
 SavedEasing = str | tuple[float, float | None] | None  # a name, a spring's damping and period, or None for a function
 UNSAVABLE = {"unsavable": None}  # stands for an object of the game's own
@@ -41,7 +42,7 @@ def save_value(value: Any, like: Any = None, depth: int = 0) -> Any:
         return int(value) if isinstance(value, Integral) else float(value) if math.isfinite(value) else UNSAVABLE
     if isinstance(value, datetime):
         return {"datetime": value.isoformat()}
-    if depth == _DEEPEST or not (type(value) in (tuple, list) or is_vector(value) or is_rotation(value)):
+    if depth == _DEEPEST or not (type(value) in (tuple, list) or is_vector_or_struct(value) or is_rotation(value)):
         return UNSAVABLE
     kind, parts = _taken_apart(value)
     saved = [save_value(part, None, depth + 1) for part in parts]
@@ -51,13 +52,13 @@ def save_value(value: Any, like: Any = None, depth: int = 0) -> Any:
 def _taken_apart(value: Any) -> tuple[str | None, Any]:
     """A vector of another library is saved as a tuple, which any property that it suits takes as well."""
     if is_color(value):
-        return "color", value
+        return "color", elements_of(value)
     if is_rotation(value):
         return "quat" if isinstance(value, glm.quat) else "dquat", (value.x, value.y, value.z, value.w)
     if isinstance(value, np.ndarray):
         return "array", (value.dtype.name, value.shape, tuple(value.ravel().tolist()))
     names = (kind.__name__ for kind in type(value).__mro__ if getattr(glm, kind.__name__, None) is kind)
-    return next(filter(_GLM_VECTOR.fullmatch, names), "list" if type(value) is list else None), value
+    return next(filter(_GLM_VECTOR.fullmatch, names), "list" if type(value) is list else None), elements_of(value)
 
 
 def load_value(saved: Any, like: Any = None, depth: int = 0) -> Any:
