@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError, AssetError, UnknownNameError, no_such
 from ..engine.limits import limits
-from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector_or_struct, natural_codec
+from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector_or_struct, natural_codec, stepping_integers
 from ..engine.tracks.easing import Easing, Spring, checked_easing
 from ..engine.tracks.host_types import copy_of
 from ..engine.tracks.playhead import WRAPS
@@ -38,7 +38,8 @@ class CurveTrack(NamedTuple):
 
     @property
     def codec(self) -> ValueCodec:
-        return INTEGER if self.is_integer else natural_codec(self.values)
+        codec = INTEGER if self.is_integer else natural_codec(self.values)
+        return stepping_integers(codec, self.values) if any(each.easing == "Step" for each in self.entries) else codec
 
 
 class CurveKeyframe:

@@ -10,7 +10,7 @@ from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError
 from ..engine.native.structs import Span
 from ..engine.tracks.batches import KernelBatch
-from ..engine.tracks.codecs import ANGLES, NUMBER, ValueCodec, same
+from ..engine.tracks.codecs import ANGLES, INTEGER, NUMBER, STEPPING_INTEGER, ValueCodec, same
 from ..engine.tracks.mixing import ORIGINAL, MixTable, mix_all, mixes
 from ..engine.tracks.playback import TrackInstance, join_values, split_vec4s
 from ..engine.tracks.sampler import ROUNDED, SLERP, STEPPED
@@ -32,7 +32,7 @@ class PropertyMix:
         self.states: list[Any] = [row.state for row in self.rows]
         self.tracks: Sequence[TrackInstance] = ()
         self.original: Any = ABSENT  # the property's value before it was driven
-        self._rounds = False
+        self._number_codec = NUMBER  # for a property that takes any number
         for row in self.rows:
             row.blend = codec.blend
 
@@ -50,7 +50,9 @@ class PropertyMix:
 
     def set_inputs(self, tracks: Sequence[TrackInstance]) -> None:
         self.tracks = tracks
-        self._rounds = all(track.codec.blend == ROUNDED for track in tracks)
+        steps = all(track.codec is STEPPING_INTEGER for track in tracks)
+        rounds = all(track.codec.blend == ROUNDED for track in tracks)
+        self._number_codec = INTEGER if rounds else STEPPING_INTEGER if steps else NUMBER
         for lane, row in enumerate(self.rows):
             row.inputs = Span(np.array([track.samplers[lane].address for track in tracks], np.uint64))
 
@@ -59,7 +61,7 @@ class PropertyMix:
         """The last result, in the property's type."""
         first = self.states[0]
         if self.codec is NUMBER:
-            return round(first.value[0]) if self._rounds else first.value[0]
+            return self._number_codec.decode(first.value)
         if self.codec.blend == STEPPED:
             return self.original if first.heaviest == ORIGINAL else self.tracks[first.heaviest].value
         return self.codec.decode(join_values(self.states, self.codec.width))

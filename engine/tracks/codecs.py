@@ -135,6 +135,7 @@ def color_codec(width: int, build: Callable[[list[int]], Any]) -> ValueCodec:
 
 NUMBER = ValueCodec("a finite number", 1, LERP, _one, lambda numbers: numbers[0])
 INTEGER = NUMBER._replace(blend=ROUNDED, decode=lambda numbers: round(numbers[0]))
+STEPPING_INTEGER = NUMBER._replace(decode=lambda numbers: _exact(numbers[0]))  # which a mix may still take between two
 VECTOR = _vector_codec(3, lambda numbers: glm.vec3(*numbers))
 SCALE = ValueCodec(
     "one or three finite numbers", 3, LERP, lambda v: _several((v,) * 3 if is_number(v) else v), VECTOR.decode
@@ -293,7 +294,7 @@ def codec_for(found: Any, values: Sequence[Any] = ()) -> ValueCodec:
 def stepping_integers(codec: ValueCodec, values: Sequence[Any]) -> ValueCodec:
     """For values that step. If they are all integers, or tuples of them, they come back as such."""
     if codec is NUMBER and all(isinstance(value, Integral) for value in values):
-        return codec._replace(decode=lambda numbers: _exact(numbers[0]))
+        return STEPPING_INTEGER
     is_plain = codec.decode in (tuple, list) and all(isinstance(value, tuple | list) for value in values)
     if is_plain and all(isinstance(each, Integral) for value in values for each in value):
         return codec._replace(decode=lambda numbers: codec.decode([*map(_exact, numbers)]))

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -42,7 +43,7 @@ def outcomes():
     gambol.warmup()
     cases = json.dumps([case[:3] for case in CASES])
     command = [sys.executable, CHECKOUT / "tests/support/windowed_hosts.py", cases]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"ARCADE_HEADLESS": "1"})
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])
 

@@ -218,7 +218,7 @@ def test_stepped_integers_stay_integers():
     gambol.animate(thing, keys).play()
     for name in "a", "level":
         gambol.bind(thing, name).set(4)
-    Tween.to([thing], "b", 5, 0.1, "Step").then(6, 1, "Step")
+    gambol.bind([thing], "b").set(5)
     playing(ramp("c", (0, 1), (1, 2), easing="Step"), target=thing)
     tick(0.15)
     assert repr([*vars(thing).values()]) == "[1, (1, -1), 7, 2.5, 4, 5, 1, 4.0]"

@@ -1,17 +1,14 @@
-"""Tweens real Arcade and pyglet objects, draws them, and prints what they held. It needs a process of its own."""
+"""Tweens real Arcade and pyglet objects, draws them, and prints what they held. Run it with ARCADE_HEADLESS set."""
 
 import json
 import sys
 
+import arcade
+import esper
 import pyglet
 
-pyglet.options["headless"] = True
-
-import arcade  # noqa: E402
-import esper  # noqa: E402
-
-import gambol  # noqa: E402
-from gambol.testing import fresh_world  # noqa: E402
+import gambol
+from gambol.testing import fresh_world
 
 window = arcade.Window(32, 32)
 MAKERS = {
