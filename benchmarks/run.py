@@ -28,6 +28,7 @@ from workloads import (
     real_models,
     rivals,
     springs,
+    sprites,
     startup,
     threads,
 )
@@ -46,6 +47,7 @@ BENCHMARKS = {
     "full": features.full_character,
     "feet": features.planted_feet,
     "spring-bones": springs.spring_joints,
+    "sprites": sprites.sprites,
     "bystanders": features.bystanders,
     "windows": actions.windows,
     "action-bystanders": actions.bystanders,
