@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from ..engine.errors import ArgumentError
 from ..engine.math.geometry import Quat, multiply
-from ..engine.tracks.codecs import INTEGER, LARGEST, NUMBER, Numbers, ValueCodec, is_vector, natural_codec
+from ..engine.tracks.codecs import (
+    INTEGER,
+    LARGEST,
+    NUMBER,
+    Numbers,
+    ValueCodec,
+    is_vector,
+    natural_codec,
+    stepping_integers,
+)
 from ..engine.tracks.easing import Easing, Spring, checked_easing
 from ..engine.tracks.sampler import ROUNDED, SLERP, STEPPED
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
@@ -64,6 +73,8 @@ def encode_goal(accessor: Accessor, goal: Any, easing: Easing) -> tuple[ValueCod
     codec = natural_codec([None]) if accessor.unset else accessor.codec((goal,))
     if isinstance(easing, Spring):
         refuse_stepped_springs(codec, [easing], accessor.label)
+    elif easing == "Step":
+        codec = stepping_integers(codec, [goal])
     return codec, codec.encode(goal, accessor.label)
 
 
@@ -85,6 +96,8 @@ def encode_link(accessor: Accessor, link: Link) -> tuple[ValueCodec, Numbers | N
         raise ArgumentError(f"{label} holds values that step, which cannot be added, rounded or passed through")
     if codec.blend == SLERP and (link.integer or link.via):
         raise ArgumentError(f"a glm.quat can be neither rounded nor passed through; give {label} Euler degrees")
+    if link.easing == "Step" and not link.integer:
+        codec = stepping_integers(codec, points)
     start = None if link.start is None else codec.encode(link.start, label)
     numbers = [encode_offset(codec, each, label) if link.relative else codec.encode(each, label) for each in points]
     return _rounded(codec) if link.integer else codec, start, numbers

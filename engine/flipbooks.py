@@ -1,20 +1,22 @@
 """Which frame a sprite shows. It is worked out from the graph's clocks when it is asked for, so it is no state."""
 
+import ctypes
 from typing import Any
 
 from .data.sprites import FlipbookClip, SpriteSheet
 from .graph.active_clips import heaviest
 from .graph.building import OFF, SHOT, SLOT, CompiledGraph
+from .graph.definitions import StateDef
 from .graph.gait_sync import retime
 from .graph.instance import GraphInstance
 from .graph.playback import list_active_clips
 from .graph.state import StatePlayback
 from .graph.walk import ActiveClip
 from .math.crossing import TOLERANCE
-from .native.structs import Span
 
 _Shown = tuple[object, float, bool]  # a clip, the time in it, and whether it loops
 _NOTHING: _Shown = None, 0.0, False
+_ROW_BYTES = ctypes.sizeof(ActiveClip)
 _LEAST_WEIGHT = 0.5  # of a layer, at which it outweighs all below it
 
 
@@ -44,21 +46,21 @@ def _shown_by(instance: GraphInstance, playback: StatePlayback) -> _Shown:
     if not definition.clip_count:
         return _shown_cue(graph, instance.row.cutscene_time) if len(definition.cues) else _NOTHING
     if definition.is_blend or definition.is_retimed:
-        return _heaviest_clip(instance, playback, definition.is_retimed)
+        return _heaviest_clip(instance, playback, definition)
     entry = instance.clips.entries[definition.first_clip]
     return entry.clip, playback.time * entry.row.speed, playback.loop
 
 
-def _heaviest_clip(instance: GraphInstance, playback: StatePlayback, is_retimed: bool) -> _Shown:
+def _heaviest_clip(instance: GraphInstance, playback: StatePlayback, definition: StateDef) -> _Shown:
     walk = instance.graph.workspace.walk
     walk.time = walk.previous_time = playback.time
     count = list_active_clips(instance.row, playback, walk)
-    rows = Span.at(ActiveClip, walk.clips.address, count)
-    if is_retimed:
+    start = walk.clips.address
+    rows: Any = [ActiveClip.from_address(start + index * _ROW_BYTES) for index in range(count)]
+    if definition.is_retimed:
         retime(rows, playback, playback.time, playback.time)
     active = heaviest(rows)
-    first_clip = instance.graph.data.states[playback.state].first_clip
-    return instance.clips.entries[first_clip + active.clip.index].clip, active.time, active.loops
+    return instance.clips.entries[definition.first_clip + active.clip.index].clip, active.time, active.loops
 
 
 def _shown_cue(graph: CompiledGraph, time: float) -> _Shown:

@@ -27,7 +27,7 @@ CONTROLLER = {
     "States": [
         {"Name": "Idle", "Clip": "Idle"},
         {"Name": "Run", "Clip": "Run", "Events": [{"Phase": phase, "Function": "Step"} for phase in (0, 0.5)]},
-        {"Name": "Jump", "Clip": "Jump", "Loop": False, "Speed": 1.4},
+        {"Name": "Jump", "Clip": "Jump", "Loop": False},
     ],
     "Transitions": [
         {"From": "Any", "To": "Jump", "When": "not Grounded"},
@@ -40,7 +40,7 @@ CONTROLLER = {
 def hero_sheet(folder: Path) -> gambol.SpriteSheet:
     if not (folder / "Hero.json").exists():
         gambol.save_model(folder / "Hero.glb", gambol.sample_model(), ["Idle", "Run", "Jump", "Wave"])
-        options = ["--size", "64", "--fps", "15", "--heading", "340", "-o", folder]
+        options = ["--size", "64", "--fps", "15", "--heading", "320", "-o", folder]
         subprocess.run([sys.executable, "-m", "gambol", "sprites", folder / "Hero.glb", *options], check=True)
     return gambol.load_sprites(folder / "Hero.json")
 
@@ -56,7 +56,9 @@ class Dot:
 
 class Hero:
     def __init__(self, sheet: gambol.SpriteSheet) -> None:
-        self.animator = esper.component_for_entity(gambol.spawn(sheet, controller=CONTROLLER), gambol.Animator)
+        in_the_air = gambol.Flipbook(sheet.flipbooks["Jump"].frames[5:13], fps=10)  # less the crouch and the landing
+        entity = gambol.spawn(gambol.SpriteSheet({**sheet.flipbooks, "Jump": in_the_air}), controller=CONTROLLER)
+        self.animator = esper.component_for_entity(entity, gambol.Animator)
         self.picture = pygame.image.load(sheet.image).convert_alpha()
         self.body = pygame.FRect(30, 260, 20, 60)
         self.fall_speed = 0.0
@@ -111,7 +113,7 @@ class Level:
             if not self.coins:
                 self.hero.animator.play_once("Wave")
 
-    def raise_dust(self) -> None:
+    def raise_dust(self, _: gambol.Event) -> None:
         self.dots.append(Dot(pygame.Vector2(self.hero.body.midbottom), 5, pygame.Color("#f4efe6")))
         self.vanish(self.dots[-1], rise=10)
 

@@ -7,13 +7,13 @@ tell of that. By default they are "{title} ({layer}) #{tag} {frame}.{extension}"
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import accumulate, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from ..json_text import Mistakes, describe
 from .records import Entry, Tag
 
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,7}$")
+_EXTENSION = re.compile(r"\.(?:[A-Za-z][A-Za-z0-9]{1,7})?$")  # a sprite that was never saved leaves just the dot
 _SPRITE_FILE = re.compile(r"\.ase(prite)?$", re.IGNORECASE)
 _LAST_NUMBER = re.compile(r"(.*?)(?<![0-9])([0-9]{1,9})([^0-9A-Za-z]*)", re.DOTALL)
 _LAYER = re.compile(r"(.*) \(((?:[^()]|\([^()]*\))*)\)\s*", re.DOTALL)
@@ -161,6 +161,13 @@ def _by_names(strip: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) 
 
 
 def _by_places(strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> _Tagged:
+    numbers = [label.number for label in strip]
+    if len(strip) == sum(tag.length for tag in tags) and numbers == [n for tag in tags for n in range(tag.length)]:
+        ends = accumulate(tag.length for tag in tags)  # the tags were split, and the names count from each one's start
+        return [(tag, strip[end - tag.length : end]) for tag, end in zip(tags, ends, strict=True)]
+    if (again := _start_of_copy(strip)) and all(tag.last < again for tag in tags):
+        cause = "the frames' names begin again here; give each layer a name of its own, and put {layer} in the names"
+        mistakes.stop(strip[again].entry.place, cause)
     if not tags:
         return [(Tag("", "frames", 0, len(strip) - 1), strip)]
     if _has_gaps(strip):
@@ -170,6 +177,14 @@ def _by_places(strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> 
             cause = f"{describe(tag.name)} ends at frame {tag.last}, and there are {len(strip)}, counted from 0"
             mistakes.add(f"{tag.place}.to", f'{cause}; export all frames, without "Ignore Empty"')
     return ((tag, strip[tag.first : tag.last + 1]) for tag in tags)
+
+
+def _start_of_copy(strip: Sequence[_Label]) -> int:
+    """Where its numbered names all come a second time, or 0."""
+    names = [label.entry.name for label in strip]
+    count = len({*names})
+    is_repeated = 1 < count < len(names) and strip[0].number is not None and names[count:] == names[:-count]
+    return count if is_repeated else 0
 
 
 def _has_gaps(strip: Sequence[_Label]) -> bool:

@@ -17,7 +17,7 @@ from ...engine.tracks.color import Color
 from ...engine.tracks.host_types import BYTE, elements_of, is_from
 from ...engine.tracks.sampler import LERP
 
-_COLOR_NAME = re.compile(r".*colou?r|(?:.*_)?tint|rgba?", re.IGNORECASE)
+_COLOR_NAME = re.compile(r".*colou?r(?:_?scale)?|(?:.*_)?tint|rgba?", re.IGNORECASE)
 _OPACITY_NAMES = ("alpha", "opacity")
 
 

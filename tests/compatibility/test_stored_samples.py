@@ -71,6 +71,15 @@ def test_the_curve_has_the_values_that_it_had():
     assert player.values["linear"] == approx(6)
 
 
+def test_the_sprite_sheet_has_the_frames_that_it_had():
+    sheet = gambol.load_sprites(SAMPLES.with_name("0.2") / "Sprites.json")
+    lefts = {name: [frame.rect[0] for frame in each.frames] for name, each in sheet.flipbooks.items()}
+    assert lefts == {"Idle": [0, 16], "Run": [32, 48, 64, 80, 64, 48], "Hit": [64, 48, 64, 48]}
+    assert (sheet.image.name, sheet.flipbooks["Idle"].durations) == ("Sprites.png", (0.1, 0.11))
+    trimmed = sheet.flipbooks["Idle"].frames[1]
+    assert (trimmed.rect, trimmed.offset, trimmed.size) == ((16, 0, 10, 13), (4, 3), (16, 16))
+
+
 def test_the_command_file_gets_the_answers_that_it_got(tmp_path):
     shutil.copy(SAMPLES / "Hero.gltf", tmp_path)
     status, out, _ = gambol_command("run", SAMPLES / "commands.jsonl", "--root", tmp_path)

@@ -121,6 +121,29 @@ def test_structs_rewind_save_and_serve_in_springs_timelines_and_curves(rl):
     assert seen(thing) == ((2, 1), (50, 0, 0, 0))
 
 
+def test_structs_take_every_option_of_a_tween_and_a_shake(rl):
+    thing = box(a=rl.Vector2(1, 1), b=rl.Vector2(0, 0), c=rl.Vector2(5, 5), paint=rl.Color(200, 0, 0, 9))
+    Tween.to(thing, "a", rl.Vector2(2, 0), 1, relative=True)
+    Tween.through(thing, "b", [rl.Vector2(1, 0), (4, 0)], 1)
+    gambol.shake(thing, "c", 1, 1)
+    Tween.to(thing, "paint", (-100, 50, 0), 1, relative=True)
+    tick(0.5)
+    assert (fields(thing.a, "xy"), fields(thing.b, "xy")) == ((2, 1), approx((2, 0), abs=0.01))
+    assert fields(thing.paint, "rgba") == (150, 25, 0, 9) and fields(thing.c, "xy") != (5, 5)
+    tick(0.5)
+    assert fields(thing.c, "xy") == (5, 5)
+
+
+def test_setters_take_panda3ds_and_pygames_values(panda):
+    node, surface = panda.NodePath("a"), library("pygame").Surface((1, 1))
+    Tween.call(node.set_pos, node.get_pos(), (4, 0, 0), 1)
+    Tween.call(node.set_color_scale, node.get_color_scale(), (0, 0, 1), 1)
+    Tween.call(surface.set_alpha, 255, 0, 1, integer=True)
+    tick(0.25)
+    assert (tuple(node.get_pos()), tuple(node.get_color_scale())) == ((1, 0, 0), (0.75, 0.75, 1, 1))
+    assert surface.get_alpha() == 191
+
+
 def test_panda3ds_vectors_and_colours_keep_their_types(panda):
     light = panda.AmbientLight("sun")
     light.color = (1, 1, 1, 0.5)
@@ -212,16 +235,17 @@ def test_three_channels_among_four_take_the_alpha_that_was_there():
 
 
 def test_stepped_integers_stay_integers():
-    thing = box(frame=0, cell=(0, 0), count=0, mixed=0, a=0, b=0, c=0, level=0.5)
+    thing = box(frame=0, cell=(0, 0), count=0, mixed=0, a=0, b=0, c=0, d=0, level=0.5)
     keys = [Keyframe(n / 10, {"frame": n, "cell": (n, -n)}, easing="Step") for n in range(4)]
     keys += [Keyframe(0.1, {"count": 7, "mixed": 2}, easing="Step"), Keyframe(0.2, {"mixed": 3})]
     gambol.animate(thing, keys).play()
     for name in "a", "level":
         gambol.bind(thing, name).set(4)
-    gambol.bind([thing], "b").set(5)
+    Tween.to([thing], "b", 5, 0.1, "Step").then(6, 1, "Step")
+    Tween.to(thing, "d", 2, 0.1, "Step", start=1, relative=True)
     playing(ramp("c", (0, 1), (1, 2), easing="Step"), target=thing)
     tick(0.15)
-    assert repr([*vars(thing).values()]) == "[1, (1, -1), 7, 2.5, 4, 5, 1, 4.0]"
+    assert repr([*vars(thing).values()]) == "[1, (1, -1), 7, 2.5, 4, 5, 1, 3, 4.0]"
     assert repr(gambol.Track([0, 1], [3, 4], easing="Step").sample(0.5)) == "3"
 
 

@@ -94,13 +94,15 @@ def test_a_trimmed_frames_offset_puts_its_pixels_back_whatever_the_inner_padding
 NAMES = [None, "{title} #{tag} {frame}.aseprite", "{tag}_{tagframe}", "{title}_{tag}:{tagframe}", "{tag} {frame}.ase"]
 
 
-@pytest.mark.parametrize("names", [*NAMES, "{frame}", "{title}-{frame1}.png", "{title}_{frame:03}", "", "{tag}"])
+@pytest.mark.parametrize(
+    "names", [*NAMES, "{frame}", "{title}-{frame1}.png", "{title}_{frame:03}", "", "{tag}", "{tagframe}"]
+)
 @pytest.mark.parametrize("title", ["hero", "Run", "hero (1)", "hero 2"])
 def test_any_format_of_names_gives_the_same_flipbooks(names, title):
     assert numbers(loaded(export(10, TAGS, title=title, names=names, array=True))) == EXPECTED
 
 
-@pytest.mark.parametrize("names", [*NAMES, "{tag}"])
+@pytest.mark.parametrize("names", [*NAMES, "{tag}", "{frame}", "{title} {tagframe}.png"])
 @pytest.mark.parametrize("title", ["hero", "Run", "hero (1)"])
 def test_split_tags_are_found_by_name(names, title):
     assert numbers(loaded(export(10, TAGS, title=title, names=names, split_tags=TAGS, array=True))) == EXPECTED
@@ -133,6 +135,18 @@ def test_layers_without_tags_are_named_alone_and_a_lone_layer_is_not_named():
     assert numbers(loaded(export(2, title="hero (1)", layers=["Body", "Hat"]))) == {"Body": [0, 1], "Hat": [0, 1]}
     assert numbers(loaded(export(1, layers=["Layer 1", "Layer 2"]))) == {"Layer 1": [0], "Layer 2": [0]}
     assert numbers(loaded(export(10, TAGS, layers=["Body"]))) == EXPECTED
+
+
+def test_a_sprite_that_was_never_saved_has_no_extension():
+    data = export(1, title="Sprite-0001", layers=["Layer 1", "Layer 2"], names="{title} ({layer}).")
+    assert numbers(loaded(data)) == {"Layer 1": [0], "Layer 2": [0]}
+
+
+@pytest.mark.parametrize("tags", [(), TAGS])
+@pytest.mark.parametrize(("layers", "names"), [(["Line", "Line"], None), (["Body", "Hat"], "{frame}")])
+def test_layers_that_the_names_do_not_tell_apart_are_refused(tags, layers, names):
+    with pytest.raises(gambol.AssetError, match=r"frames\[10\]: the frames' names begin again here"):
+        loaded(export(10, tags, layers=layers, names=names, array=True))
 
 
 def merged(*exports):
