@@ -86,11 +86,14 @@ class NodeHandle(Guarded, HasVectors):
             return self._read_before_ik(name)
         if name != "weights" and self._joint in animator._modifiers.moved_joints:
             return modified_values(instance, self._joint, _PATHS[name])
-        if instance.driven.length and instance.row.pose_interval == 1:  # an animation may have written since the pose
-            driven = instance.driven.array[floats].tolist()
-            if not math.isnan(sum(driven)):
-                return driven
-        return last_local_pose(instance)[floats].tolist()
+        if not instance.driven.length:
+            return last_local_pose(instance)[floats].tolist()
+        # Driven values may be newer than the pose. They are state, so they read alike after a restore or a load.
+        driven = instance.driven.array[floats].tolist()
+        if not math.isnan(sum(driven)):
+            return driven
+        posed = last_local_pose(instance)[floats].tolist()
+        return [old if math.isnan(new) else new for old, new in zip(posed, driven, strict=True)]
 
     def _read_before_ik(self, name: str) -> list[float]:
         """From where playback now stands."""

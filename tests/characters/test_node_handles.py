@@ -95,3 +95,28 @@ def test_a_joints_pitch_can_be_stepped_past_the_vertical_and_a_quaternion_replac
     assert tuple(head.euler) == approx((240, 0, 0), abs=1e-3)
     head.rotation = glm.quat()
     assert head.euler == (0, 0, 0)
+
+
+@pytest.mark.parametrize("ticks_before", [1, 2, 3])
+@pytest.mark.parametrize("through_a_save", [False, True])
+def test_steps_added_to_a_node_that_is_seldom_posed_replay_alike(ticks_before, through_a_save):
+    def nod(animator, ticks):
+        for _ in range(ticks):
+            animator.node("Head").position.y += 0.25
+            animator.node("Face").weights[0] += 0.125
+            tick(0.1)
+        return animator.node("Head").position.y, animator.node("Face").weights[0], gambol.install().checksum()
+
+    animator = animator_of(gambol.sample_model(), clip="Idle")
+    animator.pose_interval = 3
+    nod(animator, ticks_before)
+    snapshot = gambol.install().snapshot()
+    saved = gambol.install().save()
+    expected = nod(animator, 4)
+    if through_a_save:
+        esper.switch_world("loaded")
+        animator = animator_of(gambol.sample_model())
+        gambol.install().load(saved)
+    else:
+        gambol.install().restore(snapshot)
+    assert nod(animator, 4) == expected
