@@ -1,6 +1,8 @@
 """One animator's state as JSON-ready data, and back."""
 
+import math
 from collections.abc import Iterable, Mapping
+from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,6 +22,8 @@ from ..engine.outside_poses import OutsidePose, SavedOutsidePose
 from ..engine.tracks.codecs import is_vector
 from .clip_identity import as_clips, find_saved_clip, save_clip
 from .root_choice import root_of
+
+_DEEPEST_ARGUMENT = 8  # levels of nesting, so that a list that holds itself ends
 
 
 class _Saved(msgspec.Struct):
@@ -44,24 +48,32 @@ class LoadedState(NamedTuple):
 def save_state(
     instance: GraphInstance, root_motion: bool | str | int, modifiers: ModifierStack, outside_pose: OutsidePose | None
 ) -> dict[str, Any]:
-    playback = StateWalker(instance, partial(save_clip, instance.graph.clip_source)).save()
+    playback = StateWalker(
+        instance, partial(save_clip, instance.graph.clip_source), save_argument=_saved_argument
+    ).save()
     saved = _Saved(VERSION, root_motion, playback, modifiers.save())
     if outside_pose:
         saved.outside_pose = outside_pose.save()
-    return msgspec.to_builtins(saved, enc_hook=_event_argument) | save_row(instance.row, {})
+    return msgspec.to_builtins(saved) | save_row(instance.row, {})
 
 
-def _event_argument(value: Any) -> Any:
-    """A one-shot's event may carry anything. Numbers and vectors are kept, and any other object is saved as null."""
+def _saved_argument(value: Any, depth: int = 0) -> Any:
+    """A one-shot's event may carry anything. What JSON can hold is kept, and so are vectors; the rest is None."""
+    if isinstance(value, Enum):
+        value = value.value
     if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return [*value] if is_vector(value) else None
+        value = value.tolist()
+    if depth < _DEEPEST_ARGUMENT and (isinstance(value, list | tuple) or is_vector(value)):
+        return [_saved_argument(each, depth + 1) for each in value]
+    if depth < _DEEPEST_ARGUMENT and isinstance(value, Mapping) and all(type(key) is str for key in value):
+        return {key: _saved_argument(each, depth + 1) for key, each in value.items()}
+    return value if type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)) else None
 
 
 def load_state(state: Any, clips: Iterable[Clip], present: GraphInstance, modifiers: ModifierStack) -> LoadedState:
     """For the animator that has `present` and `modifiers`, neither of which it changes."""
-    at_hand = [*as_clips(clips), *reversed(present.clips.clips)]
     before = present.graph
+    find_clip = partial(find_saved_clip, before.clip_source, as_clips(clips), present.clips.clips[::-1])
     settings = AnimatorSettings()
     try:
         data = migrated(dict(state) if isinstance(state, Mapping) else state, before)
@@ -71,7 +83,7 @@ def load_state(state: Any, clips: Iterable[Clip], present: GraphInstance, modifi
         outside_pose = OutsidePose.loaded(before.model, saved.outside_pose) if saved.outside_pose else None
         root = root_of(before.model, saved.root_motion)
         graph = compiled_graph(before.model, before.controller, root, before.clip_source)
-        instance, lost = load_instance(graph, saved.playback, partial(find_saved_clip, graph.clip_source, at_hand))
+        instance, lost = load_instance(graph, saved.playback, find_clip)
         if lost:
             raise AssetError("; ".join(dict.fromkeys(lost)))
     except (msgspec.ValidationError, UnicodeError, GambolError) as error:

@@ -15,6 +15,7 @@ import numpy as np
 from ..assets.files import is_network_share
 from ..engine.data.clip import Clip, key_values
 from ..engine.data.model import Model
+from ..engine.data.sprites import FlipbookClip, SpriteSheet
 from ..engine.errors import ArgumentError, AssetError
 from .clip_lookup import clip_in
 from .loading import load_model
@@ -49,14 +50,15 @@ def save_clip(own: Model, clip: Clip) -> dict[str, Any]:
     return saved if file else saved | {"fingerprint": [*fingerprint(clip)]}
 
 
-def find_saved_clip(own: Model, at_hand: Sequence[Clip], saved: Any) -> Clip:
-    """`at_hand` are the clips that the game has supplied, and then those that the animator has played."""
+def find_saved_clip(own: Model, supplied: Sequence[Clip], played: Sequence[Clip], saved: Any) -> Clip:
+    """A clip from memory is one that the game has supplied, or else one that the animator has played."""
     wanted = msgspec.convert(saved, _SavedClip)
-    namesakes = [clip for clip in at_hand if clip.name == wanted.name and clip not in own.clips]
+    namesakes = [clip for clip in (*supplied, *played) if clip.name == wanted.name and clip not in own.clips]
+    if wanted.fingerprint and isinstance(own, SpriteSheet):
+        return _only_flipbook([clip for clip in namesakes if clip in supplied], namesakes, wanted)
     if wanted.fingerprint:
-        twins = [
-            clip for clip in own.clips if (clip.name, clip.index) == (wanted.name, wanted.index)
-        ]  # of the same bytes
+        # Another load of the model's own bytes has given the same clips.
+        twins = [clip for clip in own.clips if (clip.name, clip.index) == (wanted.name, wanted.index)]
         return _by_content([*namesakes, *twins], wanted)
     if wanted.file and wanted.index is not None:
         return clip_in(load_model(_located(wanted.file)), wanted.name, wanted.index)
@@ -64,6 +66,19 @@ def find_saved_clip(own: Model, at_hand: Sequence[Clip], saved: Any) -> Clip:
     if wanted.index is None or (namesakes and all(clip.name != wanted.name for clip in own.clips)):
         return namesakes[0] if namesakes else _by_content([], wanted)
     return clip_in(own, wanted.name, wanted.index)
+
+
+def _only_flipbook(supplied: Sequence[Clip], namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:
+    """Frames are the game's own objects, so a flipbook's fingerprint holds only its length. A tie is refused."""
+    found = _by_content(namesakes, wanted)
+    rivals = supplied if found in supplied else namesakes
+    ties = [clip for clip in rivals if isinstance(clip, FlipbookClip) and fingerprint(clip) == fingerprint(found)]
+    if len({tuple(map(id, clip.flipbook.frames)) for clip in ties}) > 1:
+        raise AssetError(
+            f'several flipbooks called "{wanted.name}" have one length, so a save cannot tell them apart; '
+            "give only the right one in clips=[...], or give each a name of its own"
+        )
+    return found
 
 
 def _by_content(namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:

@@ -95,8 +95,10 @@ class StateWalker:
         instance: GraphInstance,
         save_clip: Callable[[Clip], Any] = lambda clip: clip,
         find_clip: Callable[[Any], Clip] = lambda clip: clip,
+        save_argument: Callable[[Any], Any] = lambda argument: argument,  # of a one-shot's event
     ) -> None:
         self._instance = instance
+        self._save_argument = save_argument
         self._graph = instance.graph
         self._save_clip = save_clip
         self._find_clip = find_clip
@@ -208,6 +210,7 @@ class StateWalker:
     def _saved_clip(self, index: int) -> Any:
         clip, events, windows = self._instance.clips.entries[index].slot_clip or SlotClip(None)
         saved = clip and self._save_clip(clip)
+        events = tuple(key._replace(args=tuple(map(self._save_argument, key.args))) for key in events)
         return {"clip": saved, "events": events, "windows": windows} if events or windows else saved
 
     def _clip_index(self, saved: Any) -> int:

@@ -246,7 +246,7 @@ class SavedTimeline(SavedDriver, tag="timeline", kw_only=True):
         for character, cues in zip(self.characters, self.cues, strict=True):
             instance = loader.component(character, Animator)._instance
             for cue in cues:
-                clip = find_saved_clip(instance.graph.clip_source, [*loader.clips, *instance.clips.clips], cue.clip)
+                clip = find_saved_clip(instance.graph.clip_source, loader.clips, instance.clips.clips, cue.clip)
                 options = {"duration": cue.duration, "fade": cue.fade, "speed": cue.speed}
                 timeline.add_clip(loader.entity(character), clip, cue.start, **options)
         if self.target is None:  # it goes on without the tracks of the game's own object

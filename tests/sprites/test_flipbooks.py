@@ -231,6 +231,20 @@ def test_a_save_resumes_in_another_world(whole_world):
         assert film(animator, 0.05, 12) == FUTURE
 
 
+def test_a_save_never_takes_a_flipbook_for_its_namesake_of_another_sheet():
+    red, blue = (SpriteSheet({"Idle": Flipbook(frames, fps=10)}).clip("Idle") for frames in ("RRRR", "BBBB"))
+    saved = sprite(controller=CONTROLLER, overrides={"Idle": red}).save()
+    plain = sprite(controller=CONTROLLER)
+    with pytest.raises(gambol.AssetError, match="made in memory"):
+        plain.load(saved)
+    with pytest.raises(gambol.AssetError, match="cannot tell them apart"):
+        plain.load(saved, clips=[blue, red])
+    for override, clips in (red, []), (blue, [red]):
+        animator = sprite(controller=CONTROLLER, overrides={"Idle": override})
+        animator.load(saved, clips)
+        assert animator.frame == "R"
+
+
 def test_a_sheet_pickles_also_once_it_has_played():
     sprite(controller=CONTROLLER)
     twin = pickle.loads(pickle.dumps(SHEET))
