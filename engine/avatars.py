@@ -8,11 +8,12 @@ import numpy as np
 
 from .data.avatar import EXPRESSION_POINTER, ZERO, Collider, Spring, SpringJoint
 from .data.model import Model
+from .graph.clip_table import name_hash
 from .math.affine import rotation_of
 from .math.geometry import Affine, Quat, Vec3, conjugate, multiply
 from .modifiers import expressions, node_constraints, spring_bones
 from .modifiers.base import Modifier, NoState, Target
-from .native.structs import Span, Struct, dtype_of
+from .native.structs import Span, Struct, dtype_of, struct
 from .pose.layout import MATRIX
 from .pose.skeleton import skeleton_of
 
@@ -93,6 +94,13 @@ def _expression_modifier(model: Model) -> Modifier:
     return modifier
 
 
+@struct
+class _SpringsHash(NoState):
+    """Stands in checksums for the springs' settings and colliders, which never change."""
+
+    value: int
+
+
 class SpringRig:
     """Springs on one model, which any number of characters may share."""
 
@@ -101,6 +109,7 @@ class SpringRig:
         self._skeleton = skeleton = skeleton_of(model)
         # Joints are numbered parents first, so a chain that hangs from another comes after it.
         springs = sorted((each for each in springs if each.joints), key=lambda s: skeleton.joints[s.joints[0].node])
+        self._hash = _SpringsHash(value=name_hash(springs))
         self._chains = Span.of(spring_bones.ChainData, len(springs))
         self._most_colliders = max((len(spring.colliders) for spring in springs), default=0)
         self._subtrees = [skeleton.subtree(joint.node) for spring in springs for joint in spring.joints]
@@ -140,7 +149,7 @@ class SpringRig:
     def modifier(self) -> Modifier:
         """For one character."""
         count = len(self._bones)
-        modifier = Modifier(spring_bones.KIND, NoState(), _NO_TARGETS, self._subtrees, [spring_bones.Particle] * count)
+        modifier = Modifier(spring_bones.KIND, self._hash, _NO_TARGETS, self._subtrees, [spring_bones.Particle] * count)
         after_clock = modifier._memory.view(np.uint8)[ctypes.sizeof(spring_bones.SpringClock) :]
         modifier.data = data = spring_bones.SpringData()
         data.chains = self._chains

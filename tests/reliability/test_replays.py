@@ -186,6 +186,10 @@ def looking(node):
     esper.add_component(gambol.spawn(gambol.sample_model()), gambol.IK(gambol.LookAt(node, (1, 1, 1))))
 
 
+def swinging(chain, *colliders):
+    esper.add_component(hero(), gambol.SpringBones(chain, colliders=colliders))
+
+
 def timeline(last=1, easing="Linear", cue=1):
     frames = [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 1}), Keyframe(2, {"scale": last}, easing)]
     gambol.animate(
@@ -216,6 +220,8 @@ DIFFERENCES = {
     "ticks under a pose interval": (late_hero, 0, 1),
     "an attachment's node": (holding, "LeftHand", "RightHand"),
     "a constraint's node": (looking, "Head", "Neck"),
+    "a spring chain's stiffness": (lambda x: swinging(gambol.SpringChain("Head", stiffness=x)), 1, 5),
+    "a spring collider": (lambda x: swinging(gambol.SpringChain("Head"), gambol.SpringCollider("Chest", x)), 0.1, 0.2),
     "a tween's entity": (lambda n: Tween.to(place_of(two_props()[n]), "scale", 2, 1), 0, 1),
     "a tween's members": (lambda n: Tween.to([two_props()[n]], "scale", 2, 1), 0, 1),
     "a later goal": (lambda x: Tween.to(two_props()[0], "scale", 2, 1).then([x, 1, 1], 1), 1, 2),
