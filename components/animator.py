@@ -39,6 +39,7 @@ from .animator_saving import load_state, save_state
 from .arguments import as_count, as_number, as_vector
 from .callbacks import as_callback
 from .clip_lookup import carried_clip, checked_overrides, find_clip, successor
+from .guarded import world_lock
 from .loading import ControllerSource, as_controller, as_model
 from .one_shot import OneShot, OneShotRegistry
 from .root_choice import root_of
@@ -171,7 +172,8 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
             check_mask(weights, self.model)
         self._add_overlay(overlay)
         start_shot(self._instance, overlay, SlotClip(found, keys, spans), *fades, speed)
-        return (self._world or current_world()).service(OneShotRegistry).start(self, overlay, on_end)
+        with world_lock:  # also while it is on no entity, since the handle belongs to a world
+            return (self._world or current_world()).service(OneShotRegistry).start(self, overlay, on_end)
 
     def _add_overlay(self, overlay: Overlay) -> None:
         """Unless it has it. Now and then this also drops idle overlays, and the slot clips that no longer play."""
@@ -182,9 +184,9 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
             kept = [each for each in overlays if len(overlays) < _OVERLAYS_KEPT or not is_idle(instance, each)]
             self._change_graph(instance.graph, overlays=[*kept, overlay])
 
-    def _end_lost_shots(self, *, every: bool = False) -> None:
+    def _end_lost_shots(self, world: WorldState | None = None, *, every: bool = False) -> None:
         """Cancel the handles of one-shots that this animator no longer plays."""
-        if world := self._world or existing_world():
+        if world := world or self._world or existing_world():
             registry = world.service(OneShotRegistry)
             for shot in registry.playing(self).values():
                 if every or not is_playing_shot(self._instance, shot._overlay):
@@ -254,7 +256,7 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
         restore_row(self._row, bytes(loaded.settings))
         self._row.may_be_damping = self._row.may_have_triggers = True
         self._end_lost_shots(every=True)
-        self._take_over(loaded.instance)
+        self._change_instance_keeping_pose(loaded.instance)
         self._set_outside_pose(loaded.outside_pose)
         self._modifiers.load(loaded.modifiers)
         self._pose()
@@ -289,11 +291,11 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
             raise AssetError(lost[0])
         if restart or lost or graph.root is None:
             restore_row(self._row.warp, bytes(Warp()))
-        self._take_over(instance)
+        self._change_instance_keeping_pose(instance)
         if before.overlays:
             self._end_lost_shots()
 
-    def _take_over(self, instance: GraphInstance) -> None:
+    def _change_instance_keeping_pose(self, instance: GraphInstance) -> None:
         if instance.graph.model is self.model:
             instance.take_buffers(self._instance)
         self._change_instance(instance)
@@ -333,10 +335,11 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
             instance.local_pose.array[:] = np.nan
 
     def _use(self, instance: GraphInstance) -> None:
+        words = instance.state.array.data.cast("B").cast("d") if instance.graph.parameter_words else None
+        # `set` uses the last two without the lock, so no call may let another thread in between them.
         self._instance = instance
-        # For `set`, which a game calls many times a frame.
         self._parameter_words = instance.graph.parameter_words
-        self._words = instance.state.array.data.cast("B").cast("d") if self._parameter_words else None
+        self._words = words
 
     # Its place in the world
 
@@ -372,7 +375,7 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
             self._row.reports_windows = False
             characters.window_listeners[world.members[Scripts].get(self._entity)] = None
         if self._world is None and self._instance.graph.overlays:
-            self._end_lost_shots(every=True)
+            self._end_lost_shots(world, every=True)
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         transform = world.member(self._entity, Transform)

@@ -32,6 +32,7 @@ class AnimatorBase(Component, abstract=True):
     )
     _lock_free = ("set", "unscaled", "pose_interval", "root_delta", "node", "on")
     _lock_free += ("state", "clip", "time", "finished", "fading", "seek")  # its base layer takes the lock
+    _lock_free += ("play",)  # it takes the lock itself, which is quicker with keyword arguments
 
     _row: AnimatorData
     _instance: GraphInstance

@@ -1,5 +1,6 @@
 """An animator's calls that choose, steer and report what plays."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from ..engine.data.clip import Clip
@@ -14,6 +15,7 @@ from .animator_base import AnimatorBase, ClipSource
 from .animator_layer import AnimatorLayer
 from .arguments import as_number
 from .clip_lookup import find_clip
+from .guarded import world_lock
 
 
 class AnimatorPlayback(AnimatorBase, abstract=True):
@@ -134,31 +136,34 @@ class AnimatorPlayback(AnimatorBase, abstract=True):
 
         Asking for what already plays changes nothing without `restart`, so this may be called on every frame.
         """
-        instance = self._instance
         wanted = clip if state is None else state
         fade = as_number(fade, "fade", least=0)
-        index = self.layer(layer)._index if layer != 0 else 0
-        playback = instance.playback(index)
-        if instance.graph.states[playback.state] is SLOT:
-            found = None if wanted is None else find_clip(instance.graph.clip_source, wanted)
-            clip_index = instance.clip_index(SlotClip(found))
-            if restart or clip_index != playback.clip:
-                instance.play(index, playback.state, fade, bool(inertial), clip_index, playback.loop)
-            return
-        states = instance.graph.state_indices[index]
-        groups = instance.graph.layers[index].groups
-        if isinstance(wanted, str) and wanted in groups:
+        with world_lock if self._is_shared else nullcontext():
+            instance = self._instance
+            graph = instance.graph
+            index = self.layer(layer)._index if layer != 0 else 0
+            playback = instance.playback(index)
+            if graph.states[playback.state] is SLOT:
+                found = None if wanted is None else find_clip(graph.clip_source, wanted)
+                clip_index = instance.clip_index(SlotClip(found))
+                if restart or clip_index != playback.clip:
+                    instance.play(index, playback.state, fade, bool(inertial), clip_index, playback.loop)
+                return
+            destination, is_there = self._find_state(index, wanted, playback.state)
+            if restart or not is_there:
+                instance.play(index, destination, fade, bool(inertial))
+                instance.layer(index).skips_transitions = True
+
+    def _find_state(self, layer: int, name: object, current: int) -> tuple[int, bool]:
+        """The state that a name, or a group's, leads to, and whether the current one already counts as that."""
+        states = self._instance.graph.state_indices[layer]
+        groups = self._instance.graph.layers[layer].groups
+        if isinstance(name, str) and name in groups:
             first = min(states.values())
-            destination = first + groups[wanted].start
-            is_there = playback.state - first in groups[wanted].members
-        elif isinstance(wanted, str) and wanted in states:
-            destination = states[wanted]
-            is_there = playback.state == destination
-        else:
-            raise self._unknown("state", wanted, [*states, *groups])
-        if restart or not is_there:
-            instance.play(index, destination, fade, bool(inertial))
-            instance.layer(index).skips_transitions = True
+            return first + groups[name].start, current - first in groups[name].members
+        if isinstance(name, str) and name in states:
+            return states[name], current == states[name]
+        raise self._unknown("state", name, [*states, *groups])
 
     def explain(self) -> str:
         """Say which transitions the last tick tried, and why each did or did not hold."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 from pyglm import glm
 
-from ..engine.arrays import Floats
+from ..engine.arrays import Floats, Ints, frozen
+from ..engine.data.model import Model
 from ..engine.errors import UnknownNameError, no_such
 from ..engine.modifiers.base import Modifier
 from ..engine.modifiers.stack import CONSTRAINTS, NO_MODIFIERS, OUTSIDE_POSES, ModifierStack
@@ -13,12 +15,13 @@ from ..engine.native.structs import Float32, Span
 from ..engine.outside_poses import OutsidePose
 from ..engine.pose.layout import MATRIX
 from ..engine.pose.release import fade_out
+from ..engine.pose.skeleton import skeleton_of
 from ..engine.posing import PREVIEW, pose_now
 from .animator_base import AnimatorBase
 from .arguments import as_count, as_number
 from .expressions import Expressions
 from .node_handle import NodeHandle
-from .outside_pose import as_joints, as_matrices, node_matrices, release_values
+from .outside_pose import as_joints, as_matrices, release_values
 from .transform import Transform
 from .world.characters import CharacterRegistry
 from .world.state import current_world
@@ -80,7 +83,9 @@ class AnimatorPose(AnimatorBase, abstract=True):
     @property
     def node_matrices(self) -> Floats:
         """Every `node_matrix` as a read-only (nodes, 4, 4) array, in glTF's node order and each column-major."""
-        return node_matrices(self._instance)
+        graph = self._instance.graph
+        matrices = self._instance.model_pose.array[: graph.skeleton.joint_count * MATRIX].reshape(-1, 4, 4)
+        return frozen(matrices[graph.model._prepared(_joints_in_file_order)])
 
     def morph_weights(self, node: str | int) -> Floats:
         """A copy of the present weights of a node's morph targets."""
@@ -142,7 +147,7 @@ class AnimatorPose(AnimatorBase, abstract=True):
         joints = as_joints(nodes, self._instance.graph.model)
         checked = as_matrices(matrices, len(joints))
         weight = min(max(as_number(weight, "weight"), 0.0), 1.0)
-        self._needed_outside_pose().hold(joints, checked, weight)
+        self._ensure_outside_pose().hold(joints, checked, weight)
 
     def release_pose(self, fade: float = 0.0) -> None:
         """Give the nodes that `set_pose` holds back to the animation, over `fade` seconds."""
@@ -153,12 +158,12 @@ class AnimatorPose(AnimatorBase, abstract=True):
     def _fade_node(self, node: int, paths: Sequence[str], fade: float, *, is_whole: bool) -> None:
         """For a handle that is about to stop driving these properties."""
         if fade or self._outside_pose:
-            outside = self._needed_outside_pose()
+            outside = self._ensure_outside_pose()
             release_values(self._instance, outside, node, paths, fade)
             if is_whole:
                 fade_out(outside.joint(node).weight, fade)
 
-    def _needed_outside_pose(self) -> OutsidePose:
+    def _ensure_outside_pose(self) -> OutsidePose:
         outside = self._outside_pose or OutsidePose(self._instance.graph.model)
         self._set_outside_pose(outside)
         return outside
@@ -172,3 +177,7 @@ class AnimatorPose(AnimatorBase, abstract=True):
             listed = self._world.service(CharacterRegistry).with_outside_pose
             listed.add(self._row, self) if outside else listed.discard(self._row)
         self._set_modifiers([outside] if outside else [], OUTSIDE_POSES)
+
+
+def _joints_in_file_order(model: Model) -> Ints:
+    return np.array(skeleton_of(model).joints, np.int32)

@@ -34,6 +34,8 @@ def as_rows(values: Any, shape: tuple[int, ...], what: str) -> Doubles:
     array = _as_array(values)
     if array.dtype.kind not in "biuf":
         raise ArgumentError(f"{what} must be numbers, not {values!r:.80}")
+    if array.shape == shape[:1] == (0,):  # an empty list has no width
+        return np.zeros(shape)
     if array.shape not in (shape, shape[1:]):
         one = f"{shape[1]} numbers" if shape[1:] else "one number"
         wanted = f"{one}, or an array of shape {shape}: one for each entity"

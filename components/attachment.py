@@ -8,11 +8,12 @@ from ..engine.errors import ArgumentError, GambolError, warn_once
 from ..engine.pose.skeleton import skeleton_of
 from .animator import Animator
 from .transform import NO_SOCKET, Transform, transform_of
+from .world.change_tracker import discard_nested
 from .world.characters import CharacterRegistry
 from .world.spares import add_spare, discard_spare
 from .world.state import Component, WorldState
 
-_FAR_OFF = 9.9999  # ten times, less rounding
+_SUSPECT_SCALE = 9.9999  # a scale of ten or of a tenth, less rounding
 
 
 class Attachment(Component):
@@ -29,7 +30,7 @@ class Attachment(Component):
         self._inherit_scale = bool(inherit_scale)
         self._anchor: int | None = None
         self._carried: Transform | None = None
-        self._aim(entity, node)
+        self._attach_to(entity, node)
         add_spare(self)
 
     @property
@@ -39,7 +40,7 @@ class Attachment(Component):
 
     @entity.setter
     def entity(self, entity: int | None) -> None:
-        self._aim(entity, self._node)
+        self._attach_to(entity, self._node)
 
     @property
     def node(self) -> str | int:
@@ -48,7 +49,7 @@ class Attachment(Component):
 
     @node.setter
     def node(self, node: str | int) -> None:
-        self._aim(self._anchor, node)
+        self._attach_to(self._anchor, node)
 
     @property
     def inherit_scale(self) -> bool:
@@ -61,10 +62,12 @@ class Attachment(Component):
         if self._carried:
             self._carried._row.ignores_socket_scale = not inherits
 
-    def _aim(self, entity: int | None, node: str | int) -> None:
+    def _attach_to(self, entity: int | None, node: str | int) -> None:
+        """Check an anchor and its node, and then take them."""
         world = self._world
         if entity is not None:
-            anchor, animator = transform_of(entity, "an Attachment's entity"), esper.try_component(entity, Animator)
+            anchor = transform_of(entity, "an Attachment's entity")
+            animator = esper.try_component(entity, Animator)
             if animator is None:
                 raise ArgumentError(f"an Attachment follows a node of an Animator, and entity {entity} has none")
             animator.model.node(node)
@@ -72,13 +75,14 @@ class Attachment(Component):
                 own._refuse_cycle(anchor, "an Attachment's entity")
             if self._inherit_scale:
                 _warn_of_scale(animator.model, node)
-        self._point_at(None if entity is None else int(entity), node)
+        self._set_anchor(None if entity is None else int(entity), node)
 
-    def _point_at(self, entity: int | None, node: str | int) -> None:
+    def _set_anchor(self, entity: int | None, node: str | int) -> None:
         world = self._world
         if world:
             self._unlist(world)
-        self._anchor, self._node = entity, node
+        self._anchor = entity
+        self._node = node
         if world:
             self._on_added(world)
             if entity is not None:
@@ -91,11 +95,7 @@ class Attachment(Component):
             world.service(CharacterRegistry).attached.setdefault(self._anchor, {})[self._entity] = None
 
     def _unlist(self, world: WorldState) -> None:
-        attached = world.service(CharacterRegistry).attached
-        if self._anchor in attached:
-            attached[self._anchor].pop(self._entity, None)
-            if not attached[self._anchor]:
-                del attached[self._anchor]
+        discard_nested(world.service(CharacterRegistry).attached, self._anchor, self._entity)
 
     def _on_removed(self, world: WorldState) -> None:
         add_spare(self)
@@ -103,9 +103,9 @@ class Attachment(Component):
         if self._carried and world.has_died(self):
             self._carried._is_orphaned = True
             self._carried = None
-        self._let_go(in_place=not world.replacement(self, Attachment))  # a replacement takes the same offset
+        self._detach(in_place=not world.replacement(self, Attachment))  # a replacement takes the same offset
 
-    def _let_go(self, *, in_place: bool) -> None:
+    def _detach(self, *, in_place: bool) -> None:
         carried, self._carried = self._carried, None
         if carried and in_place:
             carried._stay_in_place(carried._parent)
@@ -114,11 +114,12 @@ class Attachment(Component):
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         own = world.member(self._entity, Transform)
-        anchor, animator = (world.member(self._anchor or 0, kind) for kind in (Transform, Animator))
+        anchor = world.member(self._anchor or 0, Transform)
+        animator = world.member(self._anchor or 0, Animator)
         if own is not self._carried:
-            self._let_go(in_place=True)
+            self._detach(in_place=True)
         try:
-            if isinstance(anchor, Transform) and isinstance(animator, Animator):
+            if anchor and animator:
                 if own:
                     own._refuse_cycle(anchor, "an Attachment's entity")
                     own._follow(own._parent, anchor, animator._socket(self._node))
@@ -132,7 +133,7 @@ class Attachment(Component):
 
     def _end(self, world: WorldState) -> None:
         self._unlist(world)
-        self._let_go(in_place=True)
+        self._detach(in_place=True)
         self._anchor = None
 
     def __repr__(self) -> str:
@@ -146,7 +147,7 @@ def _rest_scales(model: Model) -> list[list[float]]:
 def _warn_of_scale(model: Model, key: str | int) -> None:
     node = model.node(key)
     for scale in model._prepared(_rest_scales)[node.index]:
-        if not 1 / _FAR_OFF < scale < _FAR_OFF:
+        if not 1 / _SUSPECT_SCALE < scale < _SUSPECT_SCALE:
             return warn_once(
                 f'{model.name}: node "{node.name or node.index}" has a scale of {scale:.3g} at rest, and so will what '
                 "is attached to it. To keep a prop's size, give its Attachment inherit_scale=False."

@@ -25,7 +25,7 @@ from ..engine.skin.boxes import ModelBoxes, model_boxes
 from ..engine.transform import next_stamp
 from .arguments import LARGEST_FLOAT32, as_number
 from .array_arguments import as_entities, as_mask, as_numbers, as_quaternions
-from .crowd_members import CrowdMembers, Makeup
+from .crowd_members import Archetype, CrowdMembers
 from .guarded import Guarded
 from .world.state import WorldState
 
@@ -107,7 +107,7 @@ class Crowd(Guarded):
     def get(self, name: str) -> NDArray[Any]:
         """(n,): a parameter's present values, or whether a trigger is waiting to be seen."""
         self._update()
-        definitions = [each.graph.definition for each in self._makeups if each.graph]
+        definitions = [each.graph.definition for each in self._archetypes if each.graph]
         if any(name in each.triggers for each in definitions):
             triggers = self._read_states(self._input_offsets("triggers", name), Trigger)
             return (triggers["unseen_by"] != 0) | (triggers["hold"] > 0)
@@ -127,16 +127,16 @@ class Crowd(Guarded):
         """Set a trigger in every row, or in those where a mask is true."""
         mask = as_mask(True if where is None else where, len(self), "where")
         offsets = self._input_offsets("triggers", name)
-        layers = np.array(self._look_up(lambda makeup: len(_graph_of(makeup).definition.layers), 0))
+        layers = np.array(self._look_up(lambda archetype: len(_graph_of(archetype).definition.layers), 0))
         kernels.write_inputs(self._data, offsets, Span(mask * layers[self._data.groups.array]), 0.0, True)
 
     def states(self, layer: str | int = BASE_LAYER) -> NDArray[np.object_]:
         """(n,): the names of a layer's current states. Without a controller that is the clip's, or None at rest."""
-        offsets = self._look_up(lambda makeup: _playback_offset(_graph_of(makeup), layer), MISSING)
+        offsets = self._look_up(lambda archetype: _playback_offset(_graph_of(archetype), layer), MISSING)
         playbacks = self._read_states(Span(np.array(offsets, np.int64)), StatePlayback)
         states = [
-            [None] if offset == MISSING else _graph_of(makeup).states
-            for offset, makeup in zip(offsets, self._makeups, strict=True)
+            [None] if offset == MISSING else _graph_of(archetype).states
+            for offset, archetype in zip(offsets, self._archetypes, strict=True)
         ]
         numbers = np.cumsum([0, *map(len, states)])[self._data.groups.array] + playbacks["state"]
         table = [state for group in states for state in group]
@@ -147,7 +147,7 @@ class Crowd(Guarded):
         return names
 
     def _input_offsets(self, group: str, name: str) -> Span[int]:
-        offsets = self._look_up(lambda makeup: _input_offset(_graph_of(makeup), group, name), MISSING)
+        offsets = self._look_up(lambda archetype: _input_offset(_graph_of(archetype), group, name), MISSING)
         return Span(np.array(offsets, np.int64))
 
     def _read_states(self, offsets: Span[int], row_type: type[Any]) -> np.ndarray:
@@ -169,7 +169,7 @@ class Crowd(Guarded):
         if isinstance(nodes, str) or not isinstance(nodes, Iterable):
             raise ArgumentError(f"nodes must be a list of names, such as [{nodes!r}]")
         nodes = list(nodes)
-        joints = self._look_up(lambda makeup: _joints_of(_graph_of(makeup), nodes), [MISSING] * len(nodes))
+        joints = self._look_up(lambda archetype: _joints_of(_graph_of(archetype), nodes), [MISSING] * len(nodes))
         values = np.empty((len(self), len(nodes), *shape))
         table = Span(np.array(joints, np.int64))
         kernels.read_nodes(self._data, table, len(nodes), shape == (4, 4), next_stamp(), Span(values))
@@ -180,7 +180,7 @@ class Crowd(Guarded):
 
         It comes from the joints as last posed, also while a renderer is disabled, and is never too small.
         """
-        boxes = self._look_up(lambda makeup: _model_of(makeup)._prepared(model_boxes), _NO_BOXES)
+        boxes = self._look_up(lambda archetype: _model_of(archetype)._prepared(model_boxes), _NO_BOXES)
         values = np.empty((len(self), 2, 3))
         values[:] = [[np.inf], [-np.inf]]
         table = Span(np.array([each.address for each in boxes], np.uint64))
@@ -204,24 +204,24 @@ class Crowd(Guarded):
     # Groups
 
     def _group(self) -> None:
-        makeups = [*map(attrgetter("makeup"), self._members)]
-        numbers = dict(zip(dict.fromkeys(makeups), count()))
-        self._makeups = [*numbers]
-        self._data.groups = Span(np.fromiter(map(numbers.__getitem__, makeups), np.int64, len(self)))
-        self._grouped_at = self._service.makeup_changes
+        archetypes = [*map(attrgetter("archetype"), self._members)]
+        numbers = dict(zip(dict.fromkeys(archetypes), count()))
+        self._archetypes = [*numbers]
+        self._data.groups = Span(np.fromiter(map(numbers.__getitem__, archetypes), np.int64, len(self)))
+        self._grouped_at = self._service.archetype_changes
 
     def _update(self) -> None:
         self._service.update()
-        if self._grouped_at != self._service.makeup_changes:
+        if self._grouped_at != self._service.archetype_changes:
             self._group()
 
-    def _look_up(self, find: Callable[[Makeup], Any], for_the_dead: Any) -> list[Any]:
+    def _look_up(self, find: Callable[[Archetype], Any], for_the_dead: Any) -> list[Any]:
         """Something for each group. What `find` raises counts only if some entity of that group lives."""
         self._update()
         found = []
-        for number, makeup in enumerate(self._makeups):
+        for number, archetype in enumerate(self._archetypes):
             try:
-                found.append(find(makeup))
+                found.append(find(archetype))
             except GambolError as error:
                 if len(living := self._entities[(self._data.groups.array == number) & self.alive]):
                     raise type(error)(f"entity {living[0]} {error}") from None
@@ -232,21 +232,21 @@ class Crowd(Guarded):
         return f"Crowd({len(self)} entities, {self.alive.sum()} alive)"
 
 
-def _require_transform(makeup: Makeup) -> None:
-    if not makeup.has_transform:
+def _require_transform(archetype: Archetype) -> None:
+    if not archetype.has_transform:
         raise ArgumentError("has no Transform")
 
 
-def _graph_of(makeup: Makeup) -> CompiledGraph:
-    if makeup.graph is None:
+def _graph_of(archetype: Archetype) -> CompiledGraph:
+    if archetype.graph is None:
         raise ArgumentError("has no Animator")
-    return makeup.graph
+    return archetype.graph
 
 
-def _model_of(makeup: Makeup) -> Model:
-    if makeup.model is None:
+def _model_of(archetype: Archetype) -> Model:
+    if archetype.model is None:
         raise ArgumentError("has no SkinnedMeshRenderer")
-    return makeup.model
+    return archetype.model
 
 
 def _input_offset(graph: CompiledGraph, group: str, name: str) -> int:

@@ -18,7 +18,7 @@ from .world.state import Service, WorldState
 _rows = Pool(Member)
 
 
-class Makeup(NamedTuple):
+class Archetype(NamedTuple):
     """What decides where an entity's values lie."""
 
     has_transform: bool
@@ -29,7 +29,7 @@ class Makeup(NamedTuple):
 class CrowdMember:
     """One entity, in any number of crowds. It keeps alive all that its row points at, also after the entity's death."""
 
-    __slots__ = ("address", "instance", "makeup", "ref", "row")
+    __slots__ = ("address", "archetype", "instance", "ref", "row")
 
     def __init__(self, ref: EntityRef, world: WorldState) -> None:
         self.ref = ref
@@ -44,7 +44,9 @@ class CrowdMember:
         renderer = world.member(entity, SkinnedMeshRenderer)
         animator = world.member(entity, Animator)
         self.instance: GraphInstance | None = animator and animator._instance
-        self.makeup = Makeup(transform is not None, self.instance and self.instance.graph, renderer and renderer._model)
+        self.archetype = Archetype(
+            transform is not None, self.instance and self.instance.graph, renderer and renderer._model
+        )
         self.row.transform = transform and transform._row
         self.row.animator = animator and animator._row
         self.row.skin = renderer and renderer._row
@@ -70,7 +72,7 @@ class CrowdMembers(Service):
     def __init__(self, world: WorldState) -> None:
         super().__init__(world)
         self._members: dict[int, CrowdMember] = {}
-        self.makeup_changes = 0
+        self.archetype_changes = 0
 
     def of(self, entities: list[int]) -> list[CrowdMember]:
         self.update()
@@ -92,9 +94,9 @@ class CrowdMembers(Service):
         for entity in self._members.keys() & entities:
             member = self._members[entity]
             if member.ref:
-                before = member.makeup
+                before = member.archetype
                 member.find_components(self.world)
-                self.makeup_changes += member.makeup != before
+                self.archetype_changes += member.archetype != before
             else:
                 self._members.pop(entity).die()
                 self.world.changes.unwatch(entity, self)

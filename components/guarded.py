@@ -51,7 +51,7 @@ class Guarded:
                     setattr(cls, name, _guarded(member))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"a {type(self).__name__} can be neither copied nor pickled: construct another")
+        raise TypeError(f"this {type(self).__name__} can be neither copied nor pickled: construct another")
 
 
 def _guarded(member: Any) -> Any:
@@ -62,7 +62,7 @@ def _guarded(member: Any) -> Any:
     return _guarded_method(member) if isinstance(member, FunctionType) else member
 
 
-# Three, because passing on fixed arguments takes half the time.
+# A getter and a setter have wrappers of their own, because passing on fixed arguments takes half the time.
 
 
 def _guarded_getter(read: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -42,11 +42,11 @@ class IK(Component):
         if self._world and (animator := self._world.member(self._entity, Animator)):
             self._apply(constraints, animator)
         if self._world:
-            _hand_over(self._constraints, constraints)
+            _update_spares(self._constraints, constraints)
         self._constraints = constraints
 
     def _on_added(self, world: WorldState) -> None:
-        _hand_over((), self._constraints)
+        _update_spares((), self._constraints)
 
     def _on_siblings_changed(self, world: WorldState) -> None:
         if animator := world.member(self._entity, Animator):
@@ -54,7 +54,7 @@ class IK(Component):
 
     def _on_removed(self, world: WorldState) -> None:
         self._in_use = []
-        _hand_over(self._constraints, ())
+        _update_spares(self._constraints, ())
         if animator := world.member(self._entity, Animator):
             animator._set_modifiers()
 
@@ -71,7 +71,7 @@ class IK(Component):
         animator._set_modifiers(modifiers)
 
 
-def _hand_over(leaving: Sequence[Constraint], coming: Sequence[Constraint]) -> None:
+def _update_spares(leaving: Sequence[Constraint], coming: Sequence[Constraint]) -> None:
     """A snapshot finds the constraints of an IK that is on an entity through that, and any other among the spares."""
     for constraint in leaving:
         add_spare(constraint)

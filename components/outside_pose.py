@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pyglm import glm
 
-from ..engine.arrays import Doubles, Floats, Ints
+from ..engine.arrays import Doubles, Ints
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
 from ..engine.graph.instance import GraphInstance
@@ -14,7 +14,6 @@ from ..engine.local_values import previewed_pose
 from ..engine.math.geometry import Quat
 from ..engine.native.vectors import WIDTH
 from ..engine.outside_poses import OutsidePose
-from ..engine.pose.layout import MATRIX
 from ..engine.pose.release import fade_out
 from ..engine.pose.skeleton import skeleton_of
 from .arguments import LARGEST_FLOAT32
@@ -26,17 +25,6 @@ _ROUNDING = 1e-4  # in the last row of a matrix that has been inverted in float3
 def _joints_by_key(model: Model) -> dict[str | int, int]:
     joints = skeleton_of(model).joints
     return {name: joints[node.index] for name, node in model._nodes_by_name.items()} | dict(enumerate(joints))
-
-
-def _joints_in_file_order(model: Model) -> Ints:
-    return np.array(skeleton_of(model).joints, np.int32)
-
-
-def node_matrices(instance: GraphInstance) -> Floats:
-    matrices = instance.model_pose.array[: instance.graph.skeleton.joint_count * MATRIX].reshape(-1, 4, 4)
-    matrices = matrices[instance.graph.model._prepared(_joints_in_file_order)]
-    matrices.flags.writeable = False
-    return matrices
 
 
 def as_joints(nodes: Any, model: Model) -> Ints:

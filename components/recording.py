@@ -76,7 +76,7 @@ class Recording:
         return _Frame(
             tick=self._world.ticks,
             time=time,
-            pose=animator.node_matrices.copy(),
+            pose=animator.node_matrices,
             world_matrix=np.array(transform.world_matrix, np.float64) if transform else np.eye(4),
             morph_weights={node: animator.morph_weights(node) for node in self._morphed},
             pointer_values=animator.pointer_values,

@@ -26,10 +26,12 @@ from ..engine.skin.skins import (
     update_palette,
 )
 from .animator import Animator
+from .guarded import locked
 from .loading import as_model
 from .outfit import Wearer, as_wearer
 from .primitive import Primitive
 from .transform import Transform
+from .world.change_tracker import discard_nested
 from .world.characters import CharacterRegistry
 from .world.state import Component, WorldState
 
@@ -105,7 +107,7 @@ class SkinnedMeshRenderer(Component):
         if own and wearer and not self._carried:  # its values were a place, and from now on are an offset
             own.position = own.rotation = (0, 0, 0)
             own.scale = 1
-        self._let_go(in_place=wearer is None)
+        self._detach(in_place=wearer is None)
         self._set_wearer(wearer)
         if world:
             world.relink([self._entity])
@@ -154,6 +156,7 @@ class SkinnedMeshRenderer(Component):
         return self._row.palette.array.reshape(-1, 4, 4)
 
     @property
+    @locked  # also before it is on an entity, since a model's renderers share the scratch skin
     def bounds(self) -> Bounds:
         """The tightest box round the visible primitives in their present pose. It is worked out on each read."""
         skin = self._row
@@ -260,12 +263,10 @@ class SkinnedMeshRenderer(Component):
             self._list_as_outfit(self._world, True)
 
     def _list_as_outfit(self, world: WorldState, listed: bool) -> None:
-        if self._wearer:
-            outfits = world.service(CharacterRegistry).outfits
-            worn = outfits.setdefault(self._wearer.entity, {})
-            worn.setdefault(self._entity) if listed else worn.pop(self._entity, None)
-            if not worn:
-                del outfits[self._wearer.entity]
+        if self._wearer and listed:
+            world.service(CharacterRegistry).outfits.setdefault(self._wearer.entity, {})[self._entity] = None
+        elif self._wearer:
+            discard_nested(world.service(CharacterRegistry).outfits, self._wearer.entity, self._entity)
 
     def _find_wearer(self, world: WorldState, wearer: Wearer, own: Transform | None) -> None:
         """It may have died, or have another model, Animator or Transform."""
@@ -273,10 +274,10 @@ class SkinnedMeshRenderer(Component):
         animator = world.member(entity, Animator)
         place = world.member(entity, Transform)
         if animator is None or place is None:
-            self._let_go(in_place=True)
+            self._detach(in_place=True)
             return self._set_wearer(wearer.last_pose())
         self._wearer = Wearer.of(entity, animator)
-        place._lead(self)
+        place._add_follower(self)
         if own is None:
             self._row.transform = place._row
         elif own is not self._carried:
@@ -284,10 +285,10 @@ class SkinnedMeshRenderer(Component):
             own._follow(place, own._anchor, own._row.socket)
             self._carried = own
 
-    def _lose(self, leader: Transform, successor: Transform | None, world: WorldState) -> None:
+    def _on_leader_removed(self, leader: Transform, successor: Transform | None, world: WorldState) -> None:
         world.touch(self._entity)
 
-    def _let_go(self, *, in_place: bool) -> None:
+    def _detach(self, *, in_place: bool) -> None:
         carried = self._carried
         self._carried = None
         if in_place and carried and self._wearer and not carried._anchor:

@@ -22,7 +22,7 @@ ORIGIN = (0, 0, 0)
 UNIT_SCALE = (1, 1, 1)
 
 
-class Places(Service):
+class TransformRegistry(Service):
     """A world's Transforms."""
 
     def __init__(self, world: WorldState) -> None:
@@ -31,8 +31,10 @@ class Places(Service):
 
 
 class Follower(Protocol):
-    def _lose(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
-        """The Transform that it follows has left its entity, perhaps for another."""
+    """A child or attached Transform, an outfit or an IK target. Its leader is the Transform that it follows."""
+
+    def _on_leader_removed(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
+        """Its leader has left its entity. A successor is the Transform that replaces it there."""
 
 
 class Transform(Component, HasVectors):
@@ -49,7 +51,7 @@ class Transform(Component, HasVectors):
         self._parent: Transform | None = None
         self._anchor: Transform | None = None  # takes the parent's place while an Attachment holds
         self._followers: WeakSet[Follower] | None = None
-        self._is_orphaned = False
+        self._is_orphaned = False  # it died with what it follows, and is still linked to that
         if position is not ORIGIN:
             self.position = position
         if scale is not UNIT_SCALE:
@@ -169,12 +171,14 @@ class Transform(Component, HasVectors):
         for leader in (self._parent, self._anchor):
             if leader is not None and leader._followers is not None:
                 leader._followers.discard(self)
-        self._parent, self._anchor = parent, anchor
+        self._parent = parent
+        self._anchor = anchor
         for leader in (parent, anchor):
             if leader is not None:
-                leader._lead(self)
+                leader._add_follower(self)
         leader = anchor or parent
-        self._row.parent, self._row.socket = leader and leader._row, socket
+        self._row.parent = leader and leader._row
+        self._row.socket = socket
 
     def _stay_in_place(self, parent: "Transform | None") -> None:
         """Follow only `parent`, without moving in the world."""
@@ -192,16 +196,16 @@ class Transform(Component, HasVectors):
             self._drop_dead_links(was_dead=True)
         self._row.entity = self._entity
         discard_spare(self)
-        world.service(Places).row_set.add(self._row, self)
+        world.service(TransformRegistry).row_set.add(self._row, self)
 
     def _on_removed(self, world: WorldState) -> None:
-        world.service(Places).row_set.discard(self._row)
+        world.service(TransformRegistry).row_set.discard(self._row)
         add_spare(self)
         successor = world.replacement(self, Transform)
         for follower in list(self._followers or ()):
-            follower._lose(self, successor, world)
+            follower._on_leader_removed(self, successor, world)
 
-    def _lose(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
+    def _on_leader_removed(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
         if successor is None and world.has_died(self):
             self._is_orphaned = True
             return
@@ -216,7 +220,7 @@ class Transform(Component, HasVectors):
         else:
             self._stay_in_place(None)
 
-    def _lead(self, follower: "Follower") -> None:
+    def _add_follower(self, follower: "Follower") -> None:
         if self._followers is None:
             self._followers = WeakSet()
         self._followers.add(follower)

@@ -8,7 +8,7 @@ from pyglm import glm
 from .arrays import Floats
 from .graph.instance import GraphInstance
 from .native.vectors import WIDTH
-from .pose.layout import BLOCK, MATRIX
+from .pose.layout import BLOCK, MATRIX, joint_offset
 from .posing import PREVIEW, pose_now
 
 _PARTS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}  # of a joint's ten values
@@ -37,7 +37,8 @@ def modified_values(instance: GraphInstance, joint: int, path: str) -> list[floa
 
 
 def _lane(joint: int) -> slice:
-    at = joint // WIDTH * BLOCK + joint % WIDTH
+    """A joint's ten values in a pose."""
+    at = joint_offset(joint)
     return slice(at, at + BLOCK - WIDTH + 1, WIDTH)
 
 

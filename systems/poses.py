@@ -47,12 +47,11 @@ class PoseSystem(CharacterStep):
                 break
             self._make_room(max(4 * len(queries.functions), 16))
         numbers = queries.functions.array[: queries.count]
-        for number in np.unique(numbers).tolist():
+        distinct = np.unique(numbers).tolist()
+        for number in distinct:
             if function := by_number.get(number):
-                is_only = numbers.min() == numbers.max()
-                self.world.call(
-                    self._ask, function, slice(len(numbers)) if is_only else np.flatnonzero(numbers == number)
-                )
+                feet = slice(len(numbers)) if len(distinct) == 1 else np.flatnonzero(numbers == number)
+                self.world.call(self._ask, function, feet)
 
     def _make_room(self, feet: int) -> None:
         queries = self.characters.tick.ground

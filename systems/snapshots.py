@@ -13,7 +13,7 @@ from ..components.guarded import Guarded
 from ..components.ik import IK
 from ..components.outfit import Wearer
 from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
-from ..components.transform import NO_SOCKET, Places, Transform
+from ..components.transform import NO_SOCKET, Transform, TransformRegistry
 from ..components.world.change_tracker import entity_tables
 from ..components.world.characters import CharacterRegistry
 from ..components.world.journal import Journal
@@ -44,18 +44,18 @@ class Snapshot(Guarded):
 
     def __init__(self, world: WorldState) -> None:
         characters = world.service(CharacterRegistry)
-        places = world.service(Places).row_set
+        transforms = world.service(TransformRegistry).row_set
         self._world = world
         self._clock = (world.time, world.ticks, world.time_scale)
         self._entities = _living_entities()
         self._generation = world.generation
         # The copy points into these, so holding them keeps a dead entity's rows from being reused.
-        self._transforms: list[Transform] = places.owners.copy()
+        self._transforms: list[Transform] = transforms.owners.copy()
         self._animators = characters.animators.owners.copy()
         self._instances = [animator._instance for animator in self._animators]
         self._modifiers = [animator._modifiers for animator in characters.with_modifiers.owners]
         self._outside_poses = {animator: animator._outside_pose for animator in characters.with_outside_pose.owners}
-        self._rows = StateCopy(characters.tick, places.span)
+        self._rows = StateCopy(characters.tick, transforms.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
         self._attachments = _attachments(world)
         self._wearers = _wearers(world)
@@ -114,7 +114,7 @@ class Snapshot(Guarded):
             if entity in self._attachments and (kept := self._attachments[entity])[0]._world is None:
                 attachment, anchor, node, inherits_scale = kept
                 attachment.inherit_scale = inherits_scale
-                attachment._point_at(anchor, node)
+                attachment._set_anchor(anchor, node)
                 esper.add_component(entity, attachment)
         world.sync()
 
@@ -164,7 +164,7 @@ def _living_entities() -> frozenset[int]:
 
 
 def checksum(world: WorldState) -> int:
-    rows = hash_state(world.service(CharacterRegistry).tick, world.service(Places).row_set.span, world.ticks)
+    rows = hash_state(world.service(CharacterRegistry).tick, world.service(TransformRegistry).row_set.span, world.ticks)
     services: Iterable[Any] = sorted(world.services.values(), key=lambda service: type(service).__name__)
     state = bytearray(struct.pack("<qd", rows, world.time_scale))
     state += b"".join(service.digest() for service in services)

@@ -65,7 +65,7 @@ def _copy_attachment(attachment: Attachment) -> Rewind:
 def _rewind_attachment(anchor: int | None, node: str | int, inherits_scale: bool, spare: Attachment) -> None:
     if spare._world is None:
         spare.inherit_scale = inherits_scale
-        spare._point_at(anchor, node)
+        spare._set_anchor(anchor, node)
 
 
 def _copy_other(thing: Any) -> Rewind:

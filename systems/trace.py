@@ -73,7 +73,8 @@ class Trace:
     def __add__(self, later: "Trace") -> "Trace":
         joined = Trace()
         joined.entries = self.entries + later.entries
-        joined.ticks, joined.seconds = self.ticks + later.ticks, self.seconds + later.seconds
+        joined.ticks = self.ticks + later.ticks
+        joined.seconds = self.seconds + later.seconds
         return joined
 
     def __str__(self) -> str:

@@ -63,9 +63,9 @@ class Constraint(Guarded, HasVectors):
         self._followed[name] = transform
         self._targets[name].transform = transform and transform._row
         if transform:
-            transform._lead(self)
+            transform._add_follower(self)
 
-    def _lose(self, leader: Transform, successor: Transform | None, world: WorldState | None) -> None:
+    def _on_leader_removed(self, leader: Transform, successor: Transform | None, world: WorldState | None) -> None:
         for name, followed in self._followed.items():
             if followed is leader:
                 self._targets[name].point = tuple(leader.world_position)
@@ -80,7 +80,7 @@ class Constraint(Guarded, HasVectors):
         for name, transform in followed.items():
             self._follow(name, transform)
             if transform and not transform._world:
-                self._lose(transform, None, None)
+                self._on_leader_removed(transform, None, None)
 
     def _modifier_for(self, model: Model) -> Modifier:
         subtrees = skeleton_of(model).subtrees(self._chain_in(model))

@@ -26,8 +26,7 @@ class GroundFunction:
         """The heights, and the normals if it gives any."""
         count = len(points)
         answer = self.function(points)
-        has_normals = isinstance(answer, tuple | list) and len(answer) == 2  # it is never asked for just two points
-        if has_normals:
+        if isinstance(answer, tuple | list) and len(answer) == 2:  # not two heights, since a foot has more points
             return self._checked(answer[0], "heights", (count,)), self._checked(answer[1], "normals", (count, 3))
         return self._checked(answer, "heights", (count,)), None
 

@@ -189,7 +189,7 @@ def _link(saved: SavedEntity, loader: Loader) -> None:
         esper.add_component(entity, attachment)
         world.sync_entity(entity)
         attachment.inherit_scale = saved.attachment.inherit_scale
-        attachment._aim(saved.attachment.entity and loader.entity(saved.attachment.entity), saved.attachment.node)
+        attachment._attach_to(saved.attachment.entity and loader.entity(saved.attachment.entity), saved.attachment.node)
     if saved.outfit:
         renderer = loader.component(saved.entity, SkinnedMeshRenderer)
         renderer._rewind_wearer(world, _wearer(saved.outfit, renderer, loader))

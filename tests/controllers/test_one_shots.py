@@ -1,8 +1,10 @@
 import json
+import math
 
 import esper
 import numpy as np
 import pytest
+from pyglm import glm
 from pytest import approx
 from support.characters import animator_of, components, event, sliders, state, tick, way, x_of
 from support.gltf_builder import GltfBuilder, keys
@@ -132,6 +134,28 @@ def test_a_shot_outlasts_a_change_of_controller():
     animator.controller = {"States": [state("C")]}
     tick(0.6)
     assert (x_of(animator), shot.done) == (approx(15), False)
+
+
+def test_an_events_argument_that_json_cannot_hold_is_saved_as_none():
+    looped = []
+    looped.append(looped)
+    kept = [1, "hard", {"damage": 2.5}, glm.vec2(1, 2), np.float32(3)]
+    lost = [math.inf, {(1, 2): 3}, gambol.Keyframe(0), object()]
+    animator = animator_of(MODEL)
+    animator.play_once("B", events=[event(0.5, "Hit", *kept, *lost), event(0.9, "Later", looped)])
+    animator.load(json.loads(json.dumps(animator.save(), allow_nan=False)))
+    (hit,) = tick(0.6)
+    assert hit.args == (1, "hard", {"damage": 2.5}, [1, 2], 3, None, None, None, None)
+
+
+def test_a_shot_is_cancelled_when_its_animator_moves_to_another_world():
+    animator = animator_of(MODEL, clip="A")
+    shot = animator.play_once("B")
+    esper.switch_world("next level")
+    gambol.install()
+    esper.create_entity(animator)
+    tick(0.1)
+    assert shot.cancelled
 
 
 def test_a_shot_rewinds_and_saves():

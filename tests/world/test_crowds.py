@@ -121,6 +121,8 @@ def test_states_without_a_controller_are_clips():
 def test_an_empty_crowd_gives_empty_arrays():
     crowd = gambol.install().crowd([])
     crowd.set_positions((0, 0, 0))
+    crowd.set_positions([])
+    crowd.set_rotations([])
     crowd.set("Speed", [])
     crowd.set_enabled([])
     shapes = [each.shape for each in (crowd.states(), crowd.get("Speed"), crowd.node_positions(NODES), crowd.bounds())]
