@@ -30,9 +30,11 @@ def parse_json(text: str, name: str, *, first_line: int = 1) -> Any:
     try:
         return _STRICT.decode(text)
     except RecursionError:
-        at, cause = 0, "is nested too deeply"
+        at = 0
+        cause = "is nested too deeply"
     except json.JSONDecodeError as error:
-        at, cause = error.pos, error.msg if isinstance(error, _Refused) else _syntax_cause(error)
+        at = error.pos
+        cause = error.msg if isinstance(error, _Refused) else _syntax_cause(error)
     lines = re.split(r"\r\n?|\n", text[:at])
     raise AssetError(f"{name}: line {first_line + len(lines) - 1}, column {len(lines[-1]) + 1}: {cause}")
 

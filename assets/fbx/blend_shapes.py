@@ -25,10 +25,10 @@ def rest_weights(channels: Sequence[BlendChannel]) -> list[float]:
 
 def weight_keys(channels: Sequence[BlendChannel], keyed: Mapping[int, Keys]) -> Keys | None:
     """The weights of all of a mesh's targets, or None if a take drives none of them."""
-    moments = [_moments(channel, keyed[channel.id]) for channel in channels if channel.id in keyed]
-    if not moments:
+    each_channel = [_key_times(channel, keyed[channel.id]) for channel in channels if channel.id in keyed]
+    if not each_channel:
         return None
-    times = np.unique(np.concatenate(moments))
+    times = np.unique(np.concatenate(each_channel))
     columns = []
     for channel in channels:
         keys = keyed.get(channel.id) or Keys(times[:1], np.array([[channel.weight]]))
@@ -42,7 +42,7 @@ def _stops(channel: BlendChannel) -> Doubles:
     return stops if len(stops) > 1 else np.array([0.0, 1.0])
 
 
-def _moments(channel: BlendChannel, keys: Keys) -> Doubles:
+def _key_times(channel: BlendChannel, keys: Keys) -> Doubles:
     """The times of its keys, and those at which it passes an in-between shape."""
     sides = keys.values - _stops(channel)[1:-1]
     key, stop = np.nonzero(sides[:-1] * sides[1:] < 0)

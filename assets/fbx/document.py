@@ -29,10 +29,10 @@ def write_glb(scene: Scene, path: Path | None) -> Converted:
         if mesh is None or not (mesh.faces[:, 1] >= 3).any():
             continue
         influences = influences_of(mesh.skins[0], len(mesh.positions), index) if mesh.skins else None
-        nodes[index]["mesh"] = _place(write_mesh(mesh, node, scene.materials, influences, binary), meshes)
+        nodes[index]["mesh"] = _index_of(write_mesh(mesh, node, scene.materials, influences, binary), meshes)
         if influences:
             binds = binary.accessor(influences.inverse_binds.astype(np.float32).reshape(-1, 16), "binds")
-            nodes[index]["skin"] = _place({"joints": influences.nodes, "inverseBindMatrices": binds}, skins)
+            nodes[index]["skin"] = _index_of({"joints": influences.nodes, "inverseBindMatrices": binds}, skins)
         repairs += ((node.name or f"nodes[{index}]", what) for what in _not_applied(node, mesh))
 
     shown = [index for index, data in enumerate(nodes) if "mesh" in data]
@@ -48,7 +48,7 @@ def write_glb(scene: Scene, path: Path | None) -> Converted:
     return Converted(binary.glb(tree | write_materials(scene.materials, path, binary)), repairs)
 
 
-def _place(item: Object, items: list[Object]) -> int:
+def _index_of(item: Object, items: list[Object]) -> int:
     """The index of an item, which is added unless it has an equal."""
     if item not in items:
         items.append(item)

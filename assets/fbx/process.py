@@ -1,4 +1,4 @@
-"""Run the conversion in a child process, so that no crash, hang or greed of it can take the game down."""
+"""Run the conversion in a child process, so that a crash, a hang or a huge allocation cannot take the game down."""
 
 import importlib.util
 import os
@@ -57,8 +57,8 @@ def convert_fbx(data: bytes, name: str, path: Path | None) -> Converted:
     except (OSError, msgspec.DecodeError) as error:
         raise AssetError(f"{name}: the FBX reader could not be run: {error}") from error
     if answer is None:
-        last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        cause = last_words or f"status {child.returncode}"
+        last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+        cause = last_line or f"status {child.returncode}"
         raise AssetError(f"{name}: is probably damaged: the FBX reader crashed ({cause})")
     if isinstance(answer, str):
         raise AssetError(f"{name}: {answer}")

@@ -144,6 +144,13 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value
 
 
+def find(tree: object, *keys: str) -> Any:
+    """The value at a path of keys, or None if the JSON has none there."""
+    for key in keys:
+        tree = tree.get(key) if isinstance(tree, dict) else None
+    return tree
+
+
 def objects(tree: Any) -> Iterator[schema.Object]:
     """Every JSON object in a tree, outside the extras. The caller may change each before it is entered."""
     waiting = [tree]

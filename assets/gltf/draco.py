@@ -50,7 +50,8 @@ class _Header:
 
     def elements(self) -> int:
         """The larger of its counts of vertices and faces."""
-        magic, (major, minor, is_mesh, is_edgebreaker, _, flags) = self._take(5), self._take(6)
+        magic = self._take(5)
+        major, minor, is_mesh, is_edgebreaker, _, flags = self._take(6)
         if magic != b"DRACO" or (major, minor) < (2, 2):
             raise ValueError
         if flags & 0x80:

@@ -1,7 +1,7 @@
 """The table of humanoid bones in a VRM 0.x or 1.0 avatar, or in a VRM animation."""
 
 from ...engine.data.human_bones import HUMAN_BONES
-from .document import Document
+from .document import Document, find
 
 _EXTENSIONS = ("VRMC_vrm", "VRMC_vrm_animation", "VRM")
 _THUMBS_OF_VRM0 = {
@@ -16,16 +16,16 @@ def read_human_bones(document: Document) -> dict[int, str]:
     if "humanBones" not in document.container.text:
         return {}
     for extension in _EXTENSIONS:
-        if table := _field(document.tree, "extensions", extension, "humanoid", "humanBones"):
+        if table := find(document.tree, "extensions", extension, "humanoid", "humanBones"):
             return _read_table(document, table, f"extensions.{extension}.humanoid.humanBones")
     return {}
 
 
 def _read_table(document: Document, table: object, place: str) -> dict[int, str]:
     if isinstance(table, dict):
-        entries = [(bone, _field(entry, "node")) for bone, entry in table.items()]
+        entries = [(bone, find(entry, "node")) for bone, entry in table.items()]
     elif isinstance(table, list):
-        entries = [(str(_field(entry, "bone")), _field(entry, "node")) for entry in table]
+        entries = [(str(find(entry, "bone")), find(entry, "node")) for entry in table]
         entries = [(_THUMBS_OF_VRM0.get(bone, bone), node) for bone, node in entries]
     else:
         document.repair(place, "is no table of bones; ignored")
@@ -44,9 +44,3 @@ def _read_table(document: Document, table: object, place: str) -> dict[int, str]
         else:
             bones[node] = bone
     return bones
-
-
-def _field(tree: object, *keys: str) -> object:
-    for key in keys:
-        tree = tree.get(key) if isinstance(tree, dict) else None
-    return tree

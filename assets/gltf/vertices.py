@@ -142,7 +142,8 @@ class Vertices:
             self._check_length(self._accessors.describe(index, place, types).count, place)
             vertices, values = self._accessors.sparse_floats(index)
         else:
-            vertices, values = None, self._read(index, place, types)
+            vertices = None
+            values = self._read(index, place, types)
         if name == "POSITION":
             self._accessors.check_finite(values, index, place, vertices)
         else:

@@ -2,9 +2,9 @@
 
 import math
 
+from ...engine.data.hierarchy import parents_first
 from ...engine.data.model import Model
-from ...engine.data.sampling import parents_first
-from ...engine.data.skeleton import Node
+from ...engine.data.skeleton import rest_value
 from ..gltf import schema
 from ..gltf.vertices import influence_sets
 
@@ -37,13 +37,9 @@ def _repair_nodes(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None:
             mixed = typed.translation or typed.rotation or typed.scale
             if node.sheared_matrix is None and (node.index in moved or mixed or not all(node.scale)):
                 del data["matrix"]
-                data |= {"translation": list(node.position), "rotation": _rotation(node), "scale": list(node.scale)}
+                data |= {path: list(rest_value(node, path)) for path in ("translation", "rotation", "scale")}
         elif typed.rotation and abs(math.hypot(*typed.rotation) - 1) > _UNIT_TOLERANCE:
-            data["rotation"] = _rotation(node)
-
-
-def _rotation(node: Node) -> list[float]:
-    return [node.rotation.x, node.rotation.y, node.rotation.z, node.rotation.w]
+            data["rotation"] = list(rest_value(node, "rotation"))
 
 
 def _gather_joints(gltf: schema.Gltf, model: Model, tree: schema.Object) -> None:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.data.clip import Clip
+from ...engine.data.clip import Clip, with_channels
 from ...engine.data.clip_matching import matched_to, within_width
 from ...engine.data.model import Model
-from ...engine.data.trimming import with_channels
 from ...engine.errors import ArgumentError
 from ..gltf.schema import Object
 from .writer import OutputClip, write_glb

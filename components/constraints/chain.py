@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ...engine.data.hierarchy import parents_first
 from ...engine.data.model import Model
-from ...engine.data.sampling import parents_first
 from ...engine.modifiers import chain
 from .constraint import NodeKey, TargetConstraint
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from pyglm import glm
 
+from .hierarchy import subtree
 from .skeleton import Node
 
 Triple = tuple[float, float, float]
@@ -72,11 +73,9 @@ class Avatar(NamedTuple):
 
 def joints_from(nodes: Sequence[Node], root: int, settings: JointSettings) -> tuple[SpringJoint, ...]:
     """A node and all below it, each pointing at its first child that lies elsewhere."""
-    found = [root]
     joints = []
-    for index in found:
+    for index in subtree(nodes, root):
         children = nodes[index].children
-        found += children
         tail = next((child for child in children if glm.length(nodes[child].position) > 0), None)
         if tail is not None or not children:
             joints.append(SpringJoint(index, tail, settings))

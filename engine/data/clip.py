@@ -1,7 +1,7 @@
 """A clip as it was authored: channels of keys, which target the nodes of its own model."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
@@ -97,3 +97,8 @@ class Clip:
     def label(self) -> str:
         """The name, or for an unnamed clip its place in the file."""
         return self.name or f"Animation/{self.index}"
+
+
+def with_channels(clip: Clip, channels: Iterable[Channel], **changes: object) -> Clip:
+    """A copy with other keys, and any other fields changed."""
+    return replace(clip, _read_channels=partial(tuple, list(channels)), **changes)

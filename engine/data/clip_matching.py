@@ -1,9 +1,7 @@
 """A clip on another model's nodes of the same names."""
 
-from dataclasses import replace
-
 from ..errors import ArgumentError
-from .clip import Channel, Clip
+from .clip import Channel, Clip, with_channels
 from .matching import match_nodes
 from .skeleton import Animatable
 
@@ -25,7 +23,7 @@ def matched_to(clip: Clip, model: Animatable) -> Clip:
             f'clip "{clip.label}" animates no node that {model.name} has; '
             "gambol.retarget carries a clip to a rig with other names"
         )
-    return replace(clip, nodes=model.nodes, _skeletons=model.skeletons, _read_channels=lambda: channels)
+    return with_channels(clip, channels, nodes=model.nodes, _skeletons=model.skeletons)
 
 
 def within_width(channel: Channel, model: Animatable) -> Channel | None:

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Doubles, Floats, frozen
 from ..math import quaternions
 from .clip import Channel, ChannelPath
-from .skeleton import Node
+from .skeleton import Node, rest_value
 
 _NOISE = 2e-6  # relative; what float32 matrices leave
 
@@ -43,8 +43,7 @@ def _moving_parts(node: Node, local: Doubles, length_noise: float) -> Iterator[t
     axes = local[:, :3, :3] * signs
     scales = np.linalg.norm(axes, axis=1) * signs
     scales[:, 0] *= np.where(np.linalg.det(axes) < 0, -1, 1)  # as `from_matrices` takes a mirror to be in x
-    rest = node.rotation
-    rotations = quaternions.align_signs([(rest.x, rest.y, rest.z, rest.w), *quaternions.from_matrices(axes)])
+    rotations = quaternions.align_signs([rest_value(node, "rotation"), *quaternions.from_matrices(axes)])
     if np.abs(local[:, :3, 3] - np.array(node.position)).max() > length_noise:
         yield "translation", local[:, :3, 3]
     if np.abs(rotations - rotations[0]).max() > _NOISE:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Doubles
 from ..math import quaternions
 from .clip import Channel
-from .skeleton import Node
+from .hierarchy import parents_first
+from .skeleton import Node, rest_value
 
 
 def sample_channel(channel: Channel, times: ArrayLike) -> Doubles:
@@ -60,17 +61,9 @@ def model_matrices(
     return result
 
 
-def parents_first(nodes: Sequence[Node], wanted: Iterable[int] | None = None) -> list[int]:
-    """The wanted nodes and their ancestors, each after its parent. By default, every node."""
-    order: dict[int, None] = {}
-    for start in range(len(nodes)) if wanted is None else wanted:
-        index = start
-        chain = []
-        while index is not None and index not in order:
-            chain.append(index)
-            index = nodes[index].parent
-        order.update(dict.fromkeys(reversed(chain)))
-    return list(order)
+def rest_pose(nodes: Sequence[Node]) -> Doubles:
+    """The (nodes, 4, 4) model-space matrices at rest, finite even where the nodes' scales overflow."""
+    return np.nan_to_num(model_matrices(nodes, (), [0])[0])
 
 
 def _local_matrices(node: Node, keyed: Mapping[str, Channel], times: Doubles) -> Doubles:
@@ -78,13 +71,12 @@ def _local_matrices(node: Node, keyed: Mapping[str, Channel], times: Doubles) ->
     if not keyed and node.sheared_matrix is not None:
         return np.array(node.sheared_matrix.to_list()).T[None]
 
-    def values(path: str, rest: Iterable[float]) -> Doubles:
-        return sample_channel(keyed[path], times) if path in keyed else np.array([tuple(rest)])
+    def values(path: str) -> Doubles:
+        return sample_channel(keyed[path], times) if path in keyed else np.array([rest_value(node, path)])
 
-    q = node.rotation
-    rotations = quaternions.normalize(values("rotation", (q.x, q.y, q.z, q.w)))
+    rotations = quaternions.normalize(values("rotation"))
     local = np.zeros((len(times) if keyed else 1, 4, 4))
-    local[:, :3, :3] = quaternions.to_matrices(rotations) * values("scale", node.scale)[:, None, :]
-    local[:, :3, 3] = values("translation", node.position)
+    local[:, :3, :3] = quaternions.to_matrices(rotations) * values("scale")[:, None, :]
+    local[:, :3, 3] = values("translation")
     local[:, 3, 3] = 1
     return local

@@ -40,6 +40,17 @@ class Skeleton:
     inverse_binds: Floats = field(repr=False)  # (joints, 4, 4), column-major as in the file
 
 
+def rest_value(node: Node, path: str) -> tuple[float, ...]:
+    """What a channel of this path has for a node at rest. A rotation is x, y, z, w."""
+    if path == "rotation":
+        return node.rotation.x, node.rotation.y, node.rotation.z, node.rotation.w
+    return tuple({"translation": node.position, "scale": node.scale, "weights": node.weights}[path])
+
+
+def joints_of(skeletons: Sequence[Skeleton]) -> set[int]:
+    return {joint for skeleton in skeletons for joint in skeleton.joints}
+
+
 class Animatable(Protocol):
     """What a clip needs of a `Model`. A model holds clips, so the code of clips cannot import it."""
 

@@ -1,21 +1,15 @@
 """Part of a clip, with the same motion as the whole had there."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ..arrays import Doubles
-from .clip import Channel, Clip
+from .clip import Channel, Clip, with_channels
 from .sampling import sample_channel
 
 _UNIT_TOLERANCE = 1e-3
 _PIECES = 16  # that a span of a cubic rotation is cut into when its keys must be made unit
-
-
-def with_channels(clip: Clip, channels: Iterable[Channel], **changes: object) -> Clip:
-    return replace(clip, _read_channels=partial(tuple, list(channels)), **changes)
 
 
 def trim(clip: Clip, start: float, end: float) -> Clip:

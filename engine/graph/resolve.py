@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Floats, frozen
 from ..data.clip import Clip
 from ..data.controller import BlendClip, ClipUse, Controller
+from ..data.hierarchy import parents_first
 from ..data.matching import match_nodes, without_prefix
 from ..data.model import Model, index_or_name
-from ..data.sampling import parents_first
 from ..errors import AssetError, GambolError, Lines, UnknownNameError, no_such
 from ..math.crossing import TOLERANCE
 from ..retarget.mirror import mirror

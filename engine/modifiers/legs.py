@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Doubles, Ints
+from ..data.hierarchy import ancestors
 from ..data.model import Model
-from ..data.sampling import model_matrices
+from ..data.sampling import rest_pose
 from ..errors import ArgumentError
 from ..math.geometry import Vec3
 from ..native.structs import Span
 from ..pose.skeleton import skeleton_of
 from ..retarget.naming import roles_by_name
-from ..retarget.roles import SIDES, ancestors
+from ..retarget.roles import SIDES
 from .base import subtree_rows
 from .foot_lock import Leg
 
@@ -38,7 +39,7 @@ class LegFinder:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._rest = model_matrices(model.nodes, (), [0.0])[0]
+        self._rest = rest_pose(model.nodes)
         self._at: Doubles = self._rest[:, :3, 3]
         self._roles = roles_by_name(model.nodes)
         names = [[side + part for part in ("UpperLeg", "LowerLeg", "Foot")] for side in SIDES]

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from ..arrays import Doubles, Ints
 from ..data.clip import Clip
 from ..data.clip_matching import matched_to
+from ..data.hierarchy import parents_first
 from ..data.model import Model
-from ..data.sampling import model_matrices, parents_first
+from ..data.sampling import model_matrices
 from ..retarget.feet import Feet, Foot, find_feet
 from ..retarget.root_node import moving_root
 from .root_path import root_path

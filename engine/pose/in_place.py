@@ -12,8 +12,9 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Channel, Clip
+from ..data.hierarchy import parents_first
 from ..data.model import Model
-from ..data.sampling import model_matrices, parents_first, sample_channel
+from ..data.sampling import model_matrices, sample_channel
 from ..math import quaternions
 from ..retarget.root_node import visible_nodes
 from .key_times import key_times, refined

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Channel, Clip
-from ..data.sampling import model_matrices, parents_first
+from ..data.hierarchy import parents_first
+from ..data.sampling import model_matrices
 from ..errors import AssetError
 from ..math import quaternions
 from .key_times import key_times, refined

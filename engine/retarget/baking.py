@@ -1,36 +1,30 @@
 """`retarget`: solve a clip on another rig at enough times, and keep the results as keys."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from ..arrays import Doubles, frozen
 from ..construction import constructed_once
-from ..data.clip import Channel, ChannelPath, Clip, key_values
+from ..data.clip import Channel, Clip, key_values
+from ..data.hierarchy import ancestors, parents_first
 from ..data.matching import match_nodes
 from ..data.model import Model
 from ..data.read_only import ReadOnlyDict
-from ..data.sampling import parents_first
-from ..data.skeleton import Node
+from ..data.skeleton import Node, joints_of, rest_value
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
-from .humanoid import find_humanoid, joints_of
+from .humanoid import find_humanoid
+from .keying import solved_channels
 from .loose import attach_loose_bones
 from .naming import roles_by_name
 from .pairing import NodeMapping, Pairing, pair_bones
 from .reference import find_references
 from .rest import RestPoses
-from .roles import ancestors
 from .root_node import find_root, visible_nodes
-from .solver import Keys, RootTransfer, heading_change, solve, source_motions
+from .solver import RootTransfer, heading_change, solve, source_motions
 
-_LONGEST_GAP = 0.05  # seconds between keys, unless that takes more than _MOST_SPLITS between two of the source's
-_MOST_SPLITS = 16
-_MOST_KEYS_A_SECOND = 240
-_REFINEMENTS = 4
-_ANGLE_TOLERANCE = np.radians(0.25)  # for one joint, measured halfway between two keys
-_TIMES_AT_ONCE = 2048
 _LEAST_DISPLACEMENT = 0.1  # leg lengths from a clip's start to its end; less is swaying on the spot
 _LEAST_HEADING_CHANGE = np.radians(15)
 _NAMES_LISTED = 12
@@ -89,9 +83,8 @@ def retarget_quietly(
 
     used = pairing.followed()
     involved = set(parents_first(clip.nodes, used))
-    times = _key_times([channel for channel in active if channel.node in involved], clip.duration)
-    times, keys = _refine(lambda at: solve(rest, clip.channels, root, at), times)
-    channels = [_channel(node, path, times, values) for (node, path), values in sorted(keys.items())]
+    sources = [channel for channel in active if channel.node in involved]
+    channels = solved_channels(partial(solve, rest, clip.channels, root), sources, clip.duration)
 
     morphs = _morph_channels([channel for channel in active if channel.path == "weights"], clip.nodes, onto.nodes)
     channels += morphs.values()
@@ -99,24 +92,20 @@ def retarget_quietly(
     above_translating = {
         node for bone in pairing.bones.values() if bone.translates for node in ancestors(clip.nodes, bone.source)
     }
-    lost = (moving - used - above_translating) | {
-        c.node for c in active if c.path == "weights" and (c.node, c.first) not in morphs
-    }
-    in_order = [clip.nodes[index] for index in parents_first(clip.nodes) if index in lost]
-    unmapped = tuple(map(_label, in_order))
-    found = _describe(pairing, root)
+    lost = moving - used - above_translating
+    lost |= {each.node for each in active if each.path == "weights" and (each.node, each.first) not in morphs}
+    unmapped = [clip.nodes[index] for index in parents_first(clip.nodes) if index in lost]
     fitted = RetargetedClip(
-        clip.label,
-        clip.duration,
-        None,
-        onto.nodes,
-        lambda: tuple(channels),
-        "",
-        found,
-        unmapped,
+        name=clip.label,
+        duration=clip.duration,
+        index=None,
+        nodes=onto.nodes,
+        mapping=_describe(pairing, root),
+        unmapped=tuple(map(_label, unmapped)),
+        _read_channels=partial(tuple, channels),
         _skeletons=onto.skeletons,
     )
-    return fitted, [str(_label(node)) for node in in_order if node.index not in pairing.excluded]
+    return fitted, [str(_label(node)) for node in unmapped if node.index not in pairing.excluded]
 
 
 def _match_rigs(
@@ -128,7 +117,8 @@ def _match_rigs(
     translating: set[int],
 ) -> RestPoses:
     """Pair the bones and compare the rest poses, and warn of whatever had to be guessed."""
-    source, target = find_humanoid(clip.nodes, clip._skeletons, [clip]), onto._roles
+    source = find_humanoid(clip.nodes, clip._skeletons, [clip])
+    target = onto._roles
     joints = joints_of(onto.skeletons)
     roles = source or roles_by_name(clip.nodes, joints_of(clip._skeletons)), target or roles_by_name(onto.nodes, joints)
     pairing = pair_bones(
@@ -172,12 +162,10 @@ def _leaves_rest(channel: Channel, nodes: Sequence[Node]) -> bool:
     values = key_values(channel).astype(np.float64)
     if channel.interpolation == "CUBICSPLINE" and channel.values[:, ::2].any():
         return True
+    at_rest = np.array(rest_value(node, channel.path))[channel.first :][: values.shape[1]]
     if channel.path == "rotation":
-        q = node.rotation
-        change = quaternions.multiply(quaternions.normalize(values), (-q.x, -q.y, -q.z, q.w))
+        change = quaternions.multiply(quaternions.normalize(values), quaternions.conjugate(at_rest))
         return bool(np.abs(change[:, :3]).max() > 1e-4)
-    weights = node.weights[channel.first : channel.first + values.shape[1]]
-    at_rest = np.array(tuple({"translation": node.position, "scale": node.scale}.get(channel.path, weights)))
     return bool(np.abs(values - at_rest).max() > 1e-4 * np.abs(at_rest).max() + 1e-6)
 
 
@@ -208,61 +196,6 @@ def _root_transfer(rest: RestPoses, clip: Clip, onto: Model, moving: Iterable[in
 
 def _named_roots(nodes: Sequence[Node], among: Iterable[int]) -> list[int]:
     return [index for index in among if nodes[index].name.lower().endswith("root")][-1:]
-
-
-def _key_times(channels: Sequence[Channel], duration: float) -> Doubles:
-    """The source's key times, more where they lie far apart, and one just before each jump."""
-    times = np.unique(np.concatenate([[0, duration], *(channel.times for channel in channels)]).clip(0, duration))
-    if len(times) > duration * _MOST_KEYS_A_SECOND + 100:
-        times = np.linspace(0, duration, int(duration * _MOST_KEYS_A_SECOND) + 100)
-    splits = np.ceil(np.diff(times) / _LONGEST_GAP).clip(1, _MOST_SPLITS).astype(int)
-    parts = [times, *(np.linspace(times[i], times[i + 1], splits[i] + 1) for i in np.flatnonzero(splits > 1))]
-    for channel in channels:
-        changes = np.diff(key_values(channel).astype(np.float64), axis=0).any(axis=1)
-        jumps = channel.times[1:][changes & ((np.diff(channel.times) == 0) | (channel.interpolation == "STEP"))]
-        parts += [jumps, np.nextafter(jumps, np.float32(0))]
-    return np.unique(np.concatenate(parts).clip(0, duration).astype(np.float32)).astype(np.float64)
-
-
-def _refine(solve_at: Callable[[Doubles], Keys], times: Doubles) -> tuple[Doubles, Keys]:
-    """Add keys halfway, wherever interpolating between the solved ones is too far from the exact pose."""
-
-    def solve_all(at: Doubles) -> Keys:
-        parts = [solve_at(at[start : start + _TIMES_AT_ONCE]) for start in range(0, len(at), _TIMES_AT_ONCE)]
-        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-
-    keys = solve_all(times)
-    unchecked = np.flatnonzero(np.diff(times) > 0)
-    for _ in range(_REFINEMENTS):
-        middles = ((times[unchecked] + times[unchecked + 1]) / 2).astype(np.float32).astype(np.float64)
-        has_room = (times[unchecked] < middles) & (middles < times[unchecked + 1])
-        unchecked, middles = unchecked[has_room], middles[has_room]
-        if not len(unchecked):
-            break
-        exact = solve_all(middles)
-        too_far = np.zeros(len(middles), bool)
-        for key, values in keys.items():
-            before, after = values[unchecked], values[unchecked + 1]
-            if key[1] == "rotation":
-                cosine = np.sum(quaternions.slerp(before, after, 0.5) * exact[key], axis=1)
-                too_far |= np.abs(cosine) < np.cos(_ANGLE_TOLERANCE / 2)
-            else:
-                reach = np.linalg.norm(values, axis=1).max()
-                too_far |= np.linalg.norm((before + after) / 2 - exact[key], axis=1) > 1e-3 * reach + 1e-7
-        places = unchecked[too_far] + 1
-        times = np.insert(times, places, middles[too_far])
-        keys = {key: np.insert(values, places, exact[key][too_far], axis=0) for key, values in keys.items()}
-        added = places + np.arange(len(places))
-        unchecked = np.stack([added - 1, added], axis=1).ravel()
-    return times, keys
-
-
-def _channel(node: int, path: ChannelPath, times: Doubles, values: Doubles) -> Channel:
-    values = quaternions.align_signs(values) if path == "rotation" else values
-    if np.abs(values - values[0]).max() <= 1e-6 * np.abs(values).max() + 1e-9:
-        times = np.unique(times[[0, -1]])
-        values = np.tile(values[0], (len(times), 1))
-    return Channel(node, path, "LINEAR", frozen(times.astype(np.float32)), frozen(values.astype(np.float32)))
 
 
 def _morph_channels(

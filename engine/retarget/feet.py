@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.model import Model
-from ..data.sampling import model_matrices
+from ..data.sampling import rest_pose
+from .ground import node_vertices
 from .naming import roles_by_name, side_of
 from .roles import SIDES
 from .root_node import visible_nodes
@@ -40,7 +41,7 @@ def find_feet(model: Model) -> Feet | None:
 def _find_feet(model: Model) -> Feet | None:
     if len(model.nodes) < 2:
         return None
-    rest = np.nan_to_num(model_matrices(model.nodes, (), [0])[0])
+    rest = rest_pose(model.nodes)
     body = sorted(visible_nodes(model)) or list(range(len(model.nodes)))
     roles = roles_by_name(model.nodes)
     if "LeftFoot" not in roles or "RightFoot" not in roles:
@@ -95,14 +96,8 @@ def _feet_by_shape(model: Model, rest: Doubles, body: Sequence[int]) -> Feet | N
 def _soles(model: Model, rest: Doubles) -> Doubles:
     """For each node, the middle of the lowest vertices that follow it, or else its own position."""
     soles = rest[:, :3, 3].copy()
-    if not model.meshes:
-        return soles
-    palette = rest[model.palette_nodes] @ model.palette_binds.transpose(0, 2, 1)
-    heaviest = [np.take_along_axis(mesh.joints, mesh.weights.argmax(axis=1)[:, None], 1) for mesh in model.meshes]
-    rows = np.concatenate(heaviest)[:, 0]
-    vertices = np.concatenate([mesh.positions for mesh in model.meshes])
-    for row in np.unique(rows):
-        own = np.nan_to_num(vertices[rows == row] @ palette[row, :3, :3].T + palette[row, :3, 3])
-        heights = own[:, 1]
-        soles[model.palette_nodes[row]] = own[heights <= heights.min() + 0.05 * np.ptp(heights)].mean(axis=0)
+    for node, vertices in node_vertices(model).items():
+        points = np.nan_to_num(vertices @ rest[node, :3].T)
+        heights = points[:, 1]
+        soles[node] = points[heights <= heights.min() + 0.05 * np.ptp(heights)].mean(axis=0)
     return soles

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Doubles
+from ..data.hierarchy import ancestors, subtree
 from ..data.model import Model
-from ..data.skeleton import Node
+from ..data.skeleton import Node, joints_of
 from . import posture
-from .posture import unit
-from .roles import LEG, SIDES, Roles, ancestors, limb, region_of, split_role, subtree
+from .posture import normalize
+from .roles import LEG, SIDES, Roles, limb, region_of, split_role
 
 # For each region of the body, points on its surface: from a node to (points, 4), in the node's own space.
 Surface = dict[str, dict[int, Doubles]]
 
-_DIRECTIONS = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
+_DIRECTIONS = normalize(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
 # How far flesh lies from a joint, in leg lengths.
 _RADII = {"trunk": 0.14, "arms": 0.05, "legs": 0.07}
 # All of these are in leg lengths too.
@@ -45,7 +46,7 @@ def _node_vertices(model: Model) -> dict[int, Doubles]:
 def mesh_surface(model: Model, roles: Roles, pose: Doubles) -> Surface | None:
     """The outermost vertices of the body itself: props, capes and tails must not hold it up."""
     vertices = node_vertices(model)
-    joints = {joint for skeleton in model.skeletons for joint in skeleton.joints}
+    joints = joints_of(model.skeletons)
     role_of = {index: role for role, index in roles.items()}
     inner = {above for index in role_of for above in ancestors(model.nodes, index)}
     surface: Surface = {}

@@ -7,19 +7,19 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Clip
-from ..data.sampling import model_matrices, parents_first
-from ..data.skeleton import Node, Skeleton
+from ..data.hierarchy import ancestors, parents_first, subtree
+from ..data.sampling import model_matrices, rest_pose
+from ..data.skeleton import Node, Skeleton, joints_of
 from . import posture
 from .limbs import BoneTree, find_fingers, without_metacarpal
 from .naming import finger_links, roles_by_name, shared_words, side_of
-from .posture import X, Y, Z, distance, has_limbs, leftward, limb_length, unit
+from .posture import X, Y, Z, distance, has_limbs, leftward, limb_length, normalize
 from .roles import (
     ARM,
     FINGERS,
     LEG,
     SIDES,
     Roles,
-    ancestors,
     chain,
     limb,
     numbered,
@@ -27,10 +27,9 @@ from .roles import (
     role_above,
     roles_of_bones,
     split_role,
-    subtree,
 )
 from .shape import has_four_legs, roles_by_shape
-from .standing import bind_pose
+from .standing import upright_bind_pose
 
 _FRAMES_TRIED = 6
 _MOST_BONES = 4096  # that are searched for a shape
@@ -43,10 +42,6 @@ def stated_bones(nodes: Sequence[Node]) -> dict[str, int]:
     return {node._human_bone: node.index for node in nodes if node._human_bone}
 
 
-def joints_of(skeletons: Sequence[Skeleton]) -> set[int]:
-    return {joint for skeleton in skeletons for joint in skeleton.joints}
-
-
 @np.errstate(all="ignore")
 def find_humanoid(nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: Sequence[Clip]) -> Roles | None:
     """The node of each role, or None. The first clip is looked at if the rig does not stand at rest."""
@@ -55,7 +50,7 @@ def find_humanoid(nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: S
     if len(nodes) < 5:
         return None
     joints = joints_of(skeletons)
-    rest = np.nan_to_num(model_matrices(nodes, (), [0])[0])
+    rest = rest_pose(nodes)
     named = roles_by_name(nodes, joints, shared_words(nodes, joints))
     if found := _find_shape(nodes, joints, _poses(nodes, skeletons, clips, rest)):
         tree, shaped = found
@@ -64,7 +59,7 @@ def find_humanoid(nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: S
         tree = BoneTree(nodes, joints or range(len(nodes)), rest[:, :3, 3])
         is_sound = has_limbs(named) and all(_is_in_order(nodes, named, region) for region in ("trunk", "arms", "legs"))
         is_sound = is_sound and all(
-            np.linalg.norm(leftward(tree.points, named, part)) > tree.nothing for part in (ARM[0], LEG[0])
+            np.linalg.norm(leftward(tree.points, named, part)) > tree.epsilon for part in (ARM[0], LEG[0])
         )
         if not is_sound or posture.is_on_all_fours(tree.points, named):
             return None
@@ -77,7 +72,7 @@ def _poses(
     nodes: Sequence[Node], skeletons: Sequence[Skeleton], clips: Sequence[Clip], rest: Doubles
 ) -> Iterator[Doubles]:
     yield rest[:, :3, 3]
-    if skeletons and not np.allclose(bound := bind_pose(nodes, skeletons, rest), rest, atol=1e-4):
+    if skeletons and not np.allclose(bound := upright_bind_pose(nodes, skeletons, rest), rest, atol=1e-4):
         yield bound[:, :3, 3]
     for clip in clips[:1] if len(nodes) <= _MOST_POSED_BONES else ():
         times = np.linspace(0, clip.duration, _FRAMES_TRIED)
@@ -95,7 +90,7 @@ def _find_shape(nodes: Sequence[Node], joints: set[int], poses: Iterator[Doubles
         # Too many things have the shape of a body with limbs of one piece, when they may lie any way up.
         if roles is None or (up is not Y and not roles.keys() >= {"LeftFoot", "LeftLowerArm", "Head"}):
             return False
-        found.append((posture.slouch(tree.points, roles), tree, roles))
+        found.append((posture.standing_error(tree.points, roles), tree, roles))
         return found[-1][0] <= 1
 
     for points in poses:
@@ -120,7 +115,7 @@ def _find_shape(nodes: Sequence[Node], joints: set[int], poses: Iterator[Doubles
 def _forward_evidence(tree: BoneTree, roles: Roles) -> float:
     """How far the toes and knees jut out on the side that the roles take for the front, in leg lengths."""
     points = tree.points
-    forward = unit(np.cross(leftward(points, roles), posture.trunk(points, roles)))
+    forward = normalize(np.cross(leftward(points, roles), posture.trunk(points, roles)))
     total = 0.0
     for side in SIDES:
         if (foot := roles.get(side + "Foot")) is not None:
@@ -128,7 +123,7 @@ def _forward_evidence(tree: BoneTree, roles: Roles) -> float:
             total += max(((points[index] - points[foot]) @ forward for index in below), key=abs)
         if len(joints := limb(roles, side, LEG)) == 3:
             hip, knee, ankle = points[joints]
-            leg = unit(ankle - hip)
+            leg = normalize(ankle - hip)
             total += 0.5 * (knee - hip - leg * ((knee - hip) @ leg)) @ forward
     return float(total) / 2 / posture.leg_length(points, roles)
 
@@ -144,7 +139,7 @@ def _with_sides(tree: BoneTree, roles: Roles) -> Roles:
     if abs(evidence) < _CLEARLY_AHEAD:
         sides = [(split_role(role)[0], side_of(tree.nodes[index].name)) for role, index in roles.items()]
         votes = sum(1 if ours == named else -1 for ours, named in sides if ours and named)
-        forward = unit(np.cross(leftward(tree.points, roles), posture.trunk(tree.points, roles)))
+        forward = normalize(np.cross(leftward(tree.points, roles), posture.trunk(tree.points, roles)))
         evidence += votes if abs(votes) >= 4 else 0.03 * forward @ (Z + 0.01 * X - 0.1 * Y)
     return roles if evidence >= 0 else _swapped(roles)
 
@@ -190,7 +185,7 @@ def _limbs_fit(tree: BoneTree, named: Roles, shaped: Roles, region: str, parts: 
     other_part = (ARM if parts is LEG else LEG)[0]
     start = posture.middle(points, named, parts[0])
     ours, others = (distance(start, posture.middle(points, shaped, part)) for part in (parts[0], other_part))
-    across = unit(leftward(points, named, parts[0])) @ unit(leftward(points, shaped, parts[0]))
+    across = normalize(leftward(points, named, parts[0])) @ normalize(leftward(points, shaped, parts[0]))
     if ours > others or abs(across) < 0.7:
         return False
     for side in SIDES:
@@ -226,7 +221,7 @@ def _refine_fingers(tree: BoneTree, roles: Roles) -> None:
                     roles.pop(f"{side}Thumb{link}", None)
                 roles.update({role: index for role, index in found.items() if index not in roles.values()})
             continue
-        if hand is None and len(knuckles) > 1 and tree.distance(*knuckles[:2]) < tree.nothing:
+        if hand is None and len(knuckles) > 1 and tree.distance(*knuckles[:2]) < tree.epsilon:
             hand = knuckles[0]  # the fingers fan out from the wrist
         for name in (side + finger for finger in FINGERS[1:]):
             if hand is not None and f"{name}3" in roles:

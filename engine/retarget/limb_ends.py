@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..arrays import Doubles
+from ..data.hierarchy import subtree
 from ..data.model import Model
 from ..data.skeleton import Node
 from .ground import node_vertices
-from .posture import degrees_between, distance, nearest_axis, unit
-from .roles import ARM, LEG, Roles, limb, split_role, subtree
+from .posture import degrees_between, distance, nearest_axis, normalize
+from .roles import ARM, LEG, Roles, limb, split_role
 
 
 def end_node(nodes: Sequence[Node], roles: Roles, joints: Collection[int], points: Doubles, role: str) -> int | None:
@@ -35,5 +36,5 @@ def end_of_mesh(model: Model, pose: Doubles, index: int) -> Doubles | None:
     if np.linalg.norm(centre) <= 0.2 * np.ptp(offsets, axis=0).max():
         return None
     axis = nearest_axis(centre)  # the joint of a box often lies on an edge
-    direction = axis if degrees_between(centre, axis) < 30 else unit(centre)
+    direction = axis if degrees_between(centre, axis) < 30 else normalize(centre)
     return pose[index, :3, 3] + direction * (offsets @ direction).max()

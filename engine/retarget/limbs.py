@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.sampling import parents_first
+from ..data.hierarchy import parents_first
 from ..data.skeleton import Node
-from .posture import unit
+from .posture import normalize
 from .roles import FINGERS, Roles, numbered
 
 _MOST_BRANCHES = 24  # of one node, that are compared with each other
@@ -26,17 +26,17 @@ class BoneTree:
         self.points = points
         self._tuples = points.tolist()
         order = parents_first(nodes, bones)
-        self.nothing = 1e-3 * float(np.ptp(points[order], axis=0).max())  # a length that counts as none
+        self.epsilon = 1e-3 * float(np.ptp(points[order], axis=0).max())  # a length that counts as none
         self.children: dict[int | None, list[int]] = {index: [] for index in (None, *order)}
         self.reach: dict[int, float] = {}  # the longest way from a bone's parent, through it, to a leaf
         for index in reversed(order):
             below = max((self.reach[child] for child in self.children[index]), default=0.0)
             self.reach[index] = self.length(index) + below
-            if self.reach[index] > self.nothing:
+            if self.reach[index] > self.epsilon:
                 self.children[nodes[index].parent].append(index)
         for children in self.children.values():
             children.sort(key=lambda index: (-self.reach[index], self._tuples[index]))
-        self.bones = [index for index in order if self.reach[index] > self.nothing]
+        self.bones = [index for index in order if self.reach[index] > self.epsilon]
 
     def distance(self, a: int, b: int) -> float:
         return math.dist(self._tuples[a], self._tuples[b])
@@ -83,7 +83,7 @@ def twin_chains(tree: BoneTree) -> Iterator[tuple[list[int], list[int]]]:
 
 def _are_alike(tree: BoneTree, a: int, b: int) -> bool:
     shorter, longer = sorted((tree.length(a), tree.length(b)))
-    return shorter + tree.nothing >= _ALIKE * longer
+    return shorter + tree.epsilon >= _ALIKE * longer
 
 
 def _shared_reach(tree: BoneTree, a: int, b: int) -> float:
@@ -101,13 +101,13 @@ def find_joints(tree: BoneTree, links: Sequence[int], offsets: Sequence[float] |
     for upper, lower, end in combinations(range(min(len(links), 10)), 3):
         first = tree.distance(links[upper], links[lower])
         second = tree.distance(links[lower], links[end])
-        if min(first, second) <= max(tree.nothing, 0.3 * max(first, second)):
+        if min(first, second) <= max(tree.epsilon, 0.3 * max(first, second)):
             continue
         length = first + second
         cost = max(abs(math.log(first / second)) - 0.2, 0)
         cost += 2 * max(along[upper] / length - 0.45, 0) + 2 * max((along[-1] - along[end]) / length - 0.6, 0)
         cost += 3 * ((along[end] - along[upper]) / length - 1)  # a twist bone lies on the straight line
-        skipped = [_links_between(along, *span, tree.nothing) for span in ((upper, lower), (lower, end))]
+        skipped = [_links_between(along, *span, tree.epsilon) for span in ((upper, lower), (lower, end))]
         cost += 0.2 if skipped == [1, 1] else 0.5 * sum(skipped)
         cost += 0.01 * (end - upper - lower)  # of joints in one spot, the last starts a bone and the first is the hand
         if offsets is not None:
@@ -118,8 +118,8 @@ def find_joints(tree: BoneTree, links: Sequence[int], offsets: Sequence[float] |
     return best
 
 
-def _links_between(along: Sequence[float], start: int, end: int, nothing: float) -> int:
-    return sum(along[start] + nothing < place < along[end] - nothing for place in along[start:end])
+def _links_between(along: Sequence[float], start: int, end: int, epsilon: float) -> int:
+    return sum(along[start] + epsilon < place < along[end] - epsilon for place in along[start:end])
 
 
 def finger_chains(tree: BoneTree, hand: int) -> list[list[int]]:
@@ -142,7 +142,7 @@ def find_fingers(tree: BoneTree, side: str, holder: int, hand: int) -> Roles:
     wrist = tree.points[hand]
     thumb = min(chains, key=lambda links: tree.distance(hand, links[1]) + tree.distance(hand, links[-1]))
     others = [without_metacarpal(tree.points, hand, links) for links in chains if links is not thumb]
-    along = unit(np.mean([tree.points[links[0]] - wrist for links in others], axis=0))
+    along = normalize(np.mean([tree.points[links[0]] - wrist for links in others], axis=0))
     others.sort(key=lambda links: np.linalg.norm(np.cross(tree.points[links[0]] - tree.points[thumb[1]], along)))
     names = ("Index", "Middle", "Little") if len(others) == 3 else FINGERS[1:]
     roles = numbered(f"{side}Thumb", thumb[:3])
@@ -156,5 +156,5 @@ def without_metacarpal(points: Doubles, hand: int, links: list[int]) -> list[int
     if len(links) < 3:
         return links
     wrist, first, second = points[[hand, *links[:2]]]
-    share = 0.8 if len(links) > 3 else 0.4
-    return links[1:] if np.linalg.norm(first - wrist) < share * np.linalg.norm(second - first) else links
+    ratio = 0.8 if len(links) > 3 else 0.4
+    return links[1:] if np.linalg.norm(first - wrist) < ratio * np.linalg.norm(second - first) else links

@@ -5,17 +5,17 @@ from collections.abc import Collection
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.sampling import parents_first
+from ..data.hierarchy import ancestors, parents_first, subtree
 from .pairing import Pairing
 from .posture import degrees_between, distance
-from .roles import ancestors, subtree
 
 _IN_LINE = 8  # degrees between a bone's axis and the way to a node at its end
 
 
 def attach_loose_bones(pairing: Pairing, pose: Doubles, joints: Collection[int], visible: Collection[int]) -> None:
     """Give an anchor to each loose bone of the target. `visible` nodes move vertices; with no mesh, it is empty."""
-    nodes, bones = pairing.target, pairing.bones
+    nodes = pairing.target
+    bones = pairing.bones
     above_driven = {above for index in bones for above in ancestors(nodes, index)}
     if not (hips := [index for index, bone in bones.items() if bone.role == "Hips"]):
         tips = [index for index in bones if index not in above_driven]

@@ -14,8 +14,8 @@ import numpy as np
 
 from ..arrays import Doubles, frozen
 from ..data.clip import Channel, ChannelPath, Clip
-from ..data.sampling import parents_first
-from ..data.skeleton import Node
+from ..data.hierarchy import parents_first
+from ..data.skeleton import Node, rest_value
 from ..data.sprites import FlipbookClip
 from ..errors import ArgumentError, warn_once
 from ..math import quaternions
@@ -62,7 +62,7 @@ def _mirrored_channels(clip: Clip) -> list[Channel]:
     if all(channel.path == "pointer" for channel in clip.channels):
         return list(clip.channels)
     symmetry = find_symmetry(nodes, clip._skeletons)
-    _warn_of_strays(clip, symmetry)
+    _warn_of_unpaired(clip, symmetry)
     reflection = _Reflection(nodes, symmetry)
     channels: list[Channel] = []
     for channel in clip.channels:
@@ -85,12 +85,12 @@ def _mirrored_channels(clip: Clip) -> list[Channel]:
     return channels
 
 
-def _warn_of_strays(clip: Clip, symmetry: Symmetry) -> None:
+def _warn_of_unpaired(clip: Clip, symmetry: Symmetry) -> None:
     moving = {channel.node for channel in clip.channels}
-    strays: dict[str, Node] = {}
+    unpaired: dict[str, Node] = {}
     for node, opposite in zip(clip.nodes, symmetry.opposites, strict=True):
         if opposite in (None, node.index) and side_of(node.name):
-            other = strays.setdefault(sideless(node.name), node)
+            other = unpaired.setdefault(sideless(node.name), node)
             if side_of(other.name) != side_of(node.name) and moving & {other.index, node.index}:
                 cause = "their parents are not opposite each other"
                 warn_once(f'mirroring "{clip.label}" cannot swap "{other.name}" and "{node.name}": {cause}')
@@ -98,9 +98,8 @@ def _warn_of_strays(clip: Clip, symmetry: Symmetry) -> None:
 
 
 def _at_rest(node: Node, path: ChannelPath) -> Channel:
-    q = node.rotation
-    value = tuple(node.position) if path == "translation" else (q.x, q.y, q.z, q.w)
-    return Channel(node.index, path, "LINEAR", frozen(np.zeros(1, np.float32)), np.array([value], np.float32))
+    values = np.array([rest_value(node, path)], np.float32)
+    return Channel(node.index, path, "LINEAR", frozen(np.zeros(1, np.float32)), values)
 
 
 def _differs(a: Channel, b: Channel) -> bool:
@@ -129,8 +128,7 @@ class _Reflection:
         rotations = quaternions.to_matrices(quaternions.from_matrices(within_parents))
         for index in parents_first(nodes):
             if np.linalg.matrix_rank(self._bases[index]) < 3:  # scaled to nothing, so its matrix has lost its axes
-                rest = _at_rest(nodes[index], "rotation").values[0]
-                rotations[index] = quaternions.to_matrices(rest)
+                rotations[index] = quaternions.to_matrices(rest_value(nodes[index], "rotation"))
             self._frames[index] = self._frames[self._parents[index]] @ rotations[index] * self._signs[index]
 
     def of(self, channel: Channel, target: int) -> Channel:

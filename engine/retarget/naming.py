@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 
 from pyglm import glm
 
+from ..data.hierarchy import ancestors, parents_first
 from ..data.matching import without_prefix
-from ..data.sampling import parents_first
 from ..data.skeleton import Node
-from .roles import SIDES, Roles, ancestors, numbered
+from .roles import SIDES, Roles, numbered
 
 _FINGERS = {
     "Thumb": ("thumb",),

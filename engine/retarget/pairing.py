@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import NamedTuple
 
+from ..data.hierarchy import ancestors
 from ..data.matching import match_nodes, without_prefix
 from ..data.skeleton import Node
 from ..errors import ArgumentError, UnknownNameError, no_such
 from .posture import has_limbs
-from .roles import Roles, ancestors, chain, role_above, role_pointed_at
+from .roles import Roles, chain, role_above, role_pointed_at
 
 NodeMapping = Mapping[str, str | int | None] | Mapping[int, str | int | None] | Mapping[str | int, str | int | None]
 

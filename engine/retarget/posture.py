@@ -16,7 +16,7 @@ _UPRIGHT = np.cos(np.radians(35))  # a trunk within this angle of an axis is sna
 _SQUARE = np.cos(np.radians(20))  # the same, for the forward direction
 
 
-def unit(vectors: Doubles) -> Doubles:
+def normalize(vectors: Doubles) -> Doubles:
     """A zero vector stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
@@ -70,12 +70,12 @@ def leg_length(points: Doubles, roles: Roles) -> float:
     return length or float(np.linalg.norm(trunk(points, roles))) or 1.0
 
 
-def slouch(points: Doubles, roles: Roles) -> float:
+def standing_error(points: Doubles, roles: Roles) -> float:
     """How far a pose is from standing straight along the nearest axis. Up to 1, it stands."""
     spine = trunk(points, roles)
     up = nearest_axis(spine)
     left, right = (limb_span(points, roles, side, LEG) for side in SIDES)
-    across = unit(leftward(points, roles))
+    across = normalize(leftward(points, roles))
     stride = np.linalg.norm(np.cross(left - right, across)) / leg_length(points, roles)
     return max(
         float(degrees_between(spine, up)) / 30,
@@ -101,18 +101,18 @@ def body_axes(points: Doubles, roles: Roles) -> Doubles:
         return next((span for span in spans if span.any()), None)
 
     spine = span(("Hips", "Head"), ("Hips", "Neck1"), ("LeftFoot", "LeftUpperLeg"), ("LeftLowerLeg", "LeftUpperLeg"))
-    if has_limbs(roles) and not is_on_all_fours(points, roles) and slouch(points, roles) <= 1:
+    if has_limbs(roles) and not is_on_all_fours(points, roles) and standing_error(points, roles) <= 1:
         spine = nearest_axis(trunk(points, roles))
     up = Y if spine is None else _snapped(spine, _UPRIGHT)
     across = span(("RightUpperLeg", "LeftUpperLeg"), ("RightUpperArm", "LeftUpperArm"))
     forward = np.cross(X if across is None else across, up)
     if not forward.any():
         return np.eye(3)
-    left = unit(np.cross(up, _snapped(forward, _SQUARE)))
+    left = normalize(np.cross(up, _snapped(forward, _SQUARE)))
     return np.stack([left, up, np.cross(left, up)], axis=1)
 
 
 def _snapped(vector: Doubles, least_cosine: float) -> Doubles:
     """A direction, put exactly on an axis if it is near one: a rest pose may lean, but the ground does not."""
     axis = nearest_axis(vector)
-    return axis if unit(vector) @ axis > least_cosine else unit(vector)
+    return axis if normalize(vector) @ axis > least_cosine else normalize(vector)

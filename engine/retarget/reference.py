@@ -1,21 +1,21 @@
 """The poses from which a clip's motion is measured, and to which it is added."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.clip import Channel, ChannelPath, Clip
+from ..data.clip import Channel, Clip
 from ..data.matching import match_nodes
 from ..data.model import Model
-from ..data.sampling import model_matrices, sample_channel
+from ..data.sampling import model_matrices, rest_pose, sample_channel
+from ..data.skeleton import rest_value
 from ..errors import ArgumentError
 from .humanoid import stated_bones
 from .pairing import Pairing
 from .posture import has_limbs
 from .roles import Roles
-from .standing import Reference, placed_for, reference_pose, squared
+from .standing import Reference, facing_forward, placed_for, reference_pose
 
 
 class References(NamedTuple):
@@ -27,8 +27,8 @@ class References(NamedTuple):
 def find_references(
     pairing: Pairing, clip: Clip, onto: Model, rest: Model | Clip | None, *, are_humanoids: bool
 ) -> References:
-    source = Reference(model_matrices(clip.nodes, (), [0])[0])
-    target = Reference(model_matrices(onto.nodes, (), [0])[0])
+    source = Reference(rest_pose(clip.nodes))
+    target = Reference(rest_pose(onto.nodes))
     is_same_rig = source.pose.shape == target.pose.shape and np.allclose(source.pose, target.pose)
     roles = pairing.source_roles
     if rest is not None:
@@ -39,7 +39,7 @@ def find_references(
     if rest is None:
         source = reference_pose(clip.nodes, clip._skeletons, roles, [clip])
     elif source.is_captured:
-        source = source._replace(pose=squared(clip.nodes, roles, source.pose))
+        source = source._replace(pose=facing_forward(clip.nodes, roles, source.pose))
     source = placed_for(clip, roles, source, may_turn=rest is None and not stated_bones(clip.nodes))
     return References(source, reference_pose(onto.nodes, onto.skeletons, pairing.target_roles, onto.clips), True)
 
@@ -55,14 +55,8 @@ def _given_pose(clip: Clip, rest: Model | Clip, roles: Roles) -> Doubles:
     keyed = {(each.node, each.path): each for each in rest.channels} if isinstance(rest, Clip) else {}
     channels = []
     for theirs, ours in pairs.items():
-        node = rest.nodes[theirs]
-        q = node.rotation
-        own: dict[ChannelPath, Iterable[float]] = {
-            "translation": node.position,
-            "rotation": (q.x, q.y, q.z, q.w),
-            "scale": node.scale,
-        }
-        for path, value in own.items():
-            values = sample_channel(keyed[theirs, path], [0]) if (theirs, path) in keyed else [tuple(value)]
+        for path in ("translation", "rotation", "scale"):
+            channel = keyed.get((theirs, path))
+            values = sample_channel(channel, [0]) if channel else [rest_value(rest.nodes[theirs], path)]
             channels.append(Channel(ours, path, "STEP", np.zeros(1, np.float32), np.array(values, np.float32)))
     return model_matrices(clip.nodes, channels, [0])[0]

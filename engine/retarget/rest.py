@@ -8,12 +8,13 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Clip
+from ..data.hierarchy import parents_first
 from ..data.model import Model
-from ..data.sampling import model_matrices, parents_first
+from ..data.sampling import rest_pose
+from ..data.skeleton import joints_of
 from ..errors import ArgumentError
 from ..math import quaternions
 from .ground import Surface, guessed_surface, lowest_points, mesh_surface
-from .humanoid import joints_of
 from .limb_ends import end_node, end_of_mesh
 from .pairing import Pair, Pairing
 from .posture import body_axes, distance, middle
@@ -48,7 +49,7 @@ class RestPoses:
         self.pairing = pairing
         self.source = references.source.pose
         self.target = references.target.pose
-        self.unposed = model_matrices(pairing.target, (), [0])[0]  # the target where no channel moves it
+        self.unposed = rest_pose(pairing.target)  # the target where no channel moves it
         src = body_axes(self.source[:, :3, 3], pairing.source_roles)
         dst = body_axes(self.target[:, :3, 3], pairing.target_roles)
         self.source_up: Doubles = src[:, 1]

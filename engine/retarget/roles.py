@@ -6,8 +6,6 @@ A role is "Hips", "Head", a numbered link ("Spine1", "Neck1"), or a side and a p
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..data.human_bones import FINGER_LINKS, HUMAN_BONES, SPINE_BONES
-from ..data.sampling import parents_first
-from ..data.skeleton import Node
 
 Roles = dict[str, int]
 
@@ -91,16 +89,3 @@ def role_pointed_at(role: str) -> str | None:
         if role.endswith(start):
             return role.removesuffix(start) + end
     return f"{role[:-1]}{int(role[-1]) + 1}" if role[:-1].endswith(FINGERS) else None
-
-
-def ancestors(nodes: Sequence[Node], index: int) -> list[int]:
-    """From the top of the hierarchy down to the node's parent."""
-    return parents_first(nodes, [index])[:-1]
-
-
-def subtree(nodes: Sequence[Node], index: int) -> list[int]:
-    """A node and all below it, each after its parent."""
-    found = [index]
-    for node in found:
-        found.extend(nodes[node].children)
-    return found

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..data.clip import Channel, Clip, key_values
+from ..data.hierarchy import ancestors, parents_first
 from ..data.model import Model
-from ..data.sampling import model_matrices, parents_first
+from ..data.sampling import model_matrices
 from .naming import roles_by_name, side_of, words_of
-from .roles import ancestors
 
 _NOISE = 1e-5  # of a value, relative to its size
 _BODY_PARTS = {"hand", "hands", "finger", "eye", "eyes", "eyeball", "head", "jaw", "foot", "feet", "tail"}

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Doubles
+from ..data.hierarchy import ancestors, subtree
 from .limbs import BoneTree, find_fingers, find_joints, twin_chains
-from .posture import degrees_between, distance, unit
-from .roles import ARM, LEG, SIDES, Roles, ancestors, numbered, subtree
+from .posture import degrees_between, distance, normalize
+from .roles import ARM, LEG, SIDES, Roles, numbered
 
 _MOST_PAIRS = 24  # of arms, and of legs, that are tried together
 _MOST_TWINS = 2000
@@ -72,7 +73,7 @@ def _likeliest(pairs: list[_Limbs]) -> list[_Limbs]:
 def _limbs(tree: BoneTree, twin: tuple[list[int], list[int]], places: dict[str, int], cost: float) -> _Limbs | None:
     joints = [places[part] for part in (*ARM, *LEG) if part in places]
     ours, theirs = (tree.points[links][joints] for links in twin)
-    if distance(ours[0], theirs[0]) <= 10 * tree.nothing:
+    if distance(ours[0], theirs[0]) <= 10 * tree.epsilon:
         return None
     length = float(np.linalg.norm(np.diff(ours, axis=0), axis=1).sum())
     return _Limbs(twin, places, (ours[0] + theirs[0]) / 2, ours[0] - theirs[0], length, cost)
@@ -80,7 +81,7 @@ def _limbs(tree: BoneTree, twin: tuple[list[int], list[int]], places: dict[str, 
 
 def _as_legs(tree: BoneTree, twin: tuple[list[int], list[int]], up: Doubles) -> _Limbs | None:
     ours, theirs = (tree.points[links] for links in twin)
-    steps = unit(np.diff(ours, axis=0)) + unit(np.diff(theirs, axis=0))
+    steps = normalize(np.diff(ours, axis=0)) + normalize(np.diff(theirs, axis=0))
     # A bone from the middle of the pelvis out to the hip does not point down.
     start = next((place for place, step in enumerate(steps) if step @ up < -1), len(steps))
     if start > 2:
@@ -91,7 +92,7 @@ def _as_legs(tree: BoneTree, twin: tuple[list[int], list[int]], up: Doubles) -> 
         ankle = places["Foot"]
         if degrees_between((ours + theirs)[ankle] - (ours + theirs)[places["UpperLeg"]], -up) > 50:
             return None
-        toes = (i for i in range(ankle + 1, len(ours)) if distance(ours[i], ours[ankle]) > tree.nothing)
+        toes = (i for i in range(ankle + 1, len(ours)) if distance(ours[i], ours[ankle]) > tree.epsilon)
         if (toe := next(toes, None)) is not None:
             places["Toes"] = toe
         ends_in_foot = toe is not None and float(degrees_between(ours[-1] - ours[ankle], -up)) > 30
@@ -125,11 +126,11 @@ def _is_body(tree: BoneTree, legs: _Limbs, arms: _Limbs, up: Doubles) -> bool:
     height = float(np.linalg.norm(spine))
     tops = {links[0] for links in (*arms.chains, *legs.chains)}
     return bool(
-        height > max(10 * tree.nothing, 0.2 * legs.length)
+        height > max(10 * tree.epsilon, 0.2 * legs.length)
         and degrees_between(spine, up) < 45
-        and abs(unit(legs.across) @ unit(arms.across)) > 0.7
-        and abs(unit(legs.across) @ up) < 0.4
-        and abs(unit(legs.across) @ spine) < 0.35 * height
+        and abs(normalize(legs.across) @ normalize(arms.across)) > 0.7
+        and abs(normalize(legs.across) @ up) < 0.4
+        and abs(normalize(legs.across) @ spine) < 0.35 * height
         and (arms.length > 0.3 * legs.length or (not arms.length and "Foot" not in legs.places))
         and (legs.length > (0.35 if "Foot" in legs.places else 0.2) * height or not legs.length)
         and (arms.length or np.linalg.norm(arms.across) > np.linalg.norm(legs.across))
@@ -161,15 +162,16 @@ def _stand_apart(tree: BoneTree, legs: _Limbs, other: _Limbs, up: Doubles) -> bo
 
 
 def _trunk(tree: BoneTree, legs: _Limbs, arms: _Limbs, up: Doubles) -> Roles | None:
-    nodes, points = tree.nodes, tree.points
+    nodes = tree.nodes
+    points = tree.points
     height = distance(arms.centre, legs.centre)
     in_limbs = {index for links in (*legs.chains, *arms.chains) for index in subtree(nodes, links[0])}
     chest = nodes[arms.chains[0][0]].parent
-    sideways = unit(arms.across)
+    sideways = normalize(arms.across)
     central = [
         index
         for index in (tree.bones if chest is None else subtree(nodes, chest))
-        if index not in in_limbs and tree.reach.get(index, 0) > tree.nothing
+        if index not in in_limbs and tree.reach.get(index, 0) > tree.epsilon
         if abs((points[index] - arms.centre) @ sideways) < 0.3 * np.linalg.norm(arms.across)
     ]
     ahead = np.cross(sideways, up)

@@ -84,7 +84,7 @@ def solve(rest: RestPoses, channels: Sequence[Channel], root: RootTransfer | Non
             keys[index, "translation"] = local[:, :3, 3] = _apply(into_parent, position - parent[:, :3, 3])
         world[index] = parent @ local
     if rest.ground:
-        _raise(rest, keys, world, _ground_correction(rest, rest.ground, channels, world, times))
+        _raise_body(rest, keys, world, _ground_correction(rest, rest.ground, channels, world, times))
     return keys
 
 
@@ -103,7 +103,7 @@ def _ground_correction(
     )
 
 
-def _raise(rest: RestPoses, keys: Keys, world: _Matrices, heights: Doubles) -> None:
+def _raise_body(rest: RestPoses, keys: Keys, world: _Matrices, heights: Doubles) -> None:
     """Move the whole body up: its hips, and the loose bones that do not hang from them."""
     pairing = rest.pairing
     raised: set[int | None] = set()

@@ -12,12 +12,13 @@ import numpy as np
 
 from ..arrays import Doubles
 from ..data.clip import Clip
-from ..data.sampling import model_matrices, parents_first
+from ..data.hierarchy import ancestors, parents_first, subtree
+from ..data.sampling import model_matrices, rest_pose
 from ..data.skeleton import Node, Skeleton
 from ..math import quaternions
 from . import posture, symmetry
-from .posture import Y, Z, degrees_between, has_limbs, leftward, nearest_axis, unit
-from .roles import LEG, SIDES, Roles, ancestors, limb, role_above, subtree
+from .posture import Y, Z, degrees_between, has_limbs, leftward, nearest_axis, normalize
+from .roles import LEG, SIDES, Roles, limb, role_above
 
 _MOST_FRAMES = 240
 _UPRIGHT = 45  # degrees that the trunk may lean in a frame that counts as upright
@@ -31,7 +32,7 @@ class Reference(NamedTuple):
     ground: float | None = None  # the height of the ground under it, if that is not simply its lowest point
 
 
-def bind_pose(nodes: Sequence[Node], skeletons: Sequence[Skeleton], rest: Doubles) -> Doubles:
+def upright_bind_pose(nodes: Sequence[Node], skeletons: Sequence[Skeleton], rest: Doubles) -> Doubles:
     """The pose in which the skin was bound, without the lean or the travel that its top joint has at rest."""
     pose = symmetry.bind_pose(nodes, skeletons, rest)
     skeleton = max(skeletons, key=lambda each: len(each.joints))
@@ -56,14 +57,14 @@ def reference_pose(
     nodes: Sequence[Node], skeletons: Sequence[Skeleton], roles: Roles, clips: Sequence[Clip]
 ) -> Reference:
     """The rest pose if it stands, or else the bind pose, or else one worked out from the first clip."""
-    rest = np.nan_to_num(model_matrices(nodes, (), [0])[0])
-    if not has_limbs(roles) or posture.slouch(rest[:, :3, 3], roles) <= 1:
+    rest = rest_pose(nodes)
+    if not has_limbs(roles) or posture.standing_error(rest[:, :3, 3], roles) <= 1:
         return Reference(rest)
-    if skeletons and posture.slouch((bound := bind_pose(nodes, skeletons, rest))[:, :3, 3], roles) <= 1:
+    if skeletons and posture.standing_error((bound := upright_bind_pose(nodes, skeletons, rest))[:, :3, 3], roles) <= 1:
         return Reference(bound)
     for clip in clips[:1]:
         frames = _frames(clip, range(len(nodes)))
-        spine = nearest_axis(unit(posture.trunk(frames[..., :3, 3], roles)).mean(axis=0))
+        spine = nearest_axis(normalize(posture.trunk(frames[..., :3, 3], roles)).mean(axis=0))
         for up in Y, spine:
             if (upright := _is_upright(frames[..., :3, 3], roles, up)).any():
                 return Reference(_mean_stance(nodes, roles, frames[upright], rest, up), is_captured=True)
@@ -83,13 +84,14 @@ def placed_for(clip: Clip, roles: Roles, reference: Reference, *, may_turn: bool
     if may_turn and up @ Y < 0.9 and _is_upright(frames, roles, Y).mean() > 0.5:
         turn = quaternions.to_matrices(quaternions.between(up, Y))
         pose = _moved(pose, body, turn, np.zeros(3), pose[hips, :3, 3])
-        up, forward = Y, turn @ forward
-    headings = unit(np.cross(leftward(frames, roles), up))
+        up = Y
+        forward = turn @ forward
+    headings = normalize(np.cross(leftward(frames, roles), up))
     from_usual, from_own = (degrees_between(headings[[0, len(headings) // 2]], way).max() for way in (Z, forward))
     if may_turn and up @ Y > 0.9 and from_usual < min(30, from_own - 20):
         pose = _moved(pose, body, _heading_frames(pose[:, :3, 3], roles, up).T, np.zeros(3), pose[hips, :3, 3])
 
-    shift, is_on_ground = _rise(clip.nodes, roles, reference._replace(pose=pose), frames, up)
+    shift, is_on_ground = _shift_to_ground(clip.nodes, roles, reference._replace(pose=pose), frames, up)
     here, start = (point - up * (point @ up) for point in (pose[hips, :3, 3], frames[0, hips]))
     is_astray = np.linalg.norm(here) > _NEAR * size / 2
     if is_astray and np.linalg.norm(start) < min(_NEAR * size, np.linalg.norm(start - here)):
@@ -100,7 +102,7 @@ def placed_for(clip: Clip, roles: Roles, reference: Reference, *, may_turn: bool
     return reference._replace(pose=pose, ground=0.0 if is_on_ground else None)
 
 
-def _rise(
+def _shift_to_ground(
     nodes: Sequence[Node], roles: Roles, reference: Reference, frames: Doubles, up: Doubles
 ) -> tuple[Doubles, bool]:
     """What takes a pose's feet to the level of a clip's, and whether they are known to stand on a ground at 0."""
@@ -119,7 +121,7 @@ def _rise(
     return up * (0.0 if is_near and not reference.is_captured else played - level), False
 
 
-def squared(nodes: Sequence[Node], roles: Roles, pose: Doubles) -> Doubles:
+def facing_forward(nodes: Sequence[Node], roles: Roles, pose: Doubles) -> Doubles:
     """A captured pose, turned to face exactly the way that counts as its forward."""
     points = pose[:, :3, 3]
     axes = posture.body_axes(points, roles)
@@ -158,7 +160,7 @@ def _is_upright(points: Doubles, roles: Roles, up: Doubles) -> np.ndarray:
 
 def _heading_frames(points: Doubles, roles: Roles, up: Doubles) -> Doubles:
     """Matrices whose columns are the pelvis's level left, up and forward."""
-    forward = unit(np.cross(leftward(points, roles), up))
+    forward = normalize(np.cross(leftward(points, roles), up))
     return np.stack([np.cross(up, forward), np.broadcast_to(up, forward.shape), forward], axis=-1)
 
 
@@ -181,14 +183,14 @@ def _mean_stance(nodes: Sequence[Node], roles: Roles, frames: Doubles, rest: Dou
     forward = Z if abs(up @ Z) < 0.5 else -Y
     axes = np.stack([np.cross(up, forward), up, forward], axis=1)
     turns = quaternions.to_matrices(quaternions.from_matrices(frames))
-    facing_forward = (axes @ _heading_frames(points, roles, up).swapaxes(1, 2))[:, None] @ turns
-    mean = _nearest_rotation(facing_forward.mean(axis=0))
+    aligned = (axes @ _heading_frames(points, roles, up).swapaxes(1, 2))[:, None] @ turns
+    mean = _nearest_rotation(aligned.mean(axis=0))
     level = {roles["Head"]} if "Head" in roles else set()  # bones that keep their mean when the rest is straightened
     for foot in (roles[side + "Foot"] for side in SIDES if side + "Foot" in roles):
         heights = points[:, foot] @ up
         planted = heights <= np.percentile(heights, 15)
         below = subtree(nodes, foot)
-        mean[below] = _nearest_rotation(facing_forward[planted][:, below].mean(axis=0))
+        mean[below] = _nearest_rotation(aligned[planted][:, below].mean(axis=0))
         level.add(foot)
 
     hips = roles["Hips"]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Doubles
-from ..data.sampling import model_matrices, parents_first
+from ..data.hierarchy import parents_first
+from ..data.sampling import rest_pose
 from ..data.skeleton import Node, Skeleton
 
 Opposites = list[int | None]  # for each node: itself on the centre line, and None below a limb whose opposite lacks it
@@ -17,7 +18,7 @@ _Pairs = list[tuple[int, int]]
 _X, _, _Z = np.eye(3)
 _SQUARE = np.cos(np.radians(20))  # a posed rig's plane within this angle of an axis is snapped to it
 _PARALLEL = np.cos(np.radians(0.05))
-_ALIKE = 0.25  # how far a node may be from another's mirror image, as a share of the distance between them
+_ALIKE = 0.25  # how far a node may be from another's mirror image, as a fraction of the distance between them
 _MOST_SIBLINGS = 64  # that are compared by position
 _MOST_PLANES = 16  # that are tried for a rig whose names tell nothing
 
@@ -34,7 +35,7 @@ def find_symmetry(nodes: Sequence[Node], skeletons: Sequence[Skeleton]) -> Symme
     A file's rest pose is often a frame of some clip, so the pose in which its skin was bound is used if that is the
     more symmetric.
     """
-    rest = np.nan_to_num(model_matrices(nodes, (), [0])[0])
+    rest = rest_pose(nodes)
     at_rest = _symmetry_of(nodes, rest)
     if not skeletons or _asymmetry(at_rest) < 1e-4:
         return at_rest
@@ -53,7 +54,7 @@ def _symmetry_of(nodes: Sequence[Node], pose: Doubles) -> Symmetry:
 
 
 def _asymmetry(symmetry: Symmetry) -> float:
-    """The mean distance from a node to its opposite's mirror image, as a share of the rig's size."""
+    """The mean distance from a node to its opposite's mirror image, as a fraction of the rig's size."""
     paired = [index for index, opposite in enumerate(symmetry.opposites) if opposite is not None]
     ours = symmetry.neutral[paired, :3, 3]
     theirs = symmetry.neutral[[opposite for opposite in symmetry.opposites if opposite is not None], :3, 3]
@@ -100,7 +101,7 @@ class _Pairing:
         self._nodes = nodes
         self._positions = positions
         self._tops = [node.index for node in nodes if node.parent is None]
-        self._nothing = 1e-4 * float(np.ptp(positions, axis=0).max())
+        self._epsilon = 1e-4 * float(np.ptp(positions, axis=0).max())
         self._sizes = np.ones(len(nodes))  # of each subtree
         sums = positions.copy()
         for index in reversed(parents_first(nodes)):
@@ -134,7 +135,7 @@ class _Pairing:
             misfits = {}
             for a, b in combinations(others, 2):
                 across = self._centres[a] - self._centres[b]
-                if self._sizes[a] == self._sizes[b] and abs(across @ normal) > self._nothing:
+                if self._sizes[a] == self._sizes[b] and abs(across @ normal) > self._epsilon:
                     misfits[a, b] = np.linalg.norm(np.cross(across, normal)) / np.linalg.norm(across)
             pairs += _best_pairs(misfits)
         return pairs + [(index, index) for index in _unpaired(siblings, pairs)]
@@ -158,7 +159,7 @@ class _Pairing:
                 image = reflected(self._centres[a] - self._positions[left], normal)
                 for b in (b for b in theirs if self._sizes[a] == self._sizes[b]):
                     gap = np.linalg.norm(self._centres[b] - self._positions[right] - image)
-                    misfits[a, b] = gap / (2 * np.linalg.norm(image) + self._nothing or 1)
+                    misfits[a, b] = gap / (2 * np.linalg.norm(image) + self._epsilon or 1)
             pairs += _best_pairs(misfits)
         return pairs
 
@@ -173,7 +174,7 @@ class _Pairing:
         pairs = np.array([(a, b) for a, b in enumerate(opposites) if b is not None and a < b], int).reshape(-1, 2)
         across = self._positions[pairs[:, 0]] - self._positions[pairs[:, 1]]
         lengths = np.linalg.norm(across, axis=1, keepdims=True)
-        apart = lengths[:, 0] > self._nothing
+        apart = lengths[:, 0] > self._epsilon
         return across[apart] / lengths[apart]
 
     def normal_of(self, opposites: Opposites) -> Doubles | None:
@@ -196,7 +197,7 @@ class _Pairing:
         for siblings in (self._tops, *(self._nodes[index].children for index in parents_first(self._nodes))):
             for a, b in combinations(siblings[:_MOST_SIBLINGS], 2):
                 across = self._centres[a] - self._centres[b]
-                if self._sizes[a] == self._sizes[b] and (length := np.linalg.norm(across)) > self._nothing:
+                if self._sizes[a] == self._sizes[b] and (length := np.linalg.norm(across)) > self._epsilon:
                     yield across / length
 
 

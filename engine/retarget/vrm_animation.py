@@ -1,19 +1,18 @@
 """A VRM animation on any humanoid."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..arrays import Doubles, frozen
-from ..data.clip import Channel, Clip
+from ..data.clip import Channel, Clip, with_channels
 from ..data.model import Model
-from ..data.sampling import model_matrices
+from ..data.sampling import rest_pose
 from ..data.skeleton import Node
 from ..math import quaternions
 from .baking import retarget_quietly
+from .humanoid import stated_bones
 
 _HALF_TURN = np.diag([-1.0, 1.0, -1.0, 1.0])
 
@@ -23,8 +22,7 @@ def fit_to_humanoid(clip: Clip, model: Model) -> Clip:
     fitted = model._prepared(_fitted)
     if clip not in fitted:
         channels = [*_bone_channels(clip, model), *(each for each in clip.channels if each.pointer in model.pointers)]
-        read = partial(tuple, channels)
-        fitted[clip] = replace(clip, nodes=model.nodes, _skeletons=model.skeletons, _read_channels=read, _fit=None)
+        fitted[clip] = with_channels(clip, channels, nodes=model.nodes, _skeletons=model.skeletons, _fit=None)
     return fitted[clip]
 
 
@@ -34,12 +32,12 @@ def _fitted(_: Model) -> WeakKeyDictionary[Clip, Clip]:
 
 def _bone_channels(clip: Clip, model: Model) -> Sequence[Channel]:
     keyed = [each for each in clip.channels if each.node >= 0 and clip.nodes[each.node]._human_bone]
-    bones = {node._human_bone: node.index for node in model.nodes if node._human_bone}
+    bones = stated_bones(model.nodes)
     names = {clip.nodes[each.node]._human_bone for each in keyed}
     # A missing finger, toe or eye costs nothing. A missing bone of the trunk has its turn shared among the others.
     lacks_trunk = (names - bones.keys()) & {"hips", "spine", "chest", "upperChest", "neck"}
     if keyed and (lacks_trunk or not bones):
-        return retarget_quietly(replace(clip, _read_channels=partial(tuple, keyed)), model, None)[0].channels
+        return retarget_quietly(with_channels(clip, keyed), model, None)[0].channels
     return [*_between_t_poses(keyed, clip.nodes, model, bones)]
 
 
@@ -63,8 +61,8 @@ def _between_t_poses(
         their_parent = theirs[-1 if source.parent is None else source.parent]
         our_parent = ours[-1 if target.parent is None else target.parent]
         if channel.path == "rotation":
-            before = _between(our_parent, their_parent)
-            after = _between(theirs[source.index], ours[target.index])
+            before = _relative_rotation(our_parent, their_parent)
+            after = _relative_rotation(theirs[source.index], ours[target.index])
             values = quaternions.multiply(quaternions.multiply(before, channel.values), after)
         elif channel.path == "translation" and source._human_bone == "hips":
             height = theirs[source.index, 1, 3]
@@ -80,10 +78,10 @@ def _between_t_poses(
 
 def _rest_matrices(nodes: Sequence[Node]) -> Doubles:
     """In model space, and then the identity, which stands for the parent of a topmost node."""
-    return np.concatenate([model_matrices(nodes, (), np.zeros(1))[0], np.eye(4)[None]])
+    return np.concatenate([rest_pose(nodes), np.eye(4)[None]])
 
 
-def _between(frame: Doubles, other: Doubles) -> Doubles:
+def _relative_rotation(frame: Doubles, other: Doubles) -> Doubles:
     """The rotation of one matrix, relative to that of another."""
-    first, second = (quaternions.from_matrices(m[:3, :3] / np.linalg.norm(m[:3, :3], axis=0)) for m in (frame, other))
+    first, second = quaternions.from_matrices([frame, other])
     return quaternions.multiply(quaternions.conjugate(first), second)

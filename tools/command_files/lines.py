@@ -41,8 +41,8 @@ def _answer(session: Session, line: str, name: str, number: int) -> Answer:
     try:
         request = parse_json(line, name, first_line=number)
     except AssetError as error:
-        unfinished = str(error).endswith("ends too early")
-        return _failure(number, f"{error}{'; a command is written on one line' * unfinished}")
+        advice = "; a command is written on one line" if str(error).endswith("ends too early") else ""
+        return _failure(number, f"{error}{advice}")
     try:
         return {"ok": True, "line": number, **_run(session, request)}
     except GambolError as error:

@@ -23,6 +23,7 @@ from ... import (
     spawn,
 )
 from ...assets.files import write_atomically
+from ...assets.formats import CONTROLLER_SUFFIX
 from ...assets.json_text import Fields, describe
 from ...assets.library import clip_finder
 from ...engine.data.controller import BASE_LAYER
@@ -34,7 +35,6 @@ from ..controllers.review import review
 Answer = dict[str, Any]
 
 _SAMPLE = "sample"
-_SUFFIX = ".cairnanimator"
 _UNTIL_TIMEOUT = 10.0
 
 
@@ -212,8 +212,10 @@ class Session:
             raise AssetError(f"path: {describe(written)} cannot be used: {error}") from error
         if not path.is_relative_to(self.root):
             raise AssetError(f"path: {describe(written)} lies outside the asset root, {self.root}; see --root")
-        if path.suffix.lower() != _SUFFIX:
-            raise AssetError(f"path: {describe(written)} must end in {_SUFFIX}, so that no other file can be replaced")
+        if path.suffix.lower() != CONTROLLER_SUFFIX:
+            raise AssetError(
+                f"path: {describe(written)} must end in {CONTROLLER_SUFFIX}, so that no other file can be replaced"
+            )
         return path
 
     def _model(self, path: str) -> Model:

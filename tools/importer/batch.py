@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...assets.clip_names import usable_stem
+from ...assets.formats import CONTROLLER_SUFFIX
 from ...engine.errors import AssetError, GambolError
 from ..terminal import counted, plain, report
 from .editing import Edits
@@ -25,7 +26,7 @@ def import_all(
     written: dict[str, Path] = {}
     for number, source in enumerate(sources, 1):
         stem = usable_stem(source)
-        job = Job(source, folder / f"{stem}.glb", folder / f"{stem}.cairnanimator" if controller else None)
+        job = Job(source, folder / f"{stem}.glb", folder / f"{stem}{CONTROLLER_SUFFIX}" if controller else None)
         print(plain(f"[{number}/{len(sources)}] {source}"), flush=True)
         try:
             if earlier := written.get(stem.casefold()):

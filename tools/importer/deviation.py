@@ -7,8 +7,9 @@ import numpy as np
 
 from ...engine.arrays import Doubles
 from ...engine.data.clip import Channel
+from ...engine.data.hierarchy import parents_first
 from ...engine.data.model import Model
-from ...engine.data.sampling import model_matrices, parents_first
+from ...engine.data.sampling import model_matrices, rest_pose
 from ...engine.data.skeleton import Node
 
 _SMALLEST_BOX = 0.02  # half its side, as a fraction of the model's diagonal
@@ -26,7 +27,7 @@ class ErrorMeter:
     def __init__(self, model: Model) -> None:
         self.nodes = model.nodes
         self.order = parents_first(model.nodes)
-        rest = model_matrices(model.nodes, (), [0.0])[0]
+        rest = rest_pose(model.nodes)
         scales = np.linalg.norm(rest[:, :3, :3], axis=1).max(axis=1, initial=0)
         self.scales = np.where(scales > 0, scales, 1)  # of each node in model space, at rest
         low, high = _skin_boxes(model)
@@ -58,9 +59,8 @@ class ReferenceClip:
         # Far-apart keys leave room for the error to peak between them.
         spans = np.diff(keys)
         pieces = np.clip(np.ceil(spans * 60 - 0.01), 2, 16).astype(int)
-        fractions = (np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)) / np.repeat(
-            pieces, pieces
-        )
+        first_of_span = np.repeat(np.cumsum(pieces) - pieces, pieces)
+        fractions = (np.arange(pieces.sum()) - first_of_span) / np.repeat(pieces, pieces)
         times = np.append(np.repeat(keys[:-1], pieces) + fractions * np.repeat(spans, pieces), keys[-1])
         times = np.unique(times.astype(np.float32)).astype(np.float64)
         self._batches = np.array_split(times, min(len(times), 1 + len(times) * len(meter.nodes) // _MATRICES_AT_ONCE))

@@ -11,11 +11,10 @@ from ...assets.formats import GLTF_SUFFIXES, MODEL_SUFFIX_TEXT
 from ...assets.gltf.reader import build_model, open_gltf
 from ...assets.gltf.schema import Object
 from ...assets.writing.writer import OutputClip
-from ...engine.data.clip import Channel, Clip
+from ...engine.data.clip import Channel, Clip, with_channels
 from ...engine.data.clip_matching import matched_to, within_width
 from ...engine.data.matching import match_nodes
 from ...engine.data.model import Model
-from ...engine.data.trimming import with_channels
 from ...engine.errors import ArgumentError, AssetError, warn_once
 from ...engine.retarget.baking import retarget_quietly
 from ..terminal import first_few
@@ -62,7 +61,8 @@ def named_clips(clip_file: ClipFile, taken: set[str]) -> Iterator[OutputClip]:
         stem = name
         number = 1
         while name in taken:
-            name = f"{stem} {(number := number + 1)}"
+            number += 1
+            name = f"{stem} {number}"
         taken.add(name)
         # The rest of its JSON refers to another file's nodes.
         source = {"extras": animation["extras"]} if "extras" in animation else {}

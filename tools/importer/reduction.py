@@ -7,9 +7,8 @@ import numpy as np
 from ...assets.gltf.accessors import normalized
 from ...assets.writing.animations import as_shorts
 from ...engine.arrays import Doubles
-from ...engine.data.clip import Channel, Clip, key_values
-from ...engine.data.skeleton import Node
-from ...engine.data.trimming import with_channels
+from ...engine.data.clip import Channel, Clip, key_values, with_channels
+from ...engine.data.skeleton import rest_value
 from ...engine.math import quaternions
 from .deviation import ErrorMeter
 
@@ -89,14 +88,8 @@ class Reducer:
         node = self._meter.nodes[channel.node]
         if node.sheared_matrix is not None or (channel.interpolation == "CUBICSPLINE" and channel.values[:, ::2].any()):
             return False
-        distances = _distances(key_values(channel), _rest(node, channel.path), channel.path)
+        distances = _distances(key_values(channel), np.array(rest_value(node, channel.path)), channel.path)
         return bool(distances.max() * self._error_scale(channel) <= self._noise())
-
-
-def _rest(node: Node, path: str) -> Doubles:
-    if path == "rotation":
-        return np.array([node.rotation.x, node.rotation.y, node.rotation.z, node.rotation.w])
-    return np.array(node.position if path == "translation" else node.scale, np.float64)
 
 
 def _distances(values: np.ndarray, others: np.ndarray, path: str) -> Doubles:
@@ -156,7 +149,7 @@ def _simplified(channels: list[Channel], allowed_error: Doubles) -> list[Channel
         chosen = excess == worst if rounds < _GREEDY_ROUNDS else undecided == (before + after) // 2
         kept[undecided[chosen & (worst > 0)]] = True
         undecided = undecided[~chosen & (worst > 0)]
-        rounds = rounds + 1
+        rounds += 1
     picks = [slice(1) if alone else mask for alone, mask in zip(still, np.split(kept, starts[1:]), strict=True)]
     return [
         channel._replace(times=channel.times[pick], values=channel.values[pick])

@@ -7,7 +7,7 @@ import msgspec
 
 from ...assets.gltf.accessors import Accessors
 from ...assets.gltf.document import Document
-from ...assets.gltf.reader import build_model
+from ...assets.gltf.hierarchy import read_hierarchy
 from ...engine.errors import ArgumentError
 
 _HALF = math.sqrt(0.5)
@@ -40,7 +40,7 @@ def in_metres_y_up(opened: Accessors, space: Space) -> Accessors:
     if space == Space():
         return opened
     document = opened.document
-    tops = [node.index for node in build_model(opened).nodes if node.parent is None]
+    tops = [node.index for node in read_hierarchy(document).nodes if node.parent is None]
     tree = msgspec.json.decode(msgspec.json.encode(document.tree))
     scenes = tree.get("scenes", [])
     listed = [set(scene.get("nodes", [])) for scene in scenes]

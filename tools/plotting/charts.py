@@ -14,6 +14,7 @@ from ...engine.data.clip import Channel, Clip
 from ...engine.data.model import Model
 from ...engine.data.sampling import sample_channel
 from ...engine.errors import ArgumentError, AssetError, UnknownNameError, log, no_such
+from ...engine.math import quaternions
 from ...engine.tracks.codecs import is_color
 from ...engine.tracks.easing import Easing, Spring, checked_easing
 from ...engine.tracks.track import Track
@@ -59,9 +60,8 @@ def chart_of(subjects: Sequence[str], *, clip: str | None, nodes: Sequence[str],
         raise ArgumentError("--clip and --node choose from a model, and the subject is not one")
     stem = Path(first.partition("#")[0]).stem
     if asset is None:
-        return Chart(
-            "", re.sub(r"\W+", "_", first).strip("_") if len(subjects) == 1 else "easings", [_easings(subjects)]
-        )
+        stem = re.sub(r"\W+", "_", first).strip("_") if len(subjects) == 1 else "easings"
+        return Chart("", stem, [_easings(subjects)])
     if isinstance(asset, Curve):
         chart = Chart(asset.title or stem, stem, [_value(asset, name) for name in _few(asset.names, "values")])
     elif isinstance(asset, Clip):
@@ -101,7 +101,10 @@ def _times(start: float, end: float, keys: np.ndarray) -> np.ndarray:
 def _lines(values: np.ndarray, keys: np.ndarray, labels: Sequence[str]) -> list[Line]:
     values, keys = values.reshape(len(values), -1), keys.reshape(len(keys), -1)
     width = values.shape[1]
-    labels = [""] if width == 1 and len(labels) != 1 else labels if width <= len(labels) else [*map(str, range(width))]
+    if width == 1 and len(labels) != 1:
+        labels = [""]
+    elif width > len(labels):
+        labels = [*map(str, range(width))]
     return [Line(labels[index], values[:, index], keys[:, index]) for index in range(min(width, MOST_LINES))]
 
 
@@ -159,7 +162,7 @@ def _channel(clip: Clip, channel: Channel) -> Panel:
             labels = [name or str(index) for index, name in enumerate(node.morph_names)][channel.first :]
     values = sample_channel(channel, times)
     if channel.path == "rotation":  # q and -q are one rotation, so a change of sign is no jump
-        values[1:] *= np.cumprod(np.where((values[1:] * values[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+        values = quaternions.align_signs(values)
     shown = key_times if len(key_times) <= 60 else key_times[:1]
     at_keys = values[np.searchsorted(times, shown).clip(max=len(times) - 1)]
     return Panel(title, times, shown, _lines(values, at_keys, "rgba" if "color" in channel.pointer.lower() else labels))

@@ -2,10 +2,10 @@
 
 from ....engine.data.avatar import Avatar
 from ....engine.data.skeleton import Node
-from ..document import Document
+from ..document import Document, find
 from .constraints import read_constraints
 from .expressions import read_expressions
-from .parts import Reader, find
+from .parts import Reader
 from .springs import read_springs
 
 _NOT_APPLIED = {
@@ -29,5 +29,5 @@ def read_avatar(document: Document, nodes: tuple[Node, ...]) -> Avatar:
         if name.startswith("VRMC_") and name.removeprefix("VRMC_") not in _APPLIED:
             document.repair("extensionsUsed", f"{name[:100]} is not applied")
     reader = Reader(document, nodes)
-    is_old = bool(find(document.tree, "extensions", "VRM")) and not find(document.tree, "extensions", "VRMC_vrm")
-    return Avatar(read_springs(reader, is_old), read_constraints(reader), read_expressions(reader, is_old), is_old)
+    is_vrm0 = bool(find(document.tree, "extensions", "VRM")) and not find(document.tree, "extensions", "VRMC_vrm")
+    return Avatar(read_springs(reader, is_vrm0), read_constraints(reader), read_expressions(reader, is_vrm0), is_vrm0)

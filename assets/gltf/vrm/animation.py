@@ -1,15 +1,12 @@
 """VRMC_vrm_animation: clips that play on any humanoid, and key expressions by the x of a node's translation."""
 
-from dataclasses import replace
-from functools import partial
-
 from ....engine.arrays import frozen
 from ....engine.data.avatar import EXPRESSION_POINTER
-from ....engine.data.clip import Clip
+from ....engine.data.clip import Clip, with_channels
 from ....engine.data.skeleton import Node
 from ....engine.retarget.vrm_animation import fit_to_humanoid
-from ..document import Document
-from .parts import Part, Reader, find
+from ..document import Document, find
+from .parts import Part, Reader
 
 
 class _Keyed(Part):
@@ -45,4 +42,4 @@ def _with_expressions(reader: Reader, clip: Clip, keyed: dict[str, int]) -> Clip
             channels.append(
                 channel._replace(node=-1, path="pointer", values=weights, pointer=EXPRESSION_POINTER + name)
             )
-    return replace(clip, _read_channels=partial(tuple, channels), _fit=fit_to_humanoid)
+    return with_channels(clip, channels, _fit=fit_to_humanoid)

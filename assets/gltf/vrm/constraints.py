@@ -5,7 +5,8 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from ....engine.data.avatar import ZERO, NodeConstraint, Triple
-from .parts import DamageError, Number, Part, Reader, find
+from ..document import find
+from .parts import DamageError, Number, Part, Reader
 
 _ROLL_AXES: dict[str, Triple] = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
 _AIM_AXES: dict[str, Triple] = {

@@ -8,10 +8,10 @@ from ....engine.data.avatar import Expression, MorphBind
 from .parts import DamageError, Number, Part, Reader
 
 _Override = Literal["none", "block", "blend"]
-_OLD_PRESETS = {"a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh", "neutral": "neutral"}
-_OLD_PRESETS |= {"joy": "happy", "angry": "angry", "sorrow": "sad", "fun": "relaxed"}
-_OLD_PRESETS |= {"blink": "blink", "blink_l": "blinkLeft", "blink_r": "blinkRight"}
-_OLD_PRESETS |= {f"look{way.lower()}": f"look{way}" for way in ("Up", "Down", "Left", "Right")}
+_VRM0_PRESETS = {"a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh", "neutral": "neutral"}
+_VRM0_PRESETS |= {"joy": "happy", "angry": "angry", "sorrow": "sad", "fun": "relaxed"}
+_VRM0_PRESETS |= {"blink": "blink", "blink_l": "blinkLeft", "blink_r": "blinkRight"}
+_VRM0_PRESETS |= {f"look{way.lower()}": f"look{way}" for way in ("Up", "Down", "Left", "Right")}
 _MATERIALS_NOT_APPLIED = "changes to materials are not applied; only morph targets are"
 _USES_PER_EXPRESSION = 32
 
@@ -32,26 +32,28 @@ class _Expression(Part):
     override_mouth: _Override = "none"
 
 
-class _OldBind(Part):
+class _Vrm0Bind(Part):
     mesh: int
     index: int
     weight: Number = 100.0
 
 
-class _OldExpression(Part):
+class _Vrm0Expression(Part):
     name: str = ""
     preset_name: str = ""
-    binds: tuple[_OldBind, ...] = ()
+    binds: tuple[_Vrm0Bind, ...] = ()
     material_values: Any = None
     is_binary: bool = False
 
 
-def read_expressions(reader: Reader, is_old: bool) -> tuple[Expression, ...]:
-    if is_old:
+def read_expressions(reader: Reader, is_vrm0: bool) -> tuple[Expression, ...]:
+    if is_vrm0:
         users: dict[int | None, list[int]] = {}
         for index, node in enumerate(reader.document.gltf.nodes):
             users.setdefault(node.mesh, []).append(index)
-        found = reader.read_list("VRM.blendShapeMaster.blendShapeGroups", _OldExpression, partial(_old, reader, users))
+        found = reader.read_list(
+            "VRM.blendShapeMaster.blendShapeGroups", _Vrm0Expression, partial(_vrm0_expression, reader, users)
+        )
     else:
         found = [
             reader.read(data, place, _Expression, partial(_expression, reader, name))
@@ -74,9 +76,9 @@ def _expression(reader: Reader, name: str, source: _Expression) -> Expression:
     return Expression(name, binds, source.is_binary, overrides)
 
 
-def _old(reader: Reader, users: dict[int | None, list[int]], source: _OldExpression) -> Expression:
+def _vrm0_expression(reader: Reader, users: dict[int | None, list[int]], source: _Vrm0Expression) -> Expression:
     """A bind names a mesh, which any number of nodes may use."""
-    name = _OLD_PRESETS.get(source.preset_name.lower(), source.name)
+    name = _VRM0_PRESETS.get(source.preset_name.lower(), source.name)
     if not name:
         raise DamageError("has no name")
     if source.material_values:

@@ -5,8 +5,9 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from ....engine.data.hierarchy import ancestors, subtree
 from ....engine.data.skeleton import Node
-from ..document import Document
+from ..document import Document, find
 
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
@@ -21,12 +22,6 @@ class Part(msgspec.Struct, rename="camel"):
 
 class DamageError(Exception):
     """A part breaks a rule of its extension."""
-
-
-def find(tree: object, *keys: str) -> Any:
-    for key in keys:
-        tree = tree.get(key) if isinstance(tree, dict) else None
-    return tree
 
 
 class Reader:
@@ -63,10 +58,8 @@ class Reader:
         return index
 
     def ancestors(self, node: int) -> list[int]:
-        """From its parent up. They count against the size limit, which bounds the time that a file can take."""
-        found = []
-        while (parent := self.nodes[node].parent) is not None:
-            found.append(node := parent)
+        """They count against the size limit, which bounds the time that a file can take."""
+        found = ancestors(self.nodes, node)
         self.claim(len(found))
         return found
 
@@ -74,7 +67,4 @@ class Reader:
         self.document.claim(uses * _BYTES_PER_USE, "extensions")
 
     def claim_subtree(self, node: int) -> None:
-        found = [node]
-        for index in found:
-            found += self.nodes[index].children
-        self.claim(len(found))
+        self.claim(len(subtree(self.nodes, node)))

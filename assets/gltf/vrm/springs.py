@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from ....engine.data.avatar import ZERO, Collider, JointSettings, Spring, SpringJoint, Triple, joints_from
-from .parts import DamageError, Number, Part, Reader, Vector, find
+from ..document import find
+from .parts import DamageError, Number, Part, Reader, Vector
 
 _Groups = Sequence[Sequence[Collider] | None]
 _USES_PER_JOINT = 32
@@ -57,37 +58,39 @@ class _Spring(Part):
     center: int = -1
 
 
-class _OldVector(Part):
+class _Vrm0Vector(Part):
     x: Number = 0.0
     y: Number = 0.0
     z: Number = 0.0
 
 
-class _OldSphere(Part):
-    offset: _OldVector = msgspec.field(default_factory=_OldVector)
+class _Vrm0Sphere(Part):
+    offset: _Vrm0Vector = msgspec.field(default_factory=_Vrm0Vector)
     radius: Number = 0.0
 
 
-class _OldGroup(Part):
+class _Vrm0Group(Part):
     node: int
-    colliders: tuple[_OldSphere, ...] = ()
+    colliders: tuple[_Vrm0Sphere, ...] = ()
 
 
-class _OldSpring(Part):
+class _Vrm0Spring(Part):
     bones: tuple[int, ...] = ()
     stiffiness: Number = 1.0  # so spelt
     gravity_power: Number = 0.0
-    gravity_dir: _OldVector = msgspec.field(default_factory=lambda: _OldVector(y=-1.0))
+    gravity_dir: _Vrm0Vector = msgspec.field(default_factory=lambda: _Vrm0Vector(y=-1.0))
     drag_force: Number = 0.4
     hit_radius: Number = 0.0
     collider_groups: tuple[int, ...] = ()
     center: int = -1
 
 
-def read_springs(reader: Reader, is_old: bool) -> tuple[Spring, ...]:
-    if is_old:
-        groups = reader.read_list("VRM.secondaryAnimation.colliderGroups", _OldGroup, partial(_old_group, reader))
-        lists = reader.read_list("VRM.secondaryAnimation.boneGroups", _OldSpring, partial(_old_springs, reader, groups))
+def read_springs(reader: Reader, is_vrm0: bool) -> tuple[Spring, ...]:
+    if is_vrm0:
+        groups = reader.read_list("VRM.secondaryAnimation.colliderGroups", _Vrm0Group, partial(_vrm0_group, reader))
+        lists = reader.read_list(
+            "VRM.secondaryAnimation.boneGroups", _Vrm0Spring, partial(_vrm0_springs, reader, groups)
+        )
         springs = [spring for each in lists for spring in each or ()]
     else:
         colliders = reader.read_list("VRMC_springBone.colliders", _Collider, partial(_collider, reader))
@@ -123,17 +126,17 @@ def _collider(reader: Reader, collider: _Collider) -> Collider:
     raise DamageError("has no usable shape")
 
 
-def _old_group(reader: Reader, group: _OldGroup) -> list[Collider]:
+def _vrm0_group(reader: Reader, group: _Vrm0Group) -> list[Collider]:
     """Offsets are in Unity's axes."""
     node = reader.node(group.node)
     spheres = [((each.offset.x, each.offset.y, -each.offset.z), max(each.radius, 0.0)) for each in group.colliders]
     return [Collider(node, "capsule", center, center, radius) for center, radius in spheres]
 
 
-def _settings(reader: Reader, source: _Joint | _OldSpring, stiffness: float, way: Triple) -> JointSettings:
+def _settings(reader: Reader, source: _Joint | _Vrm0Spring, stiffness: float, direction: Triple) -> JointSettings:
     if min(stiffness, source.hit_radius, source.drag_force, 1 - source.drag_force) < 0:
         reader.document.repair("spring bones", "have a stiffness, a drag or a radius out of range; clamped")
-    x, y, z = (source.gravity_power * part for part in way)
+    x, y, z = (source.gravity_power * part for part in direction)
     drag = min(max(source.drag_force, 0.0), 1.0)
     return JointSettings(max(stiffness, 0.0), drag, (x, y, z), max(source.hit_radius, 0.0))
 
@@ -153,9 +156,9 @@ def _spring(reader: Reader, groups: _Groups, spring: _Spring) -> Spring:
     return Spring(tuple(joints), colliders, _center(reader, spring.center))
 
 
-def _old_springs(reader: Reader, groups: _Groups, spring: _OldSpring) -> list[Spring]:
-    way = spring.gravity_dir
-    settings = _settings(reader, spring, spring.stiffiness, (way.x, way.y, way.z))
+def _vrm0_springs(reader: Reader, groups: _Groups, spring: _Vrm0Spring) -> list[Spring]:
+    direction = spring.gravity_dir
+    settings = _settings(reader, spring, spring.stiffiness, (direction.x, direction.y, direction.z))
     springs = []
     for root in spring.bones:
         if root != -1:  # how exporters list a bone that was deleted
