@@ -11,6 +11,7 @@ from ...engine.data.clip import Channel, ChannelPath, Clip, Interpolation, key_v
 from ...engine.data.skeleton import Node, Skeleton
 from . import schema
 from .accessors import WIDTHS, Accessors
+from .expression_keys import expression_pointer
 from .hierarchy import UNIT_TOLERANCE
 from .pointers import ChannelTarget, Pointers
 
@@ -84,7 +85,11 @@ class _ClipReader:
             self._document.item(self._nodes, target.node, "node", f"{place}.target.node")
             return ChannelTarget(target.node, cast(ChannelPath, target.path))
         if target.extensions and target.extensions.pointer:
-            return self._pointers.target_of(target.extensions.pointer.pointer, f"{place}.target")
+            pointer = target.extensions.pointer.pointer
+            if expression := expression_pointer(pointer):
+                self.pointers[expression] = (0.0,)
+                return ChannelTarget(-1, "pointer", pointer=expression)
+            return self._pointers.target_of(pointer, f"{place}.target")
         self._document.repair(place, "aims at no node or no known property; left out")
         return None
 

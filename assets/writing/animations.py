@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...engine.data.avatar import EXPRESSION_POINTER
-from ...engine.data.clip import Channel, Clip
+from ...engine.data.clip import Channel, Clip, is_expression
 from ...engine.data.model import Model
 from ...engine.data.trimming import trim_channel, with_unit_keys
-from ...engine.errors import warn_once
 from ..glb import Binary
 from ..gltf.accessors import normalized
+from ..gltf.expression_keys import stored_pointer
 from ..gltf.schema import POINTER, Object
 
 _FLAGS = ("/visible", "/selectable", "/hoverable")  # pointers to booleans, which glTF keys as bytes
@@ -19,10 +18,8 @@ _FLAGS = ("/visible", "/selectable", "/hoverable")  # pointers to booleans, whic
 
 def write_animation(clip: Clip, source: Object, model: Model, binary: Binary) -> Object:
     """The JSON of a clip on `model`'s nodes. Extras are taken from `source`, the animation that it came from."""
-    # glTF cannot key an expression. In a VRM animation, the channel of a node stands for each.
-    storable = [channel for channel in clip.channels if not channel.pointer.startswith(EXPRESSION_POINTER)]
-    if len(storable) < len(clip.channels) and model._avatar.expressions:
-        warn_once(f'clip "{clip.label}" is written without its expressions, which only a .vrma file can key')
+    # A VRM animation has no expressions of its own: there, the channel of a node stands for each.
+    storable = [channel for channel in clip.channels if model._avatar.expressions or not is_expression(channel)]
     channels = [_valid_for_gltf(channel, clip.duration) for channel in storable] or [_placeholder(model)]
     if max(channel.times[-1] for channel in channels) < np.float32(clip.duration):
         channels[0] = _held_until(channels[0], clip.duration)
@@ -102,21 +99,24 @@ def _targets(channels: list[Channel], model: Model) -> Iterator[tuple[Object, Ch
     morphed = Counter(channel.node for channel in channels if channel.path == "weights")
     for channel in channels:
         rows = channel.values.reshape(-1, channel.values.shape[-1])
-        if channel.path == "pointer":
-            pointer = channel.pointer
-            width = len(model.pointers[channel.pointer])
-            if rows.shape[1] == width:
-                rows = rows.reshape(-1, 1) if pointer.endswith("/weights") or width not in (1, 2, 3, 4, 16) else rows
-                yield _pointing(pointer), channel, (rows != 0).astype(np.uint8) if pointer.endswith(_FLAGS) else rows
-                continue
-        elif channel.path == "weights" and morphed[channel.node] > 1:
-            pointer = f"/nodes/{channel.node}/weights"
+        if is_expression(channel):
+            yield _pointing(stored_pointer(channel.pointer)), channel, rows
+        elif channel.path == "pointer" and rows.shape[1] == len(model.pointers[channel.pointer]):
+            yield _pointing(channel.pointer), channel, _pointer_rows(channel.pointer, rows)
+        elif channel.path == "pointer" or (channel.path == "weights" and morphed[channel.node] > 1):
+            whole = channel.pointer or f"/nodes/{channel.node}/weights"
+            for column in range(rows.shape[1]):
+                yield _pointing(f"{whole}/{channel.first + column}"), channel, rows[:, column : column + 1]
         else:
             rows = _all_weights(channel, model).reshape(-1, 1) if channel.path == "weights" else rows
             yield {"node": channel.node, "path": channel.path}, channel, rows
-            continue
-        for column in range(rows.shape[1]):
-            yield _pointing(f"{pointer}/{channel.first + column}"), channel, rows[:, column : column + 1]
+
+
+def _pointer_rows(pointer: str, rows: np.ndarray) -> np.ndarray:
+    """Keys of a whole value, in the accessor type that glTF has for it."""
+    if pointer.endswith("/weights") or rows.shape[1] not in (1, 2, 3, 4, 16):
+        rows = rows.reshape(-1, 1)
+    return (rows != 0).astype(np.uint8) if pointer.endswith(_FLAGS) else rows
 
 
 def _pointing(pointer: str) -> Object:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from ...engine.data.clip import Clip
+from ...engine.data.clip import Clip, is_expression
 from ...engine.data.model import Model
 from ..glb import Binary
 from ..gltf import schema
 from ..gltf.accessors import Accessors
 from ..gltf.document import extension_names, objects
+from ..gltf.expression_keys import add_expression_weights
 from .animations import write_animation
 from .coordinates import drop_unmapped_textures
 from .geometry import copy_accessor, write_meshes
@@ -45,6 +46,9 @@ def write_glb(accessors: Accessors, model: Model, output_clips: Sequence[OutputC
         for output_clip in output_clips
         if model.nodes
     ]
+    if model._avatar.expressions:
+        channels = (channel for output_clip in output_clips for channel in output_clip.clip.channels)
+        add_expression_weights(tree, (channel.pointer for channel in channels if is_expression(channel)))
     repair_hierarchy(accessors.document.gltf, model, tree)
     tree["asset"]["version"] = "2.0"
     _tidy(tree)

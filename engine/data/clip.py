@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..construction import constructed_once
 from ..errors import ArgumentError
+from .avatar import EXPRESSION_POINTER
 from .key_arrays import NodeArrays, key_times, keys_by_node
 from .skeleton import Animatable, Node, Skeleton
 
@@ -34,6 +35,11 @@ class Channel(NamedTuple):
 def key_values(channel: Channel) -> Floats:
     """(keys, width), without any tangents."""
     return channel.values[:, 1] if channel.interpolation == "CUBICSPLINE" else channel.values
+
+
+def is_expression(channel: Channel) -> bool:
+    """Whether it keys the weight of a VRM expression."""
+    return channel.pointer.startswith(EXPRESSION_POINTER)
 
 
 @constructed_once("nodes")

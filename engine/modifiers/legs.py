@@ -41,7 +41,7 @@ class LegFinder:
         self._model = model
         self._rest = rest_pose(model.nodes)
         self._at: Doubles = self._rest[:, :3, 3]
-        self._roles = roles_by_name(model.nodes)
+        self._roles = model._roles or roles_by_name(model.nodes)
         names = [[side + part for part in ("UpperLeg", "LowerLeg", "Foot")] for side in SIDES]
         found = [_Bones(*(self._roles[name] for name in leg)) for leg in names if self._roles.keys() >= {*leg}]
         self._humanoid = {leg.foot: leg for leg in found if leg.thigh in ancestors(model.nodes, leg.shin)}
@@ -139,7 +139,8 @@ class LegFinder:
 
     def _toe(self, foot: int, leg_length: float) -> Doubles:
         children = [self._at[child] for child in self._model.nodes[foot].children]
-        x, _, z = max(children, key=lambda at: at[2], default=self._at[foot] + (0, 0, _TOE * leg_length))
+        forward = np.array(self._model.facing, np.float64)
+        x, _, z = max(children, key=lambda at: at @ forward, default=self._at[foot] + forward * _TOE * leg_length)
         return (np.linalg.pinv(self._rest[foot]) @ (x, 0, z, 1))[:3]
 
     def _pelvis(self, legs: Sequence[_Bones]) -> list[int]:

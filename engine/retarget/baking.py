@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..construction import constructed_once
-from ..data.clip import Channel, Clip, key_values
+from ..data.clip import Channel, Clip, is_expression, key_values
 from ..data.hierarchy import ancestors, parents_first
 from ..data.matching import match_nodes
 from ..data.model import Model
@@ -88,7 +88,7 @@ def retarget_quietly(
 
     morphs = _morph_channels([channel for channel in active if channel.path == "weights"], clip.nodes, onto.nodes)
     channels += morphs.values()
-    channels += [each for each in clip.channels if clip._fit and each.pointer in onto.pointers]
+    channels += [each for each in clip.channels if is_expression(each) and each.pointer in onto.pointers]
     above_translating = {
         node for bone in pairing.bones.values() if bone.translates for node in ancestors(clip.nodes, bone.source)
     }

@@ -1,5 +1,6 @@
 """Keeping a retargeted body on the ground, by raising or lowering its hips."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -17,7 +18,9 @@ from .roles import LEG, SIDES, Roles, limb, region_of, split_role
 # For each region of the body, points on its surface: from a node to (points, 4), in the node's own space.
 Surface = dict[str, dict[int, Doubles]]
 
-_DIRECTIONS = normalize(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
+_BALL = normalize(np.array([point for point in product(range(-1, 2), repeat=3) if any(point)], float))
+# A mesh keeps its outermost vertex in each of these directions. With fewer, a large round head sinks between them.
+_HULL_DIRECTIONS = np.array([point for point in product(range(-3, 4), repeat=3) if math.gcd(*point) == 1], float)
 # How far flesh lies from a joint, in leg lengths.
 _RADII = {"trunk": 0.14, "arms": 0.05, "legs": 0.07}
 # All of these are in leg lengths too.
@@ -61,7 +64,8 @@ def mesh_surface(model: Model, roles: Roles, pose: Doubles) -> Surface | None:
         else:
             is_flesh = bone not in vertices or role_of[bone] == "Head"  # a rigid body part, or a helmet
         if not steps or node in inner or is_flesh:
-            outermost = np.unique(((own @ pose[node].T)[:, :3] @ _DIRECTIONS.T).argmax(axis=0))
+            points = pose[node, :3] @ own.T
+            outermost = np.unique([(direction @ points).argmax() for direction in _HULL_DIRECTIONS])
             surface.setdefault(region_of(role_of[bone]), {})[node] = own[outermost]
     return surface if "legs" in surface else None
 
@@ -89,7 +93,7 @@ def guessed_surface(nodes: Sequence[Node], roles: Roles, pose: Doubles, ground: 
             found[role] = np.array([under(index, 0)])
         elif not part[-1].isdigit() or not side:
             centre = points[index] + up * 0.1 * size * (part == "Head")
-            found[role] = centre + _DIRECTIONS * _RADII[region_of(role)] * size
+            found[role] = centre + _BALL * _RADII[region_of(role)] * size
     surface: Surface = {}
     for role, own in found.items():
         local = np.column_stack([own, np.ones(len(own))]) @ np.linalg.pinv(pose[roles[role]]).T

@@ -46,7 +46,7 @@ def mirror(clip: Clip) -> Clip:
         return known
     name = clip.name.removesuffix(SUFFIX) if clip.index is None and clip.name.endswith(SUFFIX) else clip.label + SUFFIX
     read = partial(tuple, _mirrored_channels(clip))
-    mirrored = Clip(name, clip.duration, None, clip.nodes, read, _skeletons=clip._skeletons)
+    mirrored = Clip(name, clip.duration, None, clip.nodes, read, _skeletons=clip._skeletons, _fit=clip._fit)
     _originals[mirrored] = ref(clip)
     return _mirrors.setdefault(clip, mirrored)
 

@@ -8,6 +8,7 @@ from pyglm import glm
 from pytest import approx
 from support.characters import tick
 from support.gltf_builder import GltfBuilder, keys, turn
+from support.humanoids import disguised
 from support.limbs import constrained, world_axes, world_point
 from support.shared import conformance_model, shared_file
 
@@ -124,6 +125,33 @@ def test_a_foot_that_hangs_beside_the_body_stays_on_its_shin(rig):
     assert np.linalg.norm(np.diff(solved, axis=1), axis=-1) == approx(
         np.linalg.norm(np.diff(keyed, axis=1), axis=-1), abs=1e-3
     )
+
+
+def test_feet_are_found_by_shape_where_names_mean_nothing():
+    model, new = disguised(gambol.sample_model())
+    _, nameless = constrained(model, FootPlant(slope), clip="Walk")
+    _, named = sample(slope, "Walk")
+    tick(DT, 20)
+    for foot in FEET:
+        found = world_point(nameless, new[gambol.sample_model().node(foot).index])
+        assert found == approx(world_point(named, foot), abs=1e-5)
+
+
+def test_the_toes_of_a_rig_that_faces_back_rest_on_the_step_ahead():
+    def ankle_height(front):
+        build = GltfBuilder()
+        hips = build.node("Hips", translation=(0, 0.9, 0), rotation=turn("y", 90 - 90 * front))
+        for side, x in ("Left", 0.1), ("Right", -0.1):
+            build.node(f"{side}UpperArm", parent=hips, translation=(2 * x, 0.5, 0))
+            thigh = build.node(f"{side}UpperLeg", parent=hips, translation=(x, 0, 0))
+            knee = build.node(f"{side}LowerLeg", parent=thigh, translation=(0, -0.4, 0.1))
+            build.node(f"{side}Foot", parent=knee, translation=(0, -0.4, -0.1))
+        plant = FootPlant(lambda at: 0.1 * (front * at[:, 2] > 0.05))
+        _, animator = constrained(gambol.load_model(build.glb()), plant)
+        tick(DT, 30)
+        return world_point(animator, "LeftFoot")[1]
+
+    assert ankle_height(-1) == approx(ankle_height(1), abs=1e-4) == approx(0.2, abs=0.01)
 
 
 def test_a_foot_is_held_while_root_motion_moves_the_entity():

@@ -116,3 +116,10 @@ def test_state_saved_without_a_controller_resumes():
     assert (animator.clip.name, animator.time, animator.speed, animator.loop) == ("Walk", 0.25, 2, False)
     tick(1)
     assert (animator.finished, components(1)[0].position.x) == (True, approx(3))
+
+
+def test_an_avatar_keeps_the_expression_keys_that_were_saved_into_it():
+    gambol.install()
+    animator = animator_of(gambol.load_model(SAMPLES.with_name("0.2") / "Expressions.glb"), clip="Cheer")
+    tick(0.5)
+    assert animator.expressions["happy"] == approx(0.5)

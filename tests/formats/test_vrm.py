@@ -9,7 +9,7 @@ from pyglm import glm
 from support.avatars import animation, avatar
 from support.characters import components, tick
 from support.gltf_builder import GltfBuilder
-from support.importing import put
+from support.importing import imported, put, validator_errors
 
 import gambol
 from gambol import SpringBones, SpringChain, SpringCollider
@@ -227,6 +227,57 @@ def test_retarget_keeps_the_expressions_of_a_vrm_animation():
     animator.play(clip)
     tick(0.5)
     assert animator.expressions["happy"] == pytest.approx(0.5) and clip.unmapped == ()
+
+
+def test_a_mirrored_vrm_animation_plays_on_any_humanoid():
+    clip = gambol.mirror(gambol.load("Cheer.vrma#Animation/0"))
+    model = gambol.sample_model()
+    pose = model.sample(clip, [1])[0]
+    arm = pose[model.node("RightHand").index, 3, :3] - pose[model.node("RightUpperArm").index, 3, :3]
+    assert arm[1] > 0.99 * np.linalg.norm(arm)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_merged_vrm_animation_keeps_its_expressions(tmp_path, version):
+    source = avatar(version).save(tmp_path / "Avatar.glb")
+    merged, _ = imported(source, tmp_path / "merged", "--merge", tmp_path / "Cheer.vrma", "--tolerance", "0.001")
+    again, _ = imported(merged, tmp_path / "again", "--trim", "Cheer=0.25:")
+    retargeted = gambol.retarget(gambol.load_model(again).clip("Cheer"), gambol.load_model(source))
+    for path, clip, time in (merged, "Cheer", 0.5), (again, "Cheer", 0.25), (source, retargeted, 0.25):
+        animator = components(gambol.spawn(gambol.load_model(path), clip=clip))[1]
+        tick(time)
+        assert animator.expressions["happy"] == pytest.approx(0.5)
+        assert animator.morph_weights("Face")[0] == pytest.approx(0.5 if version else 0.25)
+    assert validator_errors(merged, again) == {}
+
+
+@pytest.mark.parametrize("name", ["0", "visible", "a/b~1"])
+def test_an_expression_of_any_name_is_saved(tmp_path, name):
+    face, motion = avatar(), animation()
+    face.json["extensions"]["VRMC_vrm"]["expressions"]["custom"] = {name: {}}
+    keyed = motion.json["extensions"]["VRMC_vrm_animation"]["expressions"]
+    keyed["custom"] = {name: keyed["preset"]["happy"]}
+    gambol.save_model(tmp_path / "Saved.glb", gambol.load_model(face.glb()), gambol.load_model(motion.glb()).clips)
+    animator = components(gambol.spawn(gambol.load_model("Saved.glb"), clip="Cheer"))[1]
+    tick(0.5)
+    assert animator.expressions[name] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_an_avatar_imported_at_another_scale_swings_alike(tmp_path, version):
+    builder = avatar(version)
+    if not version:  # heavy enough to fall against its collider
+        group = builder.json["extensions"]["VRM"]["secondaryAnimation"]["boneGroups"][0]
+        group.update(center=-1, gravityPower=2, hitRadius=0.15)
+        del group["stiffiness"]
+    source = builder.save(tmp_path / "Avatar.glb")
+    small, _ = imported(source, tmp_path / "small", "--scale", "0.1")
+    animators = [components(gambol.spawn(gambol.load_model(path)))[1] for path in (source, small)]
+    rest = place(animators[0], "Tail3")
+    for ticks in 10, 60:
+        tick(1 / 60, ticks)
+        assert place(animators[1], "Tail3") * 10 == pytest.approx(place(animators[0], "Tail3"), abs=1e-3)
+    assert np.linalg.norm(place(animators[0], "Tail3") - rest) > 0.1
 
 
 def test_a_recording_holds_an_expression_once():

@@ -132,6 +132,15 @@ def test_a_rig_that_is_no_humanoid_is_warned_of(caplog):
     assert "is not recognised as a humanoid" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["KayKitKnight", "RobotExpressive"])
+def test_a_large_round_head_does_not_sink_into_the_ground(name):
+    target = real_model(name)
+    at_rest = vertex_heights(target)
+    result = retarget(real_model("QuaterniusUAL").clip("Death01"), target)
+    lowest = vertex_heights(target, result, result.duration).min()
+    assert lowest == pytest.approx(at_rest.min(), abs=0.02 * np.ptp(at_rest))
+
+
 @pytest.mark.parametrize("name", ["rigs/Adventurer.glb", "CesiumMan", "KenneyCharacter", "rigs/EnemyLarge.glb"])
 def test_feet_stay_on_the_ground_and_a_fallen_body_lies_on_it(name):
     source, target = real_model("QuaterniusUAL"), real_model(name)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from ...assets.gltf.accessors import Accessors
-from ...assets.gltf.document import Document
-from ...assets.gltf.hierarchy import read_hierarchy
+from ...assets.gltf.document import Document, find, objects
+from ...assets.gltf.hierarchy import LARGEST_FLOAT, read_hierarchy
+from ...assets.gltf.schema import Object
 from ...engine.errors import ArgumentError
 
 _HALF = math.sqrt(0.5)
@@ -19,6 +20,9 @@ _TURNS = {  # that bring each axis onto +Y, as x, y, z, w
     "-Y": (0.0, 0.0, 1.0, 0.0),
     "-Z": (_HALF, 0.0, 0.0, _HALF),
 }
+
+# VRM's numbers that are lengths, or lengths a second, in model space. A collider's offset is in its node's space.
+_SPRING_LENGTHS = ("radius", "hitRadius", "gravityPower", "stiffness", "stiffiness")
 
 
 class Space(NamedTuple):
@@ -55,5 +59,23 @@ def in_metres_y_up(opened: Accessors, space: Space) -> Accessors:
         tree["nodes"].append(
             {"name": "Conversion", "rotation": _TURNS[space.up], "scale": [space.scale] * 3, "children": children}
         )
+    _scale_springs(tree, space.scale)
     converted = Document(document.container._replace(text=msgspec.json.encode(tree).decode()))
     return Accessors(opened.storage.reopener()(converted))
+
+
+def _scale_springs(tree: Object, scale: float) -> None:
+    """The scale of a node does not reach a spring bone's radius or forces, so those are converted themselves."""
+    springs = [find(tree, "extensions", "VRMC_springBone"), find(tree, "extensions", "VRM", "secondaryAnimation")]
+    for part in objects(springs):
+        for joint in objects(part.get("joints")):
+            if "node" in joint:
+                joint.setdefault("stiffness", 1)
+        if "bones" in part:
+            part.setdefault("stiffiness", 1)  # as VRM 0.x spells it
+        part.update({key: part[key] * scale for key in _SPRING_LENGTHS if _is_scalable(part.get(key))})
+
+
+def _is_scalable(value: object) -> bool:
+    """Any other value is damage, which the loader reports."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < LARGEST_FLOAT
