@@ -60,7 +60,14 @@ def _raylib(renderer: Any) -> Draw:
 def _pygfx(renderer: Any) -> Draw:
     import pygfx
 
-    return renderer(pygfx.Scene()).draw
+    made = renderer(pygfx.Scene())
+
+    def draw(runtime: gambol.Runtime) -> None:
+        made.draw(runtime)
+        for character in made._characters.values():  # as a real frame does, so that the next write is not cheaper
+            character.body.skeleton.bone_matrices_buffer._chunks_dirt_flag = 0
+
+    return draw
 
 
 def _without_draw_calls(renderer: Any) -> Draw:

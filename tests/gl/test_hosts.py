@@ -117,11 +117,18 @@ def test_a_node_carries_the_games_own_on_the_engines_axes_and_lasts_as_long_as_i
     assert np.allclose(facts["places"], places, atol=1e-5)
     assert facts["same_node"] and facts["counts"] == [2, 1, 0] and "has no SkinnedMeshRenderer" in facts["dead"]
     assert facts["meshes"] == [2, 2]  # of one character, and of two
+    assert facts["nodes_of_one_number"] == 3  # a new entity inherits nothing from a dead one
 
 
-def test_pygfx_frames_the_present_pose_and_can_leave_lighting_to_the_scene(results):
+def test_pygfx_picks_and_frames_the_present_pose_and_can_leave_lighting_to_the_scene(results):
     facts = results.facts("pygfx")
-    assert facts["box_error"] < 1e-4 and facts["lights"] == [3, 0]
+    assert facts["box_error"] < 1e-4 and facts["lights"] == [3, 0] and facts["picked"] == "Body"
+
+
+@pytest.mark.parametrize("host", ["panda3d", "ursina"])
+def test_a_nodes_colour_scale_tints_its_character(results, host):
+    red, green, blue = results.facts(host)["tinted"]
+    assert green == 0 and blue > red + 60  # the teal jumper
 
 
 def test_pyglet_takes_either_kind_of_matrix_and_keeps_the_games_switches(results):
@@ -163,6 +170,14 @@ def test_an_old_opengl_is_refused_with_what_to_install(engine):
             [sys.executable, "-c", OLD_OPENGL[engine]], env=environment, capture_output=True, text=True
         )
     assert "needs OpenGL 3.3, and this context has 3.0: install your GPU's current driver" in run.stderr
+
+
+def test_pygfx_with_no_driver_says_what_to_install():
+    require_modules("pygfx")
+    code = "import pygfx; from gambol.tools.hosts.pygfx import Renderer; Renderer(pygfx.Scene())"
+    no_drivers = {"VK_ICD_FILENAMES": "none.json", "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
+    run = subprocess.run([sys.executable, "-c", code], env=os.environ | no_drivers, capture_output=True, text=True)
+    assert "pygfx found no GPU: install" in run.stderr
 
 
 def test_a_wrong_parent_runtime_or_light_is_refused():

@@ -1,13 +1,14 @@
 """Keeps a node for each character in an engine's scene graph."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-import esper
 import numpy as np
 
 from ... import Instances, Runtime, SkinnedMeshRenderer, Transform
+from ...components.world.change_tracker import components_of
 from ...engine.arrays import Floats
 from ...engine.data.model import Model
 from ...engine.errors import ArgumentError
@@ -48,6 +49,7 @@ class Body(ABC):
 @dataclass
 class _Character(Generic[_Node, _Body]):
     node: _Node
+    components: object  # esper's dict of them, which tells the entity from a later one with its number
     body: _Body | None = None
     is_enabled: bool = True  # of the node
 
@@ -73,22 +75,28 @@ class SceneGraphRenderer(ABC, Generic[_Node, _Body]):
     def draw(self, runtime: Runtime) -> None:
         """Bring the scene graph up to date with every character. Call it once a frame, after the tick."""
         crowds = gather(runtime)
+        components = runtime._world.changes.entities
         self._begin_frame()
+        for entity in [key for key, each in self._characters.items() if components.get(key) is not each.components]:
+            self._forget(entity)
         for model in self._drawn.keys() - crowds.keys():
-            self._undrawn.update(self._drawn.pop(model).entities)
+            self._regroup_later(model)
         for model, instances in crowds.items():
-            self._update(model, instances)
+            self._update(model, instances, components)
         if self._undrawn:
             self._retire(runtime)
 
     def node(self, entity: int) -> _Node:
         """The engine's own node, which has a character's place and lasts as long as it. Attach your own nodes to it."""
+        components = components_of(entity)
+        if SkinnedMeshRenderer not in components:
+            raise ArgumentError(f"entity {entity!r:.80} has no SkinnedMeshRenderer, so it has no node")
+        if entity in self._characters and self._characters[entity].components is not components:
+            self._forget(entity)
         if entity not in self._characters:
-            if not (esper.entity_exists(entity) and esper.has_component(entity, SkinnedMeshRenderer)):
-                raise ArgumentError(f"entity {entity!r:.80} has no SkinnedMeshRenderer, so it has no node")
-            node = self._character(entity).node
+            node = self._character(entity, components).node
             self._undrawn.add(entity)
-            if transform := esper.try_component(entity, Transform):
+            if transform := components.get(Transform):
                 self._place([node], np.array([transform.world_matrix.to_list()], np.float32))
         return self._characters[entity].node
 
@@ -96,33 +104,32 @@ class SceneGraphRenderer(ABC, Generic[_Node, _Body]):
         """Remove every node and free every mesh, as when a level ends. A later draw makes what it needs again."""
         for entity in list(self._characters):
             self._forget(entity)
-        self._drawn.clear()
-        self._undrawn.clear()
 
-    def _character(self, entity: int) -> _Character[_Node, _Body]:
+    def _character(self, entity: int, components: object) -> _Character[_Node, _Body]:
         if entity not in self._characters:
-            self._characters[entity] = _Character(self._new_node(f"entity {entity}"))
+            self._characters[entity] = _Character(self._new_node(f"entity {entity}"), components)
         return self._characters[entity]
 
-    def _update(self, model: Model, instances: Instances) -> None:
+    def _update(self, model: Model, instances: Instances, components: Mapping[int, object]) -> None:
         entities = instances.entities.tolist()
         drawn = self._drawn.get(model)
         if drawn and drawn.entities == entities:
             moved = np.flatnonzero((drawn.world_matrices != instances.world_matrices).any(axis=(1, 2))).tolist()
             toggled = np.flatnonzero((drawn.visible != instances.visible).any(axis=1)).tolist()
         else:
-            self._undrawn.update(drawn.entities if drawn else ())
-            drawn = self._drawn[model] = self._regroup(model, entities, instances)
+            self._regroup_later(model)
+            characters = [self._character(entity, components[entity]) for entity in entities]
+            drawn = self._regroup(model, characters, instances)
             moved = toggled = list(range(len(entities)))
         self._place([drawn.nodes[row] for row in moved], instances.world_matrices[moved])
         for row, visible in zip(toggled, instances.visible[toggled].tolist(), strict=True):
             drawn.bodies[row].show(visible)
         drawn.world_matrices[:] = instances.world_matrices
         drawn.visible[:] = instances.visible
+        self._drawn[model] = drawn
         self._pose(model, drawn.bodies, instances)
 
-    def _regroup(self, model: Model, entities: list[int], instances: Instances) -> _Drawn:
-        characters = list(map(self._character, entities))
+    def _regroup(self, model: Model, characters: list[_Character[_Node, _Body]], instances: Instances) -> _Drawn:
         for character in characters:
             self._enable(character, True)
             if character.body and character.body.model is not model:
@@ -131,7 +138,13 @@ class SceneGraphRenderer(ABC, Generic[_Node, _Body]):
             character.body = character.body or self._new_body(model, character.node)
         nodes = [character.node for character in characters]
         bodies = [character.body for character in characters]
-        return _Drawn(entities, nodes, bodies, instances.world_matrices.copy(), instances.visible.copy())
+        return _Drawn(
+            instances.entities.tolist(), nodes, bodies, instances.world_matrices.copy(), instances.visible.copy()
+        )
+
+    def _regroup_later(self, model: Model) -> None:
+        if model in self._drawn:
+            self._undrawn.update(self._drawn.pop(model).entities)
 
     def _retire(self, runtime: Runtime) -> None:
         """Hide the nodes of disabled characters, and remove those of dead ones."""
@@ -139,7 +152,6 @@ class SceneGraphRenderer(ABC, Generic[_Node, _Body]):
         world = runtime._settled()
         for entity in list(self._undrawn):
             if world.member(entity, SkinnedMeshRenderer) is None:
-                self._undrawn.remove(entity)
                 self._forget(entity)
             else:
                 self._enable(self._characters[entity], False)
@@ -153,6 +165,8 @@ class SceneGraphRenderer(ABC, Generic[_Node, _Body]):
         character = self._characters.pop(entity)
         if character.body:
             character.body.remove()
+            self._regroup_later(character.body.model)
+        self._undrawn.discard(entity)
         self._remove_node(character.node)
 
     @abstractmethod

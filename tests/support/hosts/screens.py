@@ -12,6 +12,7 @@ from support.characters import components
 from support.hosts.scenes import BACKGROUND, FIELD_OF_VIEW, SIZE, Camera
 
 NEAR, FAR = 0.1, 100
+CHEST = Camera((0, 1.1, 4), (0, 1.1, 0))
 CLEAR = (*np.divide(BACKGROUND, 255).tolist(), 1)
 
 
@@ -146,8 +147,19 @@ class SceneGraph:
         esper.delete_entity(hero, immediate=True)
         renderer.draw(runtime)
         counts.append(self.count_nodes())
+        facts["dead"] = refusal(renderer.node, hero)
+        old_nodes = [renderer.node(other)]
+        for is_drawn_first in False, True:
+            esper.clear_database()
+            assert other in [gambol.spawn(model) for _ in range(other)]
+            if is_drawn_first:
+                renderer.draw(runtime)
+            old_nodes.append(renderer.node(other))
+            renderer.draw(runtime)
+        facts["nodes_of_one_number"] = len(set(map(id, old_nodes)))
         renderer.release()
-        return facts | {"counts": [*counts, self.count_nodes()], "dead": refusal(renderer.node, hero)}
+        esper.clear_database()
+        return facts | {"counts": [*counts, self.count_nodes()]}
 
 
 class Panda3D(SceneGraph):
@@ -184,6 +196,11 @@ class Panda3D(SceneGraph):
         self.renderer.draw(runtime)
         self.base.graphics_engine.render_frame()
         return from_bottom_up(self.base.win.get_screenshot().get_ram_image_as("RGB"))
+
+    def facts(self, runtime):
+        facts = super().facts(runtime)
+        self.renderer.node(gambol.spawn(gambol.sample_model())).set_color_scale(1, 0, 1, 1)
+        return facts | {"tinted": self.shot(runtime, CHEST)[SIZE // 2, SIZE // 2].tolist()}
 
     def attach(self, node):
         marker = node.attach_new_node("marker")
@@ -245,6 +262,8 @@ class Pygfx(SceneGraph):
     def facts(self, runtime):
         facts = super().facts(runtime)
         hero = gambol.spawn(gambol.sample_model(), clip="Death")
+        self.shot(runtime, CHEST)
+        facts["picked"] = self.output.get_pick_info((SIZE / 2, SIZE / 2))["world_object"].name
         esper.process(0.8)
         self.renderer.draw(runtime)
         lights = [len(list(self.scene.iter(lambda each: isinstance(each, self.gfx.Light))))]
