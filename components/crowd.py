@@ -193,13 +193,13 @@ class Crowd(Guarded):
         if (intervals < 0).any() or (intervals != np.floor(intervals)).any():
             raise ArgumentError(f"pose intervals must be whole numbers, 0 or more, not {values!r:.80}")
         self._look_up(_graph_of, None)
-        kernels.write_detail(self._data, Span(intervals.astype(np.int64)), False)
+        kernels.write_level_of_detail(self._data, Span(intervals.astype(np.int64)), False)
 
     def set_enabled(self, mask: ArrayLike) -> None:
         """Set each SkinnedMeshRenderer's `enabled`."""
         enabled = as_mask(mask, len(self), "mask").astype(np.int64)
         self._look_up(_model_of, None)
-        kernels.write_detail(self._data, Span(enabled), True)
+        kernels.write_level_of_detail(self._data, Span(enabled), True)
 
     # Groups
 

@@ -12,7 +12,7 @@ from .graph.clip_table import name_hash
 from .math.affine import rotation_of
 from .math.geometry import Affine, Quat, Vec3, conjugate, multiply
 from .modifiers import expressions, node_constraints, spring_bones
-from .modifiers.base import Modifier, NoState, Target
+from .modifiers.base import NO_TARGETS, Modifier, NoState
 from .native.structs import Span, Struct, dtype_of, struct
 from .pose.layout import MATRIX
 from .pose.skeleton import skeleton_of
@@ -25,7 +25,6 @@ _OVERRIDABLE = (
     ("lookUp", "lookDown", "lookLeft", "lookRight"),
     ("aa", "ih", "ou", "ee", "oh"),
 )
-_NO_TARGETS = Span.of(Target, 0)
 
 
 def _table(row_type: type[Struct], rows: Iterable[tuple[Any, ...]]) -> Span[Any]:
@@ -55,7 +54,7 @@ def _constraint_modifier(model: Model) -> Modifier:
         rests = _rest_rotation(model, each.node), _rest_rotation(model, each.source)
         rows.append((_KINDS[each.kind], skeleton.joints[each.source], each.axis, each.weight, *rests))
     subtrees = [skeleton.subtree(each.node) for each in constraints]
-    modifier = Modifier(node_constraints.KIND, NoState(), _NO_TARGETS, subtrees)
+    modifier = Modifier(node_constraints.KIND, NoState(), NO_TARGETS, subtrees)
     modifier.data = data = node_constraints.NodeConstraints()
     data.rows = _table(node_constraints.ConstraintData, rows)
     return modifier
@@ -82,7 +81,7 @@ def _expression_modifier(model: Model) -> Modifier:
         overrides |= dict.fromkeys(
             group, tuple((at[each.name], each.is_binary, each.overrides[number] == "block") for each in others)
         )
-    modifier = Modifier(expressions.KIND, NoState(), _NO_TARGETS, ())
+    modifier = Modifier(expressions.KIND, NoState(), NO_TARGETS, ())
     modifier.data = data = expressions.Expressions()
     data.rows = Span.of(expressions.ExpressionData, len(listed))
     for row, each in zip(data.rows, listed, strict=True):
@@ -149,7 +148,7 @@ class SpringRig:
     def modifier(self) -> Modifier:
         """For one character."""
         count = len(self._bones)
-        modifier = Modifier(spring_bones.KIND, self._hash, _NO_TARGETS, self._subtrees, [spring_bones.Particle] * count)
+        modifier = Modifier(spring_bones.KIND, self._hash, NO_TARGETS, self._subtrees, [spring_bones.Particle] * count)
         after_clock = modifier._memory.view(np.uint8)[ctypes.sizeof(spring_bones.SpringClock) :]
         modifier.data = data = spring_bones.SpringData()
         data.chains = self._chains

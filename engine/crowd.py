@@ -114,13 +114,13 @@ def _set_parameter(parameter: Parameter, value: float, damping: float) -> None:
 
 
 @kernel
-def write_detail(members: Members, values: Span[int], is_enabled: bool) -> None:
+def write_level_of_detail(members: Members, values: Span[int], sets_enabled: bool) -> None:
     """Set each renderer's `enabled`, or else each animator's `pose_interval`."""
     for row, member in enumerate(members.rows):
-        animator = member.wearer if is_enabled else member.animator
+        animator = member.wearer if sets_enabled else member.animator
         skin = member.skin
         comes_into_view = False
-        if member.is_alive and is_enabled and skin:
+        if member.is_alive and sets_enabled and skin:
             comes_into_view = values[row] != 0 and not skin.enabled
             skin.enabled = values[row] != 0
             if comes_into_view:

@@ -11,7 +11,7 @@ from .data.matching import match_nodes
 from .data.model import Model
 from .errors import AssetError
 from .modifiers import outside_pose
-from .modifiers.base import Modifier, ModifierData, Target
+from .modifiers.base import NO_TARGETS, Modifier, ModifierData
 from .modifiers.outside_pose import HeldJoint, JointScratch, OutsidePoseData
 from .native.compiler import kernel
 from .native.state import checksum_mask, load_row, save_row
@@ -21,7 +21,6 @@ from .pose.skeleton import skeleton_of
 from .tick import TickContext
 
 PATHS = ("translation", "rotation", "scale")
-_NO_TARGETS = Span.of(Target, 0)
 
 
 class SavedOutsidePose(msgspec.Struct, forbid_unknown_fields=True):
@@ -58,7 +57,7 @@ class OutsidePose(Modifier):
     def __init__(self, model: Model) -> None:
         self.model = model
         self.tables = OutsidePoseData()
-        super().__init__(outside_pose.KIND, self.tables, _NO_TARGETS, ())
+        super().__init__(outside_pose.KIND, self.tables, NO_TARGETS, ())
         self._properties = model._prepared(_Properties)
         joint_count = skeleton_of(model).joint_count
         self.moved_joints = frozenset(range(joint_count))

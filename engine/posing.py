@@ -106,7 +106,7 @@ def _depends_on_others(animator: AnimatorData, only_unfinished: bool) -> bool:
 
 
 @routine
-def _enter(context: ModifierContext, tick: TickContext, animator: AnimatorData) -> None:
+def _fill_context(context: ModifierContext, tick: TickContext, animator: AnimatorData) -> None:
     context.skeleton = animator.graph.skeleton
     context.model_pose = animator.model_pose
     context.world = world_or_identity(animator.transform)
@@ -120,14 +120,14 @@ def gather_feet(tick: TickContext, work: Workspace) -> None:
     """Lock the feet of the characters being posed, and list the points at which they need the ground's height."""
     for animator in tick.with_modifiers:
         if animator.awaits_modifiers:
-            _enter(work.modifier_context, tick, animator)
+            _fill_context(work.modifier_context, tick, animator)
             ask_ground(animator.modifiers, work.modifier_context)
 
 
 @routine
 def _modify(tick: TickContext, animator: AnimatorData, work: Workspace) -> None:
     context = work.modifier_context
-    _enter(context, tick, animator)
+    _fill_context(context, tick, animator)
     context.scratch = work.affines
     run_modifiers(animator.modifiers, context)
     write_palettes(animator.first_skin)

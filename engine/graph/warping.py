@@ -3,8 +3,9 @@
 import math
 
 from ..math.crossing import TOLERANCE
-from ..math.geometry import Vec3, dot, length, scaled, subtract, unmap_point
+from ..math.geometry import Vec3, dot, length, scaled, subtract
 from ..math.root_step import RootStep, compose_steps, mix_steps, no_step, step_between
+from ..math.rotations import unmap_vector
 from ..native.compiler import inline, routine
 from ..native.memory import clear, state_words
 from ..transform import world_or_identity
@@ -46,7 +47,7 @@ def _goal(animator: AnimatorData) -> RootStep:
     """From where this tick's root motion has got to. It is not finite if the entity has no size."""
     warp = animator.warp
     world = world_or_identity(animator.transform)
-    x, y, z = unmap_point(world, warp.position)
+    x, y, z = unmap_vector(world, subtract(warp.position, world.origin))
     facing = Vec3(math.sin(warp.heading), 0.0, math.cos(warp.heading))
     yaw = math.atan2(dot(facing, world.x) / length(world.x), dot(facing, world.z) / length(world.z))
     return step_between(animator.root_delta, RootStep(x, y, z, yaw))

@@ -1,7 +1,5 @@
 """Taking affine maps apart, in float64, for kernels."""
 
-import math
-
 from ..native.compiler import routine
 from .geometry import (
     Affine,
@@ -18,6 +16,7 @@ from .geometry import (
     normalize,
     scaled,
 )
+from .rotations import handedness
 
 _TINY = 1e-150  # added to a length, so that an axis of no length stays at zero
 
@@ -25,7 +24,7 @@ _TINY = 1e-150  # added to a length, so that an axis of no length stays at zero
 @routine
 def rotation_of(m: Affine) -> Quat:
     """Its rotation, less any scale. A mirror counts as a negative scale in x."""
-    x = scaled(m.x, math.copysign(1.0, dot(m.x, cross(m.y, m.z))) / (length(m.x) + _TINY))
+    x = scaled(m.x, handedness(m) / (length(m.x) + _TINY))
     y = scaled(m.y, 1.0 / (length(m.y) + _TINY))
     z = scaled(m.z, 1.0 / (length(m.z) + _TINY))
     # Each case divides by an element that is known to be large.

@@ -191,14 +191,6 @@ def combine(outer: Affine, inner: Affine) -> Affine:
 
 
 @routine
-def unmap_point(m: Affine, p: Vec3) -> Vec3:
-    """The point that `m` takes to `p`. It is not finite if `m` flattens space."""
-    offset, across = subtract(p, m.origin), cross(m.y, m.z)
-    solved = Vec3(dot(offset, across), dot(offset, cross(m.z, m.x)), dot(offset, cross(m.x, m.y)))
-    return scaled(solved, 1.0 / dot(m.x, across))
-
-
-@routine
 def to_euler(rotation: Quat) -> Vec3:
     """Degrees that `from_euler` turns back into a unit rotation, with a pitch from -90 to 90."""
     x, y, z, _ = compose(Vec3(0.0, 0.0, 0.0), rotation, Vec3(1.0, 1.0, 1.0))

@@ -35,6 +35,9 @@ class Target(TargetState):
     transform: TransformData | None  # to follow, in place of the point
 
 
+NO_TARGETS = Span.of(Target, 0)
+
+
 @struct
 class Subtree(Struct):
     joints: Span[Int32]  # a joint, and then those below it that are in no later subtree of its modifier

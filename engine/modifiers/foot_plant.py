@@ -24,10 +24,11 @@ from .limb import Bend, bend_limb, limb_through, move_limb
 _TELEPORT = 2.0  # a move in one tick, after which the feet start afresh
 _SLOPE_SPACING = 0.06  # between the points that measure a slope
 _LEAST_STEP = 0.03  # that the toe rests on, and not the ankle
-_RISE_SPEED, _FALL_SPEED = 3.0, 2.0  # a second, at which a foot takes a sudden change in the ground
+_RISE_SPEED = 3.0  # a second, at which a foot follows a step up in the ground
+_FALL_SPEED = 2.0  # likewise, down
 _WALK_SWING_SPEED = 5.0  # a second. What a foot has beyond this adds to those two, so that a run keeps up with stairs
 _STRAIGHTEST = 0.995  # that a leg is made, unless the clip has it straighter
-_GIVE = 0.06  # by which the pelvis sinks before a locked foot is let go
+_MOST_SINK = 0.06  # by which the pelvis sinks before a locked foot is let go
 _LOOK_AHEAD_SECONDS = 0.08  # so that a swinging foot is up before it meets a step
 _TILT_SPEED = 5.0  # radians a second
 _PELVIS_UP_SECONDS = 0.1  # in which its gap shrinks to 37%
@@ -146,9 +147,9 @@ def _follow_ground(
         foot.lock.must_let_go = True
     if has_started:
         swing = math.hypot(floor.x - foot.ground.x, floor.z - foot.ground.z)
-        haste = max(swing - _WALK_SWING_SPEED * size * context.dt, 0.0)
-        lowest = expected - _FALL_SPEED * size * context.dt - haste
-        highest = expected + _RISE_SPEED * size * context.dt + haste
+        excess = max(swing - _WALK_SWING_SPEED * size * context.dt, 0.0)
+        lowest = expected - _FALL_SPEED * size * context.dt - excess
+        highest = expected + _RISE_SPEED * size * context.dt + excess
         height = clamp(clamp(height, lowest, highest), floor.y - settings.max_step, floor.y + settings.max_step)
         gap = length(subtract(normal, foot.normal))
         normal = lerp(foot.normal, normal, clamp(_TILT_SPEED * context.dt / gap, 0.0, 1.0))
@@ -175,7 +176,7 @@ def _follow_feet(pelvis: Pelvis, data: FootPlantData, context: ModifierContext) 
         )
     for index, leg in enumerate(data.legs):
         highest = _highest_rise(data.feet[index], leg, context)
-        lowest = goal - _GIVE * leg.length * length(context.world.y)
+        lowest = goal - _MOST_SINK * leg.length * length(context.world.y)
         if not highest > lowest:
             data.feet[index].lock.must_let_go = True
             highest = lowest

@@ -20,7 +20,7 @@ from ..native.state import State, state
 from ..native.structs import Ref, Struct, struct
 from .base import ModifierContext, ModifierData, modifier_kind
 from .joints import joint_matrix, joint_position, locate, move_joints
-from .winding import Winding, Wound, partial_angle, wind
+from .tracked_angle import AngleBlend, TrackedAngle, partial_angle, track_angle
 
 _OVERHEAD = 0.17  # the sine of the angle from the vertical within which a direction loses its heading
 
@@ -40,7 +40,7 @@ class LookAtData(Struct):
 
 
 @routine
-def _solve(data: LookAtData, winding: Winding, modifier: ModifierData, context: ModifierContext) -> None:
+def _solve(data: LookAtData, tracked: TrackedAngle, modifier: ModifierData, context: ModifierContext) -> None:
     settings = data.settings
     target = locate(modifier.targets[0], context)
     if not (settings.weight > 0.0 and length(target) < math.inf):
@@ -48,13 +48,13 @@ def _solve(data: LookAtData, winding: Winding, modifier: ModifierData, context: 
     bones = modifier.subtrees
     frame = joint_matrix(bones[len(bones) - 1], context)
     ahead = direction(map_vector(frame, data.rest_forward if settings.uses_rest_forward else settings.forward))
-    wound = wind(winding, _heading(ahead, subtract(target, frame.origin)), context)
+    blend = track_angle(tracked, _heading(ahead, subtract(target, frame.origin)), context)
     eye = frame.origin
     position = joint_position(bones[0], context)
     for index, bone in enumerate(bones):
         # Each turn moves the eye, so each joint aims afresh. The last one then ends on target.
         weight = settings.weight * (index + 1) / len(bones)
-        turn = _turn(ahead, direction(subtract(target, eye)), wound, weight, settings.max_angle)
+        turn = _turn(ahead, direction(subtract(target, eye)), blend, weight, settings.max_angle)
         move = move_joints(bone, turn, position, context)
         if index + 1 < len(bones):
             position = map_point(move, joint_position(bones[index + 1], context))
@@ -73,12 +73,12 @@ def _level_length(v: Vec3) -> float:
 
 
 @inline
-def _turn(ahead: Vec3, wanted: Vec3, first: Wound, weight: float, max_angle: float) -> Quat:
+def _turn(ahead: Vec3, wanted: Vec3, first: AngleBlend, weight: float, max_angle: float) -> Quat:
     up = Vec3(0.0, 1.0, 0.0)
     change = wrapped(_heading(ahead, wanted) - first.angle)
     # Near the vertical the nod takes over, or the head would spin as a target passed above it.
     level = smoothstep(min(_level_length(ahead), _level_length(wanted)), 0.0, _OVERHEAD)
-    yaw = Wound((first.angle + change) * level, (first.other_angle + change) * level, first.other_weight)
+    yaw = AngleBlend((first.angle + change) * level, (first.other_angle + change) * level, first.other_weight)
     in_front = rotate(about(up, -partial_angle(yaw, 1.0, math.inf)), wanted)
     nod = shortest_arc(ahead, in_front, up)
     most_yaw = math.inf
@@ -99,4 +99,4 @@ def _yaw_left(ahead: Vec3, nodded: Vec3, max_angle: float) -> float:
     return max(math.acos(min(cosine, 1.0)) - abs(_heading(ahead, nodded)), 0.0)
 
 
-KIND = modifier_kind(_solve, LookAtSettings, Winding)
+KIND = modifier_kind(_solve, LookAtSettings, TrackedAngle)

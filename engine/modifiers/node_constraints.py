@@ -35,6 +35,7 @@ def _rotation(context: ModifierContext, joint: int) -> Quat:
 
 @routine
 def _product(a: Quat, b: Quat) -> Quat:
+    """`multiply` as a call and not inlined, which keeps the kernel small."""
     return multiply(a, b)
 
 

@@ -34,11 +34,12 @@ from ..native.state import State, state
 from .base import ModifierContext, ModifierData, Subtree, modifier_kind
 from .joints import joint_matrix, joint_position, locate
 from .limb import Bend, Limb, bend_limb, limb_through, move_limb
-from .winding import Winding, partial_angle, wind
+from .tracked_angle import TrackedAngle, partial_angle, track_angle
 
 FOLLOW, KEEP, SET = range(3)  # what becomes of the end's rotation
-_STRAIGHT, _BENT = 0.01, 0.08  # sines of the clip's bend, between which it comes to show the joint's hinge
-_POLE_ON_AXIS = 0.002  # the sine within which a pole loses its say, having no side
+_STRAIGHT = 0.01  # the sine of the clip's bend below which a limb shows no hinge
+_BENT = 0.08  # and above which it shows a clear one
+_POLE_ON_AXIS = 0.002  # the sine of the angle from the limb's axis within which a pole fades out, having no side
 
 
 @state
@@ -50,7 +51,7 @@ class TwoBoneSettings(State):
 
 
 @routine
-def _solve(settings: TwoBoneSettings, winding: Winding, modifier: ModifierData, context: ModifierContext) -> None:
+def _solve(settings: TwoBoneSettings, tracked: TrackedAngle, modifier: ModifierData, context: ModifierContext) -> None:
     target = locate(modifier.targets[0], context)
     weight = settings.weight
     if not (weight > 0.0 and length(target) < math.inf):
@@ -66,7 +67,7 @@ def _solve(settings: TwoBoneSettings, winding: Winding, modifier: ModifierData, 
     if settings.has_pole:
         swing = shortest_arc(limb.axis, reach, hinge)
         pole = rotate(conjugate(swing), direction(subtract(locate(modifier.targets[1], context), root)))
-        bend = _bend_toward(limb, pole, distance, weight, winding, context)
+        bend = _bend_toward(limb, pole, distance, weight, tracked, context)
         swing = part_of(swing, weight)
     else:  # the middle joint bends alone, and the upper bone then turns as little as it can
         bend = bend_limb(limb, limb.side, length(limb.lower), distance)
@@ -92,16 +93,16 @@ def _partial_distance(limb: Limb, distance: float, weight: float) -> float:
 
 @inline
 def _bend_toward(
-    limb: Limb, pole: Vec3, distance: float, weight: float, winding: Winding, context: ModifierContext
+    limb: Limb, pole: Vec3, distance: float, weight: float, tracked: TrackedAngle, context: ModifierContext
 ) -> Bend:
     """A bent limb rolls, so that its joint stays a hinge. A straight one has no hinge, and just bends that way."""
-    wound = wind(winding, math.atan2(dot(cross(limb.side, pole), limb.axis), dot(limb.side, pole)), context)
-    say = smoothstep(length(rejection(pole, limb.axis)), 0.0, _POLE_ON_AXIS)
+    blend = track_angle(tracked, math.atan2(dot(cross(limb.side, pole), limb.axis), dot(limb.side, pole)), context)
+    pole_weight = smoothstep(length(rejection(pole, limb.axis)), 0.0, _POLE_ON_AXIS)
     sine = length(cross(direction(limb.upper), direction(limb.lower)))
     hinged = smoothstep(sine, _STRAIGHT, _BENT)
     own_bend = weight / (weight + sine * (1.0 - weight))  # the part of the bend that is not the clip's
-    roll = partial_angle(wound, say * hinged * weight, math.inf)
-    turn = partial_angle(wound, say * (hinged * weight + (1.0 - hinged) * own_bend), math.inf)
+    roll = partial_angle(blend, pole_weight * hinged * weight, math.inf)
+    turn = partial_angle(blend, pole_weight * (hinged * weight + (1.0 - hinged) * own_bend), math.inf)
     bend = bend_limb(limb, rotate(about(limb.axis, turn - roll), limb.side), length(limb.lower), distance)
     rolled = about(limb.axis, roll)
     return Bend(multiply(rolled, bend.upper), multiply(rolled, bend.lower))
@@ -116,4 +117,4 @@ def _turn_to(wanted: Quat, end: Subtree, context: ModifierContext) -> Quat:
     return Quat(axis.x, axis.y, axis.z, turn.w * handedness(context.world))  # a mirror reverses a turn
 
 
-KIND = modifier_kind(_solve, TwoBoneSettings, Winding)
+KIND = modifier_kind(_solve, TwoBoneSettings, TrackedAngle)

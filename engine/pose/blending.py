@@ -19,6 +19,12 @@ from .layout import (
 
 
 @inline
+def normalize_lanes(q: Quat) -> Quat:
+    """`normalize` for a vector of rotations, which cannot branch. Zero stays zero."""
+    return quat_scaled(q, 1.0 / sqrt(quat_dot(q, q) + 1e-30))
+
+
+@inline
 def fast_slerp(a: Quat, b: Quat, t: float) -> Quat:
     """Slerp without trigonometry: nlerp, with `t` corrected by a series in 1 - cos of the angle.
 
@@ -35,8 +41,7 @@ def fast_slerp(a: Quat, b: Quat, t: float) -> Quat:
     third = bend * ((17.0 * s2 + 31.0) * s2 + 24.0) * (1 / 5040)
     tail = third * 0.46  # stands in for all the later terms
     t = t + gap * (first + gap * (second + gap * (third + gap * tail)))
-    q = quat_sum(a, 1.0 - t, b, t * side)
-    return quat_scaled(q, 1.0 / sqrt(quat_dot(q, q) + 1e-30))
+    return normalize_lanes(quat_sum(a, 1.0 - t, b, t * side))
 
 
 @inline

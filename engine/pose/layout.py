@@ -57,10 +57,17 @@ def joint_offset(joint: int) -> int:
     return joint // WIDTH * BLOCK + joint % WIDTH
 
 
+@inline
+def rotation_at(floats: Span[Float32], at: int, stride: int) -> Quat:
+    """One rotation, whose elements lie `stride` apart, widened to float64."""
+    return Quat(
+        floats[at] * 1.0, floats[at + stride] * 1.0, floats[at + 2 * stride] * 1.0, floats[at + 3 * stride] * 1.0
+    )
+
+
 @routine
 def read_rotation(pose: Pose, joint: int) -> Quat:
-    at = joint_offset(joint) + ROTATION
-    return Quat(pose[at] * 1.0, pose[at + WIDTH] * 1.0, pose[at + 2 * WIDTH] * 1.0, pose[at + 3 * WIDTH] * 1.0)
+    return rotation_at(pose, joint_offset(joint) + ROTATION, WIDTH)
 
 
 @routine

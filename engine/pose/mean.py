@@ -3,7 +3,8 @@
 from ..math.geometry import Quat, add, quat_dot, quat_scaled, quat_sum, scaled, subtract
 from ..native.compiler import inline, routine
 from ..native.structs import Float32, Span
-from ..native.vectors import WIDTH, copysign, load, sqrt, store
+from ..native.vectors import WIDTH, copysign, load, store
+from .blending import normalize_lanes
 from .layout import (
     BLOCK,
     ROTATION,
@@ -16,11 +17,6 @@ from .layout import (
     store_rotations,
     store_vectors,
 )
-
-
-@inline
-def _unit(q: Quat) -> Quat:
-    return quat_scaled(q, 1.0 / sqrt(quat_dot(q, q) + 1e-30))
 
 
 @inline
@@ -38,7 +34,7 @@ def _normalised_sum(poses: Span[Float32], size: int, weights: Span[float], at: i
     for index in range(1, len(weights)):
         q = load_rotations(poses, index * size + at)
         total = quat_sum(total, 1.0, q, copysign(weights[index], quat_dot(total, q)))
-    return _unit(total)
+    return normalize_lanes(total)
 
 
 @inline
@@ -68,7 +64,7 @@ def mean_pose(skeleton: SkeletonData, poses: Span[Float32], weights: Span[float]
     for at in range(ROTATION, scalars_at, BLOCK):
         store_rotations(poses, at, _refined(load_rotations(scratch, at), poses, size, weights, at))
     for at in range(0, scalars_at, BLOCK):
-        store_rotations(poses, at + ROTATION, _unit(load_rotations(poses, at + ROTATION)))
+        store_rotations(poses, at + ROTATION, normalize_lanes(load_rotations(poses, at + ROTATION)))
         _mean_vectors(poses, size, weights, at + TRANSLATION)
         _mean_vectors(poses, size, weights, at + SCALE)
     for at in range(scalars_at, size, WIDTH):

@@ -10,10 +10,10 @@ from ..native.compiler import inline, routine
 from ..native.state import UNHASHED, Seconds, State, Weight, state
 from ..native.structs import Int32, Span, Struct, struct
 from ..native.vectors import WIDTH
-from .layout import Pose
+from .layout import Pose, rotation_at
 
 _ROUNDING = 1e-9  # a weight that is left only because the ticks do not add up exactly
-_WOUND_UP = -0.95  # the w of a turn so nearly whole that its axis is no longer steady
+_NEARLY_WHOLE_TURN = -0.95  # the w of a turn so nearly whole that its axis is no longer steady
 
 
 @state
@@ -71,7 +71,7 @@ def advance(weight: FadingWeight, dt: float) -> bool:
 def slerp_along(arc: Arc, start: Quat, end: Quat, t: float, remembers: bool) -> Quat:
     turn = multiply(conjugate(start), end)
     side = quat_dot(turn, arc.last_turn)
-    if side == 0.0 or arc.last_turn.w < _WOUND_UP:
+    if side == 0.0 or arc.last_turn.w < _NEARLY_WHOLE_TURN:
         side = turn.w
     turn = quat_scaled(turn, math.copysign(1.0, side))
     if remembers:
@@ -90,13 +90,8 @@ def blend_released(released: Span[ReleasedValue], places: Span[PropertyPlace], p
             target = row.value
             t = row.weight.value
             if places[index].count == 4:
-                target = slerp_along(row.arc, _rotation(floats), target, t, remembers)
+                target = slerp_along(row.arc, rotation_at(floats, 0, WIDTH), target, t, remembers)
                 t = 1.0
             for element in range(places[index].count):
                 if row.elements >> element & 1:
                     floats[element * WIDTH] += (target[element] - floats[element * WIDTH]) * t
-
-
-@inline
-def _rotation(floats: Pose) -> Quat:
-    return Quat(floats[0] * 1.0, floats[WIDTH] * 1.0, floats[2 * WIDTH] * 1.0, floats[3 * WIDTH] * 1.0)

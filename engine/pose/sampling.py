@@ -14,7 +14,7 @@ from ..native.memory import prefetch_words, words_of
 from ..native.structs import Float32, Int32, Span, Struct, struct
 from ..native.vectors import WIDTH, Lanes, if_above, load, splat, store
 from .blending import copy, slerp_keys, slerp_series
-from .layout import Pose, load_rotations, load_vectors, store_rotations, store_vectors
+from .layout import Pose, load_rotations, load_vectors, rotation_at, store_rotations, store_vectors
 
 STEP, LINEAR, CUBICSPLINE = range(3)
 OVERHANG = 4 * WIDTH  # floats by which the still lanes of a stream may reach past the end of a frame
@@ -130,13 +130,6 @@ def _fill(still: Lanes, sampled: Lanes) -> Lanes:
     return if_above(still, -math.inf, still, sampled)
 
 
-@inline
-def _rotation(values: Span[Float32], at: int, stride: int) -> Quat:
-    return Quat(
-        values[at] * 1.0, values[at + stride] * 1.0, values[at + 2 * stride] * 1.0, values[at + 3 * stride] * 1.0
-    )
-
-
 @routine
 def _sample_keyed(track: KeyedTrack, time: float, time_offset: float, out: Pose) -> None:
     times = track.times
@@ -160,8 +153,8 @@ def _sample_keyed(track: KeyedTrack, time: float, time_offset: float, out: Pose)
             out[track.offset + element * track.stride] = (1 - u) * values[at] + u * values[at + width]
     if track.is_rotation and track.interpolation != STEP:
         if track.interpolation == LINEAR:
-            q = slerp(_rotation(values, 4 * key, 1), _rotation(values, 4 * key + 4, 1), u)
+            q = slerp(rotation_at(values, 4 * key, 1), rotation_at(values, 4 * key + 4, 1), u)
         else:
-            q = normalize(_rotation(out, track.offset, WIDTH))
+            q = normalize(rotation_at(out, track.offset, WIDTH))
         at = track.offset
         out[at], out[at + WIDTH], out[at + 2 * WIDTH], out[at + 3 * WIDTH] = q

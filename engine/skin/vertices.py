@@ -76,7 +76,8 @@ def skin_surface(surface: Surface, palette: Matrices, scalars: Span[Float32], ou
             zero = Vec3(splat(0.0), splat(0.0), splat(0.0))
             x, y, z, origin = zero, zero, zero, zero
             for row in rows.part(influence, influences[block]):
-                joint, weight = matrix_at(palette, row), load(weights, influence * WIDTH)
+                joint = matrix_at(palette, row)
+                weight = load(weights, influence * WIDTH)
                 x, y = _add_column(x, joint, 0, weight), _add_column(y, joint, 4, weight)
                 z, origin = _add_column(z, joint, 8, weight), _add_column(origin, joint, 12, weight)
                 influence += 1
@@ -89,7 +90,8 @@ def skin_surface(surface: Surface, palette: Matrices, scalars: Span[Float32], ou
 
             if has_normals:
                 # The inverse transpose is the cofactors over the determinant, of which only the sign matters.
-                n, across = load_vectors(source, normals_at + at), cross(y, z)
+                n = load_vectors(source, normals_at + at)
+                across = cross(y, z)
                 turned = add(scaled(across, n.x), cross(subtract(scaled(z, n.y), scaled(y, n.z)), x))
                 store_vectors(out, normals_at + at, scaled(turned, _sign(dot(x, across))))
             if has_tangents:

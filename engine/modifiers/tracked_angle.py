@@ -19,24 +19,24 @@ _JUMP = 0.5  # radians in one tick, beyond which the angle has been replaced rat
 
 
 @state
-class Winding(State):
+class TrackedAngle(State):
     angle: float  # radians, on the last tick
     other_way: Weight  # how much of the swing is still to come
 
 
-class Wound(NamedTuple):
+class AngleBlend(NamedTuple):
     angle: float
     other_angle: float  # the same direction, reached the other way round
     other_weight: float
 
 
 @routine
-def wind(winding: Winding, angle: float, context: ModifierContext) -> Wound:
+def track_angle(tracked: TrackedAngle, angle: float, context: ModifierContext) -> AngleBlend:
     """Follow an angle, given from -pi to pi, from tick to tick."""
-    other_way = winding.other_way
-    if abs(angle - winding.angle) > math.pi:
-        angle += math.copysign(math.tau, winding.angle)
-    has_jumped = abs(angle - winding.angle) > _JUMP
+    other_way = tracked.other_way
+    if abs(angle - tracked.angle) > math.pi:
+        angle += math.copysign(math.tau, tracked.angle)
+    has_jumped = abs(angle - tracked.angle) > _JUMP
     if abs(angle) > math.pi + (0.0 if has_jumped else _OVERRUN):
         angle -= math.copysign(math.tau, angle)
         other_way = 1.0 - other_way
@@ -44,16 +44,16 @@ def wind(winding: Winding, angle: float, context: ModifierContext) -> Wound:
     most = 0.0 if has_jumped else clamp((abs(angle) - math.pi / 2) / (math.pi / 2 - _OVERRUN), 0.0, 1.0)
     other_way = clamp(other_way - context.dt / _SWING_SECONDS, 0.0, most)
     if context.in_tick:
-        winding.angle = angle
-        winding.other_way = other_way
-    return Wound(angle, angle - math.copysign(math.tau, angle), smoothstep(other_way, 0.0, 1.0))
+        tracked.angle = angle
+        tracked.other_way = other_way
+    return AngleBlend(angle, angle - math.copysign(math.tau, angle), smoothstep(other_way, 0.0, 1.0))
 
 
 @inline
-def partial_angle(wound: Wound, weight: float, limit: float) -> float:
+def partial_angle(blend: AngleBlend, weight: float, limit: float) -> float:
     """The angle, kept within a limit, times a weight."""
-    angle = clamp(wound.angle, -limit, limit) * weight
-    swing = clamp(wound.other_angle, -limit, limit) * weight - angle
+    angle = clamp(blend.angle, -limit, limit) * weight
+    swing = clamp(blend.other_angle, -limit, limit) * weight - angle
     if abs(swing) > 1.5 * math.pi:  # the two answers nearly meet at the back
         swing -= math.copysign(math.tau, swing)
-    return angle + swing * wound.other_weight
+    return angle + swing * blend.other_weight
