@@ -14,6 +14,7 @@ from .components.constraints.two_bone import TwoBone
 from .components.coroutine import start, until, wait
 from .components.crowd import Crowd
 from .components.curve_player import CurvePlayer
+from .components.event import Event
 from .components.identity import Identity
 from .components.ik import IK
 from .components.keyframe import Keyframe
@@ -56,7 +57,7 @@ from .engine.tracks.color import Color
 from .engine.tracks.easing import Spring
 from .engine.tracks.paths import PropertyPath, parse_path
 from .engine.tracks.track import Track
-from .systems.events import Event, StateChange
+from .systems.events import StateChange
 from .systems.reloading import Reloaded
 from .systems.runtime import Runtime, install
 from .systems.snapshots import EntityChanges, Snapshot

@@ -16,7 +16,7 @@ from ..engine.tracks.codecs import INTEGER, ValueCodec, is_number, is_vector_or_
 from ..engine.tracks.easing import Easing, Spring, checked_easing
 from ..engine.tracks.host_types import copy_of
 from ..engine.tracks.playhead import WRAPS
-from ..engine.tracks.track import LATEST, Track, checked_wrap
+from ..engine.tracks.track import LATEST, Track, WrapName, checked_wrap
 from .curve_json import VALUE_READERS, CurveValue, read_value, write_value
 from .files import decode_text
 from .json_text import Fields, Mistakes, describe, parse_json
@@ -105,7 +105,7 @@ class CurveKeyframe:
 class Curve:
     """Titled keyframes, each with named values. `wrap` says how a player that does not loop goes on after the end."""
 
-    def __init__(self, title: str = "", wrap: str = "clamp") -> None:
+    def __init__(self, title: str = "", wrap: WrapName = "clamp") -> None:
         self.title = _checked_title(title)
         self._keyframes: list[CurveKeyframe] = []
         self._examples: dict[str, Any] = {}  # a value of each name, which the next must be like
@@ -113,13 +113,13 @@ class Curve:
         self.wrap = wrap
 
     @property
-    def wrap(self) -> str:
+    def wrap(self) -> WrapName:
         """`clamp`, `wrap`, `mirror` or `append`."""
         return self._wrap
 
     @wrap.setter
-    def wrap(self, wrap: str) -> None:
-        self._wrap = checked_wrap(wrap)
+    def wrap(self, wrap: WrapName) -> None:
+        self._wrap: WrapName = checked_wrap(wrap)
         self._tracks = None
 
     @property
@@ -197,7 +197,7 @@ def read_curve(text: str | bytes | Mapping[str, Any], name: str) -> Curve:
     data = parse_json(text, name) if isinstance(text, str) else text
     mistakes = Mistakes(name)
     top = Fields(data, "", mistakes, ("Title", "Wrap", "Keyframes"), required=["Keyframes"])
-    curve = Curve(top.text("Title", "", empty=True), top.choice("Wrap", WRAPS, "clamp"))
+    curve = Curve(top.text("Title", "", empty=True), checked_wrap(top.choice("Wrap", WRAPS, "clamp")))
     frames = [
         Fields(item, place, mistakes, ("Title", "Time", "Values"), required=["Time"])
         for place, item in top.items("Keyframes")

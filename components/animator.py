@@ -45,6 +45,7 @@ from .one_shot import OneShot, OneShotRegistry
 from .root_choice import root_of
 from .scripts import Scripts
 from .transform import Transform
+from .vector_types import VectorLike
 from .world.characters import CharacterRegistry
 from .world.spares import add_spare, discard_spare
 from .world.state import WorldState, current_world, existing_world
@@ -225,7 +226,7 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
         x, y, z, yaw = self._row.root_delta
         return RootDelta(glm.vec3(x, y, z), glm.angleAxis(yaw, glm.vec3(0, 1, 0)), glm.degrees(yaw))
 
-    def warp_to(self, position: Any, heading: float | None = None, until: float = 1.0) -> None:
+    def warp_to(self, position: VectorLike, heading: float | None = None, until: float = 1.0) -> None:
         """Bend the rest of the current state's root motion, to reach a world position when its phase is `until`.
 
         `heading` is in degrees about +Y; None leaves the turning to the clip. Leaving the state ends the warp.

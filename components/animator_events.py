@@ -1,6 +1,6 @@
 """An animator's events and windows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..engine.data.clip import Clip
@@ -10,7 +10,8 @@ from ..engine.graph.added_events import AddedEvents
 from ..engine.math.crossing import TOLERANCE
 from .animator_base import AnimatorBase, ClipSource
 from .arguments import as_number
-from .listeners import Connection, Handler, Listeners
+from .event import Event
+from .listeners import Connection, Listeners
 
 
 class AnimatorEvents(AnimatorBase, abstract=True):
@@ -21,7 +22,7 @@ class AnimatorEvents(AnimatorBase, abstract=True):
         """The names of the windows that are open, as of the last tick."""
         return frozenset(self._instance.open_windows().values())
 
-    def on(self, name: str, handler: Handler) -> Connection:
+    def on(self, name: str, handler: Callable[[Event], object]) -> Connection:
         """Call `handler(event)` whenever an event of this name fires. The result has `.disconnect()`."""
         if self._listeners is None:
             self._listeners = Listeners()

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from ..assets.curve import Curve
 from ..engine.math.crossing import TOLERANCE
 from ..engine.tracks.codecs import ValueCodec
+from ..engine.tracks.easing import Easing
 from ..engine.tracks.playback import TrackInstance, TrackPlayback
 from ..engine.tracks.playhead import CLAMP, MIRROR, WRAP, WRAPS, seek
 from ..engine.tracks.sampler import LERP, ROUNDED
@@ -57,7 +58,8 @@ class CurvePlayback(TrackPlayback, Rewindable):
         keys = self.curve_tracks[name]
         rounds = keys.is_integer and codec.width == 1 and codec.blend == LERP
         track = TrackInstance(codec._replace(blend=ROUNDED) if rounds else codec)
-        easings = [entry.easing for entry in keys.entries]  # a curve's easing leaves its key, and a track's leads to it
+        # A curve's easing leaves its key, and a track's leads to it.
+        easings: list[Easing] = [entry.easing for entry in keys.entries]
         track.set_keys(keys.times, keys.values, [easings[-1], *easings[:-1]], f'"{name}" on this target')
         track.reset(active=False)
         self._by_codec[name, codec.wanted] = track

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, overload
+from typing import Protocol, overload
 
 import numpy as np
 from pyglm import glm
@@ -18,6 +18,7 @@ from .animator_layer import HasGraph
 from .arguments import LARGEST_FLOAT32, QUATERNIONS, as_number, as_rotation, as_scale, as_vector
 from .guarded import Guarded
 from .live_vector import HasVectors, live_vector
+from .vector_types import RotationLike, ScaleLike, VectorLike
 
 _PATHS = {
     "position": "translation",
@@ -130,7 +131,7 @@ class NodeHandle(Guarded, HasVectors):
         return live_vector(self._read("position"), self, "position")
 
     @position.setter
-    def position(self, value: Any) -> None:
+    def position(self, value: VectorLike) -> None:
         self._write("position", as_vector(value, "position"))
 
     @property
@@ -140,7 +141,7 @@ class NodeHandle(Guarded, HasVectors):
         return glm.quat(w, x, y, z)
 
     @rotation.setter
-    def rotation(self, value: Any) -> None:
+    def rotation(self, value: RotationLike) -> None:
         self._write("rotation", as_rotation(value, "rotation"))
         if not isinstance(value, QUATERNIONS):
             self._given_angles().array[:] = as_vector(value, "rotation")
@@ -151,7 +152,7 @@ class NodeHandle(Guarded, HasVectors):
         return live_vector(self._euler(self._read("rotation")), self, "euler")
 
     @euler.setter
-    def euler(self, value: Any) -> None:
+    def euler(self, value: VectorLike) -> None:
         self.rotation = as_vector(value, "euler")
 
     @property
@@ -160,7 +161,7 @@ class NodeHandle(Guarded, HasVectors):
         return live_vector(self._read("scale"), self, "scale")
 
     @scale.setter
-    def scale(self, value: Any) -> None:
+    def scale(self, value: ScaleLike) -> None:
         self._write("scale", as_scale(value, "scale"))
 
     @property

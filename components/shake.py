@@ -59,7 +59,7 @@ class Shake(Animation):
         noise = [[strength * (2 * random() - 1) for strength in strengths] for _ in range(count - 1)]
         track = TrackInstance(ValueCodec("finite numbers", len(strengths), LERP, tuple, tuple))
         times = [key / _KEYS_A_SECOND for key in range(count + 1)]
-        track.set_keys(times, [rest, *noise, rest], ["Smooth"] * len(times), "a shake")
+        track.set_keys(times, [rest, *noise, rest], ["Smooth" for _ in times], "a shake")
         self._tracks = (track,)
         self._link_rows()
         self._playback.set_range(0.0, times[-1], WRAP)

@@ -1,7 +1,6 @@
 """Making a whole character in one call."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import esper
 
@@ -14,6 +13,7 @@ from .loading import ControllerSource
 from .skinned_mesh_renderer import SkinnedMeshRenderer, Skinning
 from .spring_bones import SpringBones
 from .transform import ORIGIN, UNIT_SCALE, Transform
+from .vector_types import RotationLike, ScaleLike, VectorLike
 from .world.state import current_world
 
 
@@ -22,9 +22,9 @@ def spawn(
     *,
     clip: ClipSource | None = None,
     controller: ControllerSource | None = None,
-    position: Any = ORIGIN,
-    rotation: Any = None,
-    scale: Any = UNIT_SCALE,
+    position: VectorLike = ORIGIN,
+    rotation: RotationLike | None = None,
+    scale: ScaleLike = UNIT_SCALE,
     parent: int | None = None,
     skinning: Skinning = "cpu",
     follow: int | None = None,

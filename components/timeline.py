@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, NamedTuple
 
 from ..engine.errors import ArgumentError, UnknownNameError, no_such, warn_once
 from ..engine.limits import limits
@@ -123,7 +123,7 @@ class Timeline(Animation):
         "The seconds that a smooth loop takes to return; a spring may take longer. 0 cuts.",
     )
 
-    def bind(self, event: str, handler: Callable[..., object]) -> Connection:
+    def bind(self, event: str, handler: Callable[Concatenate[Any, ...], object]) -> Connection:
         """Call `handler(target, *args)` when playback passes an event. Returns a handle with `.disconnect()`."""
         names = [each.name for each in self._events]
         if event not in names:

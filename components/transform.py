@@ -14,6 +14,7 @@ from ..engine.native.structs import Float32, Span
 from ..engine.transform import TransformData, move_to, read_euler, transforms, world_array, world_matrix, write_euler
 from .arguments import QUATERNIONS, as_angles, as_entity, as_rotation, as_scale, as_vector
 from .live_vector import HasVectors, exact, live_vector
+from .vector_types import RotationLike, ScaleLike, VectorLike
 from .world.spares import add_spare, discard_spare
 from .world.state import Component, Service, WorldState, current_world
 
@@ -44,7 +45,11 @@ class Transform(Component, HasVectors):
     _lock_free = ("position", "rotation", "euler", "scale", "world_matrix", "world_position")
 
     def __init__(
-        self, position: Any = ORIGIN, rotation: Any = None, scale: Any = UNIT_SCALE, parent: int | None = None
+        self,
+        position: VectorLike = ORIGIN,
+        rotation: RotationLike | None = None,
+        scale: ScaleLike = UNIT_SCALE,
+        parent: int | None = None,
     ) -> None:
         super().__init__()
         self._row: Any = transforms.take()
@@ -92,7 +97,7 @@ class Transform(Component, HasVectors):
         return live_vector(self._settled_row.position[:], self, "position")
 
     @position.setter
-    def position(self, value: Any) -> None:
+    def position(self, value: VectorLike) -> None:
         self._settled_row.position[:] = as_vector(exact(value), "position")
 
     @property
@@ -102,7 +107,7 @@ class Transform(Component, HasVectors):
         return glm.quat(w, x, y, z)
 
     @rotation.setter
-    def rotation(self, value: Any) -> None:
+    def rotation(self, value: RotationLike) -> None:
         if isinstance(value, QUATERNIONS):
             self._settled_row.rotation[:] = as_rotation(value, "rotation")
         else:
@@ -114,7 +119,7 @@ class Transform(Component, HasVectors):
         return live_vector(read_euler(self._settled_row), self, "euler")
 
     @euler.setter
-    def euler(self, value: Any) -> None:
+    def euler(self, value: VectorLike) -> None:
         write_euler(self._settled_row, *as_vector(exact(value), "euler"))
 
     @property
@@ -123,7 +128,7 @@ class Transform(Component, HasVectors):
         return live_vector(self._settled_row.scale[:], self, "scale")
 
     @scale.setter
-    def scale(self, value: Any) -> None:
+    def scale(self, value: ScaleLike) -> None:
         self._settled_row.scale[:] = as_scale(exact(value), "scale")
 
     def _get_vector(self, name: str) -> list[float]:

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from ..components.animator import Animator
+from ..components.event import Event
 from ..components.one_shot import OneShotRegistry
 from ..components.scripts import Scripts
 from ..components.world.state import Service, WorldState
@@ -20,19 +21,6 @@ from .scripts import method_of, start_scripts
 from .windows import WindowReporter
 
 _ONE_SHOT_LAYER = "OneShot"
-
-
-class Event(msgspec.Struct, frozen=True):
-    """An event that playback passed."""
-
-    entity: int
-    name: str
-    time: float  # its place in the clip, in seconds
-    state: str  # without a controller, and in a one-shot, the clip's name
-    layer: str  # "OneShot" for a one-shot
-    weight: float  # of its state at that moment, times its layer's
-    args: tuple[Any, ...]
-    offset: float  # seconds into the tick
 
 
 class StateChange(msgspec.Struct, frozen=True):

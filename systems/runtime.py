@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..components.arguments import as_count, as_number
 from ..components.crowd import Crowd
+from ..components.event import Event
 from ..components.guarded import Guarded, locked
 from ..components.world.characters import CharacterRegistry
 from ..components.world.state import Service, WorldState, current_world
@@ -21,7 +22,7 @@ from ..engine.native.warmup import warmup
 from ..engine.skin.instances import InstanceBatch, Instances
 from .controllers import ControllerSystem
 from .crowd_parameters import set_parameter
-from .events import Event, EventQueue, StateChange
+from .events import EventQueue, StateChange
 from .lifecycle import AdoptionSystem, CallbackSystem
 from .poses import PoseSystem
 from .properties import PropertySystem

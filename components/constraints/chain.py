@@ -1,17 +1,16 @@
 """The Chain constraint."""
 
-from typing import Any
-
 from ...engine.data.hierarchy import parents_first
 from ...engine.data.model import Model
 from ...engine.modifiers import chain
+from ..vector_types import PlaceLike
 from .constraint import NodeKey, TargetConstraint
 
 
 class Chain(TargetConstraint):
     """Bends every bone from `first` down to `end`, such as a tail's, so that `end` reaches the target."""
 
-    def __init__(self, first: NodeKey, end: NodeKey, target: Any, weight: float = 1.0) -> None:
+    def __init__(self, first: NodeKey, end: NodeKey, target: PlaceLike, weight: float = 1.0) -> None:
         super().__init__(chain.KIND, (first, end), ("target",))
         self.target = target
         self.weight = weight

@@ -19,6 +19,7 @@ from ..arguments import as_number, as_vector
 from ..guarded import Guarded
 from ..live_vector import HasVectors, live_vector
 from ..transform import Transform, transform_of
+from ..vector_types import PlaceLike
 from ..world.spares import add_spare
 from ..world.state import WorldState
 
@@ -115,5 +116,5 @@ class TargetConstraint(Constraint):
         return self._goal("target")
 
     @target.setter
-    def target(self, target: Any) -> None:
+    def target(self, target: PlaceLike) -> None:
         self._set_goal("target", target)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pyglm import glm
@@ -18,6 +18,7 @@ from ...engine.native.state import LARGEST
 from ...engine.pose.skeleton import skeleton_of
 from ..arguments import as_number, as_vector
 from ..live_vector import live_vector
+from ..vector_types import PlaceLike, VectorLike
 from .constraint import NodeKey, TargetConstraint
 
 
@@ -30,9 +31,9 @@ class LookAt(TargetConstraint):
     def __init__(
         self,
         node: NodeKey | Sequence[NodeKey],
-        target: Any,
+        target: PlaceLike,
         *,
-        forward: Any = (0, 0, 1),
+        forward: VectorLike = (0, 0, 1),
         max_angle: float | None = None,
         weight: float = 1.0,
     ) -> None:
@@ -52,7 +53,7 @@ class LookAt(TargetConstraint):
         return live_vector(self._settings.forward[:], self, "forward")
 
     @forward.setter
-    def forward(self, forward: Any) -> None:
+    def forward(self, forward: VectorLike) -> None:
         at_rest = isinstance(forward, str) and forward == "rest"
         direction = (0, 0, 1) if at_rest else as_vector(forward, 'forward, unless it is "rest",')
         if not any(direction):

@@ -1,12 +1,13 @@
 """The TwoBone constraint."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pyglm import glm
 
 from ...engine.errors import ArgumentError
 from ...engine.modifiers import two_bone
 from ..arguments import as_rotation
+from ..vector_types import PlaceLike, RotationLike
 from .constraint import NodeKey, TargetConstraint
 
 
@@ -18,11 +19,11 @@ class TwoBone(TargetConstraint):
         upper: NodeKey,
         middle: NodeKey,
         end: NodeKey,
-        target: Any,
+        target: PlaceLike,
         *,
-        pole: Any = None,
+        pole: PlaceLike | None = None,
         weight: float = 1.0,
-        rotation: Any = None,
+        rotation: RotationLike | Literal["keep"] | None = None,
     ) -> None:
         super().__init__(two_bone.KIND, (upper, middle, end), ("target", "pole"))
         self.target = target
@@ -36,7 +37,7 @@ class TwoBone(TargetConstraint):
         return self._goal("pole") if self._settings.has_pole else None
 
     @pole.setter
-    def pole(self, pole: Any) -> None:
+    def pole(self, pole: PlaceLike | None) -> None:
         self._set_goal("pole", (0, 0, 0) if pole is None else pole)
         self._settings.has_pole = pole is not None
 
@@ -52,7 +53,7 @@ class TwoBone(TargetConstraint):
         return glm.quat(w, x, y, z)
 
     @rotation.setter
-    def rotation(self, rotation: Any) -> None:
+    def rotation(self, rotation: RotationLike | Literal["keep"] | None) -> None:
         if isinstance(rotation, str) and rotation != "keep":
             raise ArgumentError(f'rotation must be None, "keep" or a rotation, not {rotation!r}')
         if rotation is None or isinstance(rotation, str):

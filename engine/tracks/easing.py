@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from ..errors import ArgumentError, UnknownNameError, no_such
 from . import shapes
+from .easing_names import EasingName
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class Spring:
             raise ArgumentError(f"a spring's period must be a number of seconds above 0, not {self.period!r}")
 
 
-Easing = str | Spring | Callable[[float], float]
+Easing: TypeAlias = EasingName | Spring | Callable[[float], float]
 _FAMILIES = ("Sine", "Quad", "Cubic", "Quart", "Quint", "Expo", "Circ", "Back", "Elastic", "Bounce")
 _WAYS = {"In": shapes.IN, "Out": shapes.OUT, "InOut": shapes.IN_OUT}
 
@@ -50,7 +51,7 @@ def checked_easing(easing: Any) -> Easing:
         name = easing if type(easing) is str and easing in CODES else _SPELLINGS.get(easing.replace("_", "").lower())
         if name is None:
             raise UnknownNameError(no_such("easing", easing, CODES))
-        return name
+        return cast(EasingName, name)
     if isinstance(easing, Spring) or (callable(easing) and _gives_numbers(easing)):
         return cast(Easing, easing)
     raise ArgumentError(f"an easing is a name, a Spring(...) or a function from a number to a number, not {easing!r}")

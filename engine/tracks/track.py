@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from .playhead import WRAPS
 from .sampler import LERP, STEPPED
 
 LATEST = 1e15  # seconds
+WrapName: TypeAlias = Literal[
+    "clamp", "wrap", "mirror", "append", "Clamp", "Wrap", "Mirror", "Append", "CLAMP", "WRAP", "MIRROR", "APPEND"
+]
 
 
 @constructed_once("_times")
@@ -27,7 +30,12 @@ class Track:
     """
 
     def __init__(
-        self, times: Any, values: Iterable[Any], *, easing: Easing | Sequence[Easing] = "Linear", wrap: str = "clamp"
+        self,
+        times: Any,
+        values: Iterable[Any],
+        *,
+        easing: Easing | Sequence[Easing] = "Linear",
+        wrap: WrapName = "clamp",
     ) -> None:
         seconds = _as_times(times, "times")
         self._times: tuple[float, ...] = tuple(seconds.ravel().tolist())
@@ -60,7 +68,7 @@ class Track:
     def easing(self, easing: Easing | Sequence[Easing]) -> None:
         count = len(self._times) - 1
         several = isinstance(easing, list | tuple)
-        easings = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
+        easings: list[Easing] = [*map(checked_easing, easing)] if several else [checked_easing(easing)] * count
         if len(easings) != count:
             raise ArgumentError(f"this track has {count} legs, so it takes one easing or {count}, not {len(easings)}")
         codec = natural_codec(self._values)
@@ -68,16 +76,16 @@ class Track:
         refuse_stepped_springs(track.codec, easings, "this track")
         track.set_keys(self._times, self._values, ["Linear", *easings], "this track")
         self._playback.set_tracks([track])
-        self._easing = easing
+        self._easing: Easing | Sequence[Easing] = easing
 
     @property
-    def wrap(self) -> str:
+    def wrap(self) -> WrapName:
         """`clamp`, `wrap`, `mirror` or `append`."""
         return self._wrap
 
     @wrap.setter
-    def wrap(self, wrap: str) -> None:
-        self._wrap = checked_wrap(wrap)
+    def wrap(self, wrap: WrapName) -> None:
+        self._wrap: WrapName = checked_wrap(wrap)
         self._playback.set_range(self._times[0], self._times[-1], WRAPS.index(self._wrap))
 
     def sample(self, time: Any) -> Any:
@@ -102,10 +110,10 @@ class Track:
         return f"Track({reprlib.repr(self._times)}, {reprlib.repr(self._values)}, wrap={self._wrap!r})"
 
 
-def checked_wrap(wrap: object) -> str:
+def checked_wrap(wrap: object) -> WrapName:
     if not isinstance(wrap, str) or wrap.lower() not in WRAPS:
         raise UnknownNameError(no_such("wrap mode", wrap, WRAPS))
-    return wrap.lower()
+    return cast(WrapName, wrap.lower())
 
 
 def refuse_stepped_springs(codec: ValueCodec, easings: Iterable[Easing], what: str) -> None:

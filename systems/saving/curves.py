@@ -19,6 +19,7 @@ from ...components.world.history import History
 from ...engine.tracks.paths import parse_selector
 from ...engine.tracks.playhead import TrackClock
 from ...engine.tracks.sampler import STEPPED
+from ...engine.tracks.track import checked_wrap
 from .references import Entity, Index, Loader, Saved, SavedTarget, Saver
 from .rows import load_rows, require, save_rows
 from .values import (
@@ -90,7 +91,7 @@ def _save_curve(curve: Curve) -> SavedCurve:
 
 
 def _load_curve(saved: SavedCurve) -> Curve:
-    curve = Curve(saved.title, saved.wrap)
+    curve = Curve(saved.title, checked_wrap(saved.wrap))
     for time, title, entries in saved.keyframes:
         frame = curve.keyframe(time, title)
         for name, (value, easing, field) in entries.items():

@@ -85,7 +85,7 @@ def _easing(text: str) -> Easing:
 
 
 def _easings(names: Sequence[str]) -> Panel:
-    easings = [*map(_easing, names)]
+    easings: list[Easing] = [*map(_easing, names)]
     times = np.linspace(0, 2 if any(isinstance(each, Spring) for each in easings) else 1, _SAMPLES)
     tracks = [Track([0, 1], [0, 1], easing=each) for each in easings]
     lines = [Line(name, track.sample(times), np.zeros(0)) for name, track in zip(names, tracks, strict=True)]
