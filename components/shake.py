@@ -8,7 +8,7 @@ from ..engine.errors import ArgumentError
 from ..engine.tracks.codecs import LARGEST, Numbers, ValueCodec, is_number
 from ..engine.tracks.playback import TrackInstance
 from ..engine.tracks.playhead import WRAP
-from ..engine.tracks.sampler import LERP, STEPPED
+from ..engine.tracks.sampler import LERP, SLERP, STEPPED
 from ..engine.tracks.track import LATEST
 from .animation import Animation
 from .arguments import as_count, as_number
@@ -111,6 +111,8 @@ def _encode_strength(accessor: Accessor, strength: Any) -> Numbers:
     codecs = [*map(additive_codec, accessor.leaves)]
     if any(codec.blend == STEPPED for codec in codecs):
         raise ArgumentError(f"{label} holds values that step, which cannot shake")
+    if any(codec.blend == SLERP for codec in codecs):
+        raise ArgumentError(f"{label} holds a quaternion that has no Euler angles to shake; shake the angles instead")
     if len({codec.width for codec in codecs}) > 1:
         raise ArgumentError(f"{label} must have as many numbers on each member of the group")
     for leaf, codec in zip(accessor.leaves, codecs, strict=True):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..engine.errors import ArgumentError
 from ..engine.math.geometry import Quat, multiply
 from ..engine.tracks.codecs import (
@@ -13,11 +15,13 @@ from ..engine.tracks.codecs import (
     NUMBER,
     Numbers,
     ValueCodec,
-    is_vector,
+    is_rotation,
+    is_vector_or_struct,
     natural_codec,
     stepping_integers,
 )
 from ..engine.tracks.easing import Easing, Spring, checked_easing
+from ..engine.tracks.host_types import elements_of
 from ..engine.tracks.sampler import ROUNDED, SLERP, STEPPED
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
 from .arguments import as_count, as_number
@@ -85,12 +89,11 @@ def encode_link(accessor: Accessor, link: Link) -> tuple[ValueCodec, Numbers | N
         return codec, None, [goal]
     label = accessor.label
     points = (*link.via, link.goal)
-    # An offset need not be a value that the property can hold, so the members of a group are not asked to take it.
-    asked = (accessor.leaves or [accessor])[0] if link.relative else accessor
+    values = [*map(_like_offset, points)] if link.relative else [*points]
     if link.start is not None:
-        codec = asked.codec((link.start, *points))
+        codec = accessor.codec([link.start, *values])
     else:
-        codec = natural_codec([None]) if accessor.unset else asked.codec(points)
+        codec = natural_codec([None]) if accessor.unset else accessor.codec(values)
     refuse_stepped_springs(codec, [link.easing], label)
     if codec.blend == STEPPED and (link.relative or link.integer or link.via):
         raise ArgumentError(f"{label} holds values that step, which cannot be added, rounded or passed through")
@@ -103,6 +106,13 @@ def encode_link(accessor: Accessor, link: Link) -> tuple[ValueCodec, Numbers | N
     return _rounded(codec) if link.integer else codec, start, numbers
 
 
+def _like_offset(offset: Any) -> Any:
+    """A value of its shape that any property can hold. An offset need not be one, as a colour's may be negative."""
+    if is_rotation(offset) or not is_vector_or_struct(offset) or isinstance(offset, np.ndarray):
+        return offset
+    return tuple(min(abs(number), 255) for number in elements_of(offset))
+
+
 def encode_offset(codec: ValueCodec, offset: Any, what: str) -> Numbers:
     """The numbers of something to add to a value. Unlike a colour, a colour's offset may be negative."""
     if isinstance(offset, timedelta):
@@ -111,8 +121,8 @@ def encode_offset(codec: ValueCodec, offset: Any, what: str) -> Numbers:
         return (offset.days, seconds) if is_for_datetime else codec.encode(offset, what)
     if isinstance(offset, str | datetime):
         raise ArgumentError(f"{offset!r:.80} cannot be added to {what}: give numbers, or a timedelta for a datetime")
-    if codec.blend != SLERP and is_vector(offset) and getattr(offset, "ndim", 1) == 1:
-        numbers = [float(offset[index]) for index in range(len(offset))]
+    if codec.blend != SLERP and is_vector_or_struct(offset) and getattr(offset, "ndim", 1) == 1:
+        numbers = [*map(float, elements_of(offset))]
         if len(numbers) <= codec.width and math.hypot(*numbers) < LARGEST:
             codec.encode([0] * len(numbers), what)  # only a colour takes fewer, and then its alpha stays
             return numbers + [0.0] * (codec.width - len(numbers))

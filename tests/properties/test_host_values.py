@@ -284,3 +284,27 @@ def test_a_value_that_cannot_be_written_is_refused_at_the_call(panda):
         with pytest.raises(ArgumentError, match=message):
             Tween.to(target, name, goal, 1)
     tick(0.5)
+
+
+def test_call_serves_pygames_set_alpha_and_pandas_set_pos(panda):
+    surface, node = library("pygame").Surface((1, 1)), panda.NodePath("node")
+    Tween.call(surface.set_alpha, 200, 0, 1)
+    Tween.call(node.set_pos, node.get_pos(), (4, 8, 12), 1)
+    Tween.call(node.set_hpr, (0, 0, 0), (40, 0, 0), 1)
+    tick(0.25)
+    assert (surface.get_alpha(), tuple(node.get_pos()), node.get_h()) == (150, (1, 2, 3), 10)
+
+
+def test_offsets_paths_and_shakes_serve_other_libraries_types(rl):
+    pygame = library("pygame")
+    thing = box(at=rl.Vector2(1, 1), paint=rl.Color(99, 99, 99, 99), tint=(99, 99, 99), rect=pygame.Rect(5, 5, 9, 9))
+    Tween.through(thing, "at", [rl.Vector2(1, 0), (2, 2)], 1, relative=True)
+    for name in "paint", "tint":
+        Tween.to([thing], name, (-9, 200, 0), 1, relative=True)
+    for name in "at", "paint", "tint", "rect.topleft":
+        gambol.shake(thing, name, 9, 1)
+    tick(0.2, 3)
+    assert thing.rect.topleft != (5, 5)
+    tick(0.8, 9)
+    assert (fields(thing.at, "xy"), fields(thing.paint, "rgba")) == ((3, 3), (90, 255, 99, 99))
+    assert (repr(thing.tint), thing.rect) == ("(90, 255, 99)", (5, 5, 9, 9))
