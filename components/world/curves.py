@@ -45,10 +45,14 @@ class MixTarget(PropertyMix):
 
     def inputs_changed(self) -> None:
         self.inputs.sort(key=lambda source: source[:2])
+        before = [*self.tracks]
         self.set_inputs([*dict.fromkeys(source.track for source in self.inputs)])
         if self.is_rotation:  # by Euler angles, unless some player gives quaternions
             self._use_codec(self.codecs[SLERP if any(each.codec.blend == SLERP for each in self.tracks) else LERP])
-        self.invalidate()
+        if before == [*self.tracks]:  # only bound anew, which must not show: a loaded game does not repeat that
+            self.accessor.prepare()
+        else:
+            self.invalidate()
 
     def _use_codec(self, codec: ValueCodec) -> None:
         """Change a rotation between Euler angles and quaternions, keeping its original."""

@@ -43,7 +43,8 @@ class AnimatorSettings(State):
     apply_root_motion: bool
     may_be_damping: Annotated[bool, UNSAVED]  # so that a tick can skip the parameters
     may_have_triggers: Annotated[bool, UNSAVED]
-    needs_pose: Annotated[bool, UNSAVED]  # on the next tick, whatever the interval
+    # On the next tick, whatever the interval. Culling sets it, and each player culls in their own way.
+    needs_pose: Annotated[bool, UNHASHED] = False
 
 
 @state

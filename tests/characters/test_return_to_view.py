@@ -53,3 +53,13 @@ def test_the_pose_that_is_owed_rewinds():
     assert x_of(animator) == 0
     tick(0.1)
     assert x_of(animator) == 5
+
+
+def test_a_save_keeps_the_pose_that_is_owed():
+    runtime = gambol.install()
+    _, animator, _ = dead_unseen(0)
+    animator.pose_interval = 50
+    runtime.load(runtime.save())
+    assert x_of(animator) == 0
+    tick(0)
+    assert x_of(animator) == 5

@@ -330,3 +330,17 @@ def test_an_elements_player_wins_over_the_whole_values():
         playing(ramp("position", (0, (0, 0, 0)), (4, (4, 4, 4))), target=target)
     tick(2, 2)
     assert thing.position == transform.position == (2, 7, 2)
+
+
+@pytest.mark.parametrize("gains_component", [False, True])
+def test_an_unchanged_value_is_not_written_again_whatever_else_its_entity_gains(gains_component):
+    gambol.install()
+    entity = esper.create_entity(lamp := Lamp())
+    esper.add_component(entity, player := CurvePlayer(ramp("Lamp.x", (0, 5), (9, 5)), target=entity))
+    player.run()
+    tick(1)
+    lamp.x = 1
+    if gains_component:
+        esper.add_component(entity, Identity())
+    tick(1)
+    assert lamp.x == 1
