@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     place: str
     frame: SpriteFrame
     seconds: float
+    is_keyed: bool  # it is of a hash, whose order JSON does not promise
 
 
 class Tag(NamedTuple):
@@ -62,7 +63,8 @@ def read_entries(frames: object, picture_size: Sequence[int] | None, mistakes: M
         fields = known_fields(item, place, mistakes, ("frame", "duration"), optional)
         name = fields.text("filename", "", empty=True) if name is None else name
         milliseconds = fields.number("duration", 1.0, least=0.1, most=_LARGEST)
-        entries.append(Entry(name, place, _read_frame(fields, picture_size), milliseconds / 1000))
+        frame = _read_frame(fields, picture_size)
+        entries.append(Entry(name, place, frame, milliseconds / 1000, isinstance(frames, Mapping)))
     return entries
 
 

@@ -7,7 +7,7 @@ tell of that. By default they are "{title} ({layer}) #{tag} {frame}.{extension}"
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby, pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from ..json_text import Mistakes, describe
@@ -80,11 +80,14 @@ def _has_default_parts(labels: Sequence[_Label]) -> bool:
 
 
 def _in_number_order(labels: list[_Label]) -> list[_Label]:
-    """Undo a tool's sorting of the keys, which puts frame 10 before frame 2."""
-    if any(before.entry.name >= after.entry.name for before, after in pairwise(labels)):
+    """A tool that rewrites JSON may shuffle the keys of a hash, or sort them so that frame 10 comes before frame 2."""
+    is_sorted = all(before.entry.name < after.entry.name for before, after in pairwise(labels))
+    if not (labels[0].entry.is_keyed and (is_sorted or _are_sprite_files(labels))):
         return labels
-    runs = groupby(labels, lambda label: (label.strip, label.tag))
-    return [label for _, run in runs for label in sorted(run, key=lambda label: label.number or 0)]
+    waiting: dict[tuple[str, str | None], list[_Label]] = {}
+    for label in sorted(labels, key=lambda label: label.number or 0)[::-1]:
+        waiting.setdefault((label.strip, label.tag), []).append(label)
+    return [waiting[label.strip, label.tag].pop() for label in labels]
 
 
 def _default_label(entry: Entry, tag_names: set[str]) -> _Label:

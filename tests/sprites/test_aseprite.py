@@ -222,6 +222,13 @@ def test_a_byte_order_mark_windows_line_ends_and_sorted_keys_change_nothing():
     assert numbers(gambol.load_sprites("hero.json")) == EXPECTED
 
 
+@given(random=st.randoms(), layers=st.sampled_from([(), ("Body", "Hat")]), split_tags=st.sampled_from([(), TAGS]))
+def test_the_order_of_a_hashs_keys_changes_nothing(random, layers, split_tags):
+    data = export(12, TAGS, layers=layers, split_tags=split_tags)
+    shuffled = dict(random.sample([*data["frames"].items()], len(data["frames"])))
+    assert numbers(loaded(data | {"frames": shuffled})) == numbers(loaded(data))
+
+
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
