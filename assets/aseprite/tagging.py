@@ -17,6 +17,7 @@ _EXTENSION = re.compile(r"\.(?:[A-Za-z][A-Za-z0-9]{1,7})?$")  # a sprite that wa
 _SPRITE_FILE = re.compile(r"\.ase(prite)?$", re.IGNORECASE)
 _LAST_NUMBER = re.compile(r"(.*?)(?<![0-9])([0-9]{1,9})([^0-9A-Za-z]*)", re.DOTALL)
 _LAYER = re.compile(r"(.*) \(((?:[^()]|\([^()]*\))*)\)\s*", re.DOTALL)
+_TAG_MARK = re.compile(" #")
 _WORD = re.compile(r"[^\W_]+|.", re.DOTALL)  # or one of the characters between words
 _SEPARATORS = " #_-:/."
 _IGNORE_EMPTY = 'export without "Ignore Empty", which drops blank frames and their time'
@@ -60,7 +61,7 @@ def animations_of(entries: Sequence[Entry], tags: Sequence[Tag], title: str, mis
 
 
 def _labels(entries: Sequence[Entry], tags: Sequence[Tag]) -> list[_Label]:
-    names = {tag.name for tag in tags}
+    names = {tag.name for tag in tags if tag.name}
     labels = [_default_label(entry, names) for entry in entries]
     if not names or _has_default_parts(labels):
         return labels
@@ -94,14 +95,24 @@ def _default_label(entry: Entry, tag_names: set[str]) -> _Label:
     text = _EXTENSION.sub("", entry.name)
     number = None
     # A lone frame has no number, but the name of its tag or layer may end in one.
-    is_unnumbered = text.partition(" #")[2] in tag_names or _LAYER.fullmatch(text)
-    is_unnumbered = is_unnumbered or (entry.name in tag_names and not text.isdecimal())
+    is_unnumbered = _LAYER.fullmatch(text) or (entry.name in tag_names and not text.isdecimal())
+    is_unnumbered = is_unnumbered or any(text[mark.end() :] in tag_names for mark in _TAG_MARK.finditer(text))
     if not is_unnumbered and (match := _LAST_NUMBER.fullmatch(text)):
         text = match[1]
         number = int(match[2])
-    strip, _, tag = text.partition(" #")
-    known = next((name for name in (tag, tag[:-1]) if name in tag_names), tag.rstrip(_SEPARATORS))
-    return _Label(entry, strip.rstrip(" _-"), known or None, number)
+    for mark in _TAG_MARK.finditer(text):
+        rest = text[mark.end() :]
+        tag = next((name for name in (rest, rest[:-1]) if name in tag_names), rest.rstrip(_SEPARATORS))
+        if not tag or tag in tag_names or _may_be_unlisted_tag(tag, tag_names):
+            return _Label(entry, text[: mark.start()].rstrip(" _-"), tag or None, number)
+    return _Label(entry, text.rstrip(" _-"), None, number)
+
+
+def _may_be_unlisted_tag(text: str, tag_names: set[str]) -> bool:
+    """The file may list no tags, or give them a prefix. A title may have the mark too, as in "Enemy #2"."""
+    if text.partition(" ")[0].isdecimal():
+        return False
+    return not tag_names or any(_last_word(name, text) >= 0 for name in tag_names)
 
 
 def _without_tag(text: str, tag_names: Iterable[str]) -> tuple[str, str | None]:
@@ -173,7 +184,7 @@ def _by_places(strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> 
         mistakes.stop(strip[again].entry.place, cause)
     if not tags:
         return [(Tag("", "frames", 0, len(strip) - 1), strip)]
-    if _has_gaps(strip):
+    if _has_gaps(strip, tags):
         return _by_numbers(strip, tags, mistakes)
     for tag in tags:
         if tag.last >= len(strip):
@@ -190,12 +201,14 @@ def _start_of_copy(strip: Sequence[_Label]) -> int:
     return count if is_repeated else 0
 
 
-def _has_gaps(strip: Sequence[_Label]) -> bool:
-    """Whether its frames are numbered as in their sprite, and some numbers are missing. They may count from 1."""
+def _has_gaps(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
+    """Whether its frames are numbered as in their sprite, and some numbers are missing."""
     numbers = [label.number for label in strip if label.number is not None and label.tag is None]
     if len(numbers) < len(strip) or any(before >= after for before, after in pairwise(numbers)):
         return False
-    return numbers[0] > 1 or numbers[-1] - numbers[0] >= len(strip)
+    spans_all = min(tag.first for tag in tags) == 0 and max(tag.last for tag in tags) == len(strip) - 1
+    may_count_from_1 = spans_all or not _are_sprite_files(strip)
+    return numbers[0] > may_count_from_1 or numbers[-1] - numbers[0] >= len(strip)
 
 
 def _lies_in_order(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
@@ -216,9 +229,7 @@ def _tag_of(name: str, members: Sequence[_Label], tags: Sequence[Tag], mistakes:
     unlisted = Tag(name, "frames", 0, len(members) - 1)
     namesakes = [tag for tag in tags if tag.name == name] or [tag for tag in tags if _last_word(tag.name, name) >= 0]
     fitting = [tag for tag in namesakes if tag.length == len(members)]
-    if tags and not namesakes:
-        mistakes.add(members[0].entry.place, mistakes.no_such("tag", name, [tag.name for tag in tags]))
-    elif tags and not fitting:
+    if namesakes and not fitting:
         cause = f"{describe(name)} has {namesakes[0].length} frames, and {len(members)} are named after it"
         mistakes.add(namesakes[0].place, f"{cause}; give each tag a name of its own, and {_IGNORE_EMPTY}")
     elif len({(tag.direction, tag.repeat) for tag in fitting}) > 1:

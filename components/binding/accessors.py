@@ -14,6 +14,7 @@ from ...engine.math.geometry import Quat, to_euler
 from ...engine.tracks import sink
 from ...engine.tracks.codecs import (
     ANGLES,
+    INTEGER,
     Numbers,
     ValueCodec,
     codec_for,
@@ -24,6 +25,7 @@ from ...engine.tracks.codecs import (
     stepping_integers,
 )
 from ...engine.tracks.host_types import BYTE, builder_of, copy_of, is_from, limits_of
+from ...engine.tracks.sampler import LERP
 from ..animator import Animator
 from ..animator_layer import AnimatorLayer
 from ..constraints.constraint import Constraint
@@ -189,11 +191,22 @@ class Attribute(Accessor):
 
 
 class NativeAttribute(Accessor):
-    """A property of a class that is written in C, such as pygame's and Panda3D's."""
+    """A property of a class that is written in C, such as pygame's and Panda3D's, or a field of a C struct."""
 
     @cached_property
     def writable(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return not _is_read_only(getattr(type(self.holder), self.name), self.holder)
+        descriptor = getattr(type(self.holder), self.name, None)  # cffi's structs have none
+        return descriptor is None or not _is_read_only(descriptor, self.holder)
+
+    def codec(self, values: Sequence[Any]) -> ValueCodec:
+        present = self.get()
+        if type(present) is int:
+            try:
+                self.set(float(present))
+            except TypeError:
+                return INTEGER._replace(blend=LERP)
+            self.set(present)
+        return super().codec(values)
 
 
 def _is_read_only(descriptor: Any, holder: Any) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...engine.errors import ArgumentError, GambolError, UnknownNameError, no_such
 from ...engine.tracks.codecs import is_number, is_rotation, is_vector_or_struct
-from ...engine.tracks.host_types import is_from, struct_fields
+from ...engine.tracks.host_types import is_c_data, is_from, struct_fields
 from ...engine.tracks.paths import Part, split_path
 from ..animator import Animator
 from ..constraints.constraint import Constraint
@@ -152,7 +152,7 @@ def _member(holder: Any, name: Any) -> Accessor:
         return ValuesItem(holder, name)
     if isinstance(holder, Mapping):
         return Item(holder, name)
-    is_native = isinstance(getattr(type(holder), name, None), GetSetDescriptorType)
+    is_native = isinstance(getattr(type(holder), name, None), GetSetDescriptorType) or is_c_data(holder)
     return NativeAttribute(holder, name) if is_native else Attribute(holder, name)
 
 

@@ -56,6 +56,10 @@ def _ffi() -> Any:
     return sys.modules[_CFFI].FFI()
 
 
+def is_c_data(value: object) -> bool:
+    return type(value).__module__ == _CFFI or isinstance(value, ctypes.Structure)
+
+
 def struct_fields(value: object) -> tuple[str, ...]:
     """The fields of a C struct that is a vector, a colour or a rectangle, as raylib's are. Empty for anything else."""
     if type(value).__module__ == _CFFI:

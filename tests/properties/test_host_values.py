@@ -200,6 +200,15 @@ def test_a_type_that_holds_only_bytes_is_rounded_and_clamped_whole_or_by_element
     assert [(type(each), [*each]) for each in vars(thing).values()] == [(kind, [0, 255, 8])] * 2
 
 
+def test_a_field_in_c_that_takes_only_integers_is_rounded(rl, panda):
+    image, texture = rl.Image(), panda.Texture("wall")
+    texture.anisotropic_degree = 1
+    Tween.to(image, "width", 9, 1)
+    Tween.to(texture, "anisotropic_degree", 10, 1)
+    tick(0.3)
+    assert (image.width, texture.anisotropic_degree) == (3, 4)
+
+
 def test_a_lone_byte_is_too():
     thing = box(level=np.uint8(200))
     Tween.to(thing, "level", 0, 1, overshooting)

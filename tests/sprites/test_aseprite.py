@@ -97,13 +97,13 @@ NAMES = [None, "{title} #{tag} {frame}.aseprite", "{tag}_{tagframe}", "{title}_{
 @pytest.mark.parametrize(
     "names", [*NAMES, "{frame}", "{title}-{frame1}.png", "{title}_{frame:03}", "", "{tag}", "{tagframe}"]
 )
-@pytest.mark.parametrize("title", ["hero", "Run", "hero (1)", "hero 2"])
+@pytest.mark.parametrize("title", ["hero", "Run", "hero (1)", "hero 2", "Enemy #2"])
 def test_any_format_of_names_gives_the_same_flipbooks(names, title):
     assert numbers(loaded(export(10, TAGS, title=title, names=names, array=True))) == EXPECTED
 
 
 @pytest.mark.parametrize("names", [*NAMES, "{tag}", "{frame}", "{title} {tagframe}.png"])
-@pytest.mark.parametrize("title", ["hero", "Run", "hero (1)"])
+@pytest.mark.parametrize("title", ["hero", "Run", "hero (1)", "Enemy #2"])
 def test_split_tags_are_found_by_name(names, title):
     assert numbers(loaded(export(10, TAGS, title=title, names=names, split_tags=TAGS, array=True))) == EXPECTED
 
@@ -111,6 +111,12 @@ def test_split_tags_are_found_by_name(names, title):
 @pytest.mark.parametrize("only", TAGS, ids=lambda each: each["name"])
 def test_an_export_of_one_tag_has_just_that_flipbook(only):
     assert numbers(loaded(export(10, TAGS, split_tags=[only]))) == {only["name"]: EXPECTED[only["name"]]}
+
+
+def test_the_list_of_tags_may_give_them_a_prefix():
+    data = export(10, TAGS, split_tags=TAGS[2:3])
+    data["meta"]["frameTags"] = [each | {"name": "hero_" + each["name"]} for each in TAGS]
+    assert numbers(loaded(data)) == {"Run Loop": [6, 5]}
 
 
 def test_split_tags_need_no_list_of_tags():
@@ -170,19 +176,27 @@ def test_names_that_a_script_made_up_mean_nothing():
     assert numbers(loaded({"frames": dict([*frames.items()][:3])})) == {"hero": [0, 1, 2]}
 
 
+def test_names_may_count_from_1():
+    data = export(4, [tag("Idle", 0, 1), tag("Run", 2, 3)], names="{title} {frame1}.aseprite")
+    assert numbers(loaded(data)) == {"Idle": [0, 1], "Run": [2, 3]}
+
+
 def test_blank_frames_may_be_left_out_between_tags():
     assert numbers(loaded(export(9, TAGS, empty=[0, 3]))) == EXPECTED
+    assert numbers(loaded(export(9, TAGS, empty=[0]))) == EXPECTED
+    with pytest.raises(gambol.AssetError, match=r"frameTags\[0\]: frames were left out"):
+        loaded(export(12, TAGS, empty=[0]))  # an old release would have moved these tags, and a new one not
 
 
 @given(
     spans=st.lists(st.tuples(st.integers(0, 7), st.integers(0, 3)), min_size=1, max_size=4),
     layers=st.sampled_from([(), ("Body", "Hat")]),
     splits=st.booleans(),
-    empty=st.sets(st.integers(1, 10), max_size=2),
+    empty=st.sets(st.integers(0, 10), max_size=2),
 )
 def test_an_export_is_read_rightly_or_for_want_of_frames_refused(spans, layers, splits, empty):
     tags = [tag("ABCD"[n], first, first + more) for n, (first, more) in enumerate(sorted(spans))]
-    data = export(11, tags, layers=layers, split_tags=tags * splits, empty=empty)
+    data = export(13, tags, layers=layers, split_tags=tags * splits, empty=empty)
     expected = {
         each["name"] + suffix: [*range(each["from"], each["to"] + 1)]
         for each in tags

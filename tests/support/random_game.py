@@ -269,6 +269,9 @@ class Game:
         for entity, player in esper.get_component(gambol.CurvePlayer):
             if player.target is not None and not self._is_savable(player):
                 esper.remove_component(entity, gambol.CurvePlayer)
+        for entity, tween in esper.get_component(gambol.Tween):
+            if tween.done:  # it would play again if it were put back on an entity, and the new world lacks it
+                esper.remove_component(entity, gambol.Tween)
         self.handles = [each for each in self.handles if self._is_savable(each) and not getattr(each, "done", False)]
         self.shelf = {}
         self.era += 1
