@@ -12,6 +12,7 @@ from ..assets.formats import GLTF_SUFFIXES, MODEL_SUFFIX_TEXT
 from ..assets.library import load_asset, model_at
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model, index_or_name
+from ..engine.data.sprites import SpriteSheet
 from ..engine.errors import ArgumentError, AssetError
 
 _CLIP_REFERENCE = re.compile(r"(?:(.*?)#|)animation/(.*)", re.IGNORECASE | re.DOTALL)
@@ -43,7 +44,11 @@ def split_reference(model: Path, clip: str | None) -> tuple[Path, str | None]:
 
 
 def open_model(path: Path, root: Path) -> Model:
-    return model_at(as_typed(path, root), root.resolve())
+    """One that can be drawn."""
+    model = model_at(as_typed(path, root), root.resolve())
+    if isinstance(model, SpriteSheet):
+        raise AssetError(f"{path}: is a sprite sheet, and this command takes a {MODEL_SUFFIX_TEXT} file")
+    return model
 
 
 def find_clip(model: Model, wanted: str, root: Path) -> Clip:

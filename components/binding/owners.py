@@ -135,6 +135,8 @@ def find_owner(node: Node, steps: Sequence[str], *, selected: bool = False) -> O
 
     components = ref.components.values()
     ordinary = [each for each in components if not isinstance(each, AnimationHandle | Properties)]
+    if normalized(first) == "frame":  # an animator's cannot be written, and must not hide the game's own
+        ordinary = [each for each in ordinary if each is not animator]
     for spell in (str, normalized):  # the exact spelling first
         for component in components:
             if rest and spell(type(component).__name__) == spell(first):

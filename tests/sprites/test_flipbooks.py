@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
@@ -197,6 +198,20 @@ def test_overrides_and_a_change_of_sheet_swap_the_frames_and_keep_the_time():
     assert animator.frame == "c"
     animator.model = other
     assert animator.frame == "C"
+
+
+@dataclass
+class Film:
+    frame: float = 0.0
+
+
+@pytest.mark.parametrize("make", [Film, lambda: gambol.Properties(frame=0.0)])
+def test_an_animators_frame_hides_no_property_of_the_games_own(make):
+    sprite()
+    esper.add_component(1, own := make())
+    gambol.Tween.to(1, "frame", 4, 1)
+    tick(0.5)
+    assert gambol.bind(own, "frame").get() == 2
 
 
 def busy_sprite():

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from support.aseprite import export
 from support.command_line import gambol_command
 from support.display import sample_parts
 from support.gltf_builder import GltfBuilder, keys
@@ -95,12 +96,14 @@ def test_it_replaces_a_sheet_and_never_another_file():
         (["Hero.glb", "--hide", "Fase"], 'did you mean "Face"'),
         (["Hero.glb", "--heading", "nan"], "must be finite"),
         (["Hero.glb", "--size", "1024", "--directions", "64"], "too many"),
+        (["Flat.json"], "is a sprite sheet"),
         (["Bare.glb"], "shows no mesh"),
     ],
 )
 def test_a_mistake_gives_one_message_and_writes_nothing(arguments, cause):
     build = GltfBuilder()
     build.node("Empty")
+    Path("Flat.json").write_text(json.dumps(export(1)))
     Path("Bare.glb").write_bytes(build.glb())
     status, _, err = gambol_command("sprites", *arguments, "-o", "out")
     assert status == 1 and cause in err and not Path("out").exists()

@@ -60,7 +60,7 @@ def bake(model: Model, clips: Sequence[Clip], options: Options, progress: Progre
         raise ArgumentError(f"{count:,} frames are too many at --size {options.size}; choose some clips with --clip")
     with scratch_world():
         install()
-        subject = Subject(spawn(model))
+        subject = Subject(spawn(model, springs=False))  # no time passes between poses, for them to follow in
         subject.animator.loop = False
         for node in options.hidden:
             subject.renderer.set_visible(node, False)
