@@ -26,7 +26,8 @@ from .formats import CONTROLLER_SUFFIX, CURVE_SUFFIXES, GLTF_SUFFIXES, MODEL_SUF
 from .gltf import read_model
 
 _Asset = TypeVar("_Asset")
-_PART = re.compile(r"(.*?)#(animation|skeleton)/(.*)", re.IGNORECASE | re.DOTALL)
+# On Windows, pathlib turns the slash of a reference into a backslash.
+_PART = re.compile(r"(.*?)#(animation|skeleton)[/\\](.*)", re.IGNORECASE | re.DOTALL)
 _CLOCK_GRAIN = 2.0  # seconds, on the coarsest file systems
 _DICT_CONTROLLERS_KEPT = 64
 _CLIP_ID = "$clip"  # stands for a Clip in the JSON of a dict
@@ -182,11 +183,18 @@ def _controller_of(text: str, clips: Mapping[int, Clip], root: Path) -> Controll
     return _dict_controllers.keep(key, controller, hash(key))
 
 
+def is_clip_reference(text: str) -> bool:
+    match = _PART.fullmatch(text)
+    return match is not None and match[2].lower() == "animation"
+
+
 def _part(model: Model, kind: str, key: str) -> Any:
     find = model.clip if kind.lower() == "animation" else model.skeleton
     try:
         return find(index_or_name(key))
     except UnknownNameError as error:
+        if "\\" in key:  # which pathlib also does to a slash in a name
+            return _part(model, kind, key.replace("\\", "/"))
         raise MissingPartError(str(error)) from None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..assets.formats import VRM_ANIMATION_SUFFIX
+from ..assets.library import is_clip_reference
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model
 from ..engine.data.sprites import Flipbook
@@ -21,7 +22,7 @@ def find_clip(model: Model, clip: Clip | str | int) -> Clip:
         return clip
     if isinstance(clip, str) and clip in model._clips_by_name:
         return model._clips_by_name[clip]
-    if isinstance(clip, str) and "#animation/" in clip.lower():
+    if isinstance(clip, str) and is_clip_reference(clip):
         return own_clip(clip, model) if clip.startswith("#") else load(clip)
     if isinstance(clip, str) and clip.lower().endswith(VRM_ANIMATION_SUFFIX) and clip not in model._clips_by_name:
         return load_model(clip).clip(0)

@@ -15,7 +15,7 @@ from ..engine.data.model import Model, index_or_name
 from ..engine.data.sprites import SpriteSheet
 from ..engine.errors import ArgumentError, AssetError
 
-_CLIP_REFERENCE = re.compile(r"(?:(.*?)#|)animation/(.*)", re.IGNORECASE | re.DOTALL)
+_CLIP_REFERENCE = re.compile(r"(?:(.*?)#|)animation[/\\](.*)", re.IGNORECASE | re.DOTALL)
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help=f"A {MODEL_SUFFIX_TEXT} file.")]
 ClipName = Annotated[

@@ -1,7 +1,6 @@
 """The `gambol` command line."""
 
 import importlib
-import importlib.metadata
 import inspect
 import io
 import logging
@@ -13,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ..engine.errors import GambolError, log
+from ..engine.native.libraries import installed_version
 from . import commands
 from .terminal import plain, report
 
@@ -24,7 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a name that the console cannot show is no error
+            # Windows would write a file or a pipe in its code page. A name that a console cannot show is no error.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     handler = _Reporter()
     level = log.level
     log.addHandler(handler)
@@ -75,10 +76,7 @@ def _help(command: object) -> str:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        try:
-            print(f"gambol {importlib.metadata.version('gambol')}")
-        except importlib.metadata.PackageNotFoundError:
-            print("gambol (not installed)")
+        print(f"gambol {installed_version() or '(not installed)'}")
         raise typer.Exit
 
 

@@ -15,7 +15,7 @@ from .conditions import KEYWORDS, Instruction, compile_condition
 from .keys import DeclaredFields
 
 # Anything else is a clip's own name, which may well hold a dot or a hash: "mixamo.com", "Take #2".
-_FILE_REFERENCE = re.compile(rf".#(?:animation|skeleton)/|{MODEL_SUFFIX_PATTERN}(?:#|$)", re.IGNORECASE)
+_FILE_REFERENCE = re.compile(rf".#(?:animation|skeleton)[/\\]|{MODEL_SUFFIX_PATTERN}(?:#|$)", re.IGNORECASE)
 _BYTES_A_ROW = 16
 
 
