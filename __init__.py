@@ -1,5 +1,12 @@
 """Gambol: skeletal and property animation for Python games, in an esper world."""
 
+# ruff: noqa: E402
+import gc as _gc
+
+# The imports make many objects and no garbage. Collecting meanwhile would take a sixth of their time.
+_usual_thresholds = _gc.get_threshold()
+_gc.set_threshold(500_000)
+
 from .assets.curve import Curve, CurveKeyframe
 from .components.animator import Animator, RootDelta
 from .components.animator_layer import AnimatorLayer
@@ -61,6 +68,8 @@ from .systems.events import StateChange
 from .systems.reloading import Reloaded
 from .systems.runtime import Runtime, install
 from .systems.snapshots import EntityChanges, Snapshot
+
+_gc.set_threshold(*_usual_thresholds)
 
 __all__ = [
     "IK",

@@ -3,7 +3,6 @@
 import os
 import re
 import stat
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,7 +47,7 @@ def read_text(path: Path, *, name: str | None = None) -> str:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace a file whole or not at all, making its folders."""
-    draft = path.parent / f".{uuid.uuid4().hex}.part"
+    draft = path.parent / f".{os.urandom(16).hex()}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:

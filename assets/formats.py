@@ -1,4 +1,9 @@
-"""The one table of file suffixes. They are in lower case, and match in any."""
+"""The one table of file suffixes, and how files begin. Suffixes are in lower case, and match in any."""
+
+import re
+
+BVH_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+HIERARCHY", re.IGNORECASE)
+FBX_STARTS = (b"Kaydara FBX Binary", b"; FBX", b"\xef\xbb\xbf; FBX")
 
 BVH_SUFFIX = ".bvh"
 FBX_SUFFIX = ".fbx"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..assets.files import write_atomically
 from ..assets.formats import OTHER_THAN_GLB_SUFFIXES
-from ..assets.writing.saving import model_as_glb
+from ..assets.library import is_clip_reference
 from ..engine.data.clip import Clip
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
@@ -23,6 +23,8 @@ def save_model(
 
     `clips` take the place of the model's own. Each is a clip, a name, an index or a reference; a dict names them anew.
     """
+    from ..assets.writing.saving import model_as_glb  # not at a game's start, which it would slow
+
     if not isinstance(path, str | os.PathLike):
         raise ArgumentError(f"save_model takes a path first, not {path!r:.80}")
     if Path(path).suffix.lower() in OTHER_THAN_GLB_SUFFIXES:
@@ -40,5 +42,5 @@ def save_model(
 def _find_clip(model: Model, clip: _ClipSource) -> Clip:
     if isinstance(clip, Clip):
         return clip
-    is_reference = isinstance(clip, str) and "#animation/" in clip.lower() and clip not in model._clips_by_name
+    is_reference = isinstance(clip, str) and is_clip_reference(clip) and clip not in model._clips_by_name
     return load(str(clip)) if is_reference else model.clip(clip)

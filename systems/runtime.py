@@ -29,7 +29,6 @@ from .properties import PropertySystem
 from .reloading import Reloaded, Reloader
 from .root_motion import RootMotionSystem
 from .sampling import SamplingSystem
-from .saving.world import load_world, save_world
 from .scripts import ScriptSystem
 from .skinning import SkinningSystem
 from .snapshots import EntityChanges, Snapshot, checksum
@@ -146,6 +145,8 @@ class Runtime(Guarded):
 
     def save(self) -> dict[str, Any]:
         """Versioned, JSON-ready state of all that lives on entities. One warning names what could not be saved."""
+        from .saving.world import save_world  # not at a game's start, which it would slow
+
         state, warning = save_world(self._current(), self)
         if warning and warning != self._save_warning:  # a game may save often
             log.warning("%s", warning)
@@ -160,6 +161,8 @@ class Runtime(Guarded):
         `entities` maps saved numbers to new ones, and `clips` supplies those that were made in memory. State that is
         damaged or does not fit raises an AssetError, and changes nothing.
         """
+        from .saving.world import load_world
+
         return load_world(self._current(), self, state, entities, clips)
 
     def reload(self) -> Reloaded:

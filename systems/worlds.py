@@ -1,6 +1,6 @@
 """A world that lasts for one block, for tests and tools."""
 
-import uuid
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,7 +10,7 @@ import esper
 @contextmanager
 def scratch_world() -> Iterator[None]:
     """Switch to a new, empty esper world. Afterwards, switch back and delete it."""
-    previous, name = esper.current_world, f"gambol {uuid.uuid4().hex}"
+    previous, name = esper.current_world, f"gambol {os.urandom(16).hex()}"
     esper.switch_world(name)
     try:
         yield

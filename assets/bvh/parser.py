@@ -13,7 +13,6 @@ from ...engine.arrays import Doubles
 from ...engine.errors import AssetError, no_such
 from ...engine.limits import limits
 
-BVH_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+HIERARCHY", re.IGNORECASE)
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Xrotation", "Yrotation", "Zrotation")  # in degrees
 SCALES = ("Xscale", "Yscale", "Zscale")

@@ -12,12 +12,11 @@ from ...engine.errors import AssetError
 from ...engine.limits import limits
 from ..glb import Converted
 
-FBX_STARTS = (b"Kaydara FBX Binary", b"; FBX", b"\xef\xbb\xbf; FBX")
 NEEDS_EXTRA = 'reading FBX needs the "fbx" extra: pip install ufbx==0.0.5'
 
 _SECONDS = 30.0  # that any file may take; a sound one takes a fraction of a second for each megabyte
 _SECONDS_PER_BYTE = 1e-5
-# An empty stand-in for the top package spares the child the import of numba, which takes longer than most files do.
+# An empty stand-in for the top package spares the child the import of the engine, which is slower than most files.
 _START_CHILD = f"""
 import importlib, sys, types
 top = sys.modules[{__name__.partition(".")[0]!r}] = types.ModuleType("top")

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 from ...engine.errors import ArgumentError, AssetError
 from ...engine.limits import limits
-from ..bvh import BVH_START, convert_bvh
 from ..clip_names import usable_stem
-from ..fbx import FBX_STARTS, convert_fbx
 from ..files import decode_text, read_bytes
-from ..formats import BVH_SUFFIX, FBX_SUFFIX
+from ..formats import BVH_START, BVH_SUFFIX, FBX_STARTS, FBX_SUFFIX
 from ..glb import BINARY_CHUNK, CHUNK_HEADER, FILE_HEADER, JSON_CHUNK, MAGIC, Converted
 
 _CHUNKS_SEARCHED = 1000  # for the binary one, which the format puts second
@@ -70,8 +68,12 @@ def _as_gltf(data: bytes, name: str, path: Path | None) -> Converted:
             raise AssetError(f"{name}: is not a model but {kind}")
     suffix = "" if path is None or data.startswith(MAGIC) else path.suffix.lower()
     if data.startswith(FBX_STARTS) or (suffix == FBX_SUFFIX and not BVH_START.match(data)):
+        from ..fbx import convert_fbx  # few games need either reader, and each would slow every start
+
         return convert_fbx(data, name, path)
     if BVH_START.match(data) or suffix == BVH_SUFFIX:
+        from ..bvh import convert_bvh
+
         return convert_bvh(data, name, usable_stem(path) if path else "")
     return Converted(data, [])
 
