@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...engine.errors import AssetError
-from .meshopt import INSTALL_HINT
+
+_INSTALL_HINT = 'needs the "draco" extra: pip install DracoPy'
 
 
 class DracoMesh:
@@ -17,7 +18,7 @@ class DracoMesh:
         try:
             library = import_module("DracoPy")
         except ImportError as error:
-            raise AssetError(f"{where} {INSTALL_HINT}") from error
+            raise AssetError(f"{where} {_INSTALL_HINT}") from error
         try:
             stated = _Header(data).elements()
         except (IndexError, ValueError) as error:

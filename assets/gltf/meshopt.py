@@ -8,7 +8,7 @@ import numpy as np
 from ...engine.errors import AssetError
 from .schema import Meshopt
 
-INSTALL_HINT = 'needs the "compressed" extra: pip install DracoPy meshoptimizer'
+INSTALL_HINT = 'needs the "meshopt" extra: pip install meshoptimizer'
 _VERTEX_STRIDES = range(4, 257, 4)
 _FILTER_STRIDES = {"OCTAHEDRAL": (4, 8), "QUATERNION": (8,), "COLOR": (4, 8)}
 

@@ -129,11 +129,15 @@ def without_the_extra(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "extension"), [("Fox_Draco", "KHR_draco_mesh_compression"), ("Fox_Meshopt", "EXT_meshopt_compression")]
+    ("name", "extension", "package"),
+    [
+        ("Fox_Draco", "KHR_draco_mesh_compression", "DracoPy"),
+        ("Fox_Meshopt", "EXT_meshopt_compression", "meshoptimizer"),
+    ],
 )
-def test_without_the_extra_the_error_says_what_to_install(without_the_extra, name, extension):
+def test_without_the_extra_the_error_says_what_to_install(without_the_extra, name, extension, package):
     data = conformance_model(name).read_bytes()
-    with pytest.raises(gambol.AssetError, match=f"{extension} .* pip install DracoPy meshoptimizer"):
+    with pytest.raises(gambol.AssetError, match=f"{extension} .* pip install {package}$"):
         gambol.load_model(data)
 
 

@@ -12,7 +12,7 @@ def spawned(name):
     try:
         model = gambol.load_model(conformance_model(name))
     except gambol.AssetError as error:
-        if "[compressed]" in str(error):
+        if "extra: pip install" in str(error):
             missing(str(error))
         raise
     gambol.install()

@@ -63,4 +63,4 @@ def test_a_mistake_is_one_line_with_its_cause(arguments, cause):
 
 def test_without_matplotlib_it_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert "gambol[plot]" in gambol_command("plot", "Linear").err
+    assert "pip install matplotlib" in gambol_command("plot", "Linear").err

@@ -141,7 +141,7 @@ def test_without_gl_or_a_display_the_error_points_to_render(driver):
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "moderngl", None)
     status, _, err = gambol_command("view")
-    assert status == 1 and 'pip install "gambol[viewer]"' in err
+    assert status == 1 and "pip install moderngl pygame-ce" in err
 
 
 def test_a_slider_reaches_past_the_numbers_that_its_parameter_meets():

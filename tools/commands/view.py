@@ -30,7 +30,7 @@ def command(
     """Open a model in a window, to orbit it, pick and scrub clips, and try a controller.
 
     States and events show as they happen, and a saved edit to the controller or a clip takes effect at once.
-    It needs OpenGL 3.3 and the viewer extra: pip install "gambol[viewer]".
+    It needs OpenGL 3.3 and two packages: pip install moderngl pygame-ce.
 
     Examples:
       gambol view
@@ -38,7 +38,7 @@ def command(
       gambol view Fox.glb --clip Run --crowd 500
     """
     if not all(map(importlib.util.find_spec, ("moderngl", "pygame"))):
-        raise GambolError('the viewer needs moderngl and pygame-ce: pip install "gambol[viewer]"')
+        raise GambolError("the viewer needs moderngl and pygame-ce: pip install moderngl pygame-ce")
     if screenshot:
         require_suffix(screenshot, ".png")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

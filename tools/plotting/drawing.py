@@ -22,7 +22,7 @@ def save_chart(chart: Chart, path: Path) -> None:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
     except ImportError:
-        raise GambolError('plotting needs matplotlib: pip install "gambol[plot]"') from None
+        raise GambolError("plotting needs matplotlib: pip install matplotlib") from None
 
     count = len(chart.panels)
     columns = 1 if count <= 4 else 2 if count <= 10 else 3
