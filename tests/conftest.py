@@ -1,5 +1,7 @@
 import dataclasses
 import itertools
+import os
+import sys
 
 import esper
 import pytest
@@ -31,3 +33,9 @@ def _default_limits():
     yield
     for name, value in defaults.items():
         setattr(gambol.limits, name, value)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_compiler_beside_libraries():
+    yield
+    assert not os.environ.get("GAMBOL_KERNELS") or not sys.modules.keys() & {"numba", "llvmlite"}

@@ -1,12 +1,14 @@
 """The bundled character and its controller, made in code."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from .motion import JUMP_LANDING, RUN, WALK
 
 WALK_SPEED = WALK.speed
 RUN_SPEED = RUN.speed
+BUNDLED_GLB = Path(__file__).with_name("sample.glb")  # only in a frozen program, which the PyInstaller hook gives one
 
 
 @cache
@@ -16,6 +18,8 @@ def sample_glb() -> bytes:
     Its clips Idle, Walk, Run, Jump, Wave, Attack, Hit and Death play in place. The feet hold the ground when the
     entity moves at `WALK_SPEED` or `RUN_SPEED`. The node Face has the morph targets Smile and Blink.
     """
+    if BUNDLED_GLB.exists():
+        return BUNDLED_GLB.read_bytes()
     from .writer import write_glb  # pygltflib is slow to import
 
     return write_glb()

@@ -21,7 +21,8 @@ def _plain(constant: Any) -> Any:
 @cache
 def module_digest(module_name: str) -> str:
     """Of an imported module. It is empty if the module has no bytecode."""
-    get_code = getattr(getattr(sys.modules[module_name], "__loader__", None), "get_code", None)
+    spec = getattr(sys.modules[module_name], "__spec__", None)
+    get_code = getattr(spec and spec.loader, "get_code", None)
     code = get_code and get_code(module_name)
     return code_digest(code) if code else ""
 

@@ -66,17 +66,18 @@ def serve(kernel: str) -> bool:
 
 def load(kernel: str, source_digest: str) -> Callable[..., Any]:
     """A kernel's entry point, unless the libraries were compiled from other source."""
-    assert FOLDER
-    manifest, file, library = _opened(FOLDER)
+    folder = FOLDER
+    assert folder
+    manifest, file, library = _opened(folder)
     compiled_from = manifest.kernels.get(kernel)
     if compiled_from is None or not (ARE_BUNDLED or _is_same_code(manifest, kernel, source_digest)):
-        raise _other_version(FOLDER, manifest, f"whose {kernel} differs")
+        raise _other_version(folder, manifest, f"whose {kernel} differs")
 
     def address_of(symbol: str) -> int:
         try:
             return ctypes.addressof(ctypes.c_char.in_dll(library, symbol))
         except ValueError:
-            raise _refusal(FOLDER, f"{file} is from another version of Gambol than {MANIFEST}") from None
+            raise _refusal(folder, f"{file} is from another version of Gambol than {MANIFEST}") from None
 
     return python_function(kernel, symbol_of(kernel, compiled_from), address_of)
 

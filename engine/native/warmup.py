@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ def compile_all(kernels: Sequence[Kernel[..., Any]], targets: Sequence[Target]) 
     progress = _Progress(missing, targets)
     other_half = [each for each in missing if _is_in_other_half(each)]
     if 0 < len(other_half) < len(missing) and _can_start_python():
-        with _other_process(targets) as other:
+        with suppress(OSError), _other_process(targets) as other:  # a sandbox may not let it start
             progress.compile([each for each in missing if each not in other_half])
             while other.poll() is None:
                 time.sleep(0.1)

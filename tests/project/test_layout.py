@@ -44,6 +44,7 @@ def test_imports_run_one_way():
 
 def test_importing_gambol_loads_no_tool():
     heavy = ["typer", "rich", "PIL", "pygltflib", "matplotlib", "moderngl", "pygame", "pytest", "gambol.tools"]
+    heavy += ["numba", "llvmlite"]
     program = f"import sys, gambol; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
 

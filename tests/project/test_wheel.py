@@ -14,6 +14,15 @@ hero = gambol.spawn(gambol.sample_model(), controller=gambol.sample_controller()
 esper.process(0.1)
 print(esper.component_for_entity(hero, gambol.Animator).state)
 """
+TESTS = """
+import sys
+
+def test_nothing_is_imported_before_the_fixture_is_used():
+    assert not sys.modules.keys() & {"gambol", "esper", "numba", "llvmlite"}
+
+def test_world(gambol_world):
+    assert gambol_world.ticks == 0
+"""
 
 
 def test_a_built_wheel_is_pure_python_and_runs_outside_the_checkout(tmp_path):
@@ -25,6 +34,7 @@ def test_a_built_wheel_is_pure_python_and_runs_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
     assert (site / "gambol/py.typed").exists() and list(site.glob("gambol/assets/controller/*.json"))
+    assert list(site.glob("gambol/tools/shipping/pyinstaller/*/hook-gambol.py"))
     assert not {"tests", "docs", "examples", "benchmarks"} & {path.name for path in (site / "gambol").iterdir()}
 
     for own_folder in "components", "assets":  # a game's own packages must not collide with ours
@@ -34,8 +44,8 @@ def test_a_built_wheel_is_pure_python_and_runs_outside_the_checkout(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", PROGRAM, site], cwd=game, env=environment).strip() == b"Idle"
 
     # Pytest finds the fixture by its entry point, and imports Gambol its own way, which must not hide the cache.
-    (game / "test_game.py").write_text("def test_world(gambol_world):\n    assert gambol_world.ticks == 0\n")
+    (game / "test_game.py").write_text(TESTS)
     tested = subprocess.run(
         [sys.executable, "-m", "pytest", "-rA"], cwd=game, env=environment, capture_output=True, text=True
     )
-    assert "1 passed" in tested.stdout and "compiling" not in tested.stdout + tested.stderr
+    assert "2 passed" in tested.stdout and "compiling" not in tested.stdout + tested.stderr

@@ -1,5 +1,8 @@
+import compileall
 import inspect
 import linecache
+import os
+import re
 import shutil
 import sys
 
@@ -63,6 +66,43 @@ def test_the_first_start_says_that_it_compiles_and_the_second_says_and_writes_no
     _, errors, before = warm_start
     assert cold_start.errors.count(COMPILING) == 1 and errors == ""
     assert files_in(cold_start.variables["GAMBOL_CACHE_DIR"]) == before
+
+
+def test_the_first_start_shows_its_progress(cold_start):
+    reports = [tuple(map(int, each)) for each in re.findall(r"Compiled (\d+) of (\d+) kernels", cold_start.errors)]
+    assert len(reports) > 1 and reports == sorted(set(reports)) and reports[-1][0] == reports[-1][1]
+
+
+@pytest.mark.parametrize("setting", [{"NUMBA_OPT": 1}, {"NUMBA_CPU_NAME": "generic"}, {"NUMBA_SLP_VECTORIZE": 1}])
+def test_each_setting_that_shapes_the_code_has_entries_of_its_own(toy, tmp_path, setting):
+    toy(GAMBOL_CACHE_DIR=tmp_path / "kernels")
+    out, errors = toy(GAMBOL_CACHE_DIR=tmp_path / "kernels", **setting)
+    assert out == "42" and COMPILING in errors and len(files_in(tmp_path / "kernels")) == 2
+
+
+def test_numba_disable_jit_changes_nothing(toy, tmp_path):
+    uses_numbas_own = TOY["deep"].replace("x + 1", "int(max(x, 0.5)) + min(abs(x), round(1.2))")
+    (tmp_path / "toy" / "deep.py").write_text(uses_numbas_own)
+    assert toy(GAMBOL_CACHE_DIR=tmp_path / "kernels", NUMBA_DISABLE_JIT=1)[0] == "42"
+    assert toy(GAMBOL_CACHE_DIR=tmp_path / "kernels") == ("42", "")
+
+
+@pytest.mark.parametrize("keeps_source", [True, False], ids=["source", "bytecode"])
+def test_the_code_counts_and_never_a_files_time(toy, tmp_path, keeps_source):
+    def installed(deep, seconds):
+        for name, source in (TOY | {"deep": deep}).items():
+            (tmp_path / "toy" / f"{name}.py").write_text(source)
+        if not keeps_source:
+            compileall.compile_dir(tmp_path / "toy", quiet=1, legacy=True, force=True)
+            for path in (tmp_path / "toy").glob("*.py"):
+                path.unlink()
+        for path in (tmp_path / "toy").iterdir():
+            os.utime(path, (seconds, seconds))
+        return toy(GAMBOL_CACHE_DIR=tmp_path / "kernels")
+
+    assert installed(TOY["deep"], 1e9)[0] == "42"
+    assert installed(TOY["deep"], 1.1e9) == ("42", "")
+    assert installed(TOY["deep"].replace("+ 1", "+ 2"), 1.1e9)[0] == "44"
 
 
 def test_an_edit_to_a_helper_two_files_away_is_never_missed(toy, tmp_path):
