@@ -7,9 +7,9 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from subprocess import PIPE
@@ -42,6 +42,7 @@ class Build:
 
     name: str
     folder: Path
+    variables: Mapping[str, str] = field(default_factory=dict)  # for the environment of its processes
 
     def turns(self, benchmark: Benchmark) -> Generator[list[Figure], None, None]:
         """Run a module-level benchmark in a fresh interpreter, which works only while the next item is awaited.
@@ -51,6 +52,7 @@ class Build:
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join([str(self.folder), str(CHECKOUT / "benchmarks")]),
             "GAMBOL_CACHE_DIR": str(self.folder / "kernels"),
+            **self.variables,
         }
         command = [sys.executable, "-c", _CHILD, self.folder]
         with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, env=environment, cwd=self.folder) as child:
