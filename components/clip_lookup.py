@@ -24,7 +24,7 @@ def find_clip(model: Model, clip: Clip | str | int) -> Clip:
         return model._clips_by_name[clip]
     if isinstance(clip, str) and is_clip_reference(clip):
         return own_clip(clip, model) if clip.startswith("#") else load(clip)
-    if isinstance(clip, str) and clip.lower().endswith(VRM_ANIMATION_SUFFIX) and clip not in model._clips_by_name:
+    if isinstance(clip, str) and clip.lower().endswith(VRM_ANIMATION_SUFFIX):
         return load_model(clip).clip(0)
     if isinstance(clip, Flipbook):
         raise ArgumentError(

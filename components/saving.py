@@ -6,18 +6,16 @@ from pathlib import Path
 
 from ..assets.files import write_atomically
 from ..assets.formats import OTHER_THAN_GLB_SUFFIXES
-from ..assets.library import is_clip_reference
-from ..engine.data.clip import Clip
 from ..engine.data.model import Model
 from ..engine.errors import ArgumentError
-from .loading import PathLike, as_model, load
+from .animator_base import ClipSource
+from .clip_lookup import find_clip
+from .loading import PathLike, as_model
 from .world.state import asset_root
-
-_ClipSource = Clip | str | int
 
 
 def save_model(
-    path: PathLike, model: Model, clips: Iterable[_ClipSource] | Mapping[str, _ClipSource] | None = None
+    path: PathLike, model: Model, clips: Iterable[ClipSource] | Mapping[str, ClipSource] | None = None
 ) -> None:
     """Write a model as one self-contained GLB, whole or not at all. A file that exists is replaced.
 
@@ -31,16 +29,9 @@ def save_model(
         raise ArgumentError(f"{path}: save_model writes only GLB; end the name in .glb")
     model = as_model(model)
     if isinstance(clips, Mapping):
-        named = [(str(name), _find_clip(model, clip)) for name, clip in clips.items()]
+        named = [(str(name), find_clip(model, clip)) for name, clip in clips.items()]
     else:
         listed = model.clips if clips is None else [clips] if isinstance(clips, str) else clips
-        found = [_find_clip(model, clip) for clip in (listed if isinstance(listed, Iterable) else [listed])]
+        found = [find_clip(model, clip) for clip in (listed if isinstance(listed, Iterable) else [listed])]
         named = [(clip.name, clip) for clip in found]
     write_atomically(asset_root() / path, model_as_glb(model, named))
-
-
-def _find_clip(model: Model, clip: _ClipSource) -> Clip:
-    if isinstance(clip, Clip):
-        return clip
-    is_reference = isinstance(clip, str) and is_clip_reference(clip) and clip not in model._clips_by_name
-    return load(str(clip)) if is_reference else model.clip(clip)

@@ -44,6 +44,11 @@ def test_clips_replace_the_models_own_and_a_dict_names_them(tmp_path):
     assert validator_errors(*tmp_path.iterdir()) == {}
 
 
+def test_a_clip_is_named_as_it_is_for_an_animator(tmp_path):
+    gambol.save_model(tmp_path / "a.glb", gambol.sample_model(), ["#Animation/Walk"])
+    assert [clip.name for clip in gambol.load_model(tmp_path / "a.glb").clips] == ["Walk"]
+
+
 def test_a_save_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
     model = gambol.load_model(BVH.replace("Hips", "Top").encode())
     (path := tmp_path / "old.glb").write_bytes(b"old")
