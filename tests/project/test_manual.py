@@ -29,6 +29,20 @@ def test_a_pages_code_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypa
             missing(f"{page.name} needs {error.name}")
 
 
+def test_links_to_sections_lead_to_headings():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = [
+        f"{page.name}: {file}#{anchor}"
+        for page in PAGES
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+        if anchor not in anchors(page.parent / file if file else page)
+    ]
+    assert broken == []
+
+
 @pytest.mark.parametrize("other_model", [False, True])
 def test_the_character_example_climbs_its_slope(other_model, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
