@@ -5,8 +5,6 @@ A role is "Hips", "Head", a numbered link ("Spine1", "Neck1"), or a side and a p
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..data.hierarchy import ancestors as ancestors
-from ..data.hierarchy import subtree as subtree
 from ..data.human_bones import FINGER_LINKS, HUMAN_BONES, SPINE_BONES
 
 Roles = dict[str, int]
