@@ -3,6 +3,8 @@
 from contextlib import nullcontext
 from typing import Any
 
+import numpy as np
+
 from ..engine.data.clip import Clip
 from ..engine.data.controller import BASE_LAYER
 from ..engine.errors import ArgumentError, UnknownNameError, no_such
@@ -24,7 +26,7 @@ class AnimatorPlayback(AnimatorBase, abstract=True):
     def layer(self, name: str | int) -> AnimatorLayer:
         """A layer by name or number. The file's own states are layer 0, "Base"."""
         names = [layer.name for layer in self.layers]
-        if isinstance(name, int) and 0 <= name < len(names):
+        if isinstance(name, int | np.integer) and 0 <= name < len(names):
             name = names[name]
         if not isinstance(name, str) or name not in names:
             raise UnknownNameError(no_such("layer", name, names))

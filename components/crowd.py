@@ -263,7 +263,7 @@ def _input_offset(graph: CompiledGraph, group: str, name: str) -> int:
 
 def _playback_offset(graph: CompiledGraph, layer: str | int) -> int:
     layers = [each.name for each in graph.definition.layers]
-    name = layers[layer] if isinstance(layer, int) and 0 <= layer < len(layers) else layer
+    name = layers[layer] if isinstance(layer, int | np.integer) and 0 <= layer < len(layers) else layer
     if not isinstance(name, str) or name not in layers:
         raise UnknownNameError(f"has {no_such('layer', layer, layers)}")
     return graph.layout.group("layers")[name].offset + LayerState.offsets["current"] // 8

@@ -298,3 +298,9 @@ def test_a_crowd_that_is_dropped_keeps_no_dead_character():
     del crowd
     gc.collect()
     assert pose() is None
+
+
+def test_a_layers_number_may_come_from_numpy():
+    hero = gambol.spawn(gambol.sample_model(), clip="Walk")
+    assert gambol.install().crowd([hero]).states(np.int64(0)).tolist() == ["Walk"]
+    assert esper.component_for_entity(hero, gambol.Animator).layer(np.int32(0)).state == "Walk"
