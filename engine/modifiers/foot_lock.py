@@ -4,7 +4,7 @@ import math
 
 from ..math.geometry import Affine, Vec3, add, clamp, dot, length, map_point, map_vector, scaled, subtract
 from ..math.rotations import smoothstep
-from ..native.compiler import inline
+from ..native.compiler import inline, routine
 from ..native.state import State, Weight, state
 from ..native.structs import Span, Struct, struct
 from .base import Subtree
@@ -12,6 +12,8 @@ from .base import Subtree
 # Lengths here are fractions of the leg's.
 _LANDS_BELOW = 0.03  # a sole's height in the clip
 _LIFTS_ABOVE = 0.04
+_FLAT_WITHIN = 0.008  # by which the toe of a flat foot may be above its heel
+_SUNK_BELOW = 0.03  # a toe that the clip pushes this far through the floor is not resting on it
 _CLEAR_ABOVE = 0.16  # where the ground's tilt no longer matters
 _SWING_SPEED = 0.3  # a second. A foot that gains on the body faster than this is swinging, however low
 _RELEASE_SECONDS = 0.25
@@ -26,12 +28,14 @@ class Leg(Struct):
     length: float  # from hip to ankle by way of the knee, at rest and in model space
     ankle_height: float  # likewise
     toe: Vec3  # the front of the sole, in the foot's own axes
+    ball: Vec3  # a humanoid's toe joint, likewise, about which its foot rolls; else the same as `toe`
+    has_toes: bool
 
 
 @state
 class FootLock(State):
     ankle: Vec3  # where the clip had it on the last tick, in model space
-    toe: Vec3
+    toe: Vec3  # likewise, of the ball
     offset: Vec3  # from where the clip has the foot to where it is held, level and in the world
     twist: float  # likewise, in radians about the vertical
     hold: Weight  # 1 while it is locked, and falling to 0 once it is let go
@@ -57,11 +61,12 @@ def advance_lock(
 ) -> None:
     """`foot` is the clip's. `before` and `world` are the entity's place on the last tick and on this one."""
     ankle = foot.origin
-    toe = map_point(foot, leg.toe)
+    toe = map_point(foot, leg.ball)
     if is_first:
         _start(lock, ankle, toe)
     heel_lift = (ankle.y - leg.ankle_height) / leg.length
-    lift = min(heel_lift, toe.y / leg.length)
+    toe_lift = map_point(foot, leg.toe).y / leg.length
+    lift = min(heel_lift, toe_lift)
     stride = map_vector(world, subtract(ankle, lock.ankle))
     travel = _level(subtract(world.origin, before.origin))
     least_stride = _SWING_SPEED * leg.length * length(world.y) * dt
@@ -70,11 +75,13 @@ def advance_lock(
     should_lock = may_lock and is_planted and not lock.must_let_go
 
     if lock.is_locked and should_lock:
-        on_heel = heel_lift < _LIFTS_ABOVE  # else the foot rolls over its toe
-        was = map_point(before, lock.ankle if on_heel else lock.toe)
-        lock.offset = add(lock.offset, _level(subtract(was, map_point(world, ankle if on_heel else toe))))
+        # A foot lands on its heel and rolls over its toe. Toes that bend bear the weight as soon as they are down.
+        toes_rest = leg.has_toes and -_SUNK_BELOW < toe_lift < max(heel_lift + _FLAT_WITHIN, 0.0)
+        on_toe = toes_rest or heel_lift >= _LIFTS_ABOVE
+        was = _pivot(before, lock.ankle, lock.toe, lock.twist, on_toe)
         turned = math.atan2(before.z.z * world.z.x - before.z.x * world.z.z, dot(_level(before.z), world.z))
         lock.twist = clamp(lock.twist - turned, -_MOST_TWIST, _MOST_TWIST)
+        lock.offset = add(lock.offset, subtract(was, _pivot(world, ankle, toe, lock.twist, on_toe)))
     else:
         _let_go(lock, dt)
     if dt > 0.0 or is_first:  # a tick of no length cannot tell a swing from a stance
@@ -84,6 +91,14 @@ def advance_lock(
     lock.contact = 1.0 - smoothstep(lift, _LIFTS_ABOVE, _CLEAR_ABOVE)
     lock.ankle = ankle
     lock.toe = toe
+
+
+@routine
+def _pivot(world: Affine, ankle: Vec3, toe: Vec3, twist: float, on_toe: bool) -> Vec3:
+    """The point that a locked foot is held by, in the world and before its offset. The twist is about the ankle."""
+    x, _, z = map_vector(world, subtract(toe, ankle)) if on_toe else Vec3(0.0, 0.0, 0.0)
+    sine, cosine = (math.sin(twist), math.cos(twist)) if on_toe and twist != 0.0 else (0.0, 1.0)
+    return add(_level(map_point(world, ankle)), Vec3(cosine * x + sine * z, 0.0, cosine * z - sine * x))
 
 
 @inline

@@ -18,7 +18,7 @@ from .base import ModifierContext, ModifierData, Subtree, modifier_kind
 from .foot_lock import FootLock, Leg, advance_lock
 from .ground import ANKLE, LEVEL, TOE, Ground, GroundQueries, add_foot, height_at, query_point, slope_under
 from .joints import joint_matrix, joint_position
-from .limb import Bend, bend_limb, limb_through, move_limb
+from .limb import Bend, Limb, bend_limb, limb_through, move_limb
 
 # Lengths here are fractions of the leg's.
 _TELEPORT = 2.0  # a move in one tick, after which the feet start afresh
@@ -30,6 +30,7 @@ _WALK_SWING_SPEED = 5.0  # a second. What a foot has beyond this adds to those t
 _STRAIGHTEST = 0.995  # that a leg is made, unless the clip has it straighter
 _MOST_SINK = 0.06  # by which the pelvis sinks before a locked foot is let go
 _LOOK_AHEAD_SECONDS = 0.08  # so that a swinging foot is up before it meets a step
+_KNEE_SPEED = 4.0  # a second, at which the knee of a stretched leg returns
 _TILT_SPEED = 5.0  # radians a second
 _PELVIS_UP_SECONDS = 0.1  # in which its gap shrinks to 37%
 _PELVIS_DOWN_SECONDS = 0.04  # shorter, or a leg would run out of reach and jerk it down
@@ -58,6 +59,7 @@ class Foot(State):
     ground: Vec3  # the point that it stands on or swings over, in the world, with steps smoothed
     rise: float  # of that point above the entity's floor
     normal: Vec3  # of the ground there, in model space and smoothed
+    straightening: float = 0.0  # by how much the knee sticks out less than in the clip, in model space
 
 
 @struct
@@ -156,6 +158,7 @@ def _follow_ground(
     foot.ground = Vec3(floor.x, height, floor.z)
     foot.rise = height - floor.y
     foot.normal = normal
+    foot.straightening *= has_started
 
 
 @inline
@@ -222,12 +225,32 @@ def _place_foot(foot: Foot, leg: Leg, pelvis_rise: float, weight: float, context
     reach = subtract(add(add(ankle, offset), scaled(up, over_slope)), hip)
 
     limb = limb_through(hip, joint_position(leg.bones[1], context), ankle, Vec3(0.0, 0.0, 1.0))
-    bend = bend_limb(limb, limb.side, length(limb.lower), length(reach))
+    bend = bend_limb(limb, limb.side, length(limb.lower), _eased_reach(foot, leg, limb, length(reach), context))
     swing = shortest_arc(limb.axis, reach, up)
     tilt = shortest_arc(up, normal, up)
     if lock.twist != 0.0:
         tilt = multiply(tilt, about(up, lock.twist * weight * handedness(context.world)))
     move_limb(leg.bones, Bend(multiply(swing, bend.upper), multiply(swing, bend.lower)), tilt, context)
+
+
+@inline
+def _eased_reach(foot: Foot, leg: Leg, limb: Limb, distance: float, context: ModifierContext) -> float:
+    """The least slack would snap the knee of a stretched leg forward, so it comes back to the clip's gradually."""
+    straight = length(limb.upper) + length(limb.lower)
+    in_clip = _knee_out(straight, length(add(limb.upper, limb.lower)))
+    needed = max(in_clip - _knee_out(straight, distance), 0.0)
+    if context.in_tick:
+        foot.straightening = max(foot.straightening - _KNEE_SPEED * leg.length * context.dt, needed)
+    if not foot.straightening > needed:
+        return distance
+    out = max(in_clip - foot.straightening, 0.0)
+    return math.sqrt(straight * straight - 4.0 * out * out)
+
+
+@inline
+def _knee_out(straight: float, distance: float) -> float:
+    """From the line between hip and ankle, were the two bones of one length."""
+    return 0.5 * math.sqrt(max(straight * straight - distance * distance, 0.0))
 
 
 KIND = modifier_kind(_solve, FootPlantSettings, Pelvis)

@@ -131,7 +131,11 @@ class LegFinder:
             row.bones = subtree_rows(parts)
             row.length = self._distance(leg.thigh, leg.shin) + self._distance(leg.shin, leg.foot)
             row.ankle_height = self._at[leg.foot, 1]
-            row.toe = Vec3(*self._toe(leg.foot, row.length))
+            row.toe = row.ball = Vec3(*self._toe(leg.foot, row.length))
+            for toes in (self._roles.get(f"{side}Toes") for side in SIDES):
+                if leg.foot in self._humanoid and toes in self._model.nodes[leg.foot].children:
+                    row.ball = Vec3(*(np.linalg.pinv(self._rest[leg.foot]) @ self._rest[toes, :, 3])[:3])
+                    row.has_toes = True
         tops = [*self._pelvis(legs), *(leg.foot for leg in legs)]
         body = dict.fromkeys(joint for top in tops for joint in skeleton.subtree(top).tolist())
         joints = frozenset(skeleton.joints[node] for node in (*tops, *(node for leg in legs for node in leg)))
