@@ -14,12 +14,13 @@ from weakref import WeakKeyDictionary
 
 from ..engine.cache import SharedCache
 from ..engine.data.clip import Clip
-from ..engine.data.controller import Controller
+from ..engine.data.controller import EVERY_CLIP, Controller
 from ..engine.data.model import Model, index_or_name
 from ..engine.data.sprites import SpriteSheet
 from ..engine.errors import AssetError, UnknownNameError
 from .aseprite import is_sprite_json, read_sprites
 from .controller import read_controller
+from .controller.scope import ClipFinder
 from .curve import read_curve
 from .files import is_network_share, read_bytes, read_text
 from .formats import CONTROLLER_SUFFIX, CURVE_SUFFIXES, GLTF_SUFFIXES, MODEL_SUFFIX_PATTERN
@@ -202,7 +203,7 @@ class MissingPartError(AssetError, UnknownNameError):
     """A file lacks the clip or skeleton that a reference names."""
 
 
-def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -> Callable[[str], Clip]:
+def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -> ClipFinder:
     """Finds a controller's clip references beside it, and then under the asset root."""
 
     @cache
@@ -210,13 +211,16 @@ def clip_finder(folder: Path, root: Path, watches: list[_Watch] | None = None) -
         beside = _absolute(file, folder)
         return model_at(beside if folder != root and os.path.exists(beside) else file, root, watches)
 
-    def find(reference: str) -> Clip:
+    def find(reference: str) -> Clip | tuple[Clip, ...]:
         file, kind, key = match.groups() if (match := _PART.fullmatch(reference)) else (reference, "animation", "0")
         if kind.lower() != "animation" or (not match and "#" in file and not file.lower().endswith(GLTF_SUFFIXES)):
             raise AssetError(f'"{reference}" is not a clip; write FILE#Animation/INDEX or FILE#Animation/NAME')
         if is_network_share(file):
             raise AssetError(f'"{reference}" is on a network share; give a path from the controller or the asset root')
-        return _part(model(file.replace("\\", "/")), kind, key)
+        found = model(file.replace("\\", "/"))
+        if key == EVERY_CLIP and key not in found._clips_by_name and found.clips:
+            return found.clips
+        return _part(found, kind, key)
 
     return find
 

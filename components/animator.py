@@ -236,6 +236,8 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
         warp.until = as_number(until, "until", least=0, most=1)
         if self._instance.graph.root is None:
             raise ArgumentError("warp_to bends root motion, so set root_motion = True first")
+        if self._instance.playback(0).state in self._instance.graph.matches:
+            raise ArgumentError(f'warp_to bends a clip\'s course, and "{self.state}" is a Match; steer it instead')
         if clock_to_phase(self._instance.layer(0).current, warp.until) <= TOLERANCE:
             raise ArgumentError(f"until must be a phase still ahead, not {until!r}: the state is at {self.phase:g}")
         restore_row(self._row.warp, bytes(warp))

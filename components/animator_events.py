@@ -36,7 +36,11 @@ class AnimatorEvents(AnimatorBase, abstract=True):
         time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
         if not isinstance(name, str) or not name or name.startswith("_"):
             raise ArgumentError(f"an event's name must be text that does not start with an underscore, not {name!r}")
-        self._add_events([(found, EventKey(time, name, args))], self._added_events)
+        # A Match plays a clip's mirror image under the same name.
+        instance = self._instance
+        matched = [each for state in instance.graph.matches for each in instance.entries_of(state) if each.name == clip]
+        clips = dict.fromkeys([found, *(each.clip for each in matched if each.clip)])
+        self._add_events([(each, EventKey(time, name, args)) for each in clips], self._added_events)
 
     def _add_events(self, events: Iterable[tuple[Clip, EventKey]], to: AddedEvents | None) -> None:
         added = to or AddedEvents()

@@ -45,6 +45,10 @@ def _list_regions(tick: TickContext, transforms: Transforms, regions: Span[_Regi
         for index, layer in enumerate(animator.layers):
             for which in range(2 if layer.fade.winding.is_tracked else layer.fade.poses):
                 count = _list(regions, count, words_of(frozen_pose(animator, index, which)))
+        if animator.graph.has_matches:
+            of_layers = 2 * len(animator.layers) * len(animator.graph.skeleton.rest)
+            offsets = animator.frozen_poses.part(of_layers, len(animator.frozen_poses) - of_layers)
+            count = _list(regions, count, words_of(offsets))
         for modifier in animator.modifiers:
             count = _list(regions, count, modifier.state_words)
     return count

@@ -169,6 +169,7 @@ STATE = Keys(
     Key("Name", _name_except(ANY), "What transitions and the game call the state.", required=True),
     _CLIP,
     _BLEND,
+    Key("Match", {"$ref": "#/$defs/match"}, "Clips whose frames motion matching chooses from, in place of Clip."),
     Key("Loop", _FLAG, "Whether the clip repeats.", default=True),
     Key(
         "Speed",
@@ -190,7 +191,10 @@ STATE = Keys(
     rules={
         "not": {"required": ["Clip", "Blend"]},
         "dependentRequired": {"Start": ["States"], "Transitions": ["States"]},
-        "dependentSchemas": {"States": {"propertyNames": {"enum": GROUP}}},
+        "dependentSchemas": {
+            "States": {"propertyNames": {"enum": GROUP}},
+            "Match": {"propertyNames": {"not": {"enum": ("Clip", "Blend", "Markers", "RootMotion")}}},
+        },
     },
 )
 WINDOW = Keys(
@@ -229,6 +233,27 @@ BLEND_CLIP = Keys(
     _MARKERS,
     _EVENTS,
     rules={"oneOf": [{"required": ["Clip"]}, {"required": ["Blend"]}]},
+)
+MATCH = Keys(
+    Key(
+        "Clips",
+        {"anyOf": [_CLIP_NAME, _list_of(_CLIP_NAME, minItems=1)]},
+        "The locomotion to choose from. * is every clip of the model, and Mocap.glb#Animation/* every clip of a file.",
+        required=True,
+    ),
+    Key(
+        "Velocity",
+        _list_of(_NAME, minItems=2, maxItems=2),
+        "The two parameters that give the wanted velocity along the world's X and Z, in metres a second.",
+        required=True,
+    ),
+    Key("Facing", _NAME, "The parameter that gives the wanted heading in degrees. By default it faces its velocity."),
+    Key("Mirror", _FLAG, "Choose from each clip's mirror image too.", default=False),
+    Key("Weights", {"$ref": "#/$defs/weights"}, "The balance between smooth motion and a quick response."),
+)
+WEIGHTS = Keys(
+    Key("Pose", _NUMBER, "How much it counts that the feet and hips carry on.", default=1, least=0.01, most=100),
+    Key("Trajectory", _NUMBER, "How much it counts to go the wanted way.", default=1, least=0.01, most=100),
 )
 MARKERS = Keys(
     *(
@@ -279,6 +304,8 @@ OBJECTS = {
     "state": STATE,
     "blend": BLEND,
     "blendClip": BLEND_CLIP,
+    "match": MATCH,
+    "weights": WEIGHTS,
     "markers": MARKERS,
     "event": EVENT,
     "window": WINDOW,

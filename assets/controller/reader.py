@@ -1,10 +1,9 @@
 """Reading a controller: its declarations and its layers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...engine.data.clip import Clip
 from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, Controller, EventKey, Window
 from ...engine.data.read_only import ReadOnlyDict
 from ...engine.errors import ArgumentError, Lines
@@ -13,13 +12,11 @@ from . import keys
 from .events import by_time, read_events, read_windows
 from .groups import StateMachineReader, one_or_more
 from .keys import DeclaredFields
-from .scope import Scope
+from .scope import ClipFinder, Scope
 from .states import read_reference
 
 
-def read_controller(
-    source: str | Mapping[str, Any], *, name: str, find_clip: Callable[[str], Clip], path: str = ""
-) -> Controller:
+def read_controller(source: str | Mapping[str, Any], *, name: str, find_clip: ClipFinder, path: str = "") -> Controller:
     """Check JSON text, or data of its shape, and raise one AssetError with a line for each mistake.
 
     `find_clip` loads a reference to a file, such as `Hero.gltf#Animation/0`. `path` is the controller's own file.
@@ -31,7 +28,7 @@ def read_controller(
 
 
 def read_draft(
-    source: str | Mapping[str, Any], mistakes: Mistakes, *, find_clip: Callable[[str], Clip], path: str = ""
+    source: str | Mapping[str, Any], mistakes: Mistakes, *, find_clip: ClipFinder, path: str = ""
 ) -> Controller:
     """As much of a controller as can be read. If `mistakes` gains any, it may be examined, but must not be run."""
     name = mistakes.name

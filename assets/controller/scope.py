@@ -18,18 +18,20 @@ from .keys import DeclaredFields
 _FILE_REFERENCE = re.compile(rf".#(?:animation|skeleton)[/\\]|{MODEL_SUFFIX_PATTERN}(?:#|$)", re.IGNORECASE)
 _BYTES_A_ROW = 16
 
+ClipFinder = Callable[[str], Clip | tuple[Clip, ...]]  # loads a reference; one that ends in "*" gives all a file's
+
 
 class Scope:
     """Reads a controller's declarations, and then the values that name them."""
 
-    def __init__(self, top: DeclaredFields, find_clip: Callable[[str], Clip]) -> None:
+    def __init__(self, top: DeclaredFields, find_clip: ClipFinder) -> None:
         self.mistakes = top.mistakes
         self.parameters: dict[str, float | bool] = {}
         self.triggers: list[str] = []
         self.windows: list[str] = []
         self._names: dict[str, Instruction] = {}
         self._find_clip = find_clip
-        self._found: dict[str, Clip | GambolError] = {}
+        self._found: dict[str, Clip | tuple[Clip, ...] | GambolError] = {}
         self._rows = 0
         self._declare_parameters(top.get("Parameters", {}))
         for place, name in top.items("Triggers"):
@@ -66,13 +68,16 @@ class Scope:
 
     def parameter(self, fields: DeclaredFields, key: str) -> int:
         """The index of the parameter that a key names, or -1."""
-        if (name := fields.text(key)) is None:
+        return self.parameter_at(fields.at(key), fields.get(key)) if key in fields else -1
+
+    def parameter_at(self, place: str, written: object) -> int:
+        if (name := self.mistakes.text(place, written)) is None:
             return -1
         op, index = self._names.get(name, (None, -1))
         if op in (Op.TRIGGER, Op.WINDOW):
-            fields.refuse(key, f'"{name}" is a {Op(op).name.lower()}, and a parameter is needed here')
+            self.mistakes.add(place, f'"{name}" is a {Op(op).name.lower()}, and a parameter is needed here')
         elif op is None:
-            fields.refuse(key, self.mistakes.no_such("parameter", name, self.parameters))
+            self.mistakes.add(place, self.mistakes.no_such("parameter", name, self.parameters))
         return int(index)
 
     def float_source(self, fields: DeclaredFields, key: str) -> FloatSource:
@@ -94,13 +99,22 @@ class Scope:
 
     def clip(self, fields: DeclaredFields, key: str) -> ClipUse | None:
         """The clip that a key names. One in a file is loaded now, and one of the entity's model is left for later."""
-        value = fields.get(key)
-        place = fields.at(key)
+        found = self._find(fields.at(key), fields.get(key)) if key in fields else None
+        if isinstance(found, list):
+            return fields.refuse(key, 'one clip is needed here; "*" stands for all of a file\'s only in a Match')
+        return found
+
+    def clips_at(self, place: str, value: object) -> list[ClipUse]:
+        """The clip that an item of a list names, or all of a file's."""
+        found = self._find(place, value)
+        return found if isinstance(found, list) else [found] if found else []
+
+    def _find(self, place: str, value: object) -> ClipUse | list[ClipUse] | None:
         if isinstance(value, Clip):
             return ClipUse(value.label, place, value)
         if type(value) is int:
-            return fields.refuse(key, f'expected a name or a reference; a clip by index is "#Animation/{value}"')
-        if (text := os.fspath(value) if isinstance(value, os.PathLike) else fields.text(key)) is None:
+            return self.mistakes.add(place, f'expected a name or a reference; a clip by index is "#Animation/{value}"')
+        if (text := os.fspath(value) if isinstance(value, os.PathLike) else self.mistakes.text(place, value)) is None:
             return None
         if not _FILE_REFERENCE.search(text):
             return ClipUse(text, place)
@@ -110,7 +124,11 @@ class Scope:
             except GambolError as error:
                 self._found[text] = error
         found = self._found[text]
-        return ClipUse(text, place, found) if isinstance(found, Clip) else fields.refuse(key, str(found))
+        if isinstance(found, GambolError):
+            return self.mistakes.add(place, str(found))
+        if isinstance(found, Clip):
+            return ClipUse(text, place, found)
+        return [ClipUse(clip.label, place, clip) for clip in found]
 
     def count_rows(self, place: str, rows: int) -> None:
         """Stop a small file from expanding into huge tables, as many events on a blend of many clips would."""

@@ -1,17 +1,19 @@
-"""Reading a state: its clip or blend space."""
+"""Reading a state: its clip, blend space or Match."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.data.controller import MAX_BLEND_DEPTH, Blend, BlendClip, ClipUse, EventKey, State
+from ...engine.data.controller import MAX_BLEND_DEPTH, Blend, BlendClip, ClipUse, EventKey, MatchState, State
 from ...engine.errors import no_such
 from ...engine.limits import limits
 from . import keys
 from .events import by_time, read_events, read_windows
 from .keys import DeclaredFields
+from .matches import read_match
 from .scope import Scope
 
 _STILL = 1e-9  # a clip's speed below which it holds one pose
@@ -31,16 +33,25 @@ class _Inherited(NamedTuple):
 def read_state(fields: DeclaredFields, scope: Scope, *, additive: bool, reference: ClipUse | None) -> State:
     """One of a layer's states. `reference` is the layer's. The caller gives it its name."""
     events = by_time(read_events(fields))
-    source = _read_source(fields, scope, _Inherited(events, fields["Mirror"]))
-    blend = source if isinstance(source, Blend) else Blend(clips=(source,) if source else ())
+    mirror = fields["Mirror"]
+    make_state = State
+    if "Match" in fields:
+        match, uses = read_match(fields, scope, additive=additive)
+        scope.count_rows(fields.at("Match"), len(uses) * len(events))
+        make_state = partial(MatchState, match=match)
+        blend = Blend(clips=tuple(BlendClip(use, events=events, mirror=mirror) for use in uses))
+    else:
+        source = _read_source(fields, scope, _Inherited(events, mirror))
+        blend = source if isinstance(source, Blend) else Blend(clips=(source,) if source else ())
     windows = read_windows(fields)
     for window in windows:
         scope.declare_window(fields.at("Windows"), window.name)
-    if events and "Clip" not in fields and "Blend" not in fields:
+    is_empty = not any(key in fields for key in ("Clip", "Blend", "Match"))
+    if events and is_empty:
         fields.refuse("Events", "a state with no clip has no time in which to fire them")
-    if windows and "Clip" not in fields and "Blend" not in fields:
+    if windows and is_empty:
         fields.refuse("Windows", "a state with no clip has no time in which to open them")
-    return State(
+    return make_state(
         name="",
         clips=blend.clips,
         x_parameter=blend.x_parameter,

@@ -14,13 +14,14 @@ from harness.worlds import BLEND, FADE, World
 import gambol
 
 KNIGHT = "conformance/models/KayKitKnight/Knight.glb"
+UAL = "conformance/models/QuaterniusUAL/AnimationLibrary_Godot_Standard.gltf"
 _POSED = 1000
 _SKINNED = 100
 _SHORTEST = 0.3  # seconds: the Knight's shorter clips are still poses
 
 
 @contextmanager
-def _crowd(model: gambol.Model, count: int, skinning: Any) -> Iterator[World]:
+def crossfading_crowd(model: gambol.Model, count: int, skinning: Any) -> Iterator[World]:
     chance = random.Random(1)
     clips = [clip for clip in model.clips if clip.duration > _SHORTEST]
     with World() as world:
@@ -38,7 +39,7 @@ def _crowd(model: gambol.Model, count: int, skinning: Any) -> Iterator[World]:
 
 def _measure(name: str, file: str, target: float | None = None) -> Iterator[Figure]:
     model = gambol.load_model(shared_file(file))
-    with _crowd(model, _POSED, "palette") as world:
+    with crossfading_crowd(model, _POSED, "palette") as world:
         ours, theirs = race(lambda: world.seconds() / _POSED, lambda: yardstick_pose(_POSED))
         clips = len({animator.clip for animator in world.every(gambol.Animator)})
         profile = world.profile()
@@ -46,7 +47,7 @@ def _measure(name: str, file: str, target: float | None = None) -> Iterator[Figu
     note = f"{len(model.nodes)} nodes, to the yardstick's 64; {profile}"
     yield Figure(workload, ours, "yardstick", theirs, target=target, note=note)
     vertices = sum(len(mesh.positions) for mesh in model.meshes)
-    with _crowd(model, _SKINNED, "cpu") as world:
+    with crossfading_crowd(model, _SKINNED, "cpu") as world:
         ours, theirs = race(lambda: world.seconds() / (_SKINNED * vertices), lambda: yardstick_skinning(_SKINNED))
         normals = "with" if any(mesh.normals is not None for mesh in model.meshes) else "without"
         note = f"{vertices:,} vertices {normals} normals; {world.profile()}"
@@ -58,7 +59,7 @@ def knight() -> Iterator[Figure]:
 
 
 def ual() -> Iterator[Figure]:
-    return _measure("Quaternius UAL", "conformance/models/QuaterniusUAL/AnimationLibrary_Godot_Standard.gltf", target=1)
+    return _measure("Quaternius UAL", UAL, target=1)
 
 
 def fox() -> Iterator[Figure]:

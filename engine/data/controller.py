@@ -1,7 +1,7 @@
 """A controller as it was authored, checked and with its names turned into indices. It belongs to no model yet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from ..construction import constructed_once
 from .clip import Clip
 
 BASE_LAYER = "Base"
+EVERY_CLIP = "*"  # of a model, in a Match
 MAX_BLEND_DEPTH = 4
 MAX_WINDOWS = 62  # of a state; a layer keeps one bit for each
 MAX_LAYERS = 62  # a trigger keeps one bit for each
@@ -139,6 +140,30 @@ class State(Blend):
     windows: tuple[Window, ...] = ()  # by their starts
     reference: ClipUse | None = None  # on an additive layer: the state's own, else the layer's
     root_axes: frozenset[str] | None = None  # what root motion takes: "XZ", "Y" and "Yaw". None is automatic
+
+
+class Match(NamedTuple):
+    """How a state chooses among its clips by motion matching. Parameters go by their indices."""
+
+    x_parameter: int  # the wanted velocity in the world
+    z_parameter: int
+    facing_parameter: int  # degrees; -1 faces the way that it goes
+    mirror: bool  # it may play each clip's mirror image too
+    pose_weight: float
+    trajectory_weight: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MatchState(State):
+    """A state that plays one of its clips at a time, and jumps between them."""
+
+    match: Match
+
+    @property
+    def leaves(self) -> list[BlendClip]:
+        """Its clips in the order given, and then any mirror images."""
+        given = [point for point in self.clips if isinstance(point, BlendClip)]
+        return given + [replace(point, mirror=not point.mirror) for point in given if self.match.mirror]
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,8 +25,13 @@ def channels_from_poses(nodes: Sequence[Node], times: Floats, poses: Floats, mot
         if node.sheared_matrix is not None and np.allclose(local, np.array(node.sheared_matrix), atol=1e-5):
             continue
         length_noise = _NOISE * extent / max(float(np.abs(parent[:, :3, :3]).max()), 1e-30)
-        for path, values in _moving_parts(node, local, length_noise):
-            yield Channel(node.index, path, "LINEAR", times, frozen(values.astype(np.float32)))
+        yield from channels_from_matrices(node, times, local, length_noise)
+
+
+def channels_from_matrices(node: Node, times: Floats, local: Doubles, length_noise: float) -> Iterator[Channel]:
+    """Keys for all of one node that leaves the rest pose. `local` is (times, 4, 4), relative to its parent."""
+    for path, values in _moving_parts(node, local, length_noise):
+        yield Channel(node.index, path, "LINEAR", times, frozen(values.astype(np.float32)))
 
 
 def _relative_to(parents: Doubles, children: Doubles) -> Doubles:

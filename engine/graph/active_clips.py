@@ -5,7 +5,7 @@ from ..native.structs import Span
 from .animator_data import AnimatorData, state_of
 from .definitions import NONE
 from .gait_sync import retime
-from .nodes import blend_space, clip, cutscene, slot  # noqa: F401 (importing a kind of node registers it)
+from .nodes import blend_space, clip, cutscene, match, slot  # noqa: F401 (importing a kind of node registers it)
 from .state import StatePlayback
 from .walk import VISITORS, ActiveClip, Walk
 

@@ -24,7 +24,7 @@ class AnimatorData(AnimatorSettings):
     triggers: Span[Trigger]
     condition_inputs: Span[float]
     added_events: Span[ClipEvent]
-    frozen_poses: Pose  # two for each layer; empty until a fade may need them
+    frozen_poses: Pose  # two for each layer, and then for each Match; empty until a fade may need them
     driven: Pose  # values that replace the clips', where not NaN; empty until one is set
     model_pose: ModelPose
     local_pose: Pose  # as last sampled; empty until a node handle is read
@@ -50,10 +50,10 @@ def timing_clip(animator: AnimatorData, playback: StatePlayback) -> int:
 
 
 @inline
-def frozen_pose(animator: AnimatorData, layer: int, which: int) -> Pose:
-    """A layer's frozen pose or offset (0), or the offset's velocity or the fade's winding (1)."""
+def frozen_pose(animator: AnimatorData, slot: int, which: int) -> Pose:
+    """A layer's or a Match's frozen pose or offset (0), or the offset's velocity or the fade's winding (1)."""
     size = len(animator.graph.skeleton.rest)
-    return animator.frozen_poses.part((2 * layer + which) * size, size)
+    return animator.frozen_poses.part((2 * slot + which) * size, size)
 
 
 @routine

@@ -21,6 +21,7 @@ from ..data.controller import (
     Controller,
     FloatSource,
     Layer,
+    MatchState,
     Op,
     State,
     Transition,
@@ -42,14 +43,15 @@ from .definitions import (
     Guard,
     Instruction,
     LayerDef,
+    MatchNode,
     Node,
     StateDef,
     TransitionDef,
 )
 from .guards import guards_of
-from .nodes import blend_space, cutscene, slot
+from .nodes import blend_space, cutscene, match, slot
 from .nodes import clip as clip_node
-from .resolve import resolve
+from .resolve import resolve, with_every_clip
 from .state import CLIP_INDEX, ConditionInput, LayerState, Parameter, Trigger
 from .state_clips import StateSource, graph_clip, slot_entry, state_entries
 from .walk import MAX_ACTIVE_CLIPS
@@ -86,7 +88,7 @@ class CompiledGraph:
         self.clip_source = clip_source  # where clips are found by name: the model, until its file is reloaded
         self.overlays = overlays
         self.skeleton = skeleton_of(model)
-        self.definition = controller or _ONE_SLOT
+        self.definition = with_every_clip(controller, clip_source) if controller else _ONE_SLOT
         self.layers = (*self.definition.layers, *map(_overlay_layer, overlays))
         self.states = [state for layer in self.layers for state in layer.states]
         self._cues = sorted((cue for overlay in overlays for cue in overlay.cues), key=lambda cue: cue.start)
@@ -94,13 +96,13 @@ class CompiledGraph:
         self._scratch = scratch_for(self.skeleton.pose_size, self.most_active_clips)
         self.state_indices: list[dict[str, int]] = []  # for each layer, into `states`
         with_overlays = replace(self.definition, layers=self.layers)
-        with_clips = replace(model, clips=clip_source.clips) if model.nodes else clip_source  # a sheet has only clips
-        self.used_clips, masks = resolve(with_overlays, with_clips)
+        self.used_clips, masks = resolve(with_overlays, model, clip_source)
         self.layout = _lay_out_state(with_overlays)
         self._inputs = {name: index for index, name in enumerate(self.layout.group("condition_inputs"))}
         self._window_inputs = {name: self._inputs[name] for name in self.definition._windows}
         self.initial_state: np.ndarray | None = None
         self._slot_rows: WeakKeyDictionary[Clip, GraphClip] = WeakKeyDictionary()
+        self.matches: dict[int, str] = {}  # for each Match among `states`, the name of its node's state
         self._sources: list[StateSource] = []
         self._clip_count = REST_CLIP + 1
         self._nodes: list[tuple[int, Struct | None]] = []
@@ -111,6 +113,7 @@ class CompiledGraph:
         data.states = Span.of(StateDef, len(self.states))
         for index, mask in enumerate(masks):
             self._build_layer(index, mask)
+        data.has_matches = bool(self.matches)
         data.nodes = Span.of(Node, len(self._nodes))
         for node, (kind, definition) in zip(data.nodes, self._nodes, strict=True):
             node.kind = kind
@@ -133,8 +136,8 @@ class CompiledGraph:
         ]
         self.state_pool = Pool(ctypes.c_int64 * self.layout.words)
         self.parameter_words = {name: entry.offset for name, entry in self.layout.group("parameters").items()}
-        self.has_fades = bool(self.overlays) or any(each.fade > 0 for each in transitions)
-        self.frozen_pose_pool = FloatPool(2 * len(self.layers) * self.skeleton.pose_size)
+        self.has_fades = bool(self.overlays or self.matches) or any(each.fade > 0 for each in transitions)
+        self.frozen_pose_pool = FloatPool(2 * (len(self.layers) + len(self.matches)) * self.skeleton.pose_size)
 
     def check_clip(self, clip: Clip) -> None:
         """Raise unless it animates this model."""
@@ -208,6 +211,8 @@ class CompiledGraph:
             state_row.transitions = Span(leaving[number])
             state_row.has_end_transitions = has_end_transitions[number]
             self._build_state(state_row, state, layer)
+            if isinstance(state, MatchState):
+                self._build_match(first_state + number, state, layer)
 
     def _build_transitions(self, layer: Layer, first_state: int) -> Span[TransitionDef]:
         table = Span.of(TransitionDef, len(layer.transitions))
@@ -237,8 +242,22 @@ class CompiledGraph:
         row.has_windows = state is SHOT or bool(state.windows)
         _set_source(row.speed, state.speed)
 
+    def _build_match(self, index: int, state: MatchState, layer: Layer) -> None:
+        row = self.data.states[index]
+        node = MatchNode(first_clip=row.first_clip, slot=len(self.layers) + len(self.matches))
+        node.x.parameter = state.match.x_parameter
+        node.z.parameter = state.match.z_parameter
+        node.facing.parameter = state.match.facing_parameter
+        self.matches[index] = node_name(layer, state, "match")
+        node.state_offset = self.layout.add("nodes", self.matches[index], match.Matcher)
+        row.match = node
+        row.node = self._add_node(match.KIND, node)
+        row.is_blend = row.has_end_transitions = False
+
     def _build_nodes(self, state: State, layer: Layer, first_clip: int) -> int:
         """Returns the topmost."""
+        if isinstance(state, MatchState):
+            return NONE
         if state is SLOT or state is SHOT:
             return self._add_node(slot.KIND, None)
         if state is _CUTSCENE:
@@ -266,13 +285,13 @@ class CompiledGraph:
         return len(self._nodes) - 1
 
 
-def node_name(layer: Layer, state: State, number: int) -> str:
-    """Under which a blend's state is saved. A state's blends are numbered from the topmost."""
+def node_name(layer: Layer, state: State, number: int | str) -> str:
+    """Under which a node's state is saved. A state's blends are numbered from the topmost."""
     return json.dumps([layer.name, state.name, number])
 
 
 def _most_active_clips(source: Blend | BlendClip) -> int:
-    if isinstance(source, BlendClip):
+    if isinstance(source, BlendClip | MatchState):
         return 1
     return sum(sorted(map(_most_active_clips, source.clips))[-3:])
 

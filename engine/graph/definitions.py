@@ -1,5 +1,6 @@
 """A compiled graph as kernels see it: fitted to one skeleton, immutable, and shared by its animators."""
 
+from ..matching.search import Database
 from ..native.structs import Float32, Int32, Ref, Span, Struct, struct
 from ..pose.layout import Pose, SkeletonData
 from ..pose.sampling import BakedClip
@@ -84,6 +85,7 @@ class GraphClip(Struct):
     is_reversed: bool
     timing: int
     footfalls: Span[float]  # left, right, left... through a pass of its state, in seconds from the end it starts at
+    database: Ref[Database]  # of all the clips of a Match, on its first
 
 
 @struct
@@ -92,6 +94,16 @@ class Node(Struct):
 
     kind: int
     definition: Struct | None  # of the type that its kind declares
+
+
+@struct
+class MatchNode(Struct):
+    x: FloatSourceDef  # the wanted velocity
+    z: FloatSourceDef
+    facing: FloatSourceDef
+    first_clip: int
+    state_offset: int
+    slot: int  # of its offset, among the animator's frozen poses
 
 
 @struct
@@ -123,6 +135,7 @@ class StateDef(Struct):
     has_windows: bool
     has_end_transitions: bool
     speed: FloatSourceDef
+    match: MatchNode | None
     cues: Span[CueDef]  # of a cutscene
     transitions: Span[TransitionDef]  # in order: those that leave it, apart from its layer's `shared_transitions`
 
@@ -146,6 +159,7 @@ class Graph(Struct):
     states: Span[StateDef]  # of all the layers
     nodes: Span[Node]
     has_root_motion: bool
+    has_matches: bool
     reads_windows: bool  # some condition does
     condition_stack: Span[float]  # scratch, deep enough for every condition
     checksum_mask: Span[int]  # over an animator's state

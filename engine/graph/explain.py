@@ -10,6 +10,7 @@ from ..native.structs import Span
 from .conditions import condition_holds
 from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK
 from .instance import GraphInstance
+from .match_report import match_lines
 from .parameters import value_of
 from .playback import is_finished, played_after
 from .state import StatePlayback
@@ -84,7 +85,9 @@ class _LayerReport:
         """For a state that does more than play clips in phase."""
         state = self._graph.states[playback.state]
         lines = []
-        if any(point.sync_feet or point.mirror or point.speed != 1 for point in state.leaves) or state.blends[1:]:
+        if playback.state in self._graph.matches:
+            lines += match_lines(self._instance, playback)
+        elif any(point.sync_feet or point.mirror or point.speed != 1 for point in state.leaves) or state.blends[1:]:
             for entry, weight in self._instance.active_clips(playback):
                 point = state.leaves[entry.row.index]
                 details = [

@@ -7,24 +7,23 @@ or not the character is being posed. It is the only time that the controllers st
 import math
 
 from ..math.crossing import TOLERANCE
-from ..math.root_step import mix_steps
-from ..native.compiler import inline, kernel, routine
+from ..math.root_step import RootStep, mix_steps, no_step
+from ..native.compiler import kernel, routine
 from ..native.memory import clear, state_words
-from ..pose.blending import copy, subtract_pose, weighted_sum
-from ..pose.layout import Pose
-from ..pose.tasks import pose_buffer, run_tasks
+from ..pose.blending import copy
+from ..pose.tasks import run_tasks
 from .active_clips import active_clips
 from .animator_data import AnimatorData, frozen_pose, hash_graph_state, state_of
 from .definitions import TransitionDef
 from .gait_sync import cadence, gait_position, leading_gait, phase_at_position
+from .matching import enter_match
+from .offsets import AFTER, BEFORE, NOW, VELOCITY_STEP, buffer_of, measure_offset
 from .playback import enter_state, phase_of, set_time
-from .recording import layer_coverage, record_layer, record_state
+from .recording import layer_coverage, record_layer
 from .root_motion import layer_step
 from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
 from .workspace import Workspace
 
-_VELOCITY_STEP = 2.0**-10  # seconds either side of a transition, between which velocities are measured
-_BEFORE, _NOW, _AFTER, _NEW_POSE = range(4)  # pose buffers
 _CADENCE_STAGES = 16
 _HASH_BITS = 2**52 - 1  # as many as survive any JSON reader
 
@@ -37,12 +36,16 @@ def start_transition(
     fade = layer.fade
     phase = phase_of(layer.current)
     gait = _gait_position(animator, layer.current, work) if transition.sync_feet else math.nan
+    match = animator.graph.states[transition.destination].match
+    root_velocity = _root_velocity(animator, layer, work) if match else no_step()
     if index == 0:
         clear(state_words(animator.warp))
     if transition.fade <= TOLERANCE:
         clear(state_words(fade))
     else:
-        if transition.inertial or fade.source != NOT_FADING:
+        # A Match has one state, so it cannot play on while it is entered again.
+        is_reentered = transition.destination == layer.current.state if match else False
+        if transition.inertial or fade.source != NOT_FADING or is_reentered:
             _freeze(animator, index, work, transition.inertial)
         else:
             fade.source = FROM_STATE
@@ -50,14 +53,16 @@ def start_transition(
         fade.time = 0.0
         fade.length = transition.fade
     enter_state(animator, layer.current, work.walk, transition.destination, clip, loop)
-    if transition.sync:
+    if match:
+        enter_match(animator, match, layer.current, work, root_velocity)
+    elif transition.sync:
         phase = 0.0 if phase >= 1.0 and loop else phase
         set_time(layer.current, phase * layer.current.duration)
         layer.current.just_entered = phase <= 0.0
     if not math.isnan(gait):
         fade.keeps_in_step = _enter_in_step(animator, layer.current, work, gait) and fade.source == FROM_STATE
     if fade.source == FROM_OFFSET:
-        _measure_offset(animator, index, work)
+        measure_offset(animator, layer.current, work, index, fade.coverage != 0.0)
 
 
 @routine
@@ -103,9 +108,10 @@ def keep_in_step(animator: AnimatorData, layer: LayerState, work: Workspace) -> 
     return (stage + 1) / _CADENCE_STAGES * fade.length - fade.time
 
 
-@inline
-def _buffer(animator: AnimatorData, work: Workspace, buffer: int) -> Pose:
-    return pose_buffer(animator.graph.skeleton, work.tasks, buffer)
+@routine
+def _root_velocity(animator: AnimatorData, layer: LayerState, work: Workspace) -> RootStep:
+    step = layer_step(animator, layer, work.walk, 0.0, VELOCITY_STEP)
+    return mix_steps(step, 1 / VELOCITY_STEP, step, 0.0)
 
 
 @routine
@@ -113,43 +119,22 @@ def _freeze(animator: AnimatorData, index: int, work: Workspace, inertial: bool)
     """Keep the layer's pose, coverage and root velocity. An inertial fade's poses are left in the buffers."""
     layer = animator.layers[index]
     fade = layer.fade
-    for buffer in range(_BEFORE, _AFTER + 1):
-        if inertial or buffer == _NOW:
-            record_layer(animator, index, work, buffer, (buffer - _NOW) * _VELOCITY_STEP)
+    for buffer in range(BEFORE, AFTER + 1):
+        if inertial or buffer == NOW:
+            record_layer(animator, index, work, buffer, (buffer - NOW) * VELOCITY_STEP)
             run_tasks(animator.graph.skeleton, work.tasks)
-    copy(_buffer(animator, work, _NOW), frozen_pose(animator, index, 0))
+    copy(buffer_of(animator, work, NOW), frozen_pose(animator, index, 0))
     if animator.graph.has_root_motion:
-        step = layer_step(animator, layer, work.walk, 0.0, _VELOCITY_STEP)
-        fade.root_velocity = mix_steps(step, 1 / _VELOCITY_STEP, step, 0.0)
+        fade.root_velocity = _root_velocity(animator, layer, work)
     fade.poses_hash = hash_graph_state(animator, 0) & _HASH_BITS
-    change = layer_coverage(animator, layer, _VELOCITY_STEP) - layer_coverage(animator, layer, -_VELOCITY_STEP)
+    change = layer_coverage(animator, layer, VELOCITY_STEP) - layer_coverage(animator, layer, -VELOCITY_STEP)
     fade.coverage = layer_coverage(animator, layer, 0.0)
-    fade.coverage_rate = change / (2 * _VELOCITY_STEP)
+    fade.coverage_rate = change / (2 * VELOCITY_STEP)
     fade.source = FROM_OFFSET if inertial else FROM_FROZEN_POSE
     fade.poses = 2 if inertial else 1
     fade.keeps_in_step = False
     fade.winding.is_tracked = 0
     clear(state_words(fade.previous))
-
-
-@routine
-def _measure_offset(animator: AnimatorData, index: int, work: Workspace) -> None:
-    """Keep how the old poses in the buffers differ from the new state's, and how fast that changes."""
-    skeleton = animator.graph.skeleton
-    layer = animator.layers[index]
-    offset = _buffer(animator, work, _NOW)
-    for buffer in (_NOW, _BEFORE, _AFTER):
-        old = _buffer(animator, work, buffer)
-        if layer.fade.coverage == 0.0:
-            copy(skeleton.zero_difference, old)
-        else:
-            record_state(animator, layer.current, work, _NEW_POSE, (buffer - _NOW) * _VELOCITY_STEP)
-            run_tasks(skeleton, work.tasks)
-            side = skeleton.zero_difference if buffer == _NOW else offset
-            subtract_pose(skeleton, old, _buffer(animator, work, _NEW_POSE), side, False)
-    copy(offset, frozen_pose(animator, index, 0))
-    before, after = _buffer(animator, work, _BEFORE), _buffer(animator, work, _AFTER)
-    weighted_sum(after, 0.5 / _VELOCITY_STEP, before, -0.5 / _VELOCITY_STEP, frozen_pose(animator, index, 1))
 
 
 @kernel

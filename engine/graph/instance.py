@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..data.clip import Clip
 from ..data.controller import Window
 from ..data.model import Model
+from ..matching.search import Database
 from ..math.geometry import clamp
 from ..native.pool import FloatPool
 from ..native.state import set_defaults
@@ -20,8 +21,9 @@ from ..posing import pose_now
 from .animator_data import AnimatorData
 from .building import SLOT, CompiledGraph, Overrides
 from .clip_table import SlotClip, TableEntry, clip_identity, name_hash
-from .definitions import NONE, REST_CLIP, TransitionDef
+from .definitions import NONE, REST_CLIP, MatchNode, TransitionDef
 from .fades import play
+from .nodes.match import Matcher
 from .playback import list_active_clips
 from .state import LayerState, StatePlayback
 
@@ -118,6 +120,21 @@ class GraphInstance:
         start = self.state.address + 8 * self.graph.layout.starts["layers"]
         return StatePlayback.from_address(start + index * _LAYER_BYTES + _CURRENT)
 
+    def match_node(self, state: int) -> MatchNode:
+        node = self.graph.data.states[state].match
+        assert node
+        return node
+
+    def matcher(self, state: int) -> Matcher:
+        return self.state_row("nodes", self.graph.matches[state])
+
+    def database_of(self, state: int) -> Database:
+        return self.entries_of(state)[0].row.database
+
+    def entries_of(self, state: int) -> tuple[TableEntry, ...]:
+        row = self.graph.data.states[state]
+        return self.clips.entries[row.first_clip : row.first_clip + row.clip_count]
+
     def play(
         self,
         index: int,
@@ -175,10 +192,10 @@ class GraphInstance:
         clips = self.active_clips(playback)
         return max(clips, key=lambda pair: pair[1])[0].clip if clips else None
 
-    def frozen(self, index: int) -> Floats:
-        """A layer's two frozen poses."""
+    def frozen(self, slot: int) -> Floats:
+        """A layer's or a Match's two frozen poses."""
         self.allocate_frozen_poses()
-        return self.frozen_poses.array.reshape(len(self.graph.layers), 2, -1)[index]
+        return self.frozen_poses.array.reshape(len(self.graph.layers) + len(self.graph.matches), 2, -1)[slot]
 
     def allocate_frozen_poses(self) -> None:
         if self.frozen_poses is _NO_POSE:

@@ -20,6 +20,7 @@ from .active_clips import active_clips
 from .animator_data import AnimatorData, frozen_pose, state_of
 from .definitions import NONE
 from .nodes.cutscene import cutscene_coverage
+from .nodes.match import matcher_at, offset_weights
 from .playback import time_to_end
 from .state import FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
 from .workspace import Workspace
@@ -84,6 +85,20 @@ def record_state(
         record_blend(work.tasks, buffer, clips[1].weight, skeleton.full_mask, False)
     elif not len(clips):
         record_copy(work.tasks, buffer, skeleton.rest)
+    match = state_of(animator, playback).match
+    if match:
+        matcher = matcher_at(animator.state, match.state_offset)
+        if matcher.poses == 2:
+            weight, seconds = offset_weights(matcher, time_offset)
+            _record_offset(animator, work, buffer, match.slot, weight, seconds, False)
+
+
+@routine
+def _record_offset(
+    animator: AnimatorData, work: Workspace, buffer: int, slot: int, weight: float, seconds: float, is_additive: bool
+) -> None:
+    record_copy(work.tasks, buffer + 1, frozen_pose(animator, slot, 1))
+    record_inertialize(work.tasks, buffer, frozen_pose(animator, slot, 0), weight, seconds, is_additive)
 
 
 @inline
@@ -108,11 +123,8 @@ def record_layer(animator: AnimatorData, index: int, work: Workspace, buffer: in
         if fade.source == FROM_OFFSET:
             offset, velocity = decay(t)
             offset = offset if has_pose else 1.0  # with no pose to arrive at, only the coverage fades
-            record_copy(work.tasks, buffer + 1, frozen_pose(animator, index, 1))
             is_additive = animator.graph.layers[index].additive
-            record_inertialize(
-                work.tasks, buffer, frozen_pose(animator, index, 0), offset, velocity * fade.length, is_additive
-            )
+            _record_offset(animator, work, buffer, index, offset, velocity * fade.length, is_additive)
         return
     if fade.source == FROM_STATE:
         record_state(animator, fade.previous, work, buffer, time_offset)

@@ -1,17 +1,19 @@
 """Fit a controller to one model: find its clips, and turn its masks into a weight for each node."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, frozen
 from ..data.clip import Clip
-from ..data.controller import BlendClip, ClipUse, Controller
+from ..data.controller import EVERY_CLIP, Blend, BlendClip, ClipUse, Controller, MatchState, State
 from ..data.hierarchy import parents_first
 from ..data.matching import match_nodes, without_prefix
 from ..data.model import Model, index_or_name
 from ..errors import AssetError, GambolError, Lines, UnknownNameError, no_such
+from ..matching.database import check_clips
 from ..math.crossing import TOLERANCE
 from ..retarget.mirror import mirror
 
@@ -27,8 +29,30 @@ class Resolved(NamedTuple):
     masks: tuple[Floats, ...]  # for each layer, a weight for each node in file order
 
 
-def resolve(controller: Controller, model: Model) -> Resolved:
+def with_every_clip(controller: Controller, model: Model) -> Controller:
+    """With the model's clips in place of each "*" in a Match."""
+
+    def expanded(point: BlendClip | Blend) -> list[BlendClip | Blend]:
+        if not (isinstance(point, BlendClip) and _is_every_clip(point.use) and model.clips):
+            return [point]
+        return [replace(point, use=ClipUse(clip.label, point.use.place, clip)) for clip in model.clips]
+
+    def filled(state: State) -> State:
+        if not isinstance(state, MatchState):
+            return state
+        return replace(state, clips=tuple(each for point in state.clips for each in expanded(point)))
+
+    layers = tuple(replace(layer, states=tuple(map(filled, layer.states))) for layer in controller.layers)
+    return controller if layers == controller.layers else replace(controller, layers=layers)
+
+
+def _is_every_clip(use: ClipUse) -> bool:
+    return use.clip is None and use.text.lower() in (EVERY_CLIP, _OWN_REFERENCE + EVERY_CLIP)
+
+
+def resolve(controller: Controller, model: Model, clip_source: Model | None = None) -> Resolved:
     """Look up every clip and mask, or raise one AssetError that lists all that the model lacks."""
+    named = clip_source or model  # where clips are found by name
     mistakes: list[str] = []
     clips: dict[ClipUse, Clip] = {}
     fits: dict[Clip, bool] = {}
@@ -36,7 +60,7 @@ def resolve(controller: Controller, model: Model) -> Resolved:
         if len(mistakes) >= _MOST_MISTAKES:
             break
         try:
-            clip = clips[use] = use.clip or own_clip(use.text, model)
+            clip = clips[use] = use.clip or own_clip(use.text, named)
         except UnknownNameError as error:
             mistakes.append(f"{use.place}: {error}")
             continue
@@ -51,6 +75,14 @@ def resolve(controller: Controller, model: Model) -> Resolved:
     for point in (point for layer in controller.layers for state in layer.states for point in state.leaves):
         if point.use in clips and len(mistakes) < _MOST_MISTAKES:
             mistakes += _point_mistakes(point, clips[point.use])
+
+    for state in (state for layer in controller.layers for state in layer.states if isinstance(state, MatchState)):
+        found = [clips.get(point.use) for point in state.leaves]
+        if found and all(clip and fits[clip] for clip in found):
+            try:
+                check_clips([clip for clip in found if clip], model)
+            except GambolError as error:
+                mistakes.append(f"{state.place}.Match: {error}")
 
     masks = tuple(
         frozen(_mask_weights(layer.mask, model, f"Layers[{number - 1}].Mask", mistakes))

@@ -10,7 +10,8 @@ from ..pose.inertialization import decay
 from ..pose.sampling import BakedClip, find_key, key_fraction
 from ..transform import TransformData
 from .active_clips import active_clips
-from .animator_data import AnimatorData
+from .animator_data import AnimatorData, state_of
+from .nodes.match import matcher_at, steered_step
 from .playback import time_after
 from .recording import layer_coverage, state_coverage
 from .state import FROM_OFFSET, FROM_STATE, NOT_FADING, LayerState, StatePlayback
@@ -75,7 +76,7 @@ def _turning_blend_step(
 
 
 @routine
-def _state_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, start: float, end: float) -> RootStep:
+def state_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, start: float, end: float) -> RootStep:
     """Between two moments, in seconds from now."""
     before, after = time_after(playback, start), time_after(playback, end)
     if before == after:
@@ -84,12 +85,16 @@ def _state_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, sta
     for active in clips:
         if active.clip.baked.path_turns and len(clips) > 1:
             return _turning_blend_step(animator, playback, walk, before, after)
-    return _mix_clips(clips)
+    step = _mix_clips(clips)
+    match = state_of(animator, playback).match
+    if match:
+        return steered_step(matcher_at(animator.state, match.state_offset), step, after - before, start, end)
+    return step
 
 
 @routine
 def _covering_step(animator: AnimatorData, playback: StatePlayback, walk: Walk, start: float, end: float) -> RootStep:
-    step = _state_step(animator, playback, walk, start, end)
+    step = state_step(animator, playback, walk, start, end)
     return mix_steps(step, state_coverage(animator, playback, (start + end) / 2), step, 0.0)
 
 

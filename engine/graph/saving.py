@@ -5,7 +5,7 @@ they outlive any change of layout.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -21,7 +21,7 @@ from ..native.state import Codec, Count, Seconds, Weight, load_row, restore_row,
 from .animator_data import AnimatorData
 from .building import SHOT, SLOT, CompiledGraph
 from .cache import with_overlays
-from .clip_table import SlotClip
+from .clip_table import SlotClip, TableEntry
 from .definitions import NONE, REST_CLIP
 from .instance import GraphInstance
 from .state import FROM_FROZEN_POSE, FROM_OFFSET, FROM_STATE, NOT_FADING, Fade, SavedPoses, StatePlayback
@@ -103,11 +103,13 @@ class StateWalker:
         self._save_clip = save_clip
         self._find_clip = find_clip
         self._layer_names = [layer.name for layer in self._graph.layers]
-        self._layer = 0  # whose row is being walked
+        self._layer = 0  # whose row is being walked; for a Match's, its slot of the frozen poses
+        self._matched: Sequence[TableEntry] = ()  # the clips of that Match
         self.lost: list[str] = []  # what was loaded but has no namesake here, and is left at its default
         self._codecs: Mapping[str, Codec] = {
             "state": Codec(self._state_name, self._state_index),
             "clip": Codec(self._saved_clip, self._clip_index),
+            "matched clip": Codec(lambda index: [self._matched_names()[index], index], self._matched_index),
             "layers": Codec(self._layers_in, self._layer_mask),
             "fade source": Codec(lambda source: [*_FADE_SOURCES][source], self._fade_source),
             "winding": Codec(self._saved_winding, self._load_winding),
@@ -154,6 +156,10 @@ class StateWalker:
 
     def _row(self, group: str, name: str) -> Any:
         self._layer = self._layer_names.index(name) if group == "layers" else 0
+        for state, node in self._graph.matches.items():
+            if (group, name) == ("nodes", node):
+                self._layer = self._instance.match_node(state).slot
+                self._matched = self._instance.entries_of(state)
         return self._instance.state_row(group, name)
 
     def _repair_layer(self, index: int) -> None:
@@ -184,6 +190,8 @@ class StateWalker:
             playback.clip = REST_CLIP
         if state is not SHOT:
             playback.fade_out = 0.0
+        if playback.state in self._graph.matches:
+            playback.timing_clip = self._instance.matcher(playback.state).clip
         saved_duration = playback.duration
         if not self._graph.data.states[playback.state].is_blend:  # a blend finds its own on the next tick
             playback.duration = sum(entry.row.cycle for entry, _ in self._instance.active_clips(playback))
@@ -224,6 +232,15 @@ class StateWalker:
         except UnknownNameError as error:
             self.lost.append(str(error))
             return NONE
+
+    def _matched_names(self) -> list[str]:
+        return [entry.clip.label for entry in self._matched if entry.clip]
+
+    def _matched_index(self, saved: tuple[str, int]) -> int:
+        """Names may repeat, so the index decides while the clip there has kept its name. A search mends a lost one."""
+        name, index = saved
+        names = self._matched_names()
+        return index if names[index : index + 1] == [name] else names.index(name) if name in names else 0
 
     def _layers_in(self, mask: int) -> list[str]:
         return [name for bit, name in enumerate(self._layer_names) if mask >> bit & 1]

@@ -11,10 +11,12 @@ import numpy as np
 from ..arrays import Doubles
 from ..data.clip import Clip
 from ..data.clip_matching import matched_to
-from ..data.controller import BlendClip, ClipUse, EventKey, State, Window
+from ..data.controller import BlendClip, ClipUse, EventKey, MatchState, State, Window
 from ..data.model import Model
 from ..data.sampling import sample_channel
 from ..errors import AssetError
+from ..matching.database import database_of
+from ..matching.takes import take_of
 from ..math.crossing import TOLERANCE
 from ..native.pool import aligned_copy
 from ..native.structs import Span, dtype_of
@@ -22,6 +24,7 @@ from ..pose.baking import baked_clip
 from ..pose.budget import Budget
 from ..pose.gait import footfalls, ground_speed, stance_share
 from ..pose.layout import Pose
+from ..pose.sampling import BakedClip
 from ..pose.skeleton import skeleton_of
 from ..retarget.mirror import mirror
 from .clip_table import SlotClip, TableEntry, clip_events, clip_identity, event_rows, name_hash
@@ -41,10 +44,14 @@ class StateSource(NamedTuple):
     overridden: Container[ClipUse] = ()
 
 
-def graph_clip(clip: Clip, model: Model, root: int | None, axes: frozenset[str] | None = None) -> GraphClip:
+def graph_clip(clip: Clip, model: Model, root: int | None) -> GraphClip:
     """A clip that follows its state's phase."""
+    return _row_of(clip, baked_clip(clip, model, root))
+
+
+def _row_of(clip: Clip, baked: BakedClip) -> GraphClip:
     row = GraphClip(name_hash=name_hash(clip_identity(clip)), speed=1.0, timing=IN_PHASE)
-    row.baked = baked_clip(clip, model, root, axes)
+    row.baked = baked
     if clip.duration > TOLERANCE:  # as a length of 0, a single pose would race the other clips of a blend
         row.cycle = clip.duration
         row.cycle_weight = 1.0
@@ -60,10 +67,12 @@ def state_entries(
         if point.use in source.overridden:  # its markers were for another clip
             point = replace(point, markers=None)
         clip = mirror(clips[point.use]) if point.mirror else clips[point.use]
-        # An additive layer never moves the root, so all of its motion stays in the pose.
-        row = graph_clip(clip, model, None if source.additive else root, state.root_axes)
+        if isinstance(state, MatchState):
+            row = _row_of(clip, take_of(clip, model).baked)
+        else:  # an additive layer never moves the root, so all of its motion stays in the pose
+            row = _row_of(clip, baked_clip(clip, model, None if source.additive else root, state.root_axes))
         row.index = len(entries)
-        _set_timing(row, point, clip, model, source.needs_footfalls)
+        _set_timing(row, point, clip, model, source.needs_footfalls and not isinstance(state, MatchState))
         own = [event for event in point.events if not any(event is shared for shared in state.events)]
         events = tuple(_timed(event, clip) for event in (*state.events, *own))
         row.events = clip_events(clip, [(event.time, n) for n, event in enumerate(events)][len(state.events) :])
@@ -71,6 +80,8 @@ def state_entries(
             reference = clips[state.reference or point.use]
             row.reference = _first_frame(mirror(reference) if point.mirror else reference, model)
         entries.append(TableEntry(clip, row, point.use.text, events))
+    if isinstance(state, MatchState):
+        entries[0].row.database = database_of([entry.clip for entry in entries if entry.clip], state.match, model)
     gaits = [entry for entry in entries if entry.row.timing == BY_FOOTFALLS]
     if all(point.markers is None for point in state.leaves):
         _align_stances(gaits, model)

@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 
 from ..data.controller import MAX_LAYERS
+from ..matching.search import QUERY_SIZE
 from ..modifiers.base import ModifierContext
 from ..native.pool import aligned_floats
 from ..native.structs import Float32, Span, Struct, dtype_of, struct
@@ -25,6 +26,7 @@ class Workspace(Struct):
     tasks: TaskList
     affines: Span[Float32]  # for local-to-model
     preview: ModelPose  # of a pose that is sampled only to be read
+    query: Span[Float32]  # the features that a Match searches for
     modifier_context: ModifierContext
 
 
@@ -48,6 +50,7 @@ class Scratch(threading.local):
         work.tasks.buffer_weights = Span(np.zeros(buffers))
         work.affines = Span(aligned_floats(2 * pose_size))
         work.preview = Span(aligned_floats(2 * pose_size))
+        work.query = Span(aligned_floats(QUERY_SIZE))
 
 
 _shared_scratch = cache(Scratch)

@@ -1,6 +1,7 @@
 """A saved world, and version 2 of an animator's state, as a release wrote them. Never edit them.
 
-They are of the Hero in samples/0.1, whose clips test_stored_samples.py describes.
+They are of the Hero in samples/0.1, whose clips test_stored_samples.py describes, and of the Walker in
+samples/0.3, who stands or walks along +Z at 1 m/s.
 """
 
 import json
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import esper
 from pytest import approx
-from support.characters import animator_of, components, tick, x_of
+from support.characters import animator_of, components, point, tick, x_of
 
 import gambol
 
@@ -65,3 +66,17 @@ def test_state_saved_in_a_fade_from_a_mirrored_clip_resumes():
     animator.load(stored("mirrored"), clips=[mirrored])
     tick(0.25)
     assert (abs(walked), x_of(animator)) == approx((3, (walked + 20) / 2))
+
+
+def test_state_saved_just_after_a_jump_of_motion_matching_resumes():
+    gambol.install(asset_root=SAMPLES / "0.3")
+    animator = animator_of(gambol.load_model("Walker.gltf"), controller="Walker.cairnanimator")
+    animator.load(json.loads((SAMPLES / "0.3" / "saved_match.json").read_text()))
+    assert (animator.state, animator.clip.name, animator.time) == ("Move", "Walk", approx(0.2616, abs=1e-4))
+    assert point(animator, "LeftFoot") == approx((0.1, 0, -0.035), abs=0.005)
+    for state in ("Move", "Strafe"):
+        animator.play(state)
+        tick(2)
+        before = components(1)[0].position.z
+        tick(1)
+        assert components(1)[0].position.z - before == approx(1, abs=0.25)

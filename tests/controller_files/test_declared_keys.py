@@ -26,6 +26,7 @@ def documented_defaults(page, heading):
         ("controllers.md", "States", keys.STATE),
         ("controllers.md", "Transitions", keys.TRANSITION),
         ("characters.md", "Layers", keys.LAYER),
+        ("motion-matching.md", "Keys", keys.MATCH),
     ],
 )
 def test_the_manual_lists_the_declared_keys_and_defaults(page, heading, known):

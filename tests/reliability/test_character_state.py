@@ -24,6 +24,7 @@ CONTROLLER = {
     "States": [
         state("Idle"),
         {"Name": "Move", "Blend": {"X": "Speed", "Clips": [{"Clip": "Walk", "X": 1}, {"Clip": "Run", "X": 3}]}},
+        {"Name": "Steer", "Match": {"Clips": ["Idle", "Walk"], "Velocity": ["Speed", "Speed"]}},
     ],
     "Transitions": [way("Idle", "Move", Fade=1)],
 }

@@ -27,6 +27,8 @@ CONTROLLER = {
             for clip, x, y in [("Idle", 0, 0), ("Walk", 2, 0), ("Run", 0, 2), ("Wave", 3, 3)]]}},
         state("Jump", Loop=False, Events=[event(0, "OnLeap", 2), event(0.4, "OnStep")], Windows=_WINDOWS),
         state("Idle"),
+        {"Name": "Steer", "Events": [event(0.2, "OnStep")], "Match": {
+            "Clips": ["Idle", "Walk", "Run", "Wave"], "Velocity": ["Turn", "Speed"], "Facing": "Arms", "Mirror": True}},
         {"Name": "Fight", "States": [state("Left", "Attack", Mirror=True, Windows=_WINDOWS), state("Hit", Loop=False)],
          "Transitions": [way("Left", "Hit", "Wave and Open", Fade=0.2)]},
     ],
@@ -34,6 +36,8 @@ CONTROLLER = {
         way("Any", "Jump", "Jump", After=0.2, Fade=0.4),
         way("Jump", "Move", AtEnd=True, Fade=0.3, Mode="Inertial"),
         way("Fight", "Move", "Speed < 0", Fade=0.3, Sync="Feet"),
+        way(["Move", "Roam"], "Steer", "Wave", Fade=0.4),
+        way("Steer", "Move", "Speed > 3.5", Fade=0.5),
         way("Move", "Roam", "Turn > 1", Fade=0.5, Sync=True),
         way(["Roam", "Idle"], "Move", "Speed > 2 and not Turn > 1", Fade=0.5),
     ],

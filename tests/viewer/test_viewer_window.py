@@ -9,11 +9,13 @@ from support.command_line import gambol_command
 from support.display import PATIENCE, Program, pixels, require_modules, sample_parts, virtual_display
 from support.gltf_builder import GltfBuilder, keys
 from support.shared import conformance_model
+from support.steering import matching
 
 import gambol
 
 STAGE = np.s_[40:660, 240:880]  # the view, less the log
 SPEED_ROW, JUMP_ROW, WAVE_ROW, TIMELINE = 43, 67, 347, 682
+PAD_ROW = 102
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +123,24 @@ def test_a_long_list_of_clips_scrolls_and_an_edited_clip_shows_while_paused(disp
         viewer.wait_for_picture(lambda picture: len(jumper(picture)) > area / 2, "showed the second edit")
         viewer.xdotool("key", "Up", "key", "Up", "key", "Up")
         viewer.wait_for_line("clip Take50")
+
+
+def test_the_pad_steers_a_match_and_both_paths_are_drawn(display, tmp_path):
+    def path_reach(picture, color):
+        """How far to the right of the character it goes, above the legend."""
+        return np.argwhere((picture[:600, 240:] == color).all(axis=-1))[:, 1].max(initial=0) - 430
+
+    def heads_right(picture):
+        return min(path_reach(picture, (24, 140, 134)), path_reach(picture, (214, 60, 120))) > 100
+
+    (tmp_path / "Move.cairnanimator").write_text(json.dumps(matching()))
+    with view(display, "--controller", tmp_path / "Move.cairnanimator") as viewer:
+        viewer.wait_for_window()
+        viewer.wait_for_line("state Move")
+        viewer.click(145, PAD_ROW)
+        viewer.wait_for_picture(heads_right, "walked to the right")
+        viewer.click(120, PAD_ROW)
+        viewer.wait_for_picture(lambda picture: abs(path_reach(picture, (24, 140, 134))) < 20, "stopped")
 
 
 def test_a_crowd_fills_the_view(display, tmp_path):

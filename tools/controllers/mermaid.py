@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...engine.data.controller import Blend, BlendClip, Controller, FloatSource, Layer, State, Transition
+from ...engine.data.controller import Blend, BlendClip, Controller, FloatSource, Layer, MatchState, State, Transition
 
 # Mermaid reads these as syntax when they start a line, in any letter case.
 _KEYWORD = re.compile(r"(?:state|note|class|style|scale|default|direction|click|href|hide|acc|any|root|end$|as$)", re.I)
@@ -14,6 +14,7 @@ _UNSAFE = re.compile(
     r"|d(?=irection\s+(?:tb|bt|lr|rl))",
     re.IGNORECASE,
 )
+_MOST_CLIPS_LISTED = 6  # of a Match
 
 
 def diagram(controller: Controller) -> str:
@@ -90,6 +91,11 @@ def _source_name(source: Blend | BlendClip, parameters: Sequence[str]) -> str:
     if isinstance(source, BlendClip):
         return source.use.text + " mirrored" * source.mirror + f" at speed {source.speed:g}" * (source.speed != 1)
     names = [_source_name(point, parameters) for point in source.clips]
+    if isinstance(source, MatchState):
+        x, z, facing, mirror, *_ = source.match
+        steering = f"{parameters[x]} and {parameters[z]}" + (f" facing {parameters[facing]}" if facing >= 0 else "")
+        clips = ", ".join(names) if len(names) <= _MOST_CLIPS_LISTED else f"{len(names)} clips"
+        return f"match by {steering} of {clips}" + " and their mirror images" * mirror
     if source.x_parameter < 0:
         return names[0]
     names = [f"({name})" if isinstance(point, Blend) else name for point, name in zip(source.clips, names, strict=True)]

@@ -1,19 +1,20 @@
 """A controller's mistakes, and the parts of it that load but can never take effect."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...assets.controller import read_draft
+from ...assets.controller.scope import ClipFinder
 from ...assets.json_text import Mistakes
 from ...engine.data.clip import Clip
-from ...engine.data.controller import ClipUse, Controller, Layer, State, Transition
+from ...engine.data.controller import ClipUse, Controller, Layer, MatchState, State, Transition
 from ...engine.data.model import Model
 from ...engine.errors import AssetError, GambolError, UnknownNameError
-from ...engine.graph.resolve import clip_uses, own_clip, resolve
+from ...engine.graph.resolve import clip_uses, own_clip, resolve, with_every_clip
 from ...engine.pose.gait import footfalls
 from ..terminal import first_few
 
@@ -29,9 +30,7 @@ class Review(NamedTuple):
     needs_model: bool = False  # some names of clips or nodes went unchecked, for want of a model
 
 
-def review(
-    source: str | Mapping[str, Any], *, name: str, find_clip: Callable[[str], Clip], model: Model | None = None
-) -> Review:
+def review(source: str | Mapping[str, Any], *, name: str, find_clip: ClipFinder, model: Model | None = None) -> Review:
     """Read a controller and, given a model, fit it to that. One kind of mistake does not hide another."""
     mistakes = Mistakes(name)
     try:
@@ -39,6 +38,7 @@ def review(
     except AssetError as error:
         return Review(str(error).split("\n"), [])
     if model is not None:
+        controller = with_every_clip(controller, model)
         try:
             resolve(controller, model)
         except AssetError as error:
@@ -89,12 +89,15 @@ def _unreachable_states(layer: Layer, prefix: str) -> Iterator[str]:
 def _unused_transitions(layer: Layer) -> Iterator[str]:
     always_left = np.full(len(layer.states), -1)  # for each state, the transition that leaves it at once
     loops = np.array([state.loop for state in layer.states])
+    is_match = np.array([isinstance(state, MatchState) for state in layer.states])
     for number, transition in enumerate(layer.transitions if layer.states else ()):
         runs = [slice(run.start, run.stop) for run in transition.source_runs]
         place = transition.place
         if runs and all(always_left[run].min() >= 0 for run in runs):
             earlier = layer.transitions[always_left[runs[0].start]].place
             yield f"{place}: is never taken, because {earlier} comes first and always holds"
+        elif runs and transition.at_end and all(is_match[run].all() for run in runs):
+            yield f"{place}.AtEnd: is never taken, because a Match has no end"
         elif runs and transition.after > 1 and not any(loops[run].any() for run in runs):
             yield f'{place}.After: is a share of the clip, not seconds, and a clip with "Loop": false ends at 1'
         if not (transition.when.text or transition.at_end or transition.after):

@@ -1,14 +1,16 @@
-"""The side panel, the timeline and the skeleton, painted afresh each frame on a transparent sheet."""
+"""The side panel, the timeline, the skeleton and paths, painted afresh each frame on a transparent sheet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import pygame
 from pyglm import glm
 
 from ..terminal import plain
+from .orbit import Orbit
 from .scene import Scene
 from .sliders import slider_range
+from .steering import Steering, paths_of
 
 WIDTH = 240
 BAR_HEIGHT = 56
@@ -20,9 +22,11 @@ _BONE = (255, 140, 26)
 _BRIGHT = (240, 243, 248)
 _DIM = (150, 160, 184)
 _INK = (58, 66, 88)
+_PAD_RADIUS = 70
+_PATHS = (("Wanted path", _ACCENT, 6), ("Chosen path", (214, 60, 120), 2))  # with their widths
 _KEYS = "Drag: orbit   Right drag: pan   Wheel: zoom   Space: pause   Arrows: clip, step   S: skeleton   F: frame"
 
-Drag = Callable[[float], None]  # takes the pointer's place across a control, 0 to 1
+Drag = Callable[[float, float], None]  # takes the pointer's place across and down a control, 0 to 1
 
 
 class Panel:
@@ -51,22 +55,25 @@ class Panel:
     def drag(self, point: tuple[int, int]) -> None:
         if self._held:
             area, move = self._held
-            move(min(max((point[0] - area.left) / max(area.width, 1), 0), 1))
+            move(*glm.clamp((glm.vec2(point) - glm.vec2(area.topleft)) / glm.max(glm.vec2(area.size), 1), 0, 1))
 
     def scroll(self, pixels: int) -> None:
         content = self._y + self._scroll + ROW_HEIGHT
         self._scroll = max(min(self._scroll + pixels, content - self._sheet.height), 0)
 
-    def paint(self, size: tuple[int, int], skeleton_view: glm.mat4 | None, status: str) -> pygame.Surface:
-        """The whole overlay. `skeleton_view` takes model space to the clip space of the view beside the panel."""
+    def paint(self, size: tuple[int, int], orbit: Orbit, skeleton: bool, status: str) -> pygame.Surface:
+        """The whole overlay."""
         if self._sheet.size != size:
             self._sheet = pygame.Surface(size, pygame.SRCALPHA)
         self._sheet.fill((0, 0, 0, 0))
         self._buttons = []
         self._sliders = []
         view = pygame.Rect(WIDTH, 0, size[0] - WIDTH, size[1] - BAR_HEIGHT)
-        if skeleton_view is not None:
-            self._skeleton(view, skeleton_view)
+        to_clip = orbit.view_projection(max(view.width, 1) / max(view.height, 1))
+        world = self._scene.transform.world_matrix
+        self._paths(view, to_clip, world)
+        if skeleton:
+            self._skeleton(view, to_clip * world)
         lines = [self._text(line.strip(), _INK) for line in self._scene.log]
         left = view.right - 12 - max([190, *(line.width for line in lines)])
         self._sheet.blits([(line, (left, 10 + 19 * place)) for place, line in enumerate(lines)])
@@ -74,11 +81,13 @@ class Panel:
         self._timeline(pygame.Rect(WIDTH, view.bottom, view.width, BAR_HEIGHT))
         self._sheet.fill(_DARK, (0, 0, WIDTH, size[1]))
         self._y = -self._scroll
-        self._controller()
+        if steering := self._scene.steering:
+            self._pad(steering, orbit.yaw)
+        self._controller(steering)
         self._clips()
         return self._sheet
 
-    def _controller(self) -> None:
+    def _controller(self, steering: Steering | None) -> None:
         scene = self._scene
         controller = self._scene.controller
         if controller is None:
@@ -90,7 +99,7 @@ class Panel:
             if isinstance(default, bool):
                 self._button(f"{name}: {str(bool(value)).lower()}", bool(value), partial(scene.set, name, not value))
             else:
-                low, high = slider_range(controller, name)
+                low, high = (steering and steering.slider_range(name)) or slider_range(controller, name)
                 move = partial(self._set_from_slider, name, low, high)
                 self._slider(self._row(), f"{name}: {value:.2f}", (value - low) / (high - low), move)
         for name in controller.triggers:
@@ -132,11 +141,7 @@ class Panel:
 
     def _skeleton(self, view: pygame.Rect, to_clip: glm.mat4) -> None:
         joints, bones = self._scene.joints()
-        points = {}
-        for place, joint in enumerate(joints):
-            x, y, _, w = to_clip * glm.vec4(joint, 1)
-            if abs(x) + abs(y) < 20 * w:  # in front of the eye, and near enough to the view to draw toward
-                points[place] = (view.centerx + x / w * view.width / 2, view.centery - y / w * view.height / 2)
+        points = _projected(joints, view, to_clip)
         for color, width in ((_INK, 5), (_BONE, 3)):
             for parent, child in bones:
                 if parent in points and child in points:
@@ -144,6 +149,36 @@ class Panel:
         for point in points.values():
             pygame.draw.circle(self._sheet, _INK, point, 5)
             pygame.draw.circle(self._sheet, _BRIGHT, point, 3)
+
+    def _paths(self, view: pygame.Rect, to_clip: glm.mat4, world: glm.mat4) -> None:
+        paths = paths_of(self._scene.lead, world)
+        for line, (path, (label, color, width)) in enumerate(zip(paths, _PATHS, strict=True)):
+            points = [*_projected(path, view, to_clip).values()]
+            if len(points) > 1:
+                pygame.draw.lines(self._sheet, color, False, points, width)
+                self._sheet.blit(self._text(label, color), (view.left + 12, view.bottom - 44 + 19 * line))
+            for point in points:
+                pygame.draw.circle(self._sheet, color, point, width + 2)
+
+    def _pad(self, steering: Steering, camera_yaw: float) -> None:
+        """A joystick that stays where it is put. Up is away from the camera."""
+        scene = self._scene
+        x_name, z_name = steering.axes
+
+        def move(across: float, down: float) -> None:
+            velocity = steering.velocity_at(2 * glm.vec2(across, down) - 1, camera_yaw)
+            scene.set(x_name, velocity.x)
+            scene.set(z_name, velocity.z)
+
+        velocity = glm.vec3(scene.get(x_name), 0, scene.get(z_name))
+        self._heading(f"Steering: {glm.length(velocity):.1f} m/s")
+        area = pygame.Rect(WIDTH // 2 - _PAD_RADIUS, self._y, 2 * _PAD_RADIUS, 2 * _PAD_RADIUS)
+        self._y += area.height
+        knob = glm.vec2(area.center) + steering.stick_at(velocity, camera_yaw) * _PAD_RADIUS
+        pygame.draw.circle(self._sheet, _ROW, area.center, _PAD_RADIUS)
+        pygame.draw.circle(self._sheet, _DARK, area.center, 11)
+        pygame.draw.circle(self._sheet, _ACCENT, (knob.x, knob.y), 8)
+        self._sliders.append((area, move))
 
     def _row(self) -> pygame.Rect:
         self._y += ROW_HEIGHT
@@ -159,9 +194,9 @@ class Panel:
         self._buttons.append((area, click))
         return area
 
-    def _slider(self, area: pygame.Rect, label: str, fraction: float, move: Drag) -> None:
+    def _slider(self, area: pygame.Rect, label: str, fraction: float, move: Callable[[float], None]) -> None:
         self._box(area, label, fraction)
-        self._sliders.append((area, move))
+        self._sliders.append((area, lambda across, _: move(across)))
 
     def _box(self, area: pygame.Rect, label: str, filled: float) -> None:
         if area.colliderect(self._sheet.get_rect()):
@@ -169,6 +204,16 @@ class Panel:
             if filled > 0:
                 pygame.draw.rect(self._sheet, _ACCENT, (area.topleft, (area.width * min(filled, 1), area.height)), 0, 4)
             self._sheet.blit(self._text(label, _BRIGHT), area.move(8, 4), (0, 0, area.width - 12, area.height))
+
+
+def _projected(points: Sequence[glm.vec3], view: pygame.Rect, to_clip: glm.mat4) -> dict[int, tuple[float, float]]:
+    """By their places: the pixels of those in front of the eye, and near enough to the view to draw toward."""
+    pixels = {}
+    for place, point in enumerate(points):
+        x, y, _, w = to_clip * glm.vec4(point, 1)
+        if abs(x) + abs(y) < 20 * w:
+            pixels[place] = (view.centerx + x / w * view.width / 2, view.centery - y / w * view.height / 2)
+    return pixels
 
 
 def _text(font: pygame.font.Font, text: str, color: tuple[int, int, int]) -> pygame.Surface:

@@ -17,6 +17,7 @@ from ...engine.data.model import Model
 from ..extent import ground_height
 from ..surface import bones_of
 from ..terminal import plain
+from .steering import Steering
 
 
 class Scene:
@@ -30,6 +31,7 @@ class Scene:
         self.entities = [spawn(model, controller=controller, skinning=self.skinning) for _ in range(crowd)]
         self._animators = [esper.component_for_entity(entity, Animator) for entity in self.entities]
         self.lead = self._animators[0]
+        self.transform = esper.component_for_entity(self.entities[0], Transform)
         self._suspended_controller: Controller | None = None  # the controller, while a clip plays in its place
         self._clock = 0.0
         if clip:
@@ -51,6 +53,11 @@ class Scene:
         return self.lead.controller or self._suspended_controller
 
     @property
+    def steering(self) -> Steering | None:
+        """While a controller with a Match is playing. The characters then move about."""
+        return Steering.of(self.lead)
+
+    @property
     def clips(self) -> Sequence[Clip]:
         """The model's clips, as its file was when last reloaded."""
         return self.lead._instance.graph.clip_source.clips
@@ -70,6 +77,9 @@ class Scene:
     def tick(self, dt: float) -> None:
         """Advance, and note the first character's states and events."""
         self._clock += dt
+        if (is_steered := self.steering is not None) != self.lead.root_motion:
+            for animator in self._animators:
+                animator.root_motion = is_steered
         esper.process(dt)
         for change in self.runtime.state_changes:
             if change.entity == self.entities[0]:
@@ -140,7 +150,9 @@ class Scene:
         low, high = self.measure()
         low.z -= (len(self.entities) - 1) // self._columns * self._spacing.z
         high.x += (self._columns - 1) * self._spacing.x
-        return (low + high) / 2, glm.length(high - low) * (0.4 + 0.22 / math.sqrt(len(self.entities))) or 1.0
+        return self.transform.position + (low + high) / 2, glm.length(high - low) * (
+            0.4 + 0.22 / math.sqrt(len(self.entities))
+        ) or 1.0
 
     def _controlled(self) -> list[Animator]:
         if self.lead.controller is None:
@@ -150,7 +162,7 @@ class Scene:
         return self._animators
 
     def _stagger(self) -> None:
-        for place, animator in enumerate(self._animators):
+        for place, animator in enumerate(() if self.steering else self._animators):
             animator.phase = place * 0.618034 % 1
 
     def _note(self, text: str) -> None:

@@ -74,6 +74,10 @@ class _Window:
         self._renderer = Renderer(context, ground=scene.ground)
         self._panel = Panel(scene)
         self._orbit = Orbit(*scene.framing(), pitch=0.28 if len(scene.entities) == 1 else 0.5)
+        self._followed = glm.vec3(scene.transform.position)  # where the first character was when last drawn
+        if scene.steering:  # to see where it is going
+            self._orbit.zoom = 2.2
+            self._orbit.pitch = 0.5
         self._orbit.yaw += math.pi * scene.lead.model._avatar.faces_back
         self._overlay = context.vertex_array(context.program(SCREEN_VERTEX, _OVERLAY_FRAGMENT), [])
         self._sheet = context.texture((1, 1), 4)
@@ -158,6 +162,8 @@ class _Window:
         renderer = self._renderer
         size = pygame.display.get_window_size()
         view = self._view
+        self._orbit.center += scene.transform.position - self._followed
+        self._followed = glm.vec3(scene.transform.position)
         view_projection = self._orbit.view_projection(view[2] / view[3])
         context.screen.scissor = (0, 0, *size)  # moderngl does not notice a resize
         context.clear()
@@ -169,7 +175,7 @@ class _Window:
         else:
             renderer.draw(scene.runtime, view_projection)
 
-        sheet = self._panel.paint(size, view_projection if self._skeleton else None, status)
+        sheet = self._panel.paint(size, self._orbit, self._skeleton, status)
         if self._sheet.size != size:
             self._sheet.release()
             self._sheet = context.texture(size, 4)

@@ -8,6 +8,7 @@ from ...native.compiler import inline
 from ...pose.tasks import record_blend, record_model_space, record_unwind
 from ...tick import TickContext
 from ..animator_data import AnimatorData, frozen_pose
+from ..matching import advance_matches, plan_matches
 from ..parameters import read_source
 from ..recording import fades_coverage_only, layer_coverage, record_layer
 from ..root_motion import root_step
@@ -18,7 +19,7 @@ from .state_machine import plan_segment, play_segment
 
 @inline
 def advance_layers(tick: TickContext, animator: AnimatorData, work: Workspace, seconds: float) -> None:
-    """The tick is split wherever a layer takes an AtEnd transition, so that results don't depend on its length."""
+    """The tick is split wherever a layer takes an AtEnd transition or searches, so its length changes nothing."""
     for index, layer in enumerate(animator.layers):
         layer.weight = clamp(read_source(animator, animator.graph.layers[index].weight), 0.0, 1.0)
     elapsed = 0.0
@@ -28,6 +29,8 @@ def advance_layers(tick: TickContext, animator: AnimatorData, work: Workspace, s
         time_to_split = math.inf
         for index in range(len(animator.layers)):
             time_to_split = min(time_to_split, plan_segment(tick, animator, index, work, elapsed, left))
+        if animator.graph.has_matches:
+            time_to_split = min(time_to_split, plan_matches(tick, animator, work, left))
         if animator.warp.is_active and animator.graph.has_root_motion and time_to_arrival(animator) < left:
             time_to_split = min(time_to_split, time_to_arrival(animator))
         length = min(time_to_split, left)
@@ -36,6 +39,8 @@ def advance_layers(tick: TickContext, animator: AnimatorData, work: Workspace, s
             if animator.warp.is_active:
                 step = warp_step(animator, work.walk, step, length)
             animator.root_delta = compose_steps(animator.root_delta, step)
+        if animator.graph.has_matches:
+            advance_matches(animator, length)
         for index in range(len(animator.layers)):
             play_segment(tick, animator, index, work, elapsed, length)
         elapsed += length

@@ -1,0 +1,123 @@
+"""One clip, prepared for motion matching: a path for its root, the pose round that, and each frame's features."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..arrays import Doubles
+from ..data.clip import Clip
+from ..data.clip_matching import matched_to
+from ..data.model import Model
+from ..data.sampling import model_matrices
+from ..math import quaternions
+from ..native.structs import Span
+from ..pose.baking import bake
+from ..pose.gait import ground_speed
+from ..pose.root_path import about_y, within_range
+from ..pose.sampling import BakedClip
+from ..pose.skeleton import skeleton_of
+from .body import Body, body_of
+from .in_place import channels_in_place
+from .paths import continued, path_at, seen_from, smooth_path
+from .search import POINT_SECONDS, POINTS
+
+_FRAMES_A_SECOND = 30
+_LEVEL = np.array([1.0, 0.0, 1.0])
+# These are in leg lengths.
+_SAME_POSE = 0.012  # between the ends of a loop
+_IN_PLACE = 0.6  # that the hips of a gait stay within
+
+
+class Take(NamedTuple):
+    baked: BakedClip  # in place, with the path
+    features: Doubles  # (frames, FEATURES), evenly spaced from its start to its end
+    joint_speeds: Doubles  # of the fastest tip of a limb, at each frame
+    loops: bool
+
+
+def take_of(clip: Clip, model: Model) -> Take:
+    """Made once for each clip and model."""
+    takes = model._prepared(_takes)
+    if clip not in takes:
+        takes[clip] = _prepare(clip, model)
+    return takes[clip]
+
+
+def _takes(_: Model) -> WeakKeyDictionary[Clip, Take]:
+    return WeakKeyDictionary()
+
+
+@np.errstate(all="ignore")
+def _prepare(clip: Clip, model: Model) -> Take:
+    body = body_of(model)
+    own = matched_to(clip, model)
+    times = np.linspace(0, clip.duration or 1, max(round(clip.duration * _FRAMES_A_SECOND), 1) + 1)
+    points, heading = _measure(own, body, times)
+    travel = times[:, None] * _treadmill_velocity(clip, model, points)
+    points += travel[:, None]
+
+    speeds = np.linalg.norm(np.diff(points, axis=0), axis=2).max(axis=1) / times[1]
+    points = points[:, :5]
+
+    ends = _unturned(points[[0, -1]] - points[[0, -1], 2:3] * _LEVEL, heading[[0, -1]])
+    loops = bool(np.abs(ends[0] - ends[1]).max() < _SAME_POSE * body.leg_length)
+    path = smooth_path(points, heading, body, times[1], loops)
+    features = np.hstack([_pose_features(points, path, times[1]), _path_features(path, times, body, loops)])
+
+    baked = bake(skeleton_of(model), channels_in_place(own, model, times, path - np.pad(travel, ((0, 0), (0, 1)))))
+    baked.duration = clip.duration
+    baked.clip_id = id(clip)
+    baked.path_times = Span(times.astype(np.float32))
+    baked.path = Span(seen_from(path[0], path))
+    baked.path_turns = True
+    return Take(baked, within_range(features, clip), np.append(speeds, speeds[-1]), loops)
+
+
+def _measure(clip: Clip, body: Body, times: Doubles) -> tuple[Doubles, Doubles]:
+    """The (times, n, 3) positions of the feet, hips, hands and tips, and how far the body has turned from rest."""
+    feet = body.feet.left, body.feet.right
+    nodes = [*(foot.node for foot in feet), body.hips, *body.hands, *body.tips]
+    sides = len(nodes)
+    nodes += [node for pair in body.sides for node in pair]
+    matrices = within_range(model_matrices(clip.nodes, clip.channels, times, nodes)[:, :, :3], clip)
+    points = [matrices[:, side] @ (*foot.point, 1) for side, foot in enumerate(feet)]
+    left = matrices[:, 2, :, :3] @ body.left_of_hips
+    if body.sides:  # hips and shoulders twist against each other in a gait
+        across = matrices[:, sides::2, :, 3] - matrices[:, sides + 1 :: 2, :, 3]
+        left = (across / np.maximum(np.linalg.norm(across, axis=2, keepdims=True), 1e-30)).sum(axis=1)
+    heading = np.unwrap(np.arctan2(-left[:, 2], left[:, 0])) - body.front
+    return np.hstack([np.stack(points, axis=1), matrices[:, 2:sides, :, 3]]), heading
+
+
+def _treadmill_velocity(clip: Clip, model: Model, points: Doubles) -> Doubles:
+    """At which a gait that plays in place would travel: against the way that its lower foot moves. Else 0."""
+    if np.ptp(points[:, 2] * _LEVEL, axis=0).max() > _IN_PLACE * body_of(model).leg_length:
+        return np.zeros(3)
+    lower = points[:-1, :2, 1].argmin(axis=1)
+    backward = np.diff(points, axis=0)[np.arange(len(lower)), lower].sum(axis=0) * _LEVEL
+    return -backward * (ground_speed(clip, model) or 0.0) / (np.linalg.norm(backward) or 1)
+
+
+def _unturned(vectors: Doubles, yaw: Doubles) -> Doubles:
+    """(frames, n, 3) vectors in the axes of each frame's root."""
+    return quaternions.rotate(about_y(-yaw)[:, None], vectors)
+
+
+def _pose_features(points: Doubles, path: Doubles, step: float) -> Doubles:
+    positions = points[:, [0, 1, 3, 4]] - path[:, None, :3]
+    vectors = np.hstack([positions, np.gradient(points[:, :3], step, axis=0)])
+    return _unturned(vectors, path[:, 3]).reshape(len(path), -1)
+
+
+def _path_features(path: Doubles, times: Doubles, body: Body, loops: bool) -> Doubles:
+    """The root's positions, and then its directions, at the points of each frame's trajectory."""
+    times, longer = continued(path, times, loops)
+    positions = []
+    directions = []
+    for point in range(1, POINTS + 1):
+        later = times[: len(path)] + point * POINT_SECONDS
+        x, _, z, yaw = seen_from(path, path_at(later, times, longer)).T
+        positions += [x, z]
+        directions += [np.sin(yaw + body.front), np.cos(yaw + body.front)]
+    return np.column_stack([*positions, *directions])
