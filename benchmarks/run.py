@@ -43,6 +43,7 @@ BENCHMARKS = {
     "three": rivals.three,
     "panda": rivals.panda,
     "tweens": properties.tween_costs,
+    "waiting": properties.waiting,
     "threads": threads.two_threads,
     "controller": features.controller,
     "set": features.set_parameter,
@@ -86,6 +87,7 @@ COMPARED = {
     )
 }
 COMPARED["calls"] = calls.calls
+COMPARED["tween-ticks"] = properties.tween_ticks
 TIME_TARGET = 1.1  # as a ratio to the other build
 OTHER_TARGETS = {"memory": 1.0, "first-play": 1 / 5, "clip-bytes": 1 / 2, "calls": None}  # those have their own
 CHART = "docs/images/benchmarks.png"

@@ -20,6 +20,7 @@ from .world.state import WorldState
 
 # An animation is live in the second phase, and in the third, in which it waits for its turn among the callbacks.
 STOPPED, RUNNING, AWAITING_CALLBACK, COMPLETED, CANCELLED = range(5)
+_is_stale = attrgetter("stale")
 _T = TypeVar("_T")
 
 
@@ -74,7 +75,6 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         self._scheduler: Any = None
         self._target: Any = None
         self._accessors: tuple[Accessor, ...] = ()
-        self._names: tuple[Any, ...] = ()  # of the accessors' properties
         self._claimed: tuple[Accessor, ...] = ()  # the accessors' leaves when it last became live
         self._tracks: tuple[TrackInstance, ...] = ()
         self._writes: tuple[Write, ...] = ()
@@ -186,14 +186,15 @@ class Animation(Guarded, Rewindable, AnimationHandle):
             self._scheduler.pause(self)
 
     def _bind(self, scheduler: Any, target: Any, accessors: Sequence[Accessor]) -> None:
-        refs = [ref for accessor in accessors for ref in accessor.entity_refs]
+        refs: tuple[EntityRef, ...] = ()
+        for accessor in accessors:
+            refs += accessor.entity_refs
         if not refs and is_entity(target):
-            refs = [EntityRef(target)]
+            refs = (EntityRef(target),)
         self._scheduler = scheduler
         self._target = target
         self._accessors = tuple(accessors)
-        self._names = tuple([accessor.name for accessor in accessors])
-        self._entity_refs = (*self._owner, *refs)
+        self._entity_refs = self._owner + refs
 
     def _set_tracks(self, tracks: Sequence[TrackInstance], *, inactive: Sequence[TrackInstance] = ()) -> None:
         """Play a track for each accessor, or none. One that starts inactive has no value yet, so it is not batched."""
@@ -256,7 +257,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
     @property
     def _is_intact(self) -> bool:
         """Whether its entities live, and its joints are still of their animator's model."""
-        return all(self._entity_refs) and not any(accessor.stale for accessor in self._accessors)
+        return all(self._entity_refs) and not any(map(_is_stale, self._accessors))
 
     def _validate(self) -> bool:
         """Return whether it is intact. If not, cancel it now, without waiting for the tick."""

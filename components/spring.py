@@ -92,7 +92,7 @@ class SpringMotion(Animation):
         return False
 
     def __repr__(self) -> str:
-        return f"SpringMotion({self._names[0]!r}, {self._goal!r}, done={self.done})"
+        return f"SpringMotion({self._accessors[0].name!r}, {self._goal!r}, done={self.done})"
 
 
 def _compare(numbers: Numbers, others: Numbers) -> list[bool]:

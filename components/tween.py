@@ -94,12 +94,13 @@ class Tween(Component, Animation):
 
         Deleting the target's entity, or `owner`, stops it. The handle may be dropped.
         """
-        tween = cls(
+        tween = cls.__new__(cls)  # calling the class would pack the options into a dict, which is slow
+        tween.__init__(
             name, goal, duration, easing, on_complete, start=start, relative=relative, integer=integer,
             delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
         )  # fmt: skip
         with world_lock:
-            tween._start(scheduler_for(target), target)
+            tween._start(scheduler_for(target), target, accessor_on(target, name))
         return tween
 
     @classmethod
@@ -131,7 +132,7 @@ class Tween(Component, Animation):
         )  # fmt: skip
         tween._links = (tween._links[0]._replace(via=tuple(via)),)
         with world_lock:
-            tween._start(scheduler_for(target), target)
+            tween._start(scheduler_for(target), target, accessor_on(target, name))
         return tween
 
     @classmethod
@@ -164,8 +165,7 @@ class Tween(Component, Animation):
                 accessor.name, goal, duration, easing, on_complete, start=start, relative=relative, integer=integer,
                 delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
             )  # fmt: skip
-            tween._aim(current_world().service(TweenScheduler), accessor.holder, accessor)
-            tween._play()
+            tween._start(current_world().service(TweenScheduler), accessor.holder, accessor)
         return tween
 
     def then(
@@ -192,15 +192,12 @@ class Tween(Component, Animation):
             self._links += (link,)
         return self
 
-    def _start(self, scheduler: TweenScheduler, target: Any) -> None:
-        self._aim(scheduler, target, accessor_on(target, self._name))
-        self._play()
-
-    def _aim(self, scheduler: TweenScheduler, target: Any, accessor: Accessor) -> None:
-        """Take a property, after checking the links that `_play` does not begin at once."""
-        for link in self._links[0 if self._delay else 1 :]:
-            encode_link(accessor, link)
+    def _start(self, scheduler: TweenScheduler, target: Any, accessor: Accessor) -> None:
+        if self._delay or len(self._links) > 1:  # the link that begins at once is checked as it does
+            for link in self._links:
+                encode_link(accessor, link)
         self._bind(scheduler, target, (accessor,))
+        self._play()
 
     def _play(self) -> None:
         self._run(_DELAY if self._delay else 0)
@@ -250,20 +247,21 @@ class Tween(Component, Animation):
             else:
                 track.set_value(first)
                 end = track.start_segment(0.0, points[0], link.duration, link.easing)
-            length = max(link.duration, end)
+            length = end if end > link.duration else link.duration
             if link.repeat and length < math.inf:
                 wrap = MIRROR if link.yoyo else WRAP
                 repeat = link.repeat
             accessor.prepare()
         self._set_tracks(tracks)
-        self._playback.set_range(0.0, min(length, LATEST), wrap)
+        self._playback.set_range(0.0, length if length < LATEST else LATEST, wrap)
         self._link_index = index  # after the last call, so that Ctrl-C cannot part it from the clock
         clock = self._clock
         clock.time = clock.cycle = 0.0
         clock.stop_time, clock.stop_cycle = (math.inf, 0.0) if repeat == math.inf else (length, repeat)
 
     def _on_stop(self) -> bool:
-        self._call_easings_and_write()
+        self._playback.call_easings()
+        self._write()
         if not self._moving:
             return False
         callback = None if self._link_index == _DELAY else self._links[self._link_index].on_complete
@@ -310,7 +308,7 @@ class Tween(Component, Animation):
             self._phase = CANCELLED  # unless the start succeeds
             self._removed = False
             try:
-                self._start(world.service(TweenScheduler), self._entity)
+                self._start(world.service(TweenScheduler), self._entity, accessor_on(self._entity, self._name))
                 self._scheduler.stops.forget_start(self)  # as for its order
             except KeyboardInterrupt:
                 self._on_removed(world)  # so that the second attempt starts it

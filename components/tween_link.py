@@ -28,6 +28,8 @@ from .arguments import as_count, as_number
 from .binding.accessors import Accessor, copy_value
 from .callbacks import as_callback
 
+_new: Any = tuple.__new__  # makes a NamedTuple in a third of the time
+
 
 class Link(NamedTuple):
     goal: Any
@@ -61,8 +63,11 @@ def checked_link(
         repeat = math.inf if endless else as_count(repeat, "repeat (-1 for ever)")
     if start is not None:
         start = copy_value(start)
-    move = copy_value(goal), duration, checked_easing(easing), on_complete
-    return Link._make((*move, repeat, bool(yoyo), start, bool(relative), bool(integer), ()))
+    goal = copy_value(goal)
+    easing = checked_easing(easing)
+    return _new(
+        Link, (goal, duration, easing, on_complete, repeat, bool(yoyo), start, bool(relative), bool(integer), ())
+    )
 
 
 def checked_points(points: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The tick of tweens, springs and timelines."""
+"""The tick of tweens, springs, timelines, sequences and shakes."""
 
 from collections.abc import Callable, Iterable
 
@@ -12,7 +12,7 @@ def tick_tweens(scheduler: TweenScheduler) -> None:
     """Advance every moving animation, write its values, and queue its callbacks."""
     world = scheduler.world
     if scheduler.sleepers.entries:
-        scheduler.wake_sleepers(world.dt, world.unscaled_dt)
+        scheduler.sleepers.advance(world.dt, world.unscaled_dt, scheduler.wake)
     if not (scheduler.moving.rows or scheduler.entityless):
         return
     _follow_entities(scheduler)
@@ -20,7 +20,7 @@ def tick_tweens(scheduler: TweenScheduler) -> None:
         scheduler.stops.handle(stopped)
     _for_each(scheduler.moving.with_callables, lambda animation: animation._playback.call_easings())
     for batch in scheduler.write_batches.values():
-        if batch.holders.rows:
+        if batch.rows:
             batch.write()
     _for_each(scheduler.unbatched, Animation._write)
 

@@ -44,7 +44,8 @@ def _has(holder: Any, name: str) -> bool:
     if name.startswith("__") or (name.startswith("_") and type(holder).__module__.startswith((_PACKAGE, "numpy"))):
         return False
     try:
-        return not (isroutine(getattr(holder, name)) and hasattr(type(holder), name))
+        value = getattr(holder, name)
+        return not (hasattr(type(holder), name) and isroutine(value))
     except (AttributeError, UnicodeError):  # PyGLM takes only ASCII names
         return False
 

@@ -1,8 +1,9 @@
 """Animations that only wait. They lie in a heap by when they are due, and no tick visits them before."""
 
 import heapq
-import math
+from collections.abc import Callable
 from itertools import count
+from math import floor, inf
 from typing import Any
 
 from ...engine.math.crossing import TOLERANCE
@@ -20,7 +21,7 @@ class Sleepers:
     """The sleeping animations of one scheduler. While one sleeps, its clock's row stays as it was."""
 
     def __init__(self) -> None:
-        self.now = [0, 0]  # scaled and unscaled
+        self.now = 0, 0  # scaled and unscaled
         self.entries: dict[Animation, list[Any]] = {}  # its entry in a heap: when it is due, a number, and itself
         self.by_clock: dict[Clock, dict[Animation, None]] = {}
         self._heaps: tuple[list[list[Any]], ...] = ([], [])
@@ -31,7 +32,7 @@ class Sleepers:
         clock = animation._clock
         left = clock.stop_time - clock.time - TOLERANCE
         speed = animation._total_speed
-        seconds = 0.0 if left <= 0 else left / speed if speed else math.inf
+        seconds = 0.0 if left <= 0 else left / speed if speed else inf
         since = self.now[clock.unscaled] - slept
         return Sleep(since, since + int(min(seconds, _LONGEST_SLEEP) * _UNITS), clock.unscaled)
 
@@ -59,22 +60,26 @@ class Sleepers:
             if len(heap) > 2 * len(self.entries) + 64:
                 heap[:] = sorted(each for each in heap if each[-1])
 
-    def after(self, dt: float, unscaled_dt: float) -> list[int]:
-        """What `now` will be after a tick."""
+    def advance(self, dt: float, unscaled_dt: float, wake: Callable[[Animation], None]) -> None:
+        """Let a tick's time pass. Before that, `wake` removes each that is due within it."""
+        step = floor((dt if dt < LONGEST_STEP else LONGEST_STEP) * _UNITS)
+        unscaled_step = step if unscaled_dt == dt else floor(min(unscaled_dt, LONGEST_STEP) * _UNITS)
         scaled, unscaled = self.now
-        return [
-            scaled + int((dt if dt < LONGEST_STEP else LONGEST_STEP) * _UNITS),
-            unscaled + int((unscaled_dt if unscaled_dt < LONGEST_STEP else LONGEST_STEP) * _UNITS),
-        ]
-
-    def next_due(self, now: list[int]) -> Animation | None:
-        """One that is due by some time. The caller removes it."""
-        for heap, time in ((self._heaps[0], now[0]), (self._heaps[1], now[1])):
-            while heap and heap[0][0] <= time:
-                if animation := heapq.heappop(heap)[-1]:
-                    return animation
-        return None
+        scaled += step
+        unscaled += unscaled_step
+        scaled_heap, unscaled_heap = self._heaps
+        if scaled_heap and scaled_heap[0][0] <= scaled:
+            _wake_due(scaled_heap, scaled, wake)
+        if unscaled_heap and unscaled_heap[0][0] <= unscaled:
+            _wake_due(unscaled_heap, unscaled, wake)
+        self.now = scaled, unscaled
 
     def clear(self) -> None:
         for table in (self.entries, self.by_clock, *self._heaps):
             table.clear()
+
+
+def _wake_due(heap: list[list[Any]], now: int, wake: Callable[[Animation], None]) -> None:
+    while heap and heap[0][0] <= now:
+        if animation := heapq.heappop(heap)[-1]:
+            wake(animation)

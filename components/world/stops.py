@@ -16,7 +16,9 @@ from ..guarded import world_lock
 from .state import Service, WorldState
 
 _MOST_AT_ONE_MOMENT = 256  # callbacks that lead to one another with no time between, before the rest waits for a tick
+_DIGITS = 6  # a moment is minus the time left in the tick, rounded so that times within a microsecond are one
 _FIRST = (-math.inf, 0)  # the place of the callbacks that are not ours, such as those of animators' events
+_new: Any = tuple.__new__  # makes a NamedTuple in a third of the time
 
 
 class _Chain(NamedTuple):
@@ -61,11 +63,6 @@ class _LastCallback(NamedTuple):
         return self.function()
 
 
-def _moment(time_left: float) -> float:
-    """Sorts earlier times first, and takes times within a microsecond for one."""
-    return -round(time_left, 6)
-
-
 def _place_of(callback: object) -> tuple[float, float]:
     return getattr(callback, "place", _FIRST)
 
@@ -92,7 +89,7 @@ class StopQueue(Service):
         try:
             self._is_handling = True
             while self._stops:
-                *_, self.time_left, animation = heapq.heappop(self._stops)
+                _, _, _, self.time_left, animation = heapq.heappop(self._stops)
                 animation._attempt(self._handle_stop)
         finally:
             self.time_left, self._is_handling = outer
@@ -111,28 +108,29 @@ class StopQueue(Service):
     def _add(self, animation: Animation) -> None:
         if animation._clock.at_stop:
             time_left = self._time_left_at_stop(animation)
-            heapq.heappush(
-                self._stops, (_moment(time_left), animation._order, next(self._numbers), time_left, animation)
-            )
+            stop = -round(time_left, _DIGITS), animation._order, next(self._numbers), time_left, animation
+            heapq.heappush(self._stops, stop)
 
     def _rate_of(self, animation: Animation) -> float:
         """Its own seconds in an unscaled second of this tick."""
         world = self.world
-        is_scaled = world.dt != world.unscaled_dt and not animation._clock.unscaled
-        return animation._total_speed * (world.dt / world.unscaled_dt if is_scaled else 1.0)
+        if world.dt == world.unscaled_dt or animation._clock.unscaled:
+            return animation._total_speed
+        return animation._total_speed * (world.dt / world.unscaled_dt)
 
     def _time_left_at_stop(self, animation: Animation) -> float:
         rate = self._rate_of(animation)
-        return max(animation._clock.leftover / rate, -TOLERANCE) if rate else 0.0
+        time_left = animation._clock.leftover / rate if rate else 0.0
+        return time_left if time_left > -TOLERANCE else -TOLERANCE
 
     def call_later(self, animation: Animation, function: Callable[[], object]) -> None:
         """Queue a call for the tick's end, in time order. It is dropped if the animation is cancelled first."""
         time_left = self.time_left or 0.0
-        moment = _moment(time_left)
+        moment = -round(time_left, _DIGITS)
         length, at_one_moment, last_moment = self.chain
-        chain = _Chain(length + 1, at_one_moment + 1 if moment == last_moment else 1, moment)
+        chain = _new(_Chain, (length + 1, at_one_moment + 1 if moment == last_moment else 1, moment))
         place = moment, animation._order
-        callback = _Callback(place, self, animation, animation._cancellations, function, time_left, chain)
+        callback = _new(_Callback, (place, self, animation, animation._cancellations, function, time_left, chain))
         deferred = self.world.deferred
         if deferred and place < _place_of(deferred[-1]):
             bisect.insort(deferred, callback, key=_place_of)

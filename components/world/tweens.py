@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Hashable, Iterable, Set
 from contextlib import ExitStack
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,7 +11,7 @@ import esper
 
 from ...engine.tracks.batches import PlaybackBatch, WriteBatch
 from ...engine.tracks.codecs import INTEGER, Numbers, ValueCodec
-from ..animation import COMPLETED, RUNNING, Animation
+from ..animation import COMPLETED, RUNNING, Animation, Sleep
 from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
@@ -50,6 +50,8 @@ class TweenScheduler(Service):
         self.waiters = world.service(Waiters)
         self.history = world.service(History)
         self._started = 0  # how many animations have started
+        # Each live one's entries, end to end: many small tuples would spread out the game's objects, and slow a tick.
+        self._entries: dict[Animation, tuple[Any, ...]] = {}
         self._claims: dict[Hashable, dict[int | None, Animation]] = {}  # by accessor key, then element or None for all
         self._plans: dict[Hashable, dict[Animation, Animation]] = {}  # by accessor key, each sequence by its move
         self._by_object: dict[int, dict[Animation, Animation]] = {}  # by the id of a target, or of a property's holder
@@ -118,14 +120,20 @@ class TweenScheduler(Service):
         self.live[animation] = None
         for accessor in animation._accessors:
             self.history.begin(accessor)
-        for table, key, member in self._index_entries(animation):
+        entries = self._property_entries(animation, self._claims if animation._claims_properties else self.shakes)
+        if clock := animation._parent_clock:
+            entries.append((self.by_clock, clock, animation))
+            clock._schedulers.add(self)
+        self._entries[animation] = (*chain(*entries),)
+        for table, key, member in entries:
             table.setdefault(key, {})[member] = animation
         for ref in animation._entity_refs:
             self.world.changes.watch(ref.entity, animation)
-        if animation._entity_refs == animation._owner and not animation._only_waits:
+        if animation._only_waits:
+            for move in animation._planned_moves():
+                self.add_plan(animation, move)
+        elif animation._entity_refs == animation._owner:
             self.entityless[animation] = None
-        if animation._parent_clock:
-            animation._parent_clock._schedulers.add(self)
 
     def remove(self, animation: Animation) -> None:
         if animation not in self.live:
@@ -134,8 +142,12 @@ class TweenScheduler(Service):
         self.pause(animation)
         for accessor in animation._accessors:
             self.history.end(accessor)
-        for entry in self._index_entries(animation):
-            discard_nested(*entry)
+        parts = iter(self._entries.pop(animation, ()))
+        for table, key, member in zip(parts, parts, parts, strict=True):
+            discard_nested(table, key, member)
+        if animation._only_waits:
+            for move in animation._planned_moves():
+                self.remove_plan(move)
         for ref in animation._entity_refs:
             self.world.changes.unwatch(ref.entity, animation)
         self.entityless.pop(animation, None)
@@ -161,24 +173,15 @@ class TweenScheduler(Service):
         for entry in self._property_entries(move, self._plans):
             discard_nested(*entry)
 
-    def _index_entries(self, animation: Animation) -> list[_Entry]:
-        if animation._only_waits:
-            entries = [
-                each for move in animation._planned_moves() for each in self._property_entries(move, self._plans)
-            ]
-        else:
-            entries = self._property_entries(animation, self._claims if animation._claims_properties else self.shakes)
-        if animation._parent_clock:
-            entries.append((self.by_clock, animation._parent_clock, animation))
-        return entries
-
     def _property_entries(self, animation: Animation, by_key: dict[Any, Any]) -> list[_Entry]:
         """Claims are listed by element, since each has one claimant. The others are listed by animation."""
         entries: list[_Entry] = []
-        if type(animation._target) is not int:  # an entity's are found by watching it
-            entries.append((self._by_object, id(animation._target), animation))
+        target = animation._target
+        if type(target) is not int and target is not None:  # an entity's are found by watching it
+            entries.append((self._by_object, id(target), animation))
         for leaf in animation._claimed:
-            entries.append((self._by_object, id(leaf.holder), animation))
+            if leaf.holder is not target:
+                entries.append((self._by_object, id(leaf.holder), animation))
             for key in leaf.keys:
                 for member in leaf.elements or (None,) if by_key is self._claims else (animation,):
                     entries.append((by_key, key, member))
@@ -188,23 +191,21 @@ class TweenScheduler(Service):
         """Have the tick advance a live animation."""
         if animation._moving:
             return
-        if animation._only_waits:
-            animation._sleep = self.sleepers.plan(animation, 0)
-        self._list_moving(animation)
+        self._list_moving(animation, self.sleepers.plan(animation, 0) if animation._only_waits else None)
 
     def resume_waiting(self, animation: Animation, slept: int | None) -> None:
         """Likewise for a loaded one, which has slept so long, or was awake."""
-        animation._sleep = None if slept is None else self.sleepers.plan(animation, slept)
-        self._list_moving(animation)
+        self._list_moving(animation, None if slept is None else self.sleepers.plan(animation, slept))
 
-    def _list_moving(self, animation: Animation) -> None:
+    def _list_moving(self, animation: Animation, sleep: Sleep | None) -> None:
         animation._moving = True
-        if animation._sleep:
-            return self.sleepers.add(animation, animation._sleep)
+        if sleep:
+            animation._sleep = sleep
+            return self.sleepers.add(animation, sleep)
         self.moving.start(animation._playback, animation)
         for accessor, track, batch in animation._writes:
-            if batch and accessor.plain_setter:
-                batch.add(track.samplers[0], *accessor.plain_setter[1:])
+            if batch is not None and accessor.plain_setter:
+                batch.start(track.samplers[0], *accessor.plain_setter[1:])
             else:
                 self.unbatched[animation] = None
 
@@ -217,8 +218,8 @@ class TweenScheduler(Service):
         self.moving.stop(animation._playback, animation)
         self.unbatched.pop(animation, None)
         for _, track, batch in animation._writes:
-            if batch:
-                batch.discard(track.samplers[0])
+            if batch is not None:
+                batch.stop(track.samplers[0])
 
     def advance(self, animation: Animation, seconds: float) -> None:
         """Move one animation on by some of its own seconds, or to its stop."""
@@ -227,22 +228,15 @@ class TweenScheduler(Service):
         animation._playback.advance(seconds)
         self.resume(animation)
 
-    def wake_sleepers(self, dt: float, unscaled_dt: float) -> None:
-        """Before a tick's kernel: hand it the sleepers that reach their stop in this tick."""
-        sleepers = self.sleepers
-        now = sleepers.after(dt, unscaled_dt)
-        while animation := sleepers.next_due(now):
-            self._wake(animation)
-        sleepers.now = now
-
     def wake_on_clock(self, clock: Clock) -> None:
         """Its speed is about to change, and may do so on every tick, so the kernel times the rest of their waits."""
         for animation in [*self.sleepers.by_clock.get(clock, ())]:
-            self._wake(animation)
+            self.wake(animation)
 
-    def _wake(self, animation: Animation) -> None:
+    def wake(self, animation: Animation) -> None:
+        """Hand a sleeper to the kernel, which finds the very moment of its stop."""
         self.pause(animation)
-        self._list_moving(animation)
+        self._list_moving(animation, None)
 
     def batch_for(self, accessor: Accessor, codec: ValueCodec) -> WriteBatch | None:
         """The batch that can write a property, unless doing so might run the game's code."""
@@ -250,7 +244,9 @@ class TweenScheduler(Service):
             return None
         setter = accessor.plain_setter[0]
         key = (setter, codec.width, codec.decode)
-        return self.write_batches.get(key) or self.write_batches.setdefault(key, WriteBatch(setter, codec))
+        if key not in self.write_batches:
+            self.write_batches[key] = WriteBatch(setter, codec)
+        return self.write_batches[key]
 
     def entities_changed(self, entities: Set[int]) -> None:
         for animation in self.world.changes.watchers_of(entities, self.live):
@@ -262,7 +258,7 @@ class TweenScheduler(Service):
         return self._started, self.sleepers.now, dict(self.live), copy_rows(records), WeakKeyDictionary(stopped)
 
     def restore(self, captured: Any) -> None:
-        self._started, now, live, rows, stopped = captured or (0, [0, 0], {}, b"", {})
+        self._started, now, live, rows, stopped = captured or (0, (0, 0), {}, b"", {})
         for animation in [*filterfalse(live.__contains__, [*self.live, *self.timelines])]:
             self.remove(animation) if animation in stopped else animation._on_undone()
         # One whose attributes are all unchanged is listed rightly as it is.
@@ -280,7 +276,7 @@ class TweenScheduler(Service):
             animation._link_rows()
             self._register(animation)
             if animation._moving:
-                self._list_moving(animation)
+                self._list_moving(animation, animation._sleep)
         for animation in (*changed, *self._doomed()):
             animation._validate()
         for animation in [*self.live]:
@@ -296,7 +292,7 @@ class TweenScheduler(Service):
             animation._moving = False
             if animation._sleep:
                 self.sleepers.remove(animation)
-        indices = self.by_clock, self.shakes, self._claims, self._plans, self._by_object
+        indices = self.by_clock, self.shakes, self._claims, self._plans, self._by_object, self._entries
         for table in (self.moving, self.sleepers, self.unbatched, *indices, *self.write_batches.values()):
             table.clear()
         for animation in [*self.live]:

@@ -59,39 +59,46 @@ class PlaybackBatch(KernelBatch):
         self.with_callables.clear()
 
 
-class WriteBatch:
-    """Writes samplers' values of one simple type to plain attributes or keys, with no Python for each."""
+class WriteBatch(RowSet[TrackSampler]):
+    """Writes samplers' values of one simple type to plain attributes or keys, with no Python for each.
+
+    Each sampler's owner is the object that it writes to.
+    """
 
     def __init__(self, setter: Callable[[Any, Any, Any], None], codec: ValueCodec) -> None:
+        super().__init__()
         self._setter = setter
         self._codec = codec
-        # Both list the same samplers in the same order: one beside their objects, the other beside their names.
-        self.holders: RowSet[TrackSampler] = RowSet()
-        self._names: RowSet[TrackSampler] = RowSet()
+        self._names: list[Any] = []  # of the properties, in the order of the samplers
         self._spans: tuple[Span[Any], Span[float]] | None = None  # the samplers, and room for their numbers
 
-    def add(self, sampler: TrackSampler, holder: Any, name: Any) -> None:
-        self.holders.add(sampler, holder)
-        self._names.add(sampler, name)
+    def start(self, sampler: TrackSampler, holder: Any, name: Any) -> None:
+        self.add(sampler, holder)
+        self._names.append(name)
         self._spans = None
 
-    def discard(self, sampler: TrackSampler) -> None:
-        self.holders.discard(sampler)
-        self._names.discard(sampler)
-        self._spans = None
+    def stop(self, sampler: TrackSampler) -> None:
+        place = self._places.get(id(sampler))
+        if place is not None:
+            self.discard(sampler)
+            self._names[place] = self._names[-1]
+            del self._names[-1]
+            self._spans = None
 
     def clear(self) -> None:
-        for sampler in self.holders.rows + self._names.rows:
+        for sampler in self.rows.copy():
             self.discard(sampler)
+        self._names.clear()
+        self._spans = None
 
     def write(self) -> None:
         codec = self._codec
         if self._spans is None:
-            self._spans = self.holders.span, Span(np.empty(len(self.holders) * codec.width))
+            self._spans = self.span, Span(np.empty(len(self) * codec.width))
         gather_values(*self._spans, codec.width)
         numbers = iter(self._spans[1].array.data)
         if codec is NUMBER or codec is INTEGER:
             values = numbers if codec is NUMBER else map(round, numbers)
         else:
             values = map(codec.decode, zip(*[numbers] * codec.width, strict=True))
-        deque(map(self._setter, self.holders.owners, self._names.owners, values), 0)
+        deque(map(self._setter, self.owners, self._names, values), 0)

@@ -22,6 +22,7 @@ LARGEST = 1e100  # beyond it, differences and sums of cycles could overflow
 Numbers = Sequence[float]
 _QUATERNIONS = (glm.quat, glm.dquat)
 _PLAIN = (tuple, list, float, int)
+_BUILT_IN_NUMBERS = frozenset({float, int})
 _EPOCH = datetime(2000, 1, 1)
 
 
@@ -104,6 +105,8 @@ def _one(value: Any) -> Numbers:
 
 
 def _several(value: Any) -> Numbers:
+    if type(value) is tuple and _BUILT_IN_NUMBERS.issuperset(map(type, value)):
+        return [*map(float, value)]
     if type(value) in (tuple, list, glm.vec3):
         return [*map(_number, value)]
     if isinstance(value, str | bytes | Mapping | set | frozenset) or is_rotation(value):

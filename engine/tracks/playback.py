@@ -20,8 +20,10 @@ _EMPTY: Span[float] = Span(np.zeros(0))
 
 def split_vec4s(numbers: Numbers) -> list[Any]:
     """The numbers in groups of four, the last padded with zeros."""
+    if 0 < len(numbers) <= 4:
+        return [(*numbers, 0.0, 0.0, 0.0)[:4]]
     padded = (*numbers, *ZERO)
-    return [padded[:4]] if 0 < len(numbers) <= 4 else [padded[first : first + 4] for first in range(0, len(numbers), 4)]
+    return [padded[first : first + 4] for first in range(0, len(numbers), 4)]
 
 
 def join_values(states: Sequence[Any], width: int) -> list[float]:
