@@ -80,6 +80,27 @@ def tweens():
     return check
 
 
+def sequences():
+    values, clock, calls = box(a=0.0, b=0.0, c=0.0), gambol.Clock(), []
+    sequence = (
+        gambol.Sequence(clock=clock).wait(0.1).to(values, "a", 1.0, 0.1).also(values, "b", 2.0, 0.2, "Step", list)
+    )
+    sequence.call(lambda: calls.append("call")).to(values, "a", 3.0, 0.1).wait(0.5).to(values, "b", 4.0, 0.1)
+
+    async def follow():
+        await gambol.wait(0.25)
+        await sequence
+        values.c = 5
+
+    running = gambol.start(follow())
+
+    def check():
+        assert (values.a, values.b, sequence.done, sequence.cancelled) == (3, 4, True, False) and len(calls) <= 1
+        assert running.done and (values.c == 5 or running.cancelled)  # Ctrl-C within it ends it, as any error does
+
+    return check
+
+
 def curves():
     doomed, _ = placed(gambol.Identity(classes="red"))
     _, old = placed(gambol.Identity(classes="red"), position=(2, 0, 0))
@@ -117,7 +138,7 @@ def scripts():
     return check
 
 
-@pytest.mark.parametrize("scene", [characters, tweens, curves, scripts])
+@pytest.mark.parametrize("scene", [characters, tweens, sequences, curves, scripts])
 def test_ticks_work_after_ctrl_c_in_one(scene):
     for at in range(0, 100_000, 11):
         with fresh_world():
