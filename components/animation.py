@@ -172,6 +172,8 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         """Only while it is not live."""
         self._parent_clock = clock
         self._playback.playhead.shared = clock and clock._row
+        if clock and self._scheduler:  # `cancel_all` reaches a timeline that has yet to play, too
+            clock._schedulers.add(self._scheduler)
 
     @property
     def _may_move(self) -> bool:

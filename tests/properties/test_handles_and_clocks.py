@@ -133,6 +133,20 @@ def test_anything_else_is_refused_as_a_clock(make):
         make(box(x=0), clock="menu")
 
 
+def test_cancel_all_reaches_a_timeline_on_a_clock_on_which_nothing_has_played(runtime):
+    keys = [Keyframe(0, {"position.x": 0}), Keyframe(2, {"position.x": 8})]
+    door = esper.create_entity(gambol.Transform(), clock := Clock())
+    staged = gambol.animate(door, keys, clock=clock)
+    state = runtime.save()
+    clock.cancel_all()
+    assert staged.cancelled
+    with fresh_world() as other:
+        esper.create_entity(gambol.Transform(), clock := Clock())
+        (loaded,) = other.load(state)
+        clock.cancel_all()
+        assert loaded.cancelled
+
+
 def test_a_clocks_speed_can_be_tweened():
     clock, thing = Clock(), box(x=0)
     Tween.to(thing, "x", 100, 100, clock=clock)
