@@ -12,7 +12,7 @@ import pytest
 @pytest.fixture
 def gambol_world() -> Iterator[Any]:
     """A fresh esper world with Gambol installed, for one test. The value is its Runtime."""
-    from gambol.testing import fresh_world
+    from gambol.testing import fresh_world  # pyright: ignore[reportMissingImports]
 
     with fresh_world() as runtime:
         yield runtime

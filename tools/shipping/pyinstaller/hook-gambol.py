@@ -1,5 +1,7 @@
 """Freezes Gambol with compiled libraries in place of its compiler."""
 
+# The type checker knows the package by its folder's name, which need not be "gambol".
+# pyright: reportMissingImports=false
 import importlib.util
 import shutil
 import subprocess
