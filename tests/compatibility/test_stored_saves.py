@@ -48,6 +48,26 @@ def test_a_saved_world_resumes():
     assert heard == [7]
 
 
+def test_a_saved_world_with_a_sprite_sequences_a_clock_and_a_shake_resumes():
+    """It was saved 0.25 s after everything began. The panel's clock runs at half speed."""
+    runtime = gambol.install(asset_root=SAMPLES / "0.2")
+    runner = gambol.spawn(gambol.load_sprites("Sprites.json"))
+    place, sprite = esper.try_components(runner, gambol.Transform, gambol.Animator)
+    values = gambol.Properties(alpha=0.0, score=0)
+    esper.create_entity(panel := gambol.Transform(), values, clock := gambol.Clock())
+    esper.create_entity(camera := gambol.Transform())
+    handles = runtime.load(json.loads((SAMPLES / "0.3" / "saved_sequences.json").read_text()))
+    assert (clock.speed, values["alpha"], panel.position.y, sprite.frame.rect[0]) == (0.5, 0.5, 1, 64)
+    tick(0.25)
+    assert (values["alpha"], panel.position.y, place.position.x, sprite.frame.rect[0]) == approx((1, 2, 1, 80))
+    assert tuple(camera.position) == approx((0.16994, -0.11448, 0.01789), abs=1e-5)
+    tick(1.02)
+    assert (values["score"], panel.position.y, tuple(camera.position)) == (10, 4, (0, 0, 0))
+    tick(1.98)
+    assert (values["alpha"], values["score"], place.position.x) == approx((0.5, 15, 4))
+    assert [handle.done for handle in handles] == [False, True, True, True]
+
+
 def test_state_saved_in_a_one_shot_resumes():
     animator = animator_of(hero_model(), controller="Hero.cairnanimator")
     animator.load(stored("one_shot"))
