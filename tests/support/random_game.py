@@ -88,8 +88,8 @@ def mirrored_wave():
 
 
 def made_clips():
-    """The last is the controller's, which plays on in an animator whose controller is taken away."""
-    return [swerve(), mirrored_wave(), gambol.mirror(gambol.sample_model().clip("Attack"))]
+    """The controller's mirror images play on in an animator whose controller is taken away."""
+    return [swerve(), *map(gambol.mirror, gambol.sample_model().clips)]
 
 
 @dataclass
