@@ -1,5 +1,6 @@
 """Clocks, which pause, slow down or cancel many animations at once."""
 
+from contextlib import ExitStack
 from typing import Any
 from weakref import WeakSet
 
@@ -18,6 +19,8 @@ FASTEST = 1e30
 @constructed_once("_row")
 class Clock(Guarded, Journaled, AnimationHandle):
     """The time of a menu or a level. Give it as `clock=` to tweens, springs, timelines, sequences and coroutines."""
+
+    __slots__ = ("__weakref__", "_first_snapshot", "_paused", "_row", "_schedulers")  # so that a misspelling raises
 
     def __init__(self) -> None:
         self._first_snapshot = Journal.next_snapshot
@@ -45,8 +48,10 @@ class Clock(Guarded, Journaled, AnimationHandle):
 
     def cancel_all(self) -> None:
         """Cancel all that is on it. The clock can be used again."""
-        for animation in [each for scheduler in self._schedulers for each in scheduler.on_clock(self)]:
-            animation.cancel()
+        animations = [each for scheduler in self._schedulers for each in scheduler.on_clock(self)]
+        with ExitStack() as stack:  # which goes on to the rest if a coroutine's `finally` block raises
+            for animation in reversed(animations):
+                stack.callback(animation.cancel)
 
     def _change(self, speed: float, paused: bool) -> None:
         for world in {existing_world(), *(scheduler.world for scheduler in self._schedulers)}:

@@ -111,9 +111,18 @@ class RunningCoroutine(Waiting):
         self._awaited = None
 
     def _close(self) -> None:
-        if not self._code.cr_running:
-            self._scheduler.to_close.pop(self, None)
+        if self._code.cr_running:
+            return
+        self._scheduler.to_close.pop(self, None)
+        try:
             self._code.close()
+        except RuntimeError as error:
+            if "ignored GeneratorExit" not in str(error):
+                raise
+            raise ArgumentError(
+                f"{self._code.__qualname__} was cancelled, so its finally and except blocks cannot await; "
+                "run that part with gambol.start"
+            ) from error
 
     def _before_change(self, world: WorldState | None = None) -> None:
         """No snapshot holds it."""

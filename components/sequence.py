@@ -41,6 +41,10 @@ class Step(Hashed):
         return self.wait, self.function is not None, digest_of(self.moves)
 
 
+# Stands in for a call from when it begins, so that a snapshot or a save that it takes does not repeat it.
+_CALLED = Step()
+
+
 class StepTween(Tween, abstract=True):
     """A move that is under way."""
 
@@ -288,12 +292,16 @@ class Sequence(Waiting):
     def _call_then_next_step(self) -> None:
         world = self._scheduler.world
         if self._may_go_on() and (function := self._steps[0].function):
-            self._steps = (Step(), *self._steps[1:])  # so that a snapshot or a save that it takes does not repeat it
+            self._steps = (_CALLED, *self._steps[1:])
             world.call(function)
         with world_lock:
             if world.is_current and self._may_go_on():
                 self._phase = RUNNING
                 self._next_step()
+
+    @property
+    def _is_calling(self) -> bool:
+        return self._phase == AWAITING_CALLBACK and self._steps[0] is _CALLED
 
     def _may_go_on(self) -> bool:
         """A callback may have rewound, cancelled or paused it. If paused, it reaches its stop again when resumed."""

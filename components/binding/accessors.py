@@ -44,6 +44,8 @@ class AnimationHandle:
     On an entity, a bare name such as `speed` means a property of one of these only if nothing else has it.
     """
 
+    __slots__ = ()
+
     def __copy__(self) -> Self:
         return self
 

@@ -120,7 +120,9 @@ class StopQueue(Service):
 
     def _time_left_at_stop(self, animation: Animation) -> float:
         rate = self._rate_of(animation)
-        time_left = animation._clock.leftover / rate if rate else 0.0
+        if not rate:  # its time stands still, so it has been at its stop all along
+            return self.world.unscaled_dt if self.time_left is None else self.time_left
+        time_left = animation._clock.leftover / rate
         return time_left if time_left > -TOLERANCE else -TOLERANCE
 
     def call_later(self, animation: Animation, function: Callable[[], object]) -> None:

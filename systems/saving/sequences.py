@@ -81,7 +81,7 @@ def save_sequence(sequence: Sequence, saver: Saver, clocks: ClockSaver) -> Saved
 
 
 class SequenceLoader:
-    """Cancels the game's sequences on the saved entities, and pairs each saved one with its namesake among them."""
+    """Cancels the game's sequences that a save would hold, and pairs each saved one with its namesake among them."""
 
     def __init__(self, present: Iterable[Sequence], loader: Loader, saver: Saver, clocks: ClockLoader) -> None:
         self._loader = loader
@@ -94,7 +94,7 @@ class SequenceLoader:
             owners = [ref.entity for ref in sequence._owner]
             if all(each and is_covered(each, loader) for each in addresses):
                 self._present[_key(sequence._first_move if first else None, owners)][sequence] = None
-                if addresses or loader.entities.intersection(owners):
+                if addresses or loader.entities.intersection(owners) or _is_timer(sequence):
                     sequence._cancel()
 
     def pair(self, saved: SavedSequence) -> None:
@@ -179,6 +179,14 @@ class SequenceLoader:
         load_settings(move, saved, self._loader, self._clocks)
         load_rows(move._rows(), saved.rows)
         return move
+
+
+def _is_timer(sequence: Sequence) -> bool:
+    """Whether one of only waits and calls belongs to the world as a whole, so that a save stands in for it.
+
+    A menu's does not, and nor does the one whose call is loading the save.
+    """
+    return not (sequence._owner or sequence.unscaled or sequence._is_calling)
 
 
 def _key(first_move: Tween | None, owners: list[int]) -> Hashable:

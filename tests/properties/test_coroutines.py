@@ -219,6 +219,23 @@ def test_cancelling_closes_it_at_once_and_leaves_what_it_has_started():
     assert (heard, thing.x) == (["closed"], 1)
 
 
+def test_an_await_while_it_is_being_closed_is_refused_with_the_cause():
+    heard = []
+
+    async def linger():
+        try:
+            await wait(1)
+        finally:
+            await wait(1)
+            heard.append("lingered")
+
+    running = start(guarded(heard, linger))
+    with pytest.raises(gambol.ArgumentError, match="cannot await"):
+        running.cancel()
+    tick(3)
+    assert (heard, running.cancelled) == (["closed"], True)
+
+
 def test_one_that_cancels_itself_is_closed_at_its_next_await():
     heard = []
 

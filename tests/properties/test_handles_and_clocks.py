@@ -147,6 +147,26 @@ def test_cancel_all_reaches_a_timeline_on_a_clock_on_which_nothing_has_played(ru
         assert loaded.cancelled
 
 
+def test_cancel_all_cancels_the_rest_though_closing_a_coroutine_raises():
+    async def careless():
+        try:
+            await gambol.wait(1)
+        finally:
+            raise KeyError("cleaning up")
+
+    clock = Clock()
+    handles = [gambol.start(careless(), clock=clock), coroutine(box(x=0), clock=clock), tween(box(x=0), clock=clock)]
+    with pytest.raises(KeyError, match="cleaning up"):
+        clock.cancel_all()
+    assert all(each.cancelled for each in handles)
+
+
+@pytest.mark.parametrize("name", ["time_scale", "pause"])
+def test_a_setting_that_a_clock_lacks_is_refused(name):
+    with pytest.raises(AttributeError, match=name):
+        setattr(Clock(), name, 0)
+
+
 def test_a_clocks_speed_can_be_tweened():
     clock, thing = Clock(), box(x=0)
     Tween.to(thing, "x", 100, 100, clock=clock)

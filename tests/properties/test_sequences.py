@@ -370,6 +370,38 @@ def test_sequences_that_end_alike_get_their_own_calls_back(runtime):
     assert heard == [1, 2]
 
 
+def test_a_timer_that_was_over_in_a_save_does_not_call_again(runtime):
+    heard = []
+    Sequence().wait(1).call(lambda: heard.append("boss"))
+    tick(2)
+    state, checksum = runtime.save(), runtime.checksum()
+    with fresh_world() as other:
+        again = Sequence().wait(1).call(lambda: heard.append("boss"))
+        other.load(state)
+        assert again.cancelled and other.checksum() == checksum
+        tick(2)
+    assert heard == ["boss"]
+
+
+def test_a_load_leaves_a_menus_timer_and_the_one_that_is_loading(runtime):
+    heard, state = [], runtime.save()
+    Sequence().wait(1).call(lambda: runtime.load(state)).wait(1).call(lambda: heard.append("loader"))
+    Sequence(unscaled=True).wait(3).call(lambda: heard.append("menu"))
+    Sequence().wait(4).call(lambda: heard.append("bomb"))
+    tick(5, 10)
+    assert heard == ["loader", "menu"]
+
+
+@pytest.mark.parametrize("ticks", [1, 20])
+def test_steps_of_no_length_take_no_time_while_time_stands_still(runtime, ticks):
+    panel, heard = box(x=0, y=0), []
+    runtime.time_scale = 0
+    Sequence(unscaled=True).wait(0.5).call(lambda: heard.append("later"))
+    Sequence().to(panel, "y", 1, 0).call(lambda: heard.append("at once")).to(panel, "x", 2, 2, unscaled=True)
+    tick(1, ticks)
+    assert (panel.x, panel.y, heard) == (approx(1), 1, ["at once", "later"])
+
+
 def test_a_save_names_what_it_cannot_hold_in_one_warning(runtime, caplog):
     entity, _ = placed()
     Sequence().to(entity, "scale", 2, 1).call(print)
