@@ -1,5 +1,6 @@
 """Compiles all of the engine's kernels. Numba uses one core, so a second process takes half of them."""
 
+import importlib.util
 import os
 import sys
 import time
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import log
+from ..errors import GambolError, log
 from . import cache as disk
 from . import libraries
 from .compiler import Kernel, kernels_in
@@ -37,6 +38,11 @@ def warmup() -> Path | None:
 
 def compile_all(kernels: Sequence[Kernel[..., Any]], targets: Sequence[Target]) -> None:
     """Compile those that the cache lacks, and log the progress."""
+    if kernels and not all(map(importlib.util.find_spec, ("numba", "llvmlite"))):
+        raise GambolError(
+            "compiling the kernels needs numba and llvmlite: pip install numba, "
+            "or set GAMBOL_KERNELS to a folder that `gambol compile` wrote on a machine that has them"
+        )
     missing = [each for each in kernels if not each.is_compiled(targets)]
     if not missing:
         return

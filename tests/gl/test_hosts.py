@@ -172,6 +172,15 @@ def test_an_old_opengl_is_refused_with_what_to_install(engine):
     assert "needs OpenGL 3.3, and this context has 3.0: install your GPU's current driver" in run.stderr
 
 
+def test_so_is_it_by_the_viewer():
+    require_modules("pygame", "moderngl")
+    with virtual_display() as display:
+        environment = os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11", "MESA_GL_VERSION_OVERRIDE": "3.0"}
+        command = [sys.executable, "-m", "gambol", "view", "--frames", "1"]
+        run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 1 and "install your GPU's current driver" in run.stderr
+
+
 def test_pygfx_with_no_driver_says_what_to_install():
     require_modules("pygfx")
     code = "import pygfx; from gambol.tools.hosts.pygfx import Renderer; Renderer(pygfx.Scene())"

@@ -133,6 +133,12 @@ def test_a_wrong_folder_is_refused_with_the_cause(libraries, damage, cause):
     assert re.search(cause, refusal(libraries))
 
 
+def test_with_neither_numba_nor_libraries_the_error_names_both_remedies():
+    program = "import sys; sys.modules['numba'] = None; import gambol; gambol.install()"
+    error = run("-c", program, status=1, GAMBOL_KERNELS="")[1].splitlines()[-1]
+    assert "pip install numba, or set GAMBOL_KERNELS" in error
+
+
 def test_compiling_mends_the_folder_that_gambol_kernels_names_and_ziglang_links_it(libraries, expected):
     try:
         import ziglang  # noqa: F401

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from ...engine.errors import GambolError
 
+INSTALL_OPENGL = "install your GPU's current driver, or Mesa (libgl1-mesa-dri on Debian)"
+
 
 @contextmanager
 def importing(package: str, *, for_module: str) -> Iterator[None]:
@@ -18,7 +20,5 @@ def importing(package: str, *, for_module: str) -> Iterator[None]:
 def require_opengl(version: tuple[int, int], *, advice: str = "") -> None:
     """Refuse a context that cannot run the shaders."""
     if version < (3, 3):
-        raise GambolError(
-            f"drawing needs OpenGL 3.3, and this context has {version[0]}.{version[1]}: install your GPU's current "
-            f"driver, or Mesa (libgl1-mesa-dri on Debian){advice and '; '}{advice}"
-        )
+        message = f"drawing needs OpenGL 3.3, and this context has {version[0]}.{version[1]}: {INSTALL_OPENGL}"
+        raise GambolError(f"{message}; {advice}" if advice else message)

@@ -15,7 +15,7 @@ from ...engine.data.model import Model
 from ...engine.errors import GambolError
 from ..drawing.device import Device, Handle
 from ..drawing.instanced import InstancedRenderer
-from ..drawing.requirements import importing, require_opengl
+from ..drawing.requirements import INSTALL_OPENGL, importing, require_opengl
 from ..drawing.uniforms import DEFAULT_LIGHT, Direction, TextureState, Uniform
 
 with importing("raylib", for_module=__name__):
@@ -82,7 +82,7 @@ class _RaylibDevice(Device):
     def new_program(self, vertex: str, fragment: str) -> Handle:
         shader = _rl.LoadShaderFromMemory(vertex.encode(), fragment.encode())
         if shader.id in (0, _rl.rlGetShaderIdDefault()):
-            raise GambolError("the shaders, which need OpenGL 3.3, did not compile: install your GPU's current driver")
+            raise GambolError(f"the shaders, which need OpenGL 3.3, did not compile: {INSTALL_OPENGL}")
         return Handle(shader, partial(_rl.UnloadShader, shader))
 
     def set_uniform(self, program: Any, name: str, value: Uniform) -> None:
@@ -144,8 +144,7 @@ def _require_window() -> None:
     """With no context, raylib's calls would crash the process."""
     if not _rl.IsWindowReady():
         raise GambolError(
-            "raylib has no window: call init_window first. If that failed, it needs OpenGL 3.3: install your GPU's "
-            "current driver, or Mesa (libgl1-mesa-dri on Debian)"
+            f"raylib has no window: call init_window first. If that failed, it needs OpenGL 3.3: {INSTALL_OPENGL}"
         )
 
 

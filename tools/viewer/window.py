@@ -11,6 +11,7 @@ from PIL import Image
 from pyglm import glm
 
 from ...engine.errors import GambolError, log
+from ..drawing.requirements import INSTALL_OPENGL
 from ..gl import Renderer
 from ..gl.shaders import SCREEN_VERTEX
 from ..preview.encoding import write_sheet
@@ -63,7 +64,9 @@ def _open(title: str) -> moderngl.Context:
         pygame.key.set_repeat(350, 60)
         return moderngl.create_context()
     except Exception as error:  # moderngl raises the bare class
-        raise GambolError(f"cannot open an OpenGL 3.3 window ({error}); `gambol render` needs none") from error
+        raise GambolError(
+            f"cannot open an OpenGL 3.3 window ({error}): {INSTALL_OPENGL}. `gambol render` needs no window"
+        ) from error
 
 
 class _Window:
