@@ -18,7 +18,7 @@ from .world.entities import EntityRef
 from .world.journal import Journal
 from .world.state import WorldState
 
-# An animation is live in the second phase, and in the third, in which it waits for its turn among the callbacks.
+# Its phases. It is *live* while RUNNING, and while AWAITING_CALLBACK: at a stop, with a call queued for the tick's end.
 STOPPED, RUNNING, AWAITING_CALLBACK, COMPLETED, CANCELLED = range(5)
 _is_stale = attrgetter("stale")
 _T = TypeVar("_T")
@@ -71,7 +71,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         self._clock = self._playback.clock
         if unscaled:
             self._clock.unscaled = True
-        self._parent_clock: Clock | None = None
+        self._parent_clock: Clock | None = None  # the game's Clock, whereas `_clock` is its own row for the kernel
         self._scheduler: Any = None
         self._target: Any = None
         self._accessors: tuple[Accessor, ...] = ()
@@ -82,9 +82,9 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         self._entity_refs: tuple[EntityRef, ...] = self._owner  # the death of any of these cancels it
         self._phase = STOPPED
         self._paused = False
-        self._moving = False
+        self._moving = False  # it is running, and neither it nor its Clock is paused
         self._order: float = 0  # among its world's animations, by when they started
-        self._cancellations = 0
+        self._cancellations = 0  # a queued callback is dropped if this has grown since
         if clock is not None:
             self._put_on(as_clock(clock))
 
@@ -113,7 +113,9 @@ class Animation(Guarded, Rewindable, AnimationHandle):
     @property
     def done(self) -> bool:
         """Whether it is over: completed or cancelled."""
-        return self._phase >= COMPLETED or not (self._is_intact if self._phase == STOPPED else self._validate())
+        if self._phase == STOPPED:
+            return not self._is_intact
+        return self._phase >= COMPLETED or not self._validate()
 
     @property
     def cancelled(self) -> bool:
@@ -169,7 +171,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         return self._clock.speed * parent._row.speed if parent else self._clock.speed
 
     def _put_on(self, clock: Clock | None) -> None:
-        """Only while it is not live."""
+        """Run on a Clock, or on none. Call this only while it is not live."""
         self._parent_clock = clock
         self._playback.playhead.shared = clock and clock._row
         if clock and self._scheduler:  # `cancel_all` reaches a timeline that has yet to play, too

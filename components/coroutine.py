@@ -40,22 +40,25 @@ class RunningCoroutine(Waiting):
         self._close()
 
     def _resume(self) -> None:
-        """Run it to its next `await`. One that waits for a handle or a condition looks for itself, and may wait on."""
-        self._cancellations += 1  # it may be queued twice
+        """Run it to its next `await`. An await of a handle or a condition checks that, and yields again if need be."""
+        self._cancellations += 1  # drops any other resumption that is queued for this tick
         try:
             awaited = self._code.send(None)
             while not isinstance(awaited, _Timer | Animation | OneShot) or awaited is self:
                 awaited = self._code.throw(_not_awaitable(awaited))
         except StopIteration:
             with world_lock:
-                return self._finish() if self._phase < COMPLETED else None
+                if self._phase < COMPLETED:
+                    self._finish()
+            return
         except BaseException:
             with world_lock:
                 self._cancel()
             raise
+        is_still_polling = awaited is _NEXT_TICK and self._awaited is _NEXT_TICK
         if self._phase >= COMPLETED:  # it has cancelled itself
             self._close()
-        elif not (awaited is self._awaited is _NEXT_TICK):
+        elif not is_still_polling:
             with world_lock:
                 self._wait_for(awaited)
 
@@ -96,16 +99,16 @@ class RunningCoroutine(Waiting):
 
     def _finish(self) -> None:
         super()._finish()
-        self._let_go()
+        self._stop_waiting()
 
     def _cancel(self) -> None:
         """Closing it runs the game's code, so that waits for the tick's end."""
         super()._cancel()
-        self._let_go()
+        self._stop_waiting()
         if self._code.cr_frame is not None:
             self._scheduler.to_close[self] = None
 
-    def _let_go(self) -> None:
+    def _stop_waiting(self) -> None:
         self._scheduler.ready.pop(self, None)
         self._scheduler.waiters.discard(self._awaited, self)
         self._awaited = None

@@ -194,9 +194,9 @@ class Sequence(Waiting):
         return self
 
     def _add_move(self, move: Tween) -> Self:
-        """To the last step, unless that is a call, or is over."""
-        is_present = len(self._steps) == 1
-        if self.done or not self._steps or self._steps[-1].function or (is_present and self._phase != RUNNING):
+        """Add it to the last step, or else as a new step if the last is a call or is over."""
+        last_has_begun = len(self._steps) == 1
+        if self.done or not self._steps or self._steps[-1].function or (last_has_begun and self._phase != RUNNING):
             return self._add_step(Step(moves=[move]))
         *earlier, last = self._steps
         (accessor,) = move._accessors
@@ -204,11 +204,12 @@ class Sequence(Waiting):
             raise ArgumentError(f"{accessor.label} is moved by the step before, so it cannot also be moved beside it")
         self._steps = (*earlier, Step(moves=[*last.moves, move], wait=last.wait))
         self._plan([move])
-        if is_present:
+        if last_has_begun:
             self._start_tweens([move])
         return self
 
     def _plan(self, moves: Iterable[Tween]) -> None:
+        """Have `cancel_animations`, and the deaths of their entities, find the sequence by these moves."""
         for move in moves:
             self._first_move = self._first_move or move
             self._scheduler.add_plan(self, move)
@@ -228,18 +229,21 @@ class Sequence(Waiting):
 
     def _begin_step(self) -> None:
         step = self._steps[0]
-        self._wait(step.wait if step.wait or not step.moves else math.inf)
+        only_moves = step.moves and not step.wait  # then its last tween ends it
+        self._wait(math.inf if only_moves else step.wait)
         self._start_tweens(step.moves)
 
     def _start_tweens(self, moves: Iterable[Tween]) -> None:
-        """Any setter that this calls may cancel the sequence."""
+        """Claim each move's property, and play it. Any setter that this calls may cancel the sequence."""
         scheduler = self._scheduler
         try:
             for move in moves:
-                for rival in scheduler.claimants(move._accessors[0]) if self._phase == RUNNING else ():
-                    scheduler.stops.take_over(rival)
                 if self._phase == RUNNING:
-                    self._add_tween(tween := StepTween(self, move), tween._play)
+                    for rival in scheduler.claimants(move._accessors[0]):
+                        scheduler.stops.take_over(rival)
+                if self._phase == RUNNING:
+                    tween = StepTween(self, move)
+                    self._add_tween(tween, tween._play)
         except Exception:
             self._cancel()
             raise
@@ -250,12 +254,12 @@ class Sequence(Waiting):
         self._order_tweens()
 
     def _order_tweens(self) -> None:
-        """Just before the sequence, whenever they began, so that no order depends on the size of the ticks."""
+        """Rank its tweens just before itself, so that the order of callbacks does not depend on when they began."""
         for place, tween in enumerate(self._tweens):
             tween._order = self._order - 1 / (place + 2)
 
     def _drop(self, tween: StepTween) -> None:
-        """A tween of the present step has completed."""
+        """Take a tween that has completed, and its move, out of the present step."""
         if tween in self._tweens:
             step = self._steps[0]
             moves = [move for move in step.moves if move is not tween._move]
@@ -304,7 +308,7 @@ class Sequence(Waiting):
         return self._phase == AWAITING_CALLBACK and self._steps[0] is _CALLED
 
     def _may_go_on(self) -> bool:
-        """A callback may have rewound, cancelled or paused it. If paused, it reaches its stop again when resumed."""
+        """False if a callback has rewound, cancelled or paused it. If paused, it reaches its stop again on resuming."""
         parent = self._parent_clock
         if self._phase == AWAITING_CALLBACK and (self._paused or (parent and parent._paused)):
             self._phase = RUNNING

@@ -71,8 +71,9 @@ class Shake(Animation):
         played = clock.cycle * clock.end + clock.time
         size = 1 - played / self._duration if played < self._duration else 0.0
         amounts = [size * number for number in self._tracks[0].numbers]
-        for leaf in self._accessors[0].leaves if any(amounts) and not self._offsets else ():
-            self._offsets += (Offset.add(leaf, amounts),)
+        if any(amounts) and not self._offsets:
+            for leaf in self._accessors[0].leaves:
+                self._offsets += (Offset.add(leaf, amounts),)
         if self not in self._scheduler.live:  # a setter has cancelled it
             self._remove_offsets()
 
@@ -117,10 +118,10 @@ def _encode_strength(accessor: Accessor, strength: Any) -> Numbers:
         raise ArgumentError(f"{label} must have as many numbers on each member of the group")
     for leaf, codec in zip(accessor.leaves, codecs, strict=True):
         leaf.numbers(codec)  # refuses a value that is not finite
-    if is_number(strength) or not codecs:
-        each = as_number(strength, "strength", least=0, most=LARGEST / 1e10) if is_number(strength) else 0.0
-        return [each] * (codecs[0].width if codecs else 1)
-    return encode_offset(codecs[0], strength, label)
+    if is_number(strength):
+        width = codecs[0].width if codecs else 1
+        return [as_number(strength, "strength", least=0, most=LARGEST / 1e10)] * width
+    return encode_offset(codecs[0], strength, label) if codecs else [0.0]  # an empty group has no codec
 
 
 @locked

@@ -9,7 +9,7 @@ from .tweens import tick_tweens
 
 
 def tick_coroutines(scheduler: CoroutineScheduler) -> None:
-    """Queue for the tick's end those whose wait is over, each at its moment, and then those that look on every tick."""
+    """Queue the coroutines to resume: those whose wait has ended, in time order, and then those that poll."""
     tick_tweens(scheduler)
     if scheduler.ready or scheduler.to_close:
         ready = [(each, each._cancellations) for each in sorted(scheduler.ready, key=by_start_order)]

@@ -194,7 +194,7 @@ class TweenScheduler(Service):
         self._list_moving(animation, self.sleepers.plan(animation, 0) if animation._only_waits else None)
 
     def resume_waiting(self, animation: Animation, slept: int | None) -> None:
-        """Likewise for a loaded one, which has slept so long, or was awake."""
+        """Like `resume`, for one from a save. `slept` is the units of time that it had slept, or None if awake."""
         self._list_moving(animation, None if slept is None else self.sleepers.plan(animation, slept))
 
     def _list_moving(self, animation: Animation, sleep: Sleep | None) -> None:
@@ -260,7 +260,10 @@ class TweenScheduler(Service):
     def restore(self, captured: Any) -> None:
         self._started, now, live, rows, stopped = captured or (0, (0, 0), {}, b"", {})
         for animation in [*filterfalse(live.__contains__, [*self.live, *self.timelines])]:
-            self.remove(animation) if animation in stopped else animation._on_undone()
+            if animation in stopped:
+                self.remove(animation)
+            else:
+                animation._on_undone()
         # One whose attributes are all unchanged is listed rightly as it is.
         changed = [each for each, record in live.items() if not (each in self.live and record.is_current())]
         for animation in changed:
@@ -298,7 +301,10 @@ class TweenScheduler(Service):
         for animation in [*self.live]:
             self._register(animation)
         for animation in [*self.live]:
-            animation._on_recovered() if RUNNING <= animation._phase < COMPLETED else self.remove(animation)
+            if RUNNING <= animation._phase < COMPLETED:
+                animation._on_recovered()
+            else:
+                self.remove(animation)
 
     def digest(self) -> bytes:
         current_records(self.live)

@@ -12,7 +12,7 @@ from typing import Any
 from PyInstaller import isolated
 from PyInstaller.config import CONF
 
-# Only where Gambol imports them: a game that imports one itself keeps it.
+# These are left out only where Gambol imports them: a game that imports one itself keeps it.
 excludedimports = [
     *("numba", "llvmlite", "gambol.engine.native.machine_code"),
     *("pygltflib", "gambol.assets.sample.writer"),
