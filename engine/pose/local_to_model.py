@@ -24,7 +24,7 @@ Matrices = Span[Float32]
 _HALF = WIDTH // 2  # the lanes of half a vector, and the floats of a column
 _AFFINE = 12  # floats
 _twice = shuffle([0, 1, 2, 3] * 2)
-_row0, _row1, _row2, _row3 = (shuffle([row] * 4 + [row + 4] * 4) for row in range(4))
+_row0, _row1, _row2 = (shuffle([row] * 4 + [row + 4] * 4) for row in range(3))
 _low_halves = shuffle([0, 1, 2, 3, 8, 9, 10, 11])
 _high_halves = shuffle([4, 5, 6, 7, 12, 13, 14, 15])
 _next_lane = shuffle([1, 2, 3, 0, 5, 6, 7, 4])
@@ -77,12 +77,12 @@ def local_to_model(skeleton: SkeletonData, local: Pose, affines: Span[Float32], 
 
 @inline
 def multiply_matrices(left: Matrices, right: Matrices, out: Matrices) -> None:
-    """The product of one matrix and another, two columns at a time. `out` may be `right`."""
-    x, y = _twice(load4(left, 0)), _twice(load4(left, 4))
-    z, w = _twice(load4(left, 8)), _twice(load4(left, 12))
-    for at in (0, 8):
-        columns = load(right, at)
-        store(out, at, x * _row0(columns) + y * _row1(columns) + z * _row2(columns) + w * _row3(columns))
+    """The product of two affine matrices, two columns at a time. `out` may be `right`."""
+    x, y, z = _twice(load4(left, 0)), _twice(load4(left, 4)), _twice(load4(left, 8))
+    origin = _high_halves(splat(0.0), load(left, WIDTH))
+    first, last = load(right, 0), load(right, WIDTH)
+    store(out, 0, x * _row0(first) + y * _row1(first) + z * _row2(first))
+    store(out, WIDTH, origin + x * _row0(last) + y * _row1(last) + z * _row2(last))
 
 
 @routine
