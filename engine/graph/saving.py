@@ -18,6 +18,7 @@ from ..data.overlay import Overlay
 from ..errors import UnknownNameError, no_such
 from ..math.crossing import TOLERANCE
 from ..native.state import Codec, Count, Seconds, Weight, load_row, restore_row, save_row
+from ..pose.winding import EVERY_BLOCK
 from .animator_data import AnimatorData
 from .building import SHOT, SLOT, CompiledGraph
 from .cache import with_overlays
@@ -274,11 +275,11 @@ class StateWalker:
 
     def _load_winding(self, saved: Any) -> int:
         if saved is None:
-            return False
+            return 0
         (values,) = msgspec.convert([saved], SavedPoses)
         vectors = self._instance.frozen(self._layer)[1]
         vectors[:] = self._graph.skeleton.data.zero_difference.array
-        return self._load_pose(values, vectors)
+        return EVERY_BLOCK if self._load_pose(values, vectors) else 0
 
     def _load_pose(self, values: Any, out: Floats) -> bool:
         offsets = self._graph.skeleton.file_order

@@ -6,16 +6,15 @@ A task writes one numbered buffer. One that takes two poses finds the second in 
 import math
 
 from ..native.compiler import inline, routine
-from ..native.memory import prefetch
 from ..native.structs import Float32, Ref, Span, Struct, struct
 from ..native.vectors import WIDTH, if_above, load, store
 from .blending import add_pose, blend, copy, subtract_pose
 from .inertialization import inertialize
-from .layout import BLOCK, Pose, SkeletonData
+from .layout import Pose, SkeletonData
 from .mean import mean_pose
 from .model_space import to_model_space_layer
 from .sampling import BakedClip, sample
-from .winding import Winding, unwind
+from .winding import Winding, prefetch_tracked, unwind
 
 _SAMPLE, _COPY, _SUBTRACT, _BLEND, _MEAN, _UNWIND, _ADD, _MODEL_SPACE, _INERTIALIZE, _OVERRIDE = range(10)
 
@@ -106,9 +105,7 @@ def record_unwind(
     task.weight = weight
     task.winding = winding
     task.vectors = vectors
-    for at in range(0, len(vectors) if winding.is_tracked else 0, BLOCK):  # to arrive while the clips are sampled
-        prefetch(vectors, at)
-        prefetch(vectors, at + 2 * WIDTH)
+    prefetch_tracked(winding, vectors)  # to arrive while the clips are sampled
 
 
 @inline
