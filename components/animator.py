@@ -318,7 +318,8 @@ class Animator(AnimatorPlayback, AnimatorParameters, AnimatorEvents, AnimatorPos
             self._set_outside_pose(self._outside_pose and self._outside_pose.carried_to(self.model))
             self._set_modifiers(own_modifiers(self.model), MODELS_OWN)
         if self._added_events:
-            self._add_events([(successor(clip, before, instance), key) for clip, key in self._added_events.keys], None)
+            added = self._added_events.events
+            self._add_events([each._replace(clip=successor(each.clip, before, instance)) for each in added], None)
         if world:
             self._on_added(world)
             world.relink([self._entity])

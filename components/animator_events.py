@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..engine.data.clip import Clip
 from ..engine.data.controller import EventKey
 from ..engine.errors import ArgumentError
-from ..engine.graph.added_events import AddedEvents
+from ..engine.graph.added_events import AddedEvent, AddedEvents
 from ..engine.math.crossing import TOLERANCE
+from ..engine.retarget.mirror import original_of
 from .animator_base import AnimatorBase, ClipSource
 from .arguments import as_number
 from .event import Event
@@ -29,22 +29,24 @@ class AnimatorEvents(AnimatorBase, abstract=True):
         return self._listeners.add(name, handler)
 
     def add_event(self, clip: ClipSource, time: float, name: str, *args: Any) -> None:
-        """Fire an event whenever this animator passes `time` seconds in a clip, with or without a controller."""
+        """Fire an event whenever this animator passes `time` seconds in a clip, with or without a controller.
+
+        A clip's name also marks it where a controller mirrors it. A `Clip` marks only itself.
+        """
         entries = self._instance.clips.entries[: len(self._instance.graph.clip_table.entries)]
         named = [each.clip for each in entries if each.clip and clip in (each.name, each.clip.name)]
         found = named[0] if named else self._find_clip(clip)
         time = as_number(time, f'the time of an event in "{found.label}"', least=0, most=found.duration + TOLERANCE)
         if not isinstance(name, str) or not name or name.startswith("_"):
             raise ArgumentError(f"an event's name must be text that does not start with an underscore, not {name!r}")
-        # A Match plays a clip's mirror image under the same name.
-        instance = self._instance
-        matched = [each for state in instance.graph.matches for each in instance.entries_of(state) if each.name == clip]
-        clips = dict.fromkeys([found, *(each.clip for each in matched if each.clip)])
-        self._add_events([(each, EventKey(time, name, args)) for each in clips], self._added_events)
+        is_by_name = isinstance(clip, str)
+        if is_by_name and clip != found.name:  # a controller has a mirror image under its original's name
+            found = original_of(found) or found
+        self._add_events([AddedEvent(found, EventKey(time, name, args), marks_mirror=is_by_name)], self._added_events)
 
-    def _add_events(self, events: Iterable[tuple[Clip, EventKey]], to: AddedEvents | None) -> None:
+    def _add_events(self, events: Iterable[AddedEvent], to: AddedEvents | None) -> None:
         added = to or AddedEvents()
-        for clip, key in events:
-            added.add(clip, key)
+        for event in events:
+            added.add(event)
         self._row.added_events = added.span
         self._added_events = added

@@ -70,7 +70,7 @@ class EventQueue(Service):
             is_overlay = layer_index >= len(graph.definition.layers)
             if kind == CLIP_EVENT:
                 entry = instance.clips.entries[clip_index]
-                key = entry.events[number] if number >= 0 else animator._added_events.keys[~number][1]
+                key = entry.events[number] if number >= 0 else animator._added_events.events[~number].key
                 names = entry.name if entry.slot_clip else state.name, _ONE_SHOT_LAYER if is_overlay else layer
                 event = Event(entity, key.function, key.time, *names, weight, key.args, offset)
                 self.events.append(event)

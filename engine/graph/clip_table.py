@@ -71,7 +71,7 @@ def clip_events(clip: Clip, events: Sequence[tuple[float, int]], clip_id: int = 
 
 def event_rows(events: Sequence[tuple[float, int]], clip_id: int = 0) -> Span[ClipEvent]:
     """Rows for (phase, number) pairs."""
-    return Span(np.array([(phase, number, clip_id) for phase, number in sorted(events)], dtype_of(ClipEvent)))
+    return Span(np.array([(phase, number, clip_id, False) for phase, number in sorted(events)], dtype_of(ClipEvent)))
 
 
 def clip_identity(clip: Clip) -> tuple[Any, ...]:

@@ -40,6 +40,7 @@ class ClipEvent(Struct):
     phase: float  # its place in the clip, 0 to 1
     number: int  # among the events of its clip's table entry; negative for one added from code
     clip_id: int  # for an event added from code, that of its clip; else 0
+    marks_mirror: bool  # it also fires where a controller mirrors that clip
 
 
 @struct
@@ -78,6 +79,7 @@ class GraphClip(Struct):
     window_edges: Span[WindowEdge]  # in order, from one at minus infinity
     reference: Pose  # on an additive layer, the pose to subtract
     name_hash: int  # stands for it in checksums
+    original_id: int  # the `id` of the Clip that the controller has mirrored to make it; else 0
     index: int  # among its state's clips
     cycle: float  # seconds that a pass of its state takes if it plays alone
     cycle_weight: float  # how much that counts in a blend's mean duration, beside its weight

@@ -148,7 +148,8 @@ def _queue_passed(
         )
         for index in range(len(events)):
             event = events[len(events) - 1 - index if backward else index]
-            if event.clip_id != 0 and event.clip_id != entry.baked.clip_id:
+            is_of_original = event.marks_mirror and event.clip_id == entry.original_id
+            if event.clip_id != 0 and event.clip_id != entry.baked.clip_id and not is_of_original:
                 continue
             may_fire = True
             time = (lap + event.phase) * sweep.duration

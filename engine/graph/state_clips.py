@@ -72,6 +72,7 @@ def state_entries(
         else:  # an additive layer never moves the root, so all of its motion stays in the pose
             row = _row_of(clip, baked_clip(clip, model, None if source.additive else root, state.root_axes))
         row.index = len(entries)
+        row.original_id = id(clips[point.use]) if point.mirror else 0
         _set_timing(row, point, clip, model, source.needs_footfalls and not isinstance(state, MatchState))
         own = [event for event in point.events if not any(event is shared for shared in state.events)]
         events = tuple(_timed(event, clip) for event in (*state.events, *own))

@@ -195,3 +195,16 @@ def test_a_save_brings_back_the_mirror_image_and_not_the_original():
 def test_only_a_clip_can_be_mirrored():
     with pytest.raises(gambol.GambolError, match=r'mirror takes a Clip, such as model.clip\("Walk"\), not str'):
         gambol.mirror("Wave")
+
+
+@pytest.mark.parametrize("has_controller_first", [True, False])
+def test_an_event_added_by_name_fires_where_a_controller_mirrors_its_clip(has_controller_first):
+    model = gambol.sample_model()
+    controller = {"States": [{"Name": "Other", "Clip": "Walk", "Mirror": True}, {"Name": "Own", "Clip": "Walk"}]}
+    animator = animator_of(model, controller=controller if has_controller_first else None)
+    animator.add_event("Walk", 0.1, "ByName")
+    animator.add_event(model.clip("Walk"), 0.2, "ByClip")
+    animator.controller = controller
+    assert [event.name for event in tick(0.3)] == ["ByName"]
+    animator.play("Own")
+    assert [event.name for event in tick(0.3)] == ["ByName", "ByClip"]
