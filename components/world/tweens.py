@@ -11,7 +11,7 @@ import esper
 
 from ...engine.tracks.batches import PlaybackBatch, WriteBatch
 from ...engine.tracks.codecs import INTEGER, Numbers, ValueCodec
-from ..animation import COMPLETED, RUNNING, Animation, Sleep
+from ..animation import COMPLETED, RUNNING, STOPPED, Animation, Sleep
 from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
@@ -97,7 +97,8 @@ class TweenScheduler(Service):
 
     def on_clock(self, clock: Clock) -> list[Animation]:
         """The live animations of a Clock in the order of their starts, and then its timelines that stand still."""
-        stopped = [each for each in self.timelines if each._parent_clock is clock and each not in self.live]
+        # Not those that are over: whether the game still holds one must change nothing.
+        stopped = [each for each in self.timelines if each._parent_clock is clock and each._phase == STOPPED]
         return sorted(self.by_clock.get(clock, ()), key=by_start_order) + stopped
 
     def add(self, animation: Animation) -> None:

@@ -167,6 +167,17 @@ def test_a_setting_that_a_clock_lacks_is_refused(name):
         setattr(Clock(), name, 0)
 
 
+def test_cancel_all_leaves_a_cutscene_that_is_over_as_it_is(runtime):
+    hero = gambol.spawn(gambol.sample_model())
+    scene = gambol.animate(hero, [Keyframe(0)], clock=(clock := Clock()))
+    scene.add_clip(hero, "Wave", 0, duration=1)
+    scene.play()
+    tick(2)
+    checksum = runtime.checksum()
+    clock.cancel_all()
+    assert (scene.done, runtime.checksum()) == (True, checksum)
+
+
 def test_a_clocks_speed_can_be_tweened():
     clock, thing = Clock(), box(x=0)
     Tween.to(thing, "x", 100, 100, clock=clock)
