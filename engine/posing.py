@@ -112,6 +112,7 @@ def _fill_context(context: ModifierContext, tick: TickContext, animator: Animato
     context.world = world_or_identity(animator.transform)
     context.dt = (tick.unscaled_dt if animator.unscaled else tick.dt) * animator.pose_interval
     context.in_tick = tick.number >= 0
+    context.has_matches = animator.graph.has_matches
     context.ground = tick.ground
 
 

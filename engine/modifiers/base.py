@@ -66,6 +66,7 @@ class ModifierContext(Struct):
     world: Affine  # from model space
     dt: float  # seconds since it was last posed; 0 outside a tick
     in_tick: bool  # outside one, a modifier must not change its state
+    has_matches: bool  # its controller has a Match, whose poses are made up as it goes
     scratch: Span[Float32]
     ground: Ref[GroundQueries]
 

@@ -1,4 +1,4 @@
-"""Telling when a foot is planted, and holding it where it landed. Heights are the ground's business."""
+"""Telling when a foot is planted, and holding it where it landed."""
 
 import math
 
@@ -7,7 +7,7 @@ from ..math.rotations import smoothstep
 from ..native.compiler import inline, routine
 from ..native.state import State, Weight, state
 from ..native.structs import Span, Struct, struct
-from .base import Subtree
+from .base import ModifierContext, Subtree
 
 # Lengths here are fractions of the leg's.
 _LANDS_BELOW = 0.03  # a sole's height in the clip
@@ -16,6 +16,10 @@ _FLAT_WITHIN = 0.008  # by which the toe of a flat foot may be above its heel
 _SUNK_BELOW = 0.03  # a toe that the clip pushes this far through the floor is not resting on it
 _CLEAR_ABOVE = 0.16  # where the ground's tilt no longer matters
 _SWING_SPEED = 0.3  # a second. A foot that gains on the body faster than this is swinging, however low
+_MOST_PRESS = 0.012  # by which a ball is held below the clip's; more would keep the knee straight, and then pop it
+_SETTLE_SPEED = 0.2  # a second, at which a ball comes down to the floor, and goes back to the clip's height
+_WALK_SPEED = 1.5  # a second. Beyond it those two grow, since a run's contacts are short and its knees bent
+_STEP_HEIGHT = 0.04  # of a foot that must go back to the clip's
 _RELEASE_SECONDS = 0.25
 _MOST_TWIST = math.radians(40)  # beyond this, a locked foot pivots with the body
 
@@ -29,6 +33,8 @@ class Leg(Struct):
     ankle_height: float  # likewise
     toe: Vec3  # the front of the sole, in the foot's own axes
     ball: Vec3  # a humanoid's toe joint, likewise, about which its foot rolls; else the same as `toe`
+    ball_height: float  # at rest
+    kneecap: Vec3  # the way that a humanoid's knee bends, in the thigh's own axes
     has_toes: bool
 
 
@@ -42,6 +48,7 @@ class FootLock(State):
     contact: Weight  # 1 on the ground, and 0 when it is well clear
     is_locked: bool
     must_let_go: bool  # it is out of reach or has no ground, and may not lock again until `hold` is 0
+    rise: float = 0.0  # from where the clip has the foot, in model space, which keeps its ball on the floor
 
 
 @inline
@@ -50,6 +57,7 @@ def _start(lock: FootLock, ankle: Vec3, toe: Vec3) -> None:
     lock.toe = toe
     lock.offset = Vec3(0.0, 0.0, 0.0)
     lock.twist = 0.0
+    lock.rise = 0.0
     lock.hold = 0.0
     lock.is_locked = False
     lock.must_let_go = False
@@ -57,9 +65,11 @@ def _start(lock: FootLock, ankle: Vec3, toe: Vec3) -> None:
 
 @inline
 def advance_lock(
-    lock: FootLock, leg: Leg, foot: Affine, before: Affine, world: Affine, may_lock: bool, is_first: bool, dt: float
+    lock: FootLock, leg: Leg, foot: Affine, before: Affine, may_lock: bool, is_first: bool, context: ModifierContext
 ) -> None:
-    """`foot` is the clip's. `before` and `world` are the entity's place on the last tick and on this one."""
+    """`foot` is the clip's. `before` is the entity's place on the last tick."""
+    world = context.world
+    dt = context.dt
     ankle = foot.origin
     toe = map_point(foot, leg.ball)
     if is_first:
@@ -74,9 +84,14 @@ def advance_lock(
     is_planted = lift < (_LIFTS_ABOVE if lock.is_locked else _LANDS_BELOW) and not is_swinging
     should_lock = may_lock and is_planted and not lock.must_let_go
 
+    # A foot lands on its heel and rolls over its toe. Toes that bend bear the weight as soon as they are down.
+    toes_rest = leg.has_toes and -_SUNK_BELOW < toe_lift < max(heel_lift + _FLAT_WITHIN, 0.0)
+    if context.has_matches and may_lock and leg.has_toes:
+        pace = max(length(travel) / (_WALK_SPEED * leg.length * length(world.y) * dt), 1.0) if dt > 0.0 else 1.0
+        lock.rise = _ball_rise(lock, leg, toe.y, should_lock and toes_rest, pace, dt)
+    else:
+        lock.rise = 0.0
     if lock.is_locked and should_lock:
-        # A foot lands on its heel and rolls over its toe. Toes that bend bear the weight as soon as they are down.
-        toes_rest = leg.has_toes and -_SUNK_BELOW < toe_lift < max(heel_lift + _FLAT_WITHIN, 0.0)
         on_toe = toes_rest or heel_lift >= _LIFTS_ABOVE
         was = _pivot(before, lock.ankle, lock.toe, lock.twist, on_toe)
         turned = math.atan2(before.z.z * world.z.x - before.z.x * world.z.z, dot(_level(before.z), world.z))
@@ -91,6 +106,20 @@ def advance_lock(
     lock.contact = 1.0 - smoothstep(lift, _LIFTS_ABOVE, _CLEAR_ABOVE)
     lock.ankle = ankle
     lock.toe = toe
+
+
+@inline
+def _ball_rise(lock: FootLock, leg: Leg, height: float, bears_weight: bool, pace: float, dt: float) -> float:
+    """A ball that bears weight comes down to the floor and stays there, and no ball goes through the floor.
+
+    Only a Match needs this: captured feet wobble, and the offset after a jump can sink them.
+    """
+    step = _SETTLE_SPEED * pace * leg.length * dt
+    was_at = lock.toe.y + lock.rise
+    rise = was_at - step - height if bears_weight else lock.rise + step
+    arc = 4.0 * lock.hold * (1.0 - lock.hold) if lock.must_let_go else 0.0  # so that it steps, and does not slide
+    lowest = leg.ball_height + arc * _STEP_HEIGHT * leg.length
+    return max(clamp(rise, -_MOST_PRESS * pace * leg.length, 0.0), lowest - height)
 
 
 @routine

@@ -6,8 +6,22 @@ they are. `_solve` moves the pelvis and the legs.
 
 import math
 
-from ..math.geometry import Affine, Vec3, about, add, clamp, dot, length, lerp, map_point, multiply, scaled, subtract
-from ..math.rotations import direction, handedness, shortest_arc, unmap_vector
+from ..math.geometry import (
+    Affine,
+    Vec3,
+    about,
+    add,
+    clamp,
+    dot,
+    length,
+    lerp,
+    map_point,
+    map_vector,
+    multiply,
+    scaled,
+    subtract,
+)
+from ..math.rotations import direction, handedness, perpendicular, shortest_arc, unmap_vector
 from ..native.compiler import inline, routine
 from ..native.state import State, state
 from ..native.structs import Ref, Span, Struct, struct
@@ -30,7 +44,11 @@ _WALK_SWING_SPEED = 5.0  # a second. What a foot has beyond this adds to those t
 _STRAIGHTEST = 0.995  # that a leg is made, unless the clip has it straighter
 _MOST_SINK = 0.06  # by which the pelvis sinks before a locked foot is let go
 _LOOK_AHEAD_SECONDS = 0.08  # so that a swinging foot is up before it meets a step
-_KNEE_SPEED = 4.0  # a second, at which the knee of a stretched leg returns
+_KNEE_SPEED = 3.0  # a second, at which the knee of a stretched leg starts to return
+_KNEE_GROWTH = 10.0  # times how far it sticks out is added to that, or the foot would lag through the floor
+_NEARLY_STRAIGHT = 0.1  # a knee that sticks out less than this hardly shows which way it bends
+_STANDING_SPEED = 0.15  # a second
+_OUT_OF_STANCE = 0.06  # from where the clip has a standing foot
 _TILT_SPEED = 5.0  # radians a second
 _PELVIS_UP_SECONDS = 0.1  # in which its gap shrinks to 37%
 _PELVIS_DOWN_SECONDS = 0.04  # shorter, or a leg would run out of reach and jerk it down
@@ -60,6 +78,7 @@ class Foot(State):
     rise: float  # of that point above the entity's floor
     normal: Vec3  # of the ground there, in model space and smoothed
     straightening: float = 0.0  # by how much the knee sticks out less than in the clip, in model space
+    is_easing: bool = False  # the leg is stretched, or its knee has not yet caught up since it was
 
 
 @struct
@@ -99,14 +118,32 @@ def ask_ground(data: FootPlantData, pelvis: Pelvis, context: ModifierContext) ->
         lock = data.feet[index].lock
         foot = joint_matrix(leg.bones[2], context)
         is_first = not (pelvis.has_started and length(subtract(foot.origin, lock.ankle)) < _TELEPORT * leg.length)
-        advance_lock(lock, leg, foot, pelvis.world, world, settings.lock, is_first, context.dt)
+        advance_lock(lock, leg, foot, pelvis.world, settings.lock, is_first, context)
         ankle = add(map_point(world, Vec3(lock.ankle.x, 0.0, lock.ankle.z)), lock.offset)
         toe = add(map_point(world, lock.toe), lock.offset)
         if context.dt > 0.0 and not is_first:
             ahead = (1.0 - lock.contact) * _LOOK_AHEAD_SECONDS / context.dt
             toe = add(toe, scaled(subtract(ankle, data.feet[index].ground), ahead))
         add_foot(queries, data.ground.function, height, ankle, toe, _SLOPE_SPACING * leg.length * size)
+    if context.has_matches:
+        _step_into_stance(data, length(subtract(world.origin, pelvis.world.origin)), size, context.dt)
     pelvis.world = world
+
+
+@inline
+def _step_into_stance(data: FootPlantData, travel: float, size: float, dt: float) -> None:
+    """A Match stops with its feet where they landed, perhaps crossed. They go to the clip's places, one at a time."""
+    leg_length = data.legs[0].length * size
+    if not travel < _STANDING_SPEED * leg_length * dt:
+        return
+    farthest = 0
+    for index, foot in enumerate(data.feet):
+        if foot.lock.must_let_go or not foot.lock.is_locked:
+            return
+        if length(foot.lock.offset) > length(data.feet[farthest].lock.offset):
+            farthest = index
+    lock = data.feet[farthest].lock
+    lock.must_let_go = length(lock.offset) > _OUT_OF_STANCE * leg_length
 
 
 @routine
@@ -158,7 +195,7 @@ def _follow_ground(
     foot.ground = Vec3(floor.x, height, floor.z)
     foot.rise = height - floor.y
     foot.normal = normal
-    foot.straightening *= has_started
+    foot.is_easing &= has_started
 
 
 @inline
@@ -198,7 +235,7 @@ def _highest_rise(foot: Foot, leg: Leg, context: ModifierContext) -> float:
     ankle = map_point(world, joint_position(leg.bones[2], context))
     straight = length(subtract(knee, hip)) + length(subtract(ankle, knee))
     reach = max(_STRAIGHTEST * straight, length(subtract(ankle, hip)))
-    x, y, z = subtract(add(ankle, foot.lock.offset), hip)
+    x, y, z = subtract(add(add(ankle, foot.lock.offset), scaled(world.y, foot.lock.rise)), hip)
     spare = reach * reach - x * x - z * z
     return foot.rise + y + math.sqrt(max(spare, 0.0)) if spare > -0.1 * reach * reach else -math.inf
 
@@ -218,14 +255,14 @@ def _place_foot(foot: Foot, leg: Leg, pelvis_rise: float, weight: float, context
     lock = foot.lock
     normal = direction(lerp(up, foot.normal, lock.contact * weight))
     offset = Vec3(lock.offset.x, foot.rise - pelvis_rise, lock.offset.z)
-    offset = scaled(unmap_vector(context.world, offset), weight)
+    offset = scaled(add(unmap_vector(context.world, offset), scaled(up, lock.rise)), weight)
     hip = joint_position(leg.bones[0], context)
     ankle = joint_position(leg.bones[2], context)
     over_slope = leg.ankle_height * (1.0 / max(normal.y, 0.5) - 1.0)  # a tilted foot is as thick as ever
     reach = subtract(add(add(ankle, offset), scaled(up, over_slope)), hip)
 
     limb = limb_through(hip, joint_position(leg.bones[1], context), ankle, Vec3(0.0, 0.0, 1.0))
-    bend = bend_limb(limb, limb.side, length(limb.lower), _eased_reach(foot, leg, limb, length(reach), context))
+    bend = _bend_knee(foot, leg, limb, length(reach), context)
     swing = shortest_arc(limb.axis, reach, up)
     tilt = shortest_arc(up, normal, up)
     if lock.twist != 0.0:
@@ -234,17 +271,47 @@ def _place_foot(foot: Foot, leg: Leg, pelvis_rise: float, weight: float, context
 
 
 @inline
-def _eased_reach(foot: Foot, leg: Leg, limb: Limb, distance: float, context: ModifierContext) -> float:
-    """The least slack would snap the knee of a stretched leg forward, so it comes back to the clip's gradually."""
+def _bend_knee(foot: Foot, leg: Leg, limb: Limb, distance: float, context: ModifierContext) -> Bend:
+    """Near a straight leg, the least change of reach would snap the knee out, or swing it round."""
     straight = length(limb.upper) + length(limb.lower)
     in_clip = _knee_out(straight, length(add(limb.upper, limb.lower)))
-    needed = max(in_clip - _knee_out(straight, distance), 0.0)
+    needed = _knee_out(straight, distance)
     if context.in_tick:
-        foot.straightening = max(foot.straightening - _KNEE_SPEED * leg.length * context.dt, needed)
-    if not foot.straightening > needed:
-        return distance
+        _ease_knee(foot, leg, in_clip, needed, context.dt)
+    out = clamp(in_clip - foot.straightening, 0.0, needed) if foot.is_easing else needed
+    side = limb.side
+    if leg.has_toes and out > in_clip:
+        knee = _pushed_forward(leg, limb, in_clip, out, context)
+        side = perpendicular(limb.axis, knee, side)
+        out = length(knee)
+    if out != needed:
+        distance = math.sqrt(max(straight * straight - 4.0 * out * out, 0.0))
+    return bend_limb(limb, side, length(limb.lower), distance)
+
+
+@inline
+def _ease_knee(foot: Foot, leg: Leg, in_clip: float, needed: float, dt: float) -> None:
+    """The knee of a stretched leg comes out again gradually, until it has caught up with where it is needed."""
     out = max(in_clip - foot.straightening, 0.0)
-    return math.sqrt(straight * straight - 4.0 * out * out)
+    eased = foot.straightening - (_KNEE_SPEED * leg.length + _KNEE_GROWTH * out) * dt
+    is_behind = foot.is_easing and eased > in_clip - needed
+    foot.straightening = eased if is_behind else in_clip - needed
+    foot.is_easing = is_behind or needed < in_clip
+
+
+@inline
+def _pushed_forward(leg: Leg, limb: Limb, in_clip: float, out: float, context: ModifierContext) -> Vec3:
+    """Where a knee that must stick out further than the clip's does so, from the line between hip and ankle.
+
+    A captured knee may be locked a little backward or sideways. Bending it further that way would break the leg.
+    """
+    knee = scaled(limb.side, in_clip)
+    kneecap = perpendicular(limb.axis, map_vector(joint_matrix(leg.bones[0], context), leg.kneecap), limb.side)
+    bias = _NEARLY_STRAIGHT * leg.length + max(-dot(knee, kneecap), 0.0)
+    forward = direction(add(knee, scaled(kneecap, bias)))
+    ahead = dot(knee, forward)
+    push = math.sqrt(ahead * ahead + out * out - in_clip * in_clip) - ahead
+    return add(knee, scaled(forward, min(push, 2.0 * (out - in_clip))))  # the limit takes it through straight smoothly
 
 
 @inline

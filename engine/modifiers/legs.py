@@ -19,6 +19,7 @@ from .base import subtree_rows
 from .foot_lock import Leg
 
 _TOE = 0.18  # of the leg's length: how far a foot with no toe joint is taken to reach in front of its ankle
+_CLEARLY_BENT = 0.06  # of the leg's length: how far a knee sticks out
 _SAME_PLACE = 0.02  # of a bone's length
 
 
@@ -135,6 +136,8 @@ class LegFinder:
             for toes in (self._roles.get(f"{side}Toes") for side in SIDES):
                 if leg.foot in self._humanoid and toes in self._model.nodes[leg.foot].children:
                     row.ball = Vec3(*(np.linalg.pinv(self._rest[leg.foot]) @ self._rest[toes, :, 3])[:3])
+                    row.ball_height = self._at[toes, 1]
+                    row.kneecap = Vec3(*self._kneecap(leg, toes, row.length))
                     row.has_toes = True
         tops = [*self._pelvis(legs), *(leg.foot for leg in legs)]
         body = dict.fromkeys(joint for top in tops for joint in skeleton.subtree(top).tolist())
@@ -146,6 +149,13 @@ class LegFinder:
         forward = np.array(self._model.facing, np.float64)
         x, _, z = max(children, key=lambda at: at @ forward, default=self._at[foot] + forward * _TOE * leg_length)
         return (np.linalg.pinv(self._rest[foot]) @ (x, 0, z, 1))[:3]
+
+    def _kneecap(self, leg: _Bones, toes: int, leg_length: float) -> Doubles:
+        """It faces as the toes do, unless the knee clearly bends the other way at rest, like a bird's."""
+        ahead = (self._at[toes] - self._at[leg.foot]) * (1, 0, 1)
+        knee = self._at[leg.shin] - (self._at[leg.thigh] + self._at[leg.foot]) / 2
+        is_backward = knee @ ahead < -_CLEARLY_BENT * leg_length * np.linalg.norm(ahead)
+        return np.linalg.pinv(self._rest[leg.thigh, :3, :3]) @ (-ahead if is_backward else ahead)
 
     def _pelvis(self, legs: Sequence[_Bones]) -> list[int]:
         """The lowest node that carries the legs and the trunk; failing that, the top of each."""

@@ -206,6 +206,26 @@ def test_a_locked_foot_lets_go_without_a_pop_before_the_leg_overstretches():
     assert foot[:, 1] == approx(ANKLE, abs=0.01)
 
 
+@pytest.mark.parametrize("knee", [(0, -0.02), (0.015, -0.01), (0, 0)])
+def test_a_knee_that_is_locked_backward_or_sideways_bends_forward_without_a_pop(knee):
+    build = GltfBuilder()
+    hips = build.node("Hips", translation=(0, 0.9, 0))
+    for side, x in ("Left", 0.1), ("Right", -0.1):
+        build.node(f"{side}UpperArm", parent=hips, translation=(2 * x, 0.5, 0))
+        thigh = build.node(f"{side}UpperLeg", parent=hips, translation=(x, 0, 0))
+        shin = build.node(f"{side}LowerLeg", parent=thigh, translation=(knee[0], -0.4, knee[1]))
+        foot = build.node(f"{side}Foot", parent=shin, translation=(-knee[0], -0.4, -knee[1]))
+        build.node(f"{side}Toes", parent=foot, translation=(0, -0.08, 0.15))
+    height = 0
+    _, animator = constrained(gambol.load_model(build.glb()), FootPlant(lambda at: height * (at[:, 0] > 0)))
+    knees = []
+    for height in np.linspace(0, 0.3, 90) ** 2:  # noqa: B007  (the ground reads it)
+        tick(DT)
+        knees.append(world_point(animator, "LeftLowerLeg"))
+    assert knees[-1][2] > 0.15 and np.linalg.norm(np.diff(knees, axis=0), axis=1).max() < 0.01
+    assert world_point(animator, "LeftFoot")[1] == approx(0.19, abs=0.002)
+
+
 def test_a_locked_foot_does_not_swivel_and_a_teleport_takes_it_along():
     transform, animator = sample(0)
     before = world_axes(animator, "LeftFoot")
