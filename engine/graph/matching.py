@@ -32,6 +32,7 @@ _SHARP_TURN = math.radians(20)
 _END_MARGIN = 2 * VELOCITY_STEP  # by which a clip is left before its end, so that its clock never wraps
 _JUMP_COST = 0.15  # by which a frame must beat the present one
 _NEIGHBOURS = 8  # frames on either side of the present one, which are not jumped to
+_RESTING_POSE_SHARE = 0.1  # of the pose's cost that counts while it stands
 _OVERSPEED = 1.5  # times the clips' top speed, beyond which more is not asked for
 _TURN_LEAD_SECONDS = 0.25  # near a half turn, it keeps to the side that it will be on by then
 _MOST_STRETCH = 3.0  # of a trajectory that is slower than a walk
@@ -173,7 +174,10 @@ def _search(
     stretch = clamp(_SLOW_WALK / speed, 1.0, _MOST_STRETCH) if speed > _LEAST_SPEED else 1.0
     write_trajectory(database, matcher, world, turn, turn_rate, stretch, work.query)
 
-    frame = _choose_frame(animator, node, matcher, playback, work)
+    # At rest, the nearest pose would keep it in whatever short pause it stopped in, jumping back again and again.
+    is_at_rest = speed <= _LEAST_SPEED and matcher.freedom == 0.0 and abs(turn) < _SHARP_TURN
+    pose_share = _RESTING_POSE_SHARE if is_at_rest else matcher.pose_share
+    frame = _choose_frame(animator, node, matcher, playback, work, pose_share)
     write_trajectory(database, matcher, world, turn, turn_rate, 1.0, work.query)
     playback.rate /= matcher.rate
     correct(database, matcher, work.query, frame, node.facing.parameter != NONE)
@@ -223,7 +227,12 @@ def _wanted_turn(
 
 @inline
 def _choose_frame(
-    animator: AnimatorData, node: MatchNode, matcher: Matcher, playback: StatePlayback, work: Workspace
+    animator: AnimatorData,
+    node: MatchNode,
+    matcher: Matcher,
+    playback: StatePlayback,
+    work: Workspace,
+    pose_share: float,
 ) -> int:
     """Returns the frame that now plays. A jump leaves the poses from before it in the buffers."""
     database = _database(animator, node)
@@ -241,7 +250,7 @@ def _choose_frame(
     skipped = min(_NEIGHBOURS, (last - first) // 4)
     skip_from = max(frame - skipped, first)
     skip_to = min(frame + skipped, last)
-    best = search(database, query, 0, matcher.pose_share, log.cost_to_beat - _JUMP_COST, skip_from, skip_to)
+    best = search(database, query, 0, pose_share, log.cost_to_beat - _JUMP_COST, skip_from, skip_to)
     log.has_searched = True
     log.has_jumped = best != NO_FRAME or has_ended
     if log.has_jumped:

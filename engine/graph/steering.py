@@ -6,7 +6,16 @@ Speeds among the constants are in leg lengths a second, so that they suit a body
 import math
 from typing import NamedTuple
 
-from ..matching.search import FEATURES, PATH_DIRECTIONS, PATH_POSITIONS, PENALTY, POINT_SECONDS, POINTS, Database
+from ..matching.search import (
+    ACTIVITY,
+    FEATURES,
+    PATH_DIRECTIONS,
+    PATH_POSITIONS,
+    PENALTY,
+    POINT_SECONDS,
+    POINTS,
+    Database,
+)
 from ..math.geometry import Affine, Vec3, add, clamp, length, scaled, subtract
 from ..math.root_step import RootStep
 from ..math.rotations import smoothstep, unmap_vector
@@ -80,6 +89,8 @@ def write_trajectory(
 ) -> None:
     """The character is to turn by `turn` in all, and is turning at `turn_rate`. `stretch` multiplies distances."""
     query[PENALTY] = 0.0
+    is_moving = length(to_model(world, matcher.goal)) > _HELD_BELOW * database.leg_length
+    query[ACTIVITY] = database.scales[ACTIVITY] if is_moving else 0.0
     for point in range(POINTS):
         seconds = (point + 1) * POINT_SECONDS
         x, _, z = to_model(world, spring_after(matcher.velocity, matcher.acceleration, matcher.goal, seconds).position)

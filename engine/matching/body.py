@@ -13,6 +13,11 @@ from ..retarget.feet import Feet, find_feet
 from ..retarget.root_node import find_root
 
 _SHORTEST_LEG = 0.1  # of the body's height
+# Where each part is among the points that are measured in a frame.
+FEET = 0, 1
+HIPS = 2
+HANDS = 3, 4
+TOES = 5, 6  # the fingertips follow
 
 
 class Body(NamedTuple):
@@ -25,6 +30,11 @@ class Body(NamedTuple):
     leg_length: float  # from the hips to a foot, at rest
     front: float  # radians about +Y from +Z to where it faces at rest
     hips_at_rest: Doubles  # on the ground
+    floor_heights: Doubles  # of the two feet and the two toes, when they stand on the floor
+
+    @property
+    def has_toes(self) -> bool:
+        return self.tips[0] != self.feet.left.node
 
 
 def body_of(model: Model) -> Body:
@@ -45,13 +55,16 @@ def _find_body(model: Model) -> Body:
     hands = [bones.get(hand, hips) for hand in ("leftHand", "rightHand")]
     tips = [_farthest_below(model, end) for end in (feet.left.node, feet.right.node, *hands)]
     x, _, z = model.facing if sides else feet.forward
-    rest = skeleton_of(model).rest_matrices[hips]
-    foot = skeleton_of(model).rest_matrices[feet.left.node, :3] @ (*feet.left.point, 1)
-    leg_length = max(float(np.linalg.norm(foot - rest[:3, 3])), _SHORTEST_LEG * feet.height)
+    at_rest = skeleton_of(model).rest_matrices
+    rest = at_rest[hips]
+    ankles = [at_rest[foot.node, :3] @ (*foot.point, 1) for foot in (feet.left, feet.right)]
+    floor_heights = np.vstack([ankles, at_rest[tips[:2], :3, 3]])[:, 1].clip(0)
+    leg_length = max(float(np.linalg.norm(ankles[0] - rest[:3, 3])), _SHORTEST_LEG * feet.height)
     on_ground = rest[:3, 3] * (1, 0, 1)
     is_at_origin = np.linalg.norm(on_ground) < feet.height  # a capture's rig may rest anywhere
     left = np.linalg.pinv(rest[:3, :3]) @ (z, 0, -x)
-    return Body(feet, hips, sides, hands, tips, left, leg_length, float(np.arctan2(x, z)), on_ground * is_at_origin)
+    front = float(np.arctan2(x, z))
+    return Body(feet, hips, sides, hands, tips, left, leg_length, front, on_ground * is_at_origin, floor_heights)
 
 
 def _farthest_below(model: Model, node: int) -> int:

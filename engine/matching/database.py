@@ -19,6 +19,7 @@ from ..pose.budget import Budget
 from ..retarget.mirror import original_of
 from .body import body_of
 from .search import (
+    ACTIVITY,
     BLOCKS_A_BOX,
     FEATURES,
     FOOT_POSITIONS,
@@ -46,6 +47,7 @@ _GROUPS = {
     PATH_POSITIONS: 1.0,
     PATH_DIRECTIONS: 1.0,
 }
+_ACTIVITY_WEIGHT = 1.0  # it needs no scaling by its spread, which tells only how much standing was captured
 _LEAST_SPREAD = 0.02  # leg lengths, for a group that hardly varies
 _LEAST_DIRECTION_SPREAD = 0.25  # clips that never turn have none
 # These count frames.
@@ -128,8 +130,8 @@ def _entries(take: Take) -> Ints:
 
 def _scales(features: Doubles, match: Match, leg_length: float) -> Doubles:
     """Each group's weight over its spread. Only the balance of the two weights counts."""
-    scales = np.empty(PENALTY)
-    for first, end in pairwise([*_GROUPS, PENALTY]):
+    scales = np.full(PENALTY, _ACTIVITY_WEIGHT * match.trajectory_weight)
+    for first, end in pairwise([*_GROUPS, ACTIVITY]):
         least = _LEAST_DIRECTION_SPREAD if first == PATH_DIRECTIONS else _LEAST_SPREAD * leg_length
         weight = match.pose_weight if first < PATH_POSITIONS else match.trajectory_weight
         scales[first:end] = _GROUPS[first] * weight / max(features[:, first:end].std(axis=0).mean(), least)

@@ -19,10 +19,11 @@ from .body import body_of
 from .paths import path_at
 
 
-def channels_in_place(clip: Clip, model: Model, times: Doubles, path: Doubles) -> list[Channel]:
-    """The clip's channels without the path. The empty nodes above the hips stay at rest.
+def channels_in_place(clip: Clip, model: Model, times: Doubles, path: Doubles, hip_heights: Doubles) -> list[Channel]:
+    """The clip's channels without the path, and with the hips at these heights.
 
-    Takes head every way. If those nodes kept their turns, the hips would turn against them and a blend would swing.
+    The empty nodes above the hips stay at rest. Takes head every way, so if those nodes kept their turns, the hips
+    would turn against them and a blend would swing.
     """
     hips = body_of(model).hips
     above = ancestors(clip.nodes, hips)
@@ -33,10 +34,12 @@ def channels_in_place(clip: Clip, model: Model, times: Doubles, path: Doubles) -
     tops = [node for node in tops if node in animated or node in (*above, hips)]
     replaced = {each[:2] for each in moves if each.node in (*wrappers, *tops)}
     kept = [channel for channel in clip.channels if channel[:2] not in replaced]
-    return [*kept, *(channel for node in tops for channel in _moved_back(clip, model, node, times, path))]
+    return [*kept, *(channel for node in tops for channel in _moved_back(clip, model, node, times, path, hip_heights))]
 
 
-def _moved_back(clip: Clip, model: Model, index: int, times: Doubles, path: Doubles) -> Iterator[Channel]:
+def _moved_back(
+    clip: Clip, model: Model, index: int, times: Doubles, path: Doubles, hip_heights: Doubles
+) -> Iterator[Channel]:
     """Keys for a node whose parent is now at rest. They lie at its own times, and at the path's in any long gap."""
     channels = channels_above(clip, index)
     keys = key_times(channels, clip.duration)
@@ -45,6 +48,9 @@ def _moved_back(clip: Clip, model: Model, index: int, times: Doubles, path: Doub
     keys = np.union1d(keys, times[is_in_gap].astype(np.float32)).astype(np.float64)
 
     steps = path_at(keys, times, path)
+    hips = body_of(model).hips
+    keyed_heights = model_matrices(clip.nodes, channels_above(clip, hips), keys, [hips])[:, 0, 1, 3]
+    steps[:, 1] = keyed_heights - np.interp(keys, times, hip_heights)
     matrices = model_matrices(clip.nodes, channels, keys, [index])[:, 0]
     matrices[:, :3, 3] -= steps[:, :3]
     matrices[:, :3] = quaternions.to_matrices(about_y(-steps[:, 3])) @ matrices[:, :3]

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Doubles
 from ..math import quaternions
 from ..pose.root_path import about_y
-from .body import Body
+from .body import FEET, HIPS, Body
 from .search import POINT_SECONDS, POINTS
 
 _POSITION_SMOOTHING = 0.15  # seconds: the deviation of a Gaussian
@@ -20,15 +20,15 @@ _STEPPING_SPEEDS = (0.07, 0.33)  # leg lengths a second, between which a foot go
 
 def smooth_path(points: Doubles, heading: Doubles, body: Body, step: float, loops: bool) -> Doubles:
     """Time hardly passes for the smoothing while the feet stand, so swaying and looking round stay in the pose."""
-    foot_speeds = np.linalg.norm(np.diff(points[:, :2], axis=0), axis=2).max(axis=1) / (step * body.leg_length)
+    foot_speeds = np.linalg.norm(np.diff(points[:, FEET], axis=0), axis=2).max(axis=1) / (step * body.leg_length)
     clock = np.append(0, np.interp(foot_speeds, _STEPPING_SPEEDS, (_STANDING_RATE, 1)).cumsum() * step)
-    yaw = _smoothed(heading, clock, _HEADING_SMOOTHING, loops)
-    x, z = (_smoothed(points[:, 2, axis], clock, _POSITION_SMOOTHING, loops) for axis in (0, 2))
+    yaw = smoothed(heading, clock, _HEADING_SMOOTHING, loops)
+    x, z = (smoothed(points[:, HIPS, axis], clock, _POSITION_SMOOTHING, loops) for axis in (0, 2))
     positions = np.column_stack([x, 0 * x, z]) - quaternions.rotate(about_y(yaw), body.hips_at_rest)
     return np.column_stack([positions, yaw])
 
 
-def _smoothed(values: Doubles, clock: Doubles, deviation: float, loops: bool) -> Doubles:
+def smoothed(values: Doubles, clock: Doubles, deviation: float, loops: bool) -> Doubles:
     """A loop runs on round its seam. Any other clip keeps its velocity at both ends, where padding would slow it."""
     even = np.linspace(0, clock[-1], len(clock))
     reach = min(int(3 * deviation / even[1]), 4 * len(even)) + 1

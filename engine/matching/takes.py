@@ -17,16 +17,20 @@ from ..pose.gait import ground_speed
 from ..pose.root_path import about_y, within_range
 from ..pose.sampling import BakedClip
 from ..pose.skeleton import skeleton_of
-from .body import Body, body_of
+from .body import FEET, HANDS, HIPS, Body, body_of
+from .heights import height_errors
 from .in_place import channels_in_place
 from .paths import continued, path_at, seen_from, smooth_path
 from .search import POINT_SECONDS, POINTS
 
 _FRAMES_A_SECOND = 30
+_ACTIVITY_FRAMES = 3 * _FRAMES_A_SECOND
+_ACTIVE_TWIST = np.radians(25)  # of the body from its root, which counts as fully moving
 _LEVEL = np.array([1.0, 0.0, 1.0])
 # These are in leg lengths.
 _SAME_POSE = 0.012  # between the ends of a loop
 _IN_PLACE = 0.6  # that the hips of a gait stay within
+_ACTIVE_SPEED = 0.4  # a second, from which a fingertip or toe counts as fully moving
 
 
 class Take(NamedTuple):
@@ -57,21 +61,29 @@ def _prepare(clip: Clip, model: Model) -> Take:
     travel = times[:, None] * _treadmill_velocity(clip, model, points)
     points += travel[:, None]
 
+    loops = _ends_meet(points[[0, -1]][:, [*FEET, HIPS, *HANDS]], heading[[0, -1]], body)
+    points[..., 1] -= height_errors(points, times, body, loops)[:, None]
+
     speeds = np.linalg.norm(np.diff(points, axis=0), axis=2).max(axis=1) / times[1]
-    points = points[:, :5]
-
-    ends = _unturned(points[[0, -1]] - points[[0, -1], 2:3] * _LEVEL, heading[[0, -1]])
-    loops = bool(np.abs(ends[0] - ends[1]).max() < _SAME_POSE * body.leg_length)
+    speeds = np.append(speeds, speeds[-1])
     path = smooth_path(points, heading, body, times[1], loops)
-    features = np.hstack([_pose_features(points, path, times[1]), _path_features(path, times, body, loops)])
+    activity = _activity(speeds / body.leg_length, heading - path[:, 3], loops)
+    pose = _pose_features(points, path, times[1])
+    features = np.column_stack([pose, _path_features(path, times, body, loops), activity])
 
-    baked = bake(skeleton_of(model), channels_in_place(own, model, times, path - np.pad(travel, ((0, 0), (0, 1)))))
+    keyed_path = path - np.pad(travel, ((0, 0), (0, 1)))  # a gait in place has no travel in its keys
+    baked = bake(skeleton_of(model), channels_in_place(own, model, times, keyed_path, points[:, HIPS, 1]))
     baked.duration = clip.duration
     baked.clip_id = id(clip)
     baked.path_times = Span(times.astype(np.float32))
     baked.path = Span(seen_from(path[0], path))
     baked.path_turns = True
-    return Take(baked, within_range(features, clip), np.append(speeds, speeds[-1]), loops)
+    return Take(baked, within_range(features, clip), speeds, loops)
+
+
+def _ends_meet(points: Doubles, heading: Doubles, body: Body) -> bool:
+    first, last = _unturned(points - points[:, [HIPS]] * _LEVEL, heading)
+    return bool(np.abs(first - last).max() < _SAME_POSE * body.leg_length)
 
 
 def _measure(clip: Clip, body: Body, times: Doubles) -> tuple[Doubles, Doubles]:
@@ -82,19 +94,19 @@ def _measure(clip: Clip, body: Body, times: Doubles) -> tuple[Doubles, Doubles]:
     nodes += [node for pair in body.sides for node in pair]
     matrices = within_range(model_matrices(clip.nodes, clip.channels, times, nodes)[:, :, :3], clip)
     points = [matrices[:, side] @ (*foot.point, 1) for side, foot in enumerate(feet)]
-    left = matrices[:, 2, :, :3] @ body.left_of_hips
+    left = matrices[:, HIPS, :, :3] @ body.left_of_hips
     if body.sides:  # hips and shoulders twist against each other in a gait
         across = matrices[:, sides::2, :, 3] - matrices[:, sides + 1 :: 2, :, 3]
         left = (across / np.maximum(np.linalg.norm(across, axis=2, keepdims=True), 1e-30)).sum(axis=1)
     heading = np.unwrap(np.arctan2(-left[:, 2], left[:, 0])) - body.front
-    return np.hstack([np.stack(points, axis=1), matrices[:, 2:sides, :, 3]]), heading
+    return np.hstack([np.stack(points, axis=1), matrices[:, HIPS:sides, :, 3]]), heading
 
 
 def _treadmill_velocity(clip: Clip, model: Model, points: Doubles) -> Doubles:
     """At which a gait that plays in place would travel: against the way that its lower foot moves. Else 0."""
-    if np.ptp(points[:, 2] * _LEVEL, axis=0).max() > _IN_PLACE * body_of(model).leg_length:
+    if np.ptp(points[:, HIPS] * _LEVEL, axis=0).max() > _IN_PLACE * body_of(model).leg_length:
         return np.zeros(3)
-    lower = points[:-1, :2, 1].argmin(axis=1)
+    lower = points[:-1, FEET, 1].argmin(axis=1)
     backward = np.diff(points, axis=0)[np.arange(len(lower)), lower].sum(axis=0) * _LEVEL
     return -backward * (ground_speed(clip, model) or 0.0) / (np.linalg.norm(backward) or 1)
 
@@ -105,9 +117,17 @@ def _unturned(vectors: Doubles, yaw: Doubles) -> Doubles:
 
 
 def _pose_features(points: Doubles, path: Doubles, step: float) -> Doubles:
-    positions = points[:, [0, 1, 3, 4]] - path[:, None, :3]
-    vectors = np.hstack([positions, np.gradient(points[:, :3], step, axis=0)])
+    positions = points[:, [*FEET, *HANDS]] - path[:, None, :3]
+    vectors = np.hstack([positions, np.gradient(points[:, [*FEET, HIPS]], step, axis=0)])
     return _unturned(vectors, path[:, 3]).reshape(len(path), -1)
+
+
+def _activity(speeds: Doubles, twists: Doubles, loops: bool) -> Doubles:
+    """Looking round and a clip's end count as movement, so a character that stands settles in a long, calm stretch."""
+    moving = np.minimum(speeds / _ACTIVE_SPEED + np.abs(twists) / _ACTIVE_TWIST, 1)
+    ahead = 0, _ACTIVITY_FRAMES - 1
+    moving = np.pad(moving, ahead, "wrap") if loops else np.pad(moving, ahead, constant_values=1)
+    return np.convolve(moving, np.ones(_ACTIVITY_FRAMES), "valid") / _ACTIVITY_FRAMES
 
 
 def _path_features(path: Doubles, times: Doubles, body: Body, loops: bool) -> Doubles:

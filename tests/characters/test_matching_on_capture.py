@@ -22,10 +22,14 @@ WALK, RUN, SPRINT = 1.3, 4.0, 5.0
 
 
 @cache
-def mannequin():
-    model = gambol.load_model(conformance_model("QuaterniusUAL"))
+def with_capture(name):
+    model = gambol.load_model(conformance_model(name))
     takes = [gambol.load_model(path).clips[0] for path in sorted(shared_file("mocap").glob("*.bvh"))]
-    return model, [gambol.retarget(take, onto=model, mapping={"ToSpine": None}) for take in takes]
+    return model, [gambol.retarget(take, onto=model) for take in takes]
+
+
+def mannequin():
+    return with_capture("QuaterniusUAL")
 
 
 @cache
@@ -61,6 +65,39 @@ def test_it_goes_where_it_is_steered_on_planted_feet_and_no_joint_jumps(rate, sc
     assert max(np.median(slides[:, each][is_planted[:, each]]) for each in range(len(gaits))) < 0.03
 
 
+def trace(entities, courses, *bones):
+    """The (ticks, characters, bones, 3) world positions of some of the mannequin's bones, at 60 ticks a second."""
+    return travel(entities, courses, 60, [mannequin()[0].humanoid[bone] for bone in bones]).joints
+
+
+@pytest.mark.parametrize("speed", [WALK, SPRINT])
+def test_a_planted_toe_neither_bobs_nor_sinks(speed):
+    courses = [random_course(seed, [speed], 30) for seed in range(6)]
+    toes = trace(crowd_of(6), courses, "leftToes", "rightToes")
+    is_planted = (toes[1:, ..., 1] < 0.025) & np.repeat(np.stack(courses, 1)[..., :1] != 0, 30, axis=0)[1:]
+    assert np.median(np.linalg.norm(np.diff(toes, axis=0), axis=3)[is_planted]) * 60 < 0.03
+    assert toes[..., 1].min() > -0.01
+
+
+@pytest.mark.parametrize(("name", "speed"), [("QuaterniusUAL", WALK), ("KayKitKnight", 0.6)])
+def test_a_walk_keeps_a_foot_down_though_the_captured_floor_slopes_and_large_feet_hop(name, speed):
+    model, clips = with_capture(name)
+    walks = [clip for clip in clips if "B3_Walk" in clip.name]
+    entity, _, _ = matcher(model, matching(match_state(walks)), skinning="palette")
+    nodes = [model.humanoid[side + part] for side in ("left", "right") for part in ("Foot", "Toes")]
+    at_rest = [gambol.Animator(model).node_matrix(node)[3].y for node in nodes]
+    heights = travel([entity], [np.tile((0, speed, 0), (20, 1))], 60, nodes).joints[:, 0, :, 1] - at_rest
+    assert np.percentile(heights.min(axis=1), 90) < 0.01
+
+
+def test_after_a_run_it_steps_into_its_stance_and_stands_calmly():
+    courses = [np.array([(0, RUN, 0)] * (4 + n) + [(0, 0, 0)] * (26 - n)) for n in range(8)]
+    joints = trace(crowd_of(8), courses, "leftFoot", "rightFoot", "leftUpperArm", "rightUpperArm")[-360:]
+    stance, shoulders = joints[:, :, 0] - joints[:, :, 1], joints[:, :, 2] - joints[:, :, 3]
+    assert np.sum(stance * shoulders, axis=2).min() / np.linalg.norm(shoulders, axis=2).max() > 0.1
+    assert np.degrees(np.ptp(np.arctan2(shoulders[..., 2], shoulders[..., 0]), axis=0)).max() < 5
+
+
 def test_with_a_facing_it_walks_sideways_and_backwards():
     courses = [random_course(seed, [WALK], 40) for seed in range(8)]
     journeys = travel(crowd_of(8, Facing="Facing"), courses, 30)
@@ -87,18 +124,21 @@ def test_a_hundred_characters_search_in_turns_and_replay_bit_for_bit():
 def test_the_search_finds_the_frame_that_trying_every_one_finds():
     (entity,) = crowd_of(1)
     animator = components(entity)[1]
-    database, log = animator._instance.database_of(0), animator._instance.matcher(0).log
+    database, state = animator._instance.database_of(0), animator._instance.matcher(0)
     candidates = database.features.array.reshape(-1, FEATURES)[database.candidates.array].astype(np.float64)
-    found = []
+    clips = database.clips.array[database.candidates.array]
+    ratios = []
     for x, z, _ in random_course(0, [WALK, RUN], 30):
         steer(animator, x, z)
-        for _ in range(5):
-            tick(0.1)
-            query = animator._world.service(CharacterRegistry).scratch.workspace.query.array[:FEATURES]
-            if log.has_jumped:
-                found.append((log.pose_cost + log.trajectory_cost) / ((candidates - query) ** 2).sum(axis=1).min())
-    # The best of all may be a neighbour of the present frame, and those are skipped.
-    assert len(found) > 20 and min(found) > 1 - 1e-5 and np.mean(np.array(found) < 1 + 1e-5) > 0.8
+        for _ in range(60):
+            clip, pose_share = state.clip, state.pose_share
+            tick(1 / 120)
+            # Frames near the present one are skipped, and a pose counts for less at rest or astray.
+            if state.since_jump <= 1 / 120 and state.clip != clip and pose_share == 1 and (x or z):
+                query = animator._world.service(CharacterRegistry).scratch.workspace.query.array[:FEATURES]
+                least = ((candidates[clips != clip] - query) ** 2).sum(axis=1).min()
+                ratios.append((state.log.pose_cost + state.log.trajectory_cost) / least)
+    assert len(ratios) > 15 and ratios == pytest.approx([1] * len(ratios), abs=1e-5)
 
 
 def test_a_heavier_pose_jumps_less_often():
@@ -110,7 +150,13 @@ def test_a_heavier_pose_jumps_less_often():
             count += sum(tick(0.1) or "It jumped" in animator.explain() for _ in range(5))
         return count
 
-    assert jumps(Pose=2) < 0.7 * jumps(Trajectory=2)
+    assert jumps(Pose=4) < 0.7 * jumps(Trajectory=4)
+
+
+def test_standing_and_swaying_are_too_little_data():
+    model, clips = mannequin()
+    with pytest.raises(gambol.AssetError, match="none of its clips travels"):
+        matcher(model, matching(match_state([clip for clip in clips if "Sway" in clip.name or "Look" in clip.name])))
 
 
 def test_the_example_takes_a_folder_of_takes_and_a_humanoid(tmp_path, monkeypatch, capsys):

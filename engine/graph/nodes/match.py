@@ -17,8 +17,9 @@ from ..state import SavedPoses
 from ..walk import Walk, add_active_clip, node_kind
 
 OFFSET_SECONDS = 0.3  # in which the pose's offset from before a jump decays
-_OFFSET_VELOCITY_SECONDS = 0.08  # shorter, or a running foot would carry on through the floor
-_ROOT_OFFSET_SECONDS = 0.06  # in which the root's shrinks by a factor of e
+# The old velocities fade by a factor of e in these times.
+_OFFSET_VELOCITY_SECONDS = 0.032  # the pose's: short, or a running foot would carry on through the floor
+_ROOT_OFFSET_SECONDS = 0.06
 
 
 @state
@@ -69,8 +70,8 @@ def _visit(node: MatchNode, animator: AnimatorData, walk: Walk, weight: float) -
 def offset_weights(matcher: Matcher, time_offset: float) -> tuple[float, float]:
     """Of the pose's offset, and in seconds of its velocity."""
     time = matcher.since_jump + time_offset
-    _, velocity = decay(min(time / _OFFSET_VELOCITY_SECONDS, 1.0))
-    return decay(min(time / OFFSET_SECONDS, 1.0))[0], velocity * _OFFSET_VELOCITY_SECONDS
+    weight, _ = decay(min(time / OFFSET_SECONDS, 1.0))
+    return weight, time * math.exp(-time / _OFFSET_VELOCITY_SECONDS)  # a cubic this short would whip a limb back
 
 
 @routine
