@@ -64,7 +64,8 @@ def main() -> None:
     match = {"Clips": locomotion(options.folder, model), "Velocity": ["VX", "VZ"], "Mirror": True}
     controller = {"Parameters": {"VX": 0, "VZ": 0}, "States": [{"Name": "Move", "Match": match}]}
     hero = gambol.spawn(model, controller=controller)
-    esper.add_component(hero, gambol.IK(gambol.FootPlant(0)))
+    if "leftFoot" in model.humanoid:  # legs of one piece have no knees to bend
+        esper.add_component(hero, gambol.IK(gambol.FootPlant(0)))
     animator = esper.component_for_entity(hero, gambol.Animator)
     animator.root_motion = True
 
@@ -85,9 +86,8 @@ def main() -> None:
             joints = runtime.crowd([hero]).node_positions(range(len(model.nodes)))[0]
             frames.append(draw(joints, bones, trail, hip_height))
         reached = glm.distance(trail[-1], trail[-2]) * FPS
-        print(
-            f"Wanted {glm.length(wanted):.2f} m/s, and reached {reached:.2f} in {animator.clip and animator.clip.name}"
-        )
+        playing = animator.clip and animator.clip.name
+        print(f"Wanted {glm.length(wanted):.2f} m/s, and reached {reached:.2f} in {playing}")
     frames[0].save(options.output, save_all=True, append_images=frames[1:], duration=1000 // FPS, loop=0)
     print(f"Wrote {options.output}")
 

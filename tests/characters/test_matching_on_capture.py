@@ -159,11 +159,12 @@ def test_standing_and_swaying_are_too_little_data():
         matcher(model, matching(match_state([clip for clip in clips if "Sway" in clip.name or "Look" in clip.name])))
 
 
-def test_the_example_takes_a_folder_of_takes_and_a_humanoid(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("rig", ["KayKitKnight", "KenneyCharacter"])
+def test_the_example_takes_a_folder_of_takes_and_a_humanoid(rig, tmp_path, monkeypatch, capsys):
     for name in ("B1_StandToWalk", "C01_StandToRun", "C02_RunToStand", "C03_Run", "C17_RunTurnAround"):
         shutil.copy(shared_file(f"mocap/Male1_{name}.bvh"), tmp_path)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["motion_matching.py", ".", str(conformance_model("KayKitKnight"))])
+    monkeypatch.setattr(sys, "argv", ["motion_matching.py", ".", str(conformance_model(rig))])
     runpy.run_path(CHECKOUT / "examples" / "motion_matching.py", run_name="__main__")
     wanted, reached = np.array(re.findall(r"Wanted ([\d.]+) .* reached ([\d.]+)", capsys.readouterr().out), float).T
     assert len(wanted) == 6 and reached == pytest.approx(wanted, rel=0.25, abs=0.05)
