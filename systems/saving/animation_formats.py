@@ -170,7 +170,7 @@ class SavedSpring(SavedDriver, tag="spring", kw_only=True):
     state = ()
     goal: Any
     spring: tuple[float, float]  # its damping and period
-    numbers: list[float]  # of the goal, which may be finer than the goal as saved
+    numbers: list[_Number]  # of the goal, which may be finer than the goal as saved
 
     @staticmethod
     def definition_of(animation: SpringMotion) -> dict[str, Any]:

@@ -279,6 +279,25 @@ def test_one_warning_names_what_could_not_be_saved_and_the_rest_goes_on(caplog):
     assert door.opening == 0.25
 
 
+@pytest.mark.parametrize("by_path", [False, True])
+def test_a_transform_that_is_an_attribute_of_a_component_resumes(by_path):
+    def world(name):
+        runtime = fresh(name)
+        door = Door()
+        door.handle = gambol.Transform()
+        return runtime, esper.create_entity(door), door.handle
+
+    runtime, entity, handle = world("host")
+    Tween.to(*((entity, "Door.handle.position") if by_path else (handle, "position")), (4, 0, 0), 1)
+    tick(0.25)
+    state, checksum = runtime.save(), runtime.checksum()
+    runtime, _, handle = world("guest")
+    runtime.load(state)
+    assert (handle.position.x, runtime.checksum()) == (1, checksum)
+    tick(0.25)
+    assert handle.position.x == 2
+
+
 def test_what_hangs_from_an_entity_that_is_about_to_die_is_saved_where_it_will_stay():
     runtime, (hero, sword, door) = fresh("host"), spawn_scene()
     play_scene(hero, sword, door)
@@ -303,6 +322,7 @@ def test_what_hangs_from_an_entity_that_is_about_to_die_is_saved_where_it_will_s
         (lambda state: state["entities"][2]["transform"].update(scale=[1, 2]), "entity 3"),
         (lambda state: state["animations"][0].update(paths=["openin"]), 'did you mean "opening"'),
         (lambda state: state["animations"][1]["rows"][1].update(active=False), r"animations\[1\]: a segment"),
+        (lambda state: state["animations"][1].update(numbers=[float("inf"), 0, 0]), r"animations\[1\].numbers"),
         (lambda state: state["animations"][2]["rows"][1].update(key_index=9), r"animations\[2\]: a segment"),
         (lambda state: state["curve_players"][0].update(weight=-1), "weight"),
     ],
