@@ -4,8 +4,8 @@ import re
 import tomllib
 from pathlib import Path
 
-# The linters run no code of ours, and pygfx needs a later numpy than Gambol does.
-LEFT_OUT = {"basedpyright", "ruff", "pygfx"}
+# The linters run no code of ours. pygfx needs a later numpy than Gambol does, and Arcade pins Pillow and pyglet.
+LEFT_OUT = {"basedpyright", "ruff", "pygfx", "arcade"}
 
 settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))
 groups = [settings["project"]["dependencies"], *settings["project"]["optional-dependencies"].values()]

@@ -21,7 +21,7 @@ _SECONDS_A_CHANGE = 3  # on average, for each character
 def motion_matching() -> Iterator[Figure]:
     model = gambol.load_model(shared_file(UAL))
     takes = [gambol.load_model(path).clips[0] for path in sorted(shared_file("mocap").glob("*.bvh"))]
-    clips = [gambol.retarget(take, onto=model, mapping={"ToSpine": None}) for take in takes]
+    clips = [gambol.retarget(take, onto=model) for take in takes]
     match = {"Clips": clips, "Velocity": ["VX", "VZ"], "Mirror": True}
     controller = {"Parameters": {"VX": 0, "VZ": 0}, "States": [{"Name": "Move", "Match": match}]}
     build = once(lambda: gambol.prepare(model, controller=controller))

@@ -112,7 +112,7 @@ def _read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
     except OSError as error:
         raise _refusal(folder, f"{MANIFEST} cannot be read ({error.strerror})") from None
-    except ValueError:
+    except (msgspec.DecodeError, UnicodeError):
         raise _refusal(folder, f"{MANIFEST} is damaged, or from another version of Gambol") from None
     if not ARE_BUNDLED:
         if manifest.platform != this_platform():

@@ -1,6 +1,7 @@
 import json
 import os
 import pkgutil
+import re
 import shutil
 import subprocess
 import sys
@@ -64,7 +65,7 @@ def test_a_mistake_is_one_plain_line_and_changes_no_file(arguments, cause, tmp_p
     for name, content in files.items():
         Path(name).write_bytes(content)
     status, out, err = gambol_command(*arguments)
-    lines = [line for line in err.splitlines() if "compiling" not in line]
+    lines = [line for line in err.splitlines() if not re.search("is compiling|^Compiled", line)]
     assert (status, out, len(lines)) == (1, "", 1) and lines[0].startswith("error: ") and cause in lines[0]
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
 

@@ -52,7 +52,8 @@ def loaded(build, primitive):
 )
 def test_each_meshopt_filter_is_undone(meshoptimizer, name, filter_, stored, accessor, right):
     build = GltfBuilder()
-    data = meshoptimizer.encode_vertex_buffer(np.tile(stored, (4, 1)), 4, stored.nbytes)
+    words = np.tile(stored, (4, 1)).view(np.float32)  # older releases convert any other type
+    data = meshoptimizer.encode_vertex_buffer(words, 4, stored.nbytes)
     described = {"componentType": accessor[0], "type": accessor[1], "normalized": accessor[0] != 5126}
     primitive = build.primitive(POINTS, mode=0)
     primitive["attributes"][name] = packed(build, data, 4, stored.nbytes, described, filter=filter_)
