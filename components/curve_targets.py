@@ -1,6 +1,6 @@
 """Which properties one curve player drives, as the things that it matches come, go and change."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from operator import is_
 from typing import Any
 
@@ -126,6 +126,16 @@ class CurveBindings:
             differing = self.selected ^ selected
             self._selection.judged |= differing
             self._toggle(differing)
+
+    def postpone(self, key: Hashable, driven: Container[Hashable]) -> None:
+        """Leave a match for the next tick to bind anew. Until then it drives only the properties in `driven`."""
+        if match := self._matches.get(key):
+            for target, source in [*match.connections]:
+                if (target.accessor.key, target.part) not in driven:
+                    match.connections.remove((target, source))
+                    self._mixer.disconnect(target, source)
+            match.bound_to = []
+            self._mixer.entities_changed(match.entities)
 
     def _toggle(self, entities: Iterable[int]) -> None:
         for entity in sorted(entities):

@@ -158,16 +158,20 @@ class CurveMixer(Service):
             (each.accessor.key, each.part): (each, each.codec, each.original, [*map(bytes, each.states)])
             for each in set(self.mixes.owners)
         }
-        return {player: player._capture() for player in self.players}, targets
+        waiting = [(match.bindings._player, match.key) for match in self.outdated_matches()]
+        return {player: player._capture() for player in self.players}, targets, waiting
 
     def restore(self, captured: Any) -> None:
-        players, targets = captured or ({}, {})
+        players, targets, waiting = captured or ({}, {}, ())
         for player in [*self.players]:
             if player in players:
                 player._restore(players[player])
             else:
                 player.stop()
         self.rebind(self.outdated_matches())
+        for player, key in waiting:
+            if player._bindings:
+                player._bindings.postpone(key, targets)
         self.unsettled |= {player._bindings: None for player in self.players if player._bindings}
         self._restore_targets(targets)
 
@@ -179,7 +183,7 @@ class CurveMixer(Service):
 
     def recover(self) -> None:
         """Bind every player afresh. Properties keep their originals."""
-        _, targets = self.capture()
+        _, targets, _ = self.capture()
         targets = {key: saved for key, saved in targets.items() if saved[0].inputs}  # the rest were half made
         for match in self.matches:
             for entity in match.entities:

@@ -270,6 +270,25 @@ def test_a_one_shot_whose_character_has_died_for_good_ends_after_a_restore():
     assert shot.cancelled and heard == [shot]
 
 
+@pytest.mark.parametrize("ticks_first", [False, True])
+def test_a_curve_that_was_waiting_to_bind_a_component_still_waits_after_a_restore(ticks_first):
+    runtime = gambol.install()
+    entity = esper.create_entity(transform := gambol.Transform(), SimpleNamespace())
+    esper.create_entity(player := gambol.CurvePlayer(ramp(0), target=entity, weight=0.5))
+    player.run()
+    esper.remove_component(entity, gambol.Transform)
+    tick(0.1)
+    esper.add_component(entity, transform)
+    snapshot, checksum = runtime.snapshot(), runtime.checksum()
+    if ticks_first:
+        tick(0.1)
+    runtime.restore(snapshot)
+    assert runtime.checksum() == checksum
+    transform.position.x = 8
+    tick(0.1)
+    assert transform.position.x == 4
+
+
 def test_a_restore_takes_a_clip_off_a_timeline_that_stood_still():
     gambol.install()
     show = gambol.animate(actor := gambol.spawn(MODEL), [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 2})])

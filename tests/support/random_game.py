@@ -508,6 +508,7 @@ class Game:
         entity, ik = self._pick(random, gambol.IK)
         target = random.choice([_point(random), self._pick(random)[0]])
         roll = random.random()
+        self.removing |= roll >= 0.3  # its IK is replaced
         if roll < 0.3:
             ik.constraints[0].target = target
             if roll < 0.1 and (springs := esper.try_component(entity, gambol.SpringBones)):
