@@ -250,8 +250,11 @@ class TweenScheduler(Service):
         return self.write_batches[key]
 
     def entities_changed(self, entities: Set[int]) -> None:
+        """An entity that the next tick will delete is reported then. Whether it is also reported now is chance."""
+        doomed = self.world.changes.doomed
         for animation in self.world.changes.watchers_of(entities, self.live):
-            animation._validate()
+            if not (doomed and any(ref.entity in doomed for ref in animation._entity_refs)):
+                animation._validate()
 
     def capture(self) -> Any:
         records = current_records(self.live)

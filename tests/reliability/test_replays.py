@@ -289,6 +289,23 @@ def test_a_curve_that_was_waiting_to_bind_a_component_still_waits_after_a_restor
     assert transform.position.x == 4
 
 
+def test_a_shake_whose_owner_is_about_to_die_ends_on_the_tick_whatever_else_starts():
+    runtime = gambol.install()
+    owner = esper.create_entity(SimpleNamespace())
+    camera = esper.create_entity(place := gambol.Transform())
+    gambol.shake(camera, "position", 1, 5, owner=owner)
+    tick(0.1)
+    shaken = tuple(place.position)
+    esper.delete_entity(owner)
+    esper.create_entity(player := gambol.CurvePlayer(ramp(1), selector=".none"))  # the first looks at every entity
+    player.run()
+    esper.create_entity(gambol.Transform())
+    runtime.checksum()
+    assert tuple(place.position) == shaken != (0, 0, 0)
+    tick(0.1)
+    assert tuple(place.position) == (0, 0, 0)
+
+
 def test_a_restore_takes_a_clip_off_a_timeline_that_stood_still():
     gambol.install()
     show = gambol.animate(actor := gambol.spawn(MODEL), [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 2})])
