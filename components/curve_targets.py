@@ -32,12 +32,12 @@ class _Match:
         self.bound_to: list[Any] = []  # what `contents` gave once it was bound
 
     def contents(self) -> list[Any]:
-        """The objects that its entities are made of, down to their animators' models."""
+        """The objects that its entities are made of, down to their animators' models and controllers."""
         found: list[Any] = []
         for components in map(components_of, self.entities):
             found += components, *components.values()
             if animator := components.get(Animator):
-                found += animator.model, animator._instance.driven
+                found += animator.model, animator.controller, animator._instance.driven
         return found
 
     @property

@@ -306,6 +306,23 @@ def test_a_shake_whose_owner_is_about_to_die_ends_on_the_tick_whatever_else_star
     assert tuple(place.position) == (0, 0, 0)
 
 
+@pytest.mark.parametrize("has_driven_joint", [False, True])
+def test_a_curve_waits_for_a_parameter_that_went_with_its_controller(has_driven_joint):
+    gambol.install()
+    hero = gambol.spawn(gambol.sample_model(), controller=gambol.sample_controller())
+    animator = components(hero)[1]
+    if has_driven_joint:
+        animator.node("Head").euler = (0, 10, 0)
+    esper.create_entity(player := gambol.CurvePlayer(ramp(1, "parameters[Speed]"), target=hero))
+    player.run()
+    tick(0.25)
+    animator.controller = None
+    tick(0.25)
+    animator.controller = gambol.sample_controller()
+    tick(0.25)
+    assert (player.running, animator.get("Speed")) == (True, 0.75)
+
+
 def test_a_restore_takes_a_clip_off_a_timeline_that_stood_still():
     gambol.install()
     show = gambol.animate(actor := gambol.spawn(MODEL), [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 2})])

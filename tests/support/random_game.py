@@ -465,6 +465,7 @@ class Game:
             ("root_motion", [False, True, "Root"]), ("apply_root_motion", [False, True]), ("unscaled", [False, True]),
             ("controller", [None, CONTROLLER]),
         ])  # fmt: skip
+        self.removing |= name == "controller"  # and with it, the parameters that a curve may drive
         setattr(animator, name, random.choice(choices))
 
     def scale_time(self, random):
