@@ -69,6 +69,9 @@ from .systems.reloading import Reloaded
 from .systems.runtime import Runtime, install
 from .systems.snapshots import EntityChanges, Snapshot
 
+if not _gc.get_freeze_count():  # this pair makes them old, so the next collection skips them too
+    _gc.freeze()
+    _gc.unfreeze()
 _gc.set_threshold(*_usual_thresholds)
 
 __all__ = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..components.constraints.grounds import GroundFunction, by_number, foot_plants
 from ..components.guarded import world_lock
-from ..engine.arrays import Ints
+from ..engine.arrays import Ints, distinct
 from ..engine.graph.workspace import Workspace
 from ..engine.modifiers.ground import ANKLE, POINTS_A_FOOT
 from ..engine.native.structs import Span
@@ -47,10 +47,10 @@ class PoseSystem(CharacterStep):
                 break
             self._make_room(max(4 * len(queries.functions), 16))
         numbers = queries.functions.array[: queries.count]
-        distinct = np.unique(numbers).tolist()
-        for number in distinct:
+        in_use = distinct(numbers).tolist()
+        for number in in_use:
             if function := by_number.get(number):
-                feet = slice(len(numbers)) if len(distinct) == 1 else np.flatnonzero(numbers == number)
+                feet = slice(len(numbers)) if len(in_use) == 1 else np.flatnonzero(numbers == number)
                 self.world.call(self._ask, function, feet)
 
     def _make_room(self, feet: int) -> None:

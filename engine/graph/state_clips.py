@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Doubles
+from ..arrays import Doubles, distinct
 from ..data.clip import Clip
 from ..data.clip_matching import matched_to
 from ..data.controller import BlendClip, ClipUse, EventKey, MatchState, State, Window
@@ -139,7 +139,7 @@ def _window_edges(windows: Span[WindowDef]) -> Span[WindowEdge]:
     if not len(windows):
         return Span(np.zeros(0, dtype_of(WindowEdge)))
     starts, ends = windows.array["start"], windows.array["end"]
-    phases = np.unique([-np.inf, *starts, *ends])[:, None]
+    phases = distinct([-np.inf, *starts, *ends])[:, None]
     # One that ends before it starts runs through the seam, as a synced gait's may.
     is_open = ((starts <= phases) == (phases < ends)) == (starts <= ends)
     bits = (is_open.astype(np.int64) << np.arange(len(starts))).sum(axis=1)
@@ -171,7 +171,7 @@ def _footfall_times(point: BlendClip, clip: Clip, model: Model) -> Doubles:
         left, right = right, left
     if point.speed < 0:  # backwards, a foot lands when it used to lift, which is about when the other one landed
         left, right = clip.duration - right, clip.duration - left
-    left, right = (np.unique(times % clip.duration) for times in (left, right))
+    left, right = (distinct(times % clip.duration) for times in (left, right))
     if not (len(left) and len(right)):
         return np.zeros(0)
     left = np.append(left, left[0] + clip.duration)

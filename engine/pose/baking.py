@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, distinct
 from ..data.clip import Channel, Clip
 from ..data.clip_matching import matched_to
 from ..data.model import Model
@@ -116,7 +116,7 @@ def _frame_times(skeleton: RuntimeSkeleton, groups: Sequence[ChannelGroup]) -> F
     """Every time at which some channel has a key, or None if frames at them all would take too much memory."""
     if not groups:
         return np.array([0, 1], np.float32)
-    times = np.unique(np.concatenate([group.times for group in groups]))
+    times = distinct(np.concatenate([group.times for group in groups]))
     frame_floats = min(WIDTH * sum(group.offsets.size for group in groups), skeleton.pose_size)
     most = _FREE_FLOATS + _MAX_GROWTH * sum(group.keys.size for group in groups)
     return times if len(times) * frame_floats <= most else None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, distinct
 from ..data.model import Model
 from ..native.structs import Span, dtype_of
 from ..native.vectors import WIDTH
@@ -34,7 +34,7 @@ class FrameLayout(NamedTuple):
 def frame_layout(skeleton: RuntimeSkeleton, pose: Floats) -> FrameLayout:
     """The layout for a clip, from a pose that has its still values, and NaN in the floats that move."""
     stream_offsets, stream_widths = skeleton.model._prepared(_streams)
-    driven = np.unique(stream_offsets[pose != skeleton.data.rest.array])
+    driven = distinct(stream_offsets[pose != skeleton.data.rest.array])
     moving = np.flatnonzero(np.isnan(pose))
     offsets = stream_offsets[moving]
     streams: dict[int, list[int]] = {offset: [] for offset in driven.tolist()}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..arrays import Doubles
+from ..arrays import Doubles, distinct
 from ..data.clip import Channel
 
 _ROUNDS = 8
@@ -19,7 +19,7 @@ def key_times(channels: Sequence[Channel], duration: float) -> Doubles:
         times = channel.times
         jumps = times[1:] if channel.interpolation == "STEP" else times[1:][np.diff(times) == 0]
         parts += [times, np.nextafter(jumps, np.float32(-np.inf))]
-    return np.unique(np.concatenate(parts).clip(0)).astype(np.float64)
+    return distinct(np.concatenate(parts).clip(0)).astype(np.float64)
 
 
 def refined(times: Doubles, evaluate: Callable[[Doubles], Doubles], tolerance: float) -> Doubles:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Doubles
+from ..arrays import Doubles, distinct
 from ..data.clip import Channel, Clip
 from ..data.hierarchy import parents_first
 from ..data.sampling import model_matrices
@@ -102,7 +102,7 @@ def _steady(twist: Doubles) -> Doubles:
 def _split_turns(times: Doubles, yaw: Doubles) -> Doubles:
     pieces = np.ceil(np.abs(np.diff(yaw)) / np.radians(2)).clip(1)
     places = np.concatenate([[0], np.cumsum(pieces)])
-    return np.unique(np.interp(np.arange(places[-1] + 1), places, times).astype(np.float32)).astype(np.float64)
+    return distinct(np.interp(np.arange(places[-1] + 1), places, times).astype(np.float32)).astype(np.float64)
 
 
 def within_range(numbers: Doubles, clip: Clip) -> Doubles:
