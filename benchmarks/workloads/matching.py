@@ -13,6 +13,7 @@ import gambol
 from workloads.real_models import UAL, crossfading_crowd
 
 COUNT = 100
+_QUIET = {"ToSpine": None}  # the same result, without a warning for each take
 _TICKS = 60  # in one measurement, so that it holds its share of searches
 _SPEEDS = (0, 1.3, 1.3, 4.5)
 _SECONDS_A_CHANGE = 3  # on average, for each character
@@ -21,7 +22,7 @@ _SECONDS_A_CHANGE = 3  # on average, for each character
 def motion_matching() -> Iterator[Figure]:
     model = gambol.load_model(shared_file(UAL))
     takes = [gambol.load_model(path).clips[0] for path in sorted(shared_file("mocap").glob("*.bvh"))]
-    clips = [gambol.retarget(take, onto=model) for take in takes]
+    clips = [gambol.retarget(take, onto=model, mapping=_QUIET) for take in takes]
     match = {"Clips": clips, "Velocity": ["VX", "VZ"], "Mirror": True}
     controller = {"Parameters": {"VX": 0, "VZ": 0}, "States": [{"Name": "Move", "Match": match}]}
     build = once(lambda: gambol.prepare(model, controller=controller))

@@ -38,7 +38,7 @@ def tween_costs() -> Iterator[Figure]:
     yield Figure(f"Transform tweens, {each}", best["transform_tween"], *gsap, target=targets["transform_to_gsap"])
 
 
-def _waiting_sequence(entity: int) -> gambol.Sequence:
+def _waiting_sequence(entity: int) -> object:
     return gambol.Sequence().wait(1e6).to(entity, "scale", 2, 1)
 
 

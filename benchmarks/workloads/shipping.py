@@ -49,7 +49,7 @@ def libraries() -> Iterator[Figure]:
         compiled = replace(build, name="the libraries", variables={"GAMBOL_KERNELS": str(folder)})
         jit = replace(build, name="the JIT", variables={"GAMBOL_CACHE_DIR": str(gambol.warmup())})
         for benchmark in (*_ON_LIBRARIES, calls.calls):
-            for figure in builds.compare(benchmark, compiled, jit, rounds=2, target=LIBRARY_TARGET):
+            for figure in builds.compare(benchmark, compiled, jit, rounds=4, target=LIBRARY_TARGET):
                 yield replace(figure, workload=f"Libraries: {figure.workload}")
 
 
