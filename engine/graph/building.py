@@ -237,6 +237,7 @@ class CompiledGraph:
         row.loop = state.loop
         row.is_blend = len(leaves) > 1
         row.is_retimed = any(point.sync_feet or point.speed <= 0 for point in leaves)
+        row.has_one_clip = (len(leaves) == 1 and not row.is_retimed) or state is SLOT or state is SHOT
         row.is_announced = state is not SLOT
         row.has_events = state is SHOT or any(point.events for point in leaves)
         row.has_windows = state is SHOT or bool(state.windows)
@@ -252,7 +253,7 @@ class CompiledGraph:
         node.state_offset = self.layout.add("nodes", self.matches[index], match.Matcher)
         row.match = node
         row.node = self._add_node(match.KIND, node)
-        row.is_blend = row.has_end_transitions = False
+        row.is_blend = row.has_one_clip = row.has_end_transitions = False
 
     def _build_nodes(self, state: State, layer: Layer, first_clip: int) -> int:
         """Returns the topmost."""

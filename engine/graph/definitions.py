@@ -132,6 +132,7 @@ class StateDef(Struct):
     loop: bool
     is_retimed: bool  # some clip may not simply follow its phase
     is_blend: bool  # so its duration follows the parameters
+    has_one_clip: bool  # which follows its phase, so the pose needs no walk of the nodes
     is_announced: bool  # scripts hear when it is entered
     has_events: bool
     has_windows: bool

@@ -68,9 +68,22 @@ def layer_coverage(animator: AnimatorData, layer: LayerState, time_offset: float
 def record_state(
     animator: AnimatorData, playback: StatePlayback, work: Workspace, buffer: int, time_offset: float
 ) -> None:
+    """Most states play one clip on their own clock. Not walking their nodes saves a twentieth of a crossfade."""
+    state = state_of(animator, playback)
+    time = clamp(playback.time, 0.0, playback.duration)
+    clip = animator.clips[playback.clip or state.first_clip]
+    if state.has_one_clip and clip.baked.duration == playback.duration > TOLERANCE and not len(clip.reference):
+        record_sample(work.tasks, buffer, clip.baked, time, time_offset * playback.rate, 1.0)
+    else:
+        _record_active_clips(animator, playback, work, buffer, time, time_offset)
+
+
+@routine
+def _record_active_clips(
+    animator: AnimatorData, playback: StatePlayback, work: Workspace, buffer: int, time: float, time_offset: float
+) -> None:
     """A state with no clip is at rest."""
     skeleton = animator.graph.skeleton
-    time = clamp(playback.time, 0.0, playback.duration)
     clips = active_clips(animator, playback, work.walk, time, time)
     for index, active in enumerate(clips):
         time = active.time
