@@ -85,4 +85,4 @@ def draw(figures: list[Figure], path: Path) -> None:
         if targets:
             _draw_targets(canvas, middle, targets)
         path.parent.mkdir(parents=True, exist_ok=True)
-        canvas.savefig(path)
+        canvas.savefig(path, bbox_inches="tight")
