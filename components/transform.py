@@ -80,7 +80,7 @@ class Transform(Component, HasVectors):
     def _drop_dead_links(self, *, was_dead: bool = False) -> None:
         """Keeping a place in the world is slow, so those that die together stay linked until one is used again."""
         if (was_dead or self._world is None) and self._followers is not None:
-            for follower in list(self._followers):
+            for follower in self._followers_in_order():
                 if isinstance(follower, Transform):
                     follower._stop_following(self)
         self._stop_following(None)
@@ -207,7 +207,7 @@ class Transform(Component, HasVectors):
         world.service(TransformRegistry).row_set.discard(self._row)
         add_spare(self)
         successor = world.replacement(self, Transform)
-        for follower in list(self._followers or ()):
+        for follower in self._followers_in_order():
             follower._on_leader_removed(self, successor, world)
 
     def _on_leader_removed(self, leader: "Transform", successor: "Transform | None", world: WorldState) -> None:
@@ -224,6 +224,10 @@ class Transform(Component, HasVectors):
             self._follow(None, self._anchor, self._row.socket)
         else:
             self._stay_in_place(None)
+
+    def _followers_in_order(self) -> list["Follower"]:
+        """By entity, since where one comes to rest can depend on another, and a set's order is chance."""
+        return sorted(self._followers or (), key=lambda each: (getattr(each, "_entity", 0), type(each).__name__))
 
     def _add_follower(self, follower: "Follower") -> None:
         if self._followers is None:

@@ -323,6 +323,21 @@ def test_a_curve_waits_for_a_parameter_that_went_with_its_controller(has_driven_
     assert (player.running, animator.get("Speed")) == (True, 0.75)
 
 
+def test_props_that_are_dropped_together_land_on_the_same_bits_every_time():
+    """The second is the child of the first, and the bearer's scale shears both."""
+    landings = set()
+    for attempt in range(20):
+        esper.switch_world(f"attempt {attempt}")
+        runtime = gambol.install()
+        bearer = gambol.spawn(gambol.sample_model(), clip="Run", scale=(1, 2, 3))
+        first = esper.create_entity(gambol.Transform(), gambol.Attachment(bearer, "LeftHand"))
+        esper.create_entity(gambol.Transform(parent=first), gambol.Attachment(bearer, "RightFoot"))
+        tick(0.2)
+        esper.delete_entity(bearer, immediate=True)
+        landings.add(runtime.checksum())
+    assert len(landings) == 1
+
+
 def test_a_restore_takes_a_clip_off_a_timeline_that_stood_still():
     gambol.install()
     show = gambol.animate(actor := gambol.spawn(MODEL), [Keyframe(0, {"scale": 1}), Keyframe(1, {"scale": 2})])
