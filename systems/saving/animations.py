@@ -87,7 +87,8 @@ def load_animations(saved: list[SavedAnimation], loader: Loader, clocks: ClockLo
         (index, each, sequences if isinstance(each, SavedSequence) else drivers) for index, each in enumerate(saved)
     ]
     # One animation that the game has made again on its Clock brings all that were on that Clock to it.
-    for _, each, kind in work:
+    # Timelines that are over go last: of two alike, the game more likely made again the one that is not.
+    for _, each, kind in sorted(work, key=lambda entry: getattr(entry[1], "ended", None) is not None):
         with suppress(GambolError):  # it is reported in its turn, unless it only waits for a Tween component
             kind.pair(each)
     handles = {}

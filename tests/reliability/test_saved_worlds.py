@@ -298,6 +298,20 @@ def test_a_transform_that_is_an_attribute_of_a_component_resumes(by_path):
     assert handle.position.x == 2
 
 
+def test_the_one_timeline_that_is_made_again_takes_the_state_of_the_twin_that_is_not_over():
+    def staged(entity):
+        return gambol.animate(entity, [Keyframe(0, {"opening": 0.0}), Keyframe(1, {"opening": 1.0})])
+
+    runtime, door = fresh("host"), esper.create_entity(Door())
+    cancelled, waiting = staged(door), staged(door)
+    cancelled.cancel()
+    waiting.jump(0.5)
+    state = runtime.save()
+    runtime, again = fresh("guest"), staged(esper.create_entity(Door()))
+    runtime.load(state)
+    assert (again.done, again.time) == (False, 0.5)
+
+
 def test_what_hangs_from_an_entity_that_is_about_to_die_is_saved_where_it_will_stay():
     runtime, (hero, sword, door) = fresh("host"), spawn_scene()
     play_scene(hero, sword, door)
