@@ -42,17 +42,18 @@ def sample_poses(tick: TickContext, work: Workspace) -> None:
             if is_due or animator.needs_pose or tick.number < 0:
                 animator.needs_pose &= tick.number < 0
                 prefetch_after(animators, index)
-                _sample(animator, work, tick.number == PREVIEW)
+                _sample(animator, work, tick.number)
 
 
 @inline
-def _sample(animator: AnimatorData, work: Workspace, is_preview: bool) -> None:
+def _sample(animator: AnimatorData, work: Workspace, tick_number: int) -> None:
+    is_preview = tick_number == PREVIEW
     skeleton = animator.graph.skeleton
     skin = animator.first_skin
     if skin:
         prefetch_words(words_of(skin))
     record_layers(animator, work)
-    work.tasks.remembers = not is_preview
+    work.tasks.remembers = tick_number >= 0  # or the pose after a load would change how a fade goes on
     outside = animator.outside_pose
     if outside:
         run_tasks(skeleton, work.tasks)

@@ -15,6 +15,7 @@ import pytest
 from pyglm import glm
 from pytest import approx
 from support.characters import components, tick
+from support.gltf_builder import GltfBuilder, keys, turn
 from support.mutation.cases import refusal_allowed
 
 import gambol
@@ -310,6 +311,30 @@ def test_the_one_timeline_that_is_made_again_takes_the_state_of_the_twin_that_is
     runtime, again = fresh("guest"), staged(esper.create_entity(Door()))
     runtime.load(state)
     assert (again.done, again.time) == (False, 0.5)
+
+
+def test_a_fade_that_has_not_ticked_goes_the_same_way_round_after_a_load():
+    """The two clips start 170 degrees apart, and are 200 apart by the first tick."""
+    build = GltfBuilder()
+    node = build.node("Arm")
+    build.clip("Still", keys(node, "rotation", {0: turn("y", 0), 1: turn("y", 0)}))
+    build.clip("Turn", keys(node, "rotation", {0: turn("y", 170), 1: turn("y", 230)}))
+    model = gambol.load_model(build.glb())
+
+    def world(name):
+        runtime = fresh(name)
+        return runtime, esper.component_for_entity(gambol.spawn(model, clip="Still"), gambol.Animator)
+
+    runtime, saved = world("host")
+    tick(0)
+    saved.play("Turn", fade=1)
+    state = runtime.save()
+    tick(0.5)
+    expected = saved.node_matrix("Arm")
+    runtime, loaded = world("guest")
+    runtime.load(state)
+    tick(0.5)
+    assert loaded.node_matrix("Arm") == expected
 
 
 def test_what_hangs_from_an_entity_that_is_about_to_die_is_saved_where_it_will_stay():
