@@ -90,8 +90,10 @@ class Scripts(Component, Journaled):
         world.service(ScriptRegistry).unstarted[self] = None
 
     def _on_removed(self, world: WorldState) -> None:
-        world.service(ScriptRegistry).unstarted.pop(self, None)
-        world.service(ScriptRegistry).updates.pop(self, None)
+        registry = world.service(ScriptRegistry)
+        registry.unstarted.pop(self, None)
+        registry.updates.pop(self, None)
+        registry.heard_windows.pop(self, None)
         if self._coroutines:
             self._cancel_coroutines()
 

@@ -60,7 +60,7 @@ class ControllerSystem(Step):
         """Queue the calls for what has happened to windows and one-shots since the last tick."""
         listeners = self._characters.window_listeners
         for scripts in sorted(filter(None, listeners), key=lambda scripts: scripts._entity):
-            self._queue.windows.catch_up(scripts)
+            self._queue.windows.queue_catch_up(scripts)
         listeners.clear()
         self._queue.one_shots.queue_callbacks()
 

@@ -41,7 +41,7 @@ class EventQueue(Service):
         self.events: list[Event] = []
         self.state_changes: list[StateChange] = []
         self.one_shots = world.service(OneShotRegistry)
-        self.windows = WindowReporter(world, self._call_later)
+        self.windows = WindowReporter(world, self._call_scripts)
         self._unheard: set[str] = set()
 
     def clear(self) -> None:
@@ -77,11 +77,10 @@ class EventQueue(Service):
                 if animator._listeners or entity in scripted:
                     self.world.deferred.append(partial(self._deliver_event, event, animator, scripted.get(entity)))
             elif kind == WINDOW_OPENED:
-                self.windows.opened(
-                    scripted[entity], (layer, number), instance.windows_of(state_index, clip_index)[number].name
-                )
+                name = instance.windows_of(state_index, clip_index)[number].name
+                self.world.deferred.append(partial(self.windows.opened, scripted[entity], (layer, number), name))
             elif kind == WINDOW_CLOSED:
-                self.windows.closed(scripted[entity], (layer, number))
+                self.world.deferred.append(partial(self.windows.closed, scripted[entity], (layer, number)))
             elif not is_overlay:
                 previous = None if number == NONE else graph.states[number].name
                 change = StateChange(entity, layer, previous, state.name, offset)
@@ -91,9 +90,6 @@ class EventQueue(Service):
             elif state is OFF and (shot := self.one_shots.playing(animator).get(layer)):
                 self.one_shots.end(shot, completed=True)
                 self.one_shots.queue_callbacks()
-
-    def _call_later(self, scripts: Scripts, method: str, name: str) -> None:
-        self.world.deferred.append(partial(self._call_scripts, scripts, method, name))
 
     def _call_scripts(self, scripts: Scripts, name: str, *args: Any) -> bool:
         start_scripts(self.world, scripts)  # if another script made them in this very tick

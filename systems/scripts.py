@@ -74,6 +74,16 @@ def start_scripts(world: WorldState, scripts: Scripts) -> None:
             scripts._started += (script,)
             if hook := _hook_of(script, "OnStart"):
                 world.call(_call_on_start, hook, script, scripts)
+            if scripts in registry.heard_windows:
+                _open_heard_windows(world, script, scripts)
+
+
+def _open_heard_windows(world: WorldState, script: object, scripts: Scripts) -> None:
+    """A script that joins others will hear their windows close, so it must hear them open."""
+    if method := method_of(script, "OnWindowOpen"):
+        for name in dict.fromkeys(world.service(ScriptRegistry).heard_windows[scripts].values()):
+            if scripts._is_alive:
+                world.call(method, name)
 
 
 def _call_on_start(hook: Callable[[int], object], script: object, scripts: Scripts) -> object:

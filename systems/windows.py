@@ -1,62 +1,64 @@
 """Tells scripts of windows, so that every open has exactly one close."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..components.animator import Animator
 from ..components.scripts import Scripts
 from ..components.world.characters import CharacterRegistry
+from ..components.world.scripts import OpenWindows, ScriptRegistry, WindowKey
 from ..components.world.state import WorldState
-
-WindowKey = tuple[str, int]  # a layer's name, and the window's place among its state's
+from .scripts import start_scripts
 
 
 class WindowReporter:
-    """Remembers what each entity's scripts have heard. A name is open while any window of that name is."""
+    """Turns the opening and closing of windows into calls. A name is open while any window of that name is."""
 
-    def __init__(self, world: WorldState, call: Callable[[Scripts, str, str], None]) -> None:
-        """`call` queues a call of the scripts' method, with a window's name."""
+    def __init__(self, world: WorldState, call: Callable[[Scripts, str, str], object]) -> None:
+        """`call` calls the scripts' method, with a window's name."""
         self.world = world
         self.call = call
-        self._heard: dict[Scripts, dict[WindowKey, str]] = {}
+        self._heard = world.service(ScriptRegistry).heard_windows
         self._behind = world.service(CharacterRegistry).window_listeners
 
     def opened(self, scripts: Scripts, key: WindowKey, name: str) -> None:
-        heard = self._heard.setdefault(scripts, {})
-        if name not in heard.values():
-            self.call(scripts, "OnWindowOpen", name)
-        heard[key] = name
+        self._report(scripts, {**self._heard.get(scripts, {}), key: name})
 
     def closed(self, scripts: Scripts, key: WindowKey) -> None:
         heard = self._heard.get(scripts, {})
-        name = heard.pop(key, None)
-        if name is not None and name not in heard.values():
-            self.call(scripts, "OnWindowClose", name)
-        if not heard:
-            self._heard.pop(scripts, None)
+        self._report(scripts, {other: name for other, name in heard.items() if other != key})
 
-    def catch_up(self, scripts: Scripts) -> None:
-        """After what no tick saw: another controller or animator, a load, or scripts that came or went."""
+    def queue_catch_up(self, scripts: Scripts) -> None:
+        """After what no tick saw: another controller or animator, a load, or scripts that came."""
         animator = self.world.member(scripts._entity, Animator) if scripts._world is self.world else None
         present = animator._instance.open_windows() if animator else {}
+        if present or scripts in self._heard:
+            self.world.deferred.append(partial(self._report, scripts, present))
+
+    def _report(self, scripts: Scripts, present: OpenWindows) -> None:
+        """Close and then open the names that differ from what the scripts have heard."""
+        start_scripts(self.world, scripts)  # first, since a new script is told what the others have heard
+        if not scripts._is_alive:
+            return
         heard = self._heard.pop(scripts, {})
+        if present:
+            self._heard[scripts] = present
         for name in dict.fromkeys(heard.values()):
             if name not in present.values():
                 self.call(scripts, "OnWindowClose", name)
         for name in dict.fromkeys(present.values()):
             if name not in heard.values():
                 self.call(scripts, "OnWindowOpen", name)
-        if present:
-            self._heard[scripts] = present
 
     def capture(self) -> Any:
-        heard = {scripts: names.copy() for scripts, names in self._heard.items()}
         members = self.world.members
-        return heard, self._behind.copy(), members[Scripts].copy(), members[Animator].copy()
+        return self._heard.copy(), self._behind.copy(), members[Scripts].copy(), members[Animator].copy()
 
     def restore(self, captured: Any) -> None:
         heard, behind, all_scripts, animators = captured or ({}, {}, {}, {})
-        self._heard = {scripts: names.copy() for scripts, names in heard.items()}
+        self._heard.clear()
+        self._heard.update({scripts: names for scripts, names in heard.items() if scripts._world is self.world})
         # Catching up changes the order of calls, so it is only for those whose entities the game has not put back.
         for scripts in [*filter(None, self._behind)]:
             entity = scripts._entity

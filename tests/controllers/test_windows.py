@@ -1,6 +1,8 @@
+import gc
 import json
 import math
 import os
+import weakref
 
 import esper
 import pytest
@@ -146,6 +148,50 @@ def test_a_restore_takes_back_what_scripts_have_heard():
     assert animator.windows == {"Blade"}
     tick(0.3)
     assert calls == ["-Blade", "+Cancel"]
+
+
+def test_a_script_that_starts_again_hears_of_the_open_windows_again():
+    animator, calls = heard(controller())
+    entity = animator._entity
+    tick(0.35)
+    parts = [esper.remove_component(entity, kind) for kind in (gambol.Animator, gambol.Scripts)]
+    tick(1)
+    for part in parts:
+        esper.add_component(entity, part)
+    tick(0.2)
+    assert calls == ["+Blade", "+Blade", "-Blade"]
+
+
+def test_a_script_that_joins_others_hears_a_window_open_before_it_closes():
+    animator, calls = heard(controller())
+    tick(0.35)
+    scripts = esper.component_for_entity(animator._entity, gambol.Scripts)
+    scripts.objects += (late := Listener(),)
+    tick(0.2)
+    assert calls == late.calls == ["+Blade", "-Blade"]
+
+
+def test_a_script_that_a_callback_adds_hears_only_whole_windows():
+    class Recruiter:
+        def on_window_open(self, name):
+            if name == "Blade":
+                scripts.objects += (late,)
+
+    late = Listener()
+    esper.add_component(animator_of(MODEL, controller=controller())._entity, scripts := gambol.Scripts(Recruiter()))
+    tick(1.5)
+    assert late.calls == ["+Blade", "-Blade", "+Cancel", "-Cancel"]
+
+
+def test_the_scripts_of_an_entity_that_dies_in_a_window_are_freed():
+    entity = animator_of(MODEL, controller=controller())._entity
+    esper.add_component(entity, gambol.Scripts(Listener()))
+    listener = weakref.ref(esper.component_for_entity(entity, gambol.Scripts).objects[0])
+    tick(0.35)
+    esper.delete_entity(entity)
+    tick(0.1, 2)
+    gc.collect()
+    assert listener() is None
 
 
 def test_an_event_by_phase_suits_a_clip_of_any_length():
