@@ -33,6 +33,7 @@ from .primitive import Primitive
 from .transform import Transform
 from .world.change_tracker import discard_nested
 from .world.characters import CharacterRegistry
+from .world.journal import Journal, Journaled
 from .world.state import Component, WorldState
 
 Skinning = Literal["cpu", "palette"]
@@ -45,20 +46,21 @@ class Bounds(NamedTuple):
     maximum: glm.vec3
 
 
-class SkinnedMeshRenderer(Component):
+class SkinnedMeshRenderer(Component, Journaled):
     """A model's meshes in the pose of the entity's Animator, or at rest without one.
 
     With `skinning="palette"` it stops at the skinning matrices, for a GPU or a server, and has no vertices.
     With `follow` it is an outfit: it takes the pose and the place of that entity.
     """
 
-    __slots__ = ("_carried", "_followed", "_model", "_primitives", "_row", "_skinning", "_wearer")
+    __slots__ = ("_carried", "_first_snapshot", "_followed", "_model", "_primitives", "_row", "_skinning", "_wearer")
 
     def __init__(
         self, model: Model, *, skinning: Skinning = "cpu", enabled: bool = True, follow: int | None = None
     ) -> None:
         super().__init__()
         model = as_model(model)
+        self._first_snapshot = Journal.next_snapshot
         self._skinning: Skinning = "palette"
         self._followed: AnimatorData | None = None  # whose list of skins it is on
         self._wearer = None if follow is None else as_wearer(follow, model, None)
@@ -104,6 +106,7 @@ class SkinnedMeshRenderer(Component):
         world = self._settled()
         own = world and world.member(self._entity, Transform)
         wearer = None if entity is None else as_wearer(entity, self._model, own)
+        self._before_change(world)
         if own and wearer and not self._carried:  # its values were a place, and from now on are an offset
             own.position = own.rotation = (0, 0, 0)
             own.scale = 1
@@ -270,6 +273,7 @@ class SkinnedMeshRenderer(Component):
 
     def _find_wearer(self, world: WorldState, wearer: Wearer, own: Transform | None) -> None:
         """It may have died, or have another model, Animator or Transform."""
+        self._before_change(world)
         entity = wearer.entity or 0
         animator = world.member(entity, Animator)
         place = world.member(entity, Transform)
@@ -296,11 +300,21 @@ class SkinnedMeshRenderer(Component):
             if parent and parent._entity == self._wearer.entity:
                 carried._stay_in_place(None)
 
-    def _rewind_wearer(self, world: WorldState, wearer: Wearer | None) -> None:
-        """For a snapshot, which puts the Transform back by itself."""
+    def _load_wearer(self, world: WorldState, wearer: Wearer | None) -> None:
+        """For a save, which places the Transform by itself."""
+        self._before_change(world)
+        is_worn = wearer is not None and wearer.entity is not None
+        self._revert((wearer, world.member(self._entity, Transform) if is_worn else None))
+
+    def _capture(self) -> tuple[Wearer | None, Transform | None]:
+        return self._wearer, self._carried
+
+    def _revert(self, captured: tuple[Wearer | None, Transform | None]) -> None:
+        """A wearer that has died since leaves it as the snapshot had it."""
+        wearer, self._carried = captured
         self._set_wearer(wearer)
-        self._carried = world.member(self._entity, Transform) if wearer and wearer.entity is not None else None
-        self._on_siblings_changed(world)
+        if self._world:
+            self._on_siblings_changed(self._world)
 
     def __repr__(self) -> str:
         return f"SkinnedMeshRenderer({self._model.name!r}, skinning={self._skinning!r})"

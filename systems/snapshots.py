@@ -58,7 +58,6 @@ class Snapshot(Guarded):
         self._rows = StateCopy(characters.tick, transforms.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
         self._attachments = _attachments(world)
-        self._wearers = _wearers(world)
         self._constraints = {each: each._capture() for ik in world.members[IK].values() for each in ik.constraints}
         self._spares = SpareCopies()
         world.service(Journal)
@@ -86,8 +85,6 @@ class Snapshot(Guarded):
             self._restore_attachments(world)
         self._rows.restore(world.service(CharacterRegistry).tick)
         self._restore_links(world)
-        if is_same_world:
-            self._restore_outfits(world)
         for constraint, captured in self._constraints.items():
             constraint._restore(captured)
         self._spares.restore(world)
@@ -117,14 +114,6 @@ class Snapshot(Guarded):
                 attachment._set_anchor(anchor, node)
                 esper.add_component(entity, attachment)
         world.sync()
-
-    def _restore_outfits(self, world: WorldState) -> None:
-        """Each goes back to its wearer. One that has died since leaves it as the snapshot had it."""
-        now = _wearers(world)
-        for entity in sorted((now.keys() | self._wearers.keys()) & self._entities):
-            renderer = world.member(entity, SkinnedMeshRenderer)
-            if renderer and now.get(entity) != self._wearers.get(entity):
-                renderer._rewind_wearer(world, self._wearers.get(entity))
 
     def _restore_links(self, world: WorldState) -> None:
         """Parents go back to what they were. One that has died since leaves its child where the snapshot had it."""

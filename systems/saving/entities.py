@@ -161,7 +161,7 @@ def _unlink(saved: SavedEntity, loader: Loader) -> None:
         if saved.attachment is None:
             esper.remove_component(entity, Attachment)
     if (renderer := loader.world.member(entity, SkinnedMeshRenderer)) and renderer._wearer:
-        renderer._rewind_wearer(loader.world, renderer._wearer.last_pose())
+        renderer._load_wearer(loader.world, renderer._wearer.last_pose())
     if saved.transform is not None:
         loader.component(saved.entity, Transform)._follow(None, None, NO_SOCKET)
 
@@ -192,9 +192,9 @@ def _link(saved: SavedEntity, loader: Loader) -> None:
         attachment._attach_to(saved.attachment.entity and loader.entity(saved.attachment.entity), saved.attachment.node)
     if saved.outfit:
         renderer = loader.component(saved.entity, SkinnedMeshRenderer)
-        renderer._rewind_wearer(world, _wearer(saved.outfit, renderer, loader))
+        renderer._load_wearer(world, _wearer(saved.outfit, renderer, loader))
     elif (renderer := world.member(entity, SkinnedMeshRenderer)) and renderer._wearer:
-        renderer._rewind_wearer(world, None)
+        renderer._load_wearer(world, None)
 
 
 def _wearer(saved: _SavedOutfit, renderer: SkinnedMeshRenderer, loader: Loader) -> Wearer:

@@ -292,6 +292,25 @@ def test_who_wears_it_rewinds_and_counts_in_the_checksum(runtime, change):
     assert (runtime.checksum(), vertices(outfit).tolist()) == later
 
 
+@pytest.mark.parametrize("is_pooled_at_first", [False, True])
+@pytest.mark.parametrize("is_worn_at_first", [False, True])
+def test_who_wears_a_renderer_rewinds_while_it_is_on_no_entity(runtime, is_pooled_at_first, is_worn_at_first):
+    (hero, outfit), other = dressed(), gambol.spawn(gambol.sample_model(), clip="Wave")
+    renderer = renderer_of(outfit)
+    renderer.follow = wearer = hero if is_worn_at_first else None
+    if is_pooled_at_first:
+        esper.remove_component(outfit, gambol.SkinnedMeshRenderer)
+    snapshot = runtime.snapshot()
+    esper.add_component(outfit, renderer)
+    renderer.follow = other
+    tick(0.2)
+    esper.remove_component(outfit, gambol.SkinnedMeshRenderer)
+    runtime.restore(snapshot)
+    esper.add_component(outfit, renderer)
+    tick(0.1)
+    assert renderer.follow == place_of(outfit).parent == wearer
+
+
 def test_rewinding_past_a_wearers_deletion_leaves_the_outfit_as_the_snapshot_had_it(runtime):
     hero, outfit = dressed()
     tick(0.2)

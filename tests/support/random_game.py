@@ -89,7 +89,7 @@ def mirrored_wave():
 
 def made_clips():
     """The controller's mirror images play on in an animator whose controller is taken away."""
-    return [swerve(), *map(gambol.mirror, gambol.sample_model().clips)]
+    return [swerve(), *map(gambol.mirror, [swerve(), *gambol.sample_model().clips])]
 
 
 @dataclass
@@ -369,7 +369,10 @@ class Game:
         if esper.has_component(entity, gambol.Transform):
             self.removing = True
             gambol.cancel_animations(entity, "position[y]")  # a leap's spring, of which it keeps no recipe
-            self.shelf[entity] = [each for each in esper.components_for_entity(entity) if not isinstance(each, Lamp)]
+            parts = [each for each in esper.components_for_entity(entity) if not isinstance(each, Lamp)]
+            self.shelf[entity] = sorted(
+                parts, key=lambda each: type(each).__name__
+            )  # a load adds them in its own order
             for component in self.shelf[entity]:
                 esper.remove_component(entity, type(component))
         elif (shelved := self.shelf.pop(entity, None)) and random.random() < 0.7:
@@ -386,6 +389,8 @@ class Game:
                 component.speed = random.choice([0.5, 2])
             elif isinstance(component, gambol.IK):
                 component.constraints[0].weight = random.random()
+            elif isinstance(component, gambol.SkinnedMeshRenderer) and random.random() < 0.3:
+                component.follow = self._pick(random, gambol.Animator)[0] if random.random() < 0.7 else None
 
     def play(self, random):
         _, animator = self._pick(random, gambol.Animator)
