@@ -69,7 +69,8 @@ from .systems.reloading import Reloaded
 from .systems.runtime import Runtime, install
 from .systems.snapshots import EntityChanges, Snapshot
 
-if not _gc.get_freeze_count():  # this pair makes them old, so the next collection skips them too
+# Freezing and thawing moves the imported objects to the oldest generation, which the next collection does not visit.
+if not _gc.get_freeze_count():  # it would also thaw what the game has frozen
     _gc.freeze()
     _gc.unfreeze()
 _gc.set_threshold(*_usual_thresholds)

@@ -174,7 +174,7 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         """Run on a Clock, or on none. Call this only while it is not live."""
         self._parent_clock = clock
         self._playback.playhead.shared = clock and clock._row
-        if clock and self._scheduler:  # `cancel_all` reaches a timeline that has yet to play, too
+        if clock and self._scheduler:
             clock._schedulers.add(self._scheduler)
 
     @property
@@ -199,6 +199,8 @@ class Animation(Guarded, Rewindable, AnimationHandle):
         self._target = target
         self._accessors = tuple(accessors)
         self._entity_refs = self._owner + refs
+        if self._parent_clock:
+            self._parent_clock._schedulers.add(scheduler)
 
     def _set_tracks(self, tracks: Sequence[TrackInstance], *, inactive: Sequence[TrackInstance] = ()) -> None:
         """Play a track for each accessor, or none. One that starts inactive has no value yet, so it is not batched."""

@@ -12,7 +12,7 @@ from ..engine.math.geometry import Quat, Vec3, from_euler
 
 LARGEST_FLOAT32 = 3.4028234e38
 QUATERNIONS = (glm.quat, glm.dquat)
-_new: Any = tuple.__new__  # makes a NamedTuple in a third of the time
+new_tuple: Any = tuple.__new__  # makes a NamedTuple in a third of the time that calling its class takes
 
 
 def as_number(value: Any, what: str, *, least: float = -math.inf, most: float = math.inf) -> float:
@@ -40,7 +40,7 @@ def as_vector(value: Any, what: str, most: float = LARGEST_FLOAT32) -> Vec3:
     try:
         x, y, z = value
         if math.fabs(x) <= most and math.fabs(y) <= most and math.fabs(z) <= most:
-            return _new(Vec3, (float(x), float(y), float(z)))
+            return new_tuple(Vec3, (float(x), float(y), float(z)))
     except (TypeError, ValueError, OverflowError):
         pass
     raise ArgumentError(f"{what} must be three finite numbers, not {value!r}")
@@ -58,7 +58,7 @@ def as_rotation(value: Any, what: str) -> Quat:
         length = math.hypot(x, y, z, w)
         if not 1e-30 < length < math.inf:
             raise ArgumentError(f"{what} must be a quaternion of finite length above 0, not {value!r}")
-        return _new(Quat, (x / length, y / length, z / length, w / length))
+        return new_tuple(Quat, (x / length, y / length, z / length, w / length))
     return from_euler(as_angles(value, what))
 
 

@@ -62,7 +62,6 @@ class Timeline(Animation):
         self._build_tracks(target)
         self._seek(0.0)
         self._scheduler.timelines[self] = None
-        self._put_on(self._parent_clock)
 
     def _build_tracks(self, target: Any) -> None:
         frames = self._frames

@@ -94,8 +94,7 @@ class Tween(Component, Animation):
 
         Deleting the target's entity, or `owner`, stops it. The handle may be dropped.
         """
-        tween = cls.__new__(cls)  # calling the class would pack the options into a dict, which is slow
-        tween.__init__(
+        tween = cls(
             name, goal, duration, easing, on_complete, start=start, relative=relative, integer=integer,
             delay=delay, repeat=repeat, yoyo=yoyo, speed=speed, unscaled=unscaled, owner=owner, clock=clock,
         )  # fmt: skip
@@ -260,8 +259,7 @@ class Tween(Component, Animation):
         clock.stop_time, clock.stop_cycle = (math.inf, 0.0) if repeat == math.inf else (length, repeat)
 
     def _on_stop(self) -> bool:
-        self._playback.call_easings()
-        self._write()
+        self._call_easings_and_write()
         if not self._moving:
             return False
         callback = None if self._link_index == _DELAY else self._links[self._link_index].on_complete

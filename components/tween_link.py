@@ -24,11 +24,9 @@ from ..engine.tracks.easing import Easing, Spring, checked_easing
 from ..engine.tracks.host_types import elements_of
 from ..engine.tracks.sampler import ROUNDED, SLERP, STEPPED
 from ..engine.tracks.track import LATEST, refuse_stepped_springs
-from .arguments import as_count, as_number
+from .arguments import as_count, as_number, new_tuple
 from .binding.accessors import Accessor, copy_value
 from .callbacks import as_callback
-
-_new: Any = tuple.__new__  # makes a NamedTuple in a third of the time
 
 
 class Link(NamedTuple):
@@ -65,7 +63,7 @@ def checked_link(
         start = copy_value(start)
     goal = copy_value(goal)
     easing = checked_easing(easing)
-    return _new(
+    return new_tuple(
         Link, (goal, duration, easing, on_complete, repeat, bool(yoyo), start, bool(relative), bool(integer), ())
     )
 

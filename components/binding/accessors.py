@@ -102,6 +102,11 @@ class Accessor(Hashed):
         return isinstance(self.holder, Animator | AnimatorLayer | Constraint | Service | AnimationHandle)
 
     @property
+    def in_saves(self) -> bool:
+        """Likewise, for a saved game."""
+        return self.in_snapshots
+
+    @property
     def stale(self) -> bool:
         """Whether it is part of a model that its animator no longer has."""
         return False
@@ -132,6 +137,10 @@ class Accessor(Hashed):
     def load(self, saved: Any) -> None:
         """Put back what `save` gave, without calling change listeners."""
         self.set(copy_value(saved))
+
+    def load_value(self, value: Any) -> None:
+        """Likewise, for what `get` gave, which is what a saved game holds."""
+        self.load(value)
 
     def codec(self, values: Sequence[Any]) -> ValueCodec:
         """The codec for animating this property through some values."""

@@ -69,6 +69,11 @@ class TransformProperty(_Spatial):
     def in_snapshots(self) -> bool:
         return bool(self.entity_refs)
 
+    @property
+    def in_saves(self) -> bool:
+        """A Transform that is only an attribute of the game's own component is not."""
+        return self.holder._world is not None
+
     def _vector(self) -> list[float]:
         row = self.holder._row
         return [*read_euler(row)] if self.field == "rotation" else getattr(row, self.field)[:]
@@ -96,6 +101,9 @@ class TransformProperty(_Spatial):
     def load(self, saved: Any) -> None:
         for field, numbers in saved.items():
             setattr(self.holder._row, field, numbers)
+
+    def load_value(self, value: Any) -> None:
+        self.set(value)
 
     def connect_sinks(self, rows: Sequence[Any], codec: ValueCodec) -> bool:
         output = rows[0].sink

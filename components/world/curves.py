@@ -153,13 +153,16 @@ class CurveMixer(Service):
                 match.bindings.rebind(match.key)
 
     def capture(self) -> Any:
+        waiting = [(match.bindings._player, match.key) for match in self.outdated_matches()]
+        return {player: player._capture() for player in self.players}, self._capture_targets(), waiting
+
+    def _capture_targets(self) -> dict[Any, Any]:
         # Each target is kept too, since its key holds the id of an object that must stay alive.
-        targets = {
+        return {
             (each.accessor.key, each.part): (each, each.codec, each.original, [*map(bytes, each.states)])
             for each in set(self.mixes.owners)
+            if each.inputs  # Ctrl-C can leave one half made
         }
-        waiting = [(match.bindings._player, match.key) for match in self.outdated_matches()]
-        return {player: player._capture() for player in self.players}, targets, waiting
 
     def restore(self, captured: Any) -> None:
         players, targets, waiting = captured or ({}, {}, ())
@@ -183,8 +186,7 @@ class CurveMixer(Service):
 
     def recover(self) -> None:
         """Bind every player afresh. Properties keep their originals."""
-        _, targets, _ = self.capture()
-        targets = {key: saved for key, saved in targets.items() if saved[0].inputs}  # the rest were half made
+        targets = self._capture_targets()
         for match in self.matches:
             for entity in match.entities:
                 self.world.changes.unwatch(entity, match)

@@ -12,13 +12,12 @@ from ...engine.limits import limits
 from ...engine.math.crossing import TOLERANCE
 from ...engine.tracks.playhead import seek
 from ..animation import AWAITING_CALLBACK, Animation
+from ..arguments import new_tuple
 from ..guarded import world_lock
 from .state import Service, WorldState
 
 _MOST_AT_ONE_MOMENT = 256  # callbacks that lead to one another with no time between, before the rest waits for a tick
-_DIGITS = 6  # a moment is minus the time left in the tick, rounded so that times within a microsecond are one
 _FIRST = (-math.inf, 0)  # the place of the callbacks that are not ours, such as those of animators' events
-_new: Any = tuple.__new__  # makes a NamedTuple in a third of the time
 
 
 class _Chain(NamedTuple):
@@ -61,6 +60,11 @@ class _LastCallback(NamedTuple):
 
     def __call__(self) -> object:
         return self.function()
+
+
+def _moment(time_left: float) -> float:
+    """Sorts times within a tick. Those within a microsecond are one moment."""
+    return -round(time_left, 6)
 
 
 def _place_of(callback: object) -> tuple[float, float]:
@@ -108,7 +112,7 @@ class StopQueue(Service):
     def _add(self, animation: Animation) -> None:
         if animation._clock.at_stop:
             time_left = self._time_left_at_stop(animation)
-            stop = -round(time_left, _DIGITS), animation._order, next(self._numbers), time_left, animation
+            stop = _moment(time_left), animation._order, next(self._numbers), time_left, animation
             heapq.heappush(self._stops, stop)
 
     def _rate_of(self, animation: Animation) -> float:
@@ -128,11 +132,11 @@ class StopQueue(Service):
     def call_later(self, animation: Animation, function: Callable[[], object]) -> None:
         """Queue a call for the tick's end, in time order. It is dropped if the animation is cancelled first."""
         time_left = self.time_left or 0.0
-        moment = -round(time_left, _DIGITS)
+        moment = _moment(time_left)
         length, at_one_moment, last_moment = self.chain
-        chain = _new(_Chain, (length + 1, at_one_moment + 1 if moment == last_moment else 1, moment))
+        chain = new_tuple(_Chain, (length + 1, at_one_moment + 1 if moment == last_moment else 1, moment))
         place = moment, animation._order
-        callback = _new(_Callback, (place, self, animation, animation._cancellations, function, time_left, chain))
+        callback = new_tuple(_Callback, (place, self, animation, animation._cancellations, function, time_left, chain))
         deferred = self.world.deferred
         if deferred and place < _place_of(deferred[-1]):
             bisect.insort(deferred, callback, key=_place_of)

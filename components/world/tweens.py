@@ -124,7 +124,6 @@ class TweenScheduler(Service):
         entries = self._property_entries(animation, self._claims if animation._claims_properties else self.shakes)
         if clock := animation._parent_clock:
             entries.append((self.by_clock, clock, animation))
-            clock._schedulers.add(self)
         self._entries[animation] = (*chain(*entries),)
         for table, key, member in entries:
             table.setdefault(key, {})[member] = animation

@@ -13,7 +13,6 @@ import numpy as np
 from pyglm import glm
 
 from ...components.binding.accessors import ABSENT, Accessor
-from ...components.binding.spatial import TransformProperty
 from ...components.world.history import History
 from ...engine.errors import ArgumentError, AssetError
 from ...engine.tracks.codecs import is_color, is_number, is_rotation, is_vector_or_struct
@@ -120,14 +119,9 @@ def load_easing(saved: SavedEasing) -> Easing:
     return Spring(*saved) if isinstance(saved, tuple) else checked_easing("Linear" if saved is None else saved)
 
 
-def _is_saved_with_its_holder(leaf: Accessor) -> bool:
-    """A Transform that is only an attribute of the game's own component is not."""
-    return leaf.holder._world is not None if isinstance(leaf, TransformProperty) else leaf.in_snapshots
-
-
 def save_driven(leaf: Accessor) -> Any:
     """The present value of one of the game's properties, or None if there is none to put back."""
-    value = None if _is_saved_with_its_holder(leaf) else leaf.get()
+    value = None if leaf.in_saves else leaf.get()
     if value is not None and value is not ABSENT:
         with suppress(ArgumentError):
             leaf.codec((value,)).encode(value, leaf.label)
@@ -137,11 +131,10 @@ def save_driven(leaf: Accessor) -> Any:
 
 
 def load_driven(leaf: Accessor, saved: Any, history: History) -> None:
-    if saved is not None and not _is_saved_with_its_holder(leaf):
+    if saved is not None and not leaf.in_saves:
         value = in_type_of(leaf, saved)
         history.save([leaf])
-        write = leaf.set if isinstance(leaf, TransformProperty) else leaf.load  # whose `load` takes a row's fields
-        write(value)
+        leaf.load_value(value)
 
 
 def in_type_of(leaf: Accessor, saved: Any) -> Any:
