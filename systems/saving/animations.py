@@ -25,10 +25,7 @@ from .clocks import ClockLoader, ClockSaver
 from .properties import address_of, property_ids
 from .references import Loader, Saver
 from .sequences import SavedSequence, SequenceLoader, save_sequence
-from .values import (
-    UnsavableError,
-    as_json,
-)
+from .values import UnsavableError, as_json
 
 SavedAnimation = SavedTween | SavedSpring | SavedTimeline | SavedShake | SavedSequence
 
@@ -87,10 +84,11 @@ def load_animations(saved: list[SavedAnimation], loader: Loader, clocks: ClockLo
         (index, each, sequences if isinstance(each, SavedSequence) else drivers) for index, each in enumerate(saved)
     ]
     # One animation that the game has made again on its Clock brings all that were on that Clock to it.
-    # Timelines that are over go last: of two alike, the game more likely made again the one that is not.
-    for _, each, kind in sorted(work, key=lambda entry: getattr(entry[1], "ended", None) is not None):
-        with suppress(GambolError):  # it is reported in its turn, unless it only waits for a Tween component
-            kind.pair(each)
+    drivers.pair([each for each in saved if not isinstance(each, SavedSequence)])
+    for each in saved:
+        if isinstance(each, SavedSequence):
+            with suppress(GambolError):  # it is reported in its turn
+                sequences.pair(each)
     handles = {}
     # Tween components go first, since another animation may have one for its target.
     for index, each, kind in sorted(work, key=lambda entry: getattr(entry[1], "component_of", None) is None):
@@ -112,8 +110,7 @@ class _DriverLoader:
         self._loader = loader
         self._clocks = clocks
         self._present: defaultdict[Any, list[Animation]] = defaultdict(list)
-        self._namesakes: dict[int, Animation | None] = {}  # by the id of a saved one
-        self._taken: set[Animation] = set()
+        self._namesakes: dict[int, Animation] = {}  # by the id of a saved one
         for animation in present:
             form = format_of(animation)
             address = address_of(animation, form.paths_of(animation), saver)
@@ -122,16 +119,23 @@ class _DriverLoader:
                 self._present[form, property_ids(keyed), *address.characters].append(animation)
                 animation._on_undone()
 
-    def pair(self, saved: Any) -> None:
-        """Look for one that the game has given the same definition. Twin timelines pair up in the order of making."""
+    def pair(self, saved: Iterable[Any]) -> None:
+        """Look for those that the game has given the same definitions. Twins pair up in the order of their making."""
+        twins: defaultdict[tuple[Animation, ...], list[Any]] = defaultdict(list)
+        for each in saved:
+            with suppress(GambolError):  # it is reported in its turn, unless it only waits for a Tween component
+                twins[self._namesakes_of(each)].append(each)
+        for namesakes, group in twins.items():
+            # If the game has made fewer, it has more likely left out those that are over.
+            remade = sorted(group, key=lambda each: (_has_ended(each), _twins_before(each)))[: len(namesakes)]
+            for each, namesake in zip(sorted(remade, key=_twins_before), namesakes, strict=False):
+                self._namesakes[id(each)] = namesake
+                self._clocks.offer(each.clock, namesake._parent_clock)
+
+    def _namesakes_of(self, saved: Any) -> tuple[Animation, ...]:
         characters = map(self._loader.entity, saved.characters)
         candidates = self._present.get((type(saved), property_ids(locate(saved, self._loader)[1]), *characters), ())
-        namesakes = [each for each in candidates if _is_namesake(saved, each)]
-        first = max(min(getattr(saved, "twins_before", 0), len(namesakes) - 1), 0)  # the game may have made fewer
-        found = self._namesakes[id(saved)] = next((each for each in namesakes[first:] if each not in self._taken), None)
-        if found:
-            self._taken.add(found)
-            self._clocks.offer(saved.clock, found._parent_clock)
+        return tuple(each for each in candidates if _is_namesake(saved, each))
 
     def resume(self, saved: Any) -> Animation:
         target, accessors = locate(saved, self._loader)
@@ -140,6 +144,14 @@ class _DriverLoader:
             animation._bind(self._loader.world.service(TweenScheduler), target, accessors)
         resume_driver(animation, saved, self._loader, self._clocks)
         return animation
+
+
+def _has_ended(saved: Any) -> bool:
+    return isinstance(saved, SavedTimeline) and saved.ended is not None
+
+
+def _twins_before(saved: Any) -> int:
+    return saved.twins_before if isinstance(saved, SavedTimeline) else 0
 
 
 def _is_namesake(saved: Any, animation: Animation) -> bool:

@@ -299,18 +299,23 @@ def test_a_transform_that_is_an_attribute_of_a_component_resumes(by_path):
     assert handle.position.x == 2
 
 
-def test_the_one_timeline_that_is_made_again_takes_the_state_of_the_twin_that_is_not_over():
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("makes_all_again", [False, True])
+def test_timelines_that_are_made_again_take_the_state_of_their_twins(count, makes_all_again):
     def staged(entity):
         return gambol.animate(entity, [Keyframe(0, {"opening": 0.0}), Keyframe(1, {"opening": 1.0})])
 
     runtime, door = fresh("host"), esper.create_entity(Door())
-    cancelled, waiting = staged(door), staged(door)
-    cancelled.cancel()
-    waiting.jump(0.5)
+    twins = [staged(door) for _ in range(1 + count)]
+    for number, twin in enumerate(twins):
+        twin.jump(number / 4)
+    twins[0].cancel()
     state = runtime.save()
-    runtime, again = fresh("guest"), staged(esper.create_entity(Door()))
+    expected = [(twin.done, twin.time) for twin in twins if makes_all_again or not twin.done]
+    runtime, door = fresh("guest"), esper.create_entity(Door())
+    again = [staged(door) for _ in expected]
     runtime.load(state)
-    assert (again.done, again.time) == (False, 0.5)
+    assert [(twin.done, twin.time) for twin in again] == expected
 
 
 def test_a_fade_that_has_not_ticked_goes_the_same_way_round_after_a_load():

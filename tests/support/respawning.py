@@ -6,6 +6,7 @@ import esper
 from pyglm import glm
 
 import gambol
+from gambol.components.shake import Shake
 from support.random_game import Brain, Game, Lamp, made_clips
 
 
@@ -28,16 +29,20 @@ def resumed(old, components, state):
     timelines = {each: _timeline_like(game, each, old) for each in old.handles if isinstance(each, gambol.Timeline)}
     loaded = [each for each in game.runtime.load(state, clips=made_clips()) if not isinstance(each, gambol.OneShot)]
     game.was_saved = True
-    # Goals are random, so each tells its tween or spring from all others.
+    # A property has one tween or spring at a time, which its goal tells. Sequences and shakes may have twins.
     by_goal = {_goal_of(each): each for each in loaded}
-    sequences = ([each for each in handles if isinstance(each, gambol.Sequence)] for handles in (old.handles, loaded))
-    paired = timelines | dict(zip(*sequences, strict=True))
+    in_order = ([each for each in handles if _may_have_twins(each)] for handles in (old.handles, loaded))
+    paired = timelines | dict(zip(*in_order, strict=True))
     game.handles = [paired.get(each) or by_goal[_goal_of(each)] for each in old.handles]
     for before, handle in zip(old.handles, game.handles, strict=True):
         assert handle in loaded
         target, name, _, keys = old.recipes[before]
         game._remember(handle, target, name, keys)
     return game
+
+
+def _may_have_twins(handle):
+    return isinstance(handle, gambol.Sequence | Shake)
 
 
 def _goal_of(handle):
