@@ -5,7 +5,7 @@ that makes the neutral pose its own mirror image. Within a parent that is linear
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import permutations
 from weakref import WeakKeyDictionary, ref
@@ -13,7 +13,8 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 
 from ..arrays import Doubles, frozen
-from ..data.clip import Channel, ChannelPath, Clip
+from ..data.avatar import EXPRESSION_POINTER
+from ..data.clip import Channel, ChannelPath, Clip, is_expression
 from ..data.hierarchy import parents_first
 from ..data.skeleton import Node, rest_value
 from ..data.sprites import FlipbookClip
@@ -25,7 +26,9 @@ from .symmetry import Symmetry, find_symmetry, reflected, sideless
 SUFFIX = " (mirrored)"
 # Stricter than for nodes, as no position confirms it: "eyeBlinkLeft", "blink_l" and "BrowR", but not the viseme "R".
 _SIDE = re.compile(r"(?i:left|right)|(?<=.)(?<![A-Z])[LR](?![A-Za-z])|(?<![A-Za-z])(?:[LRlr](?=[^a-z])|(?<=.)[lr]$)")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
+_SIDED_PRESETS = ("blinkLeft", "blinkRight", "lookLeft", "lookRight")  # among VRM's expressions
 _AT_REST = 1e-5
 
 _mirrors: WeakKeyDictionary[Clip, Clip] = WeakKeyDictionary()
@@ -33,7 +36,7 @@ _originals: WeakKeyDictionary[Clip, ref[Clip]] = WeakKeyDictionary()  # weak, or
 
 
 def mirror(clip: Clip) -> Clip:
-    """The clip with left and right swapped, root motion and morph targets included.
+    """The clip with left and right swapped, root motion, morph targets and VRM expressions included.
 
     Nodes are paired by name, or else by where they stand, and one with no opposite is mirrored in place. A clip has
     one mirror image, named like "Wave (mirrored)", and the mirror image of that is the clip again.
@@ -45,8 +48,13 @@ def mirror(clip: Clip) -> Clip:
     if (known := original_of(clip) or _mirrors.get(clip)) is not None:
         return known
     name = clip.name.removesuffix(SUFFIX) if clip.index is None and clip.name.endswith(SUFFIX) else clip.label + SUFFIX
-    read = partial(tuple, _mirrored_channels(clip))
-    mirrored = Clip(name, clip.duration, None, clip.nodes, read, _skeletons=clip._skeletons, _fit=clip._fit)
+    channels = _with_expressions_swapped(_mirrored_channels(clip))
+    # The model may lack an expression that only the mirror image keys. With a copy of its nodes, the clip is matched to
+    # it like another model's, which leaves such a channel out.
+    has_new_pointer = {each.pointer for each in channels} - {"", *(each.pointer for each in clip.channels)}
+    nodes = (*clip.nodes,) if has_new_pointer else clip.nodes
+    read = partial(tuple, channels)
+    mirrored = Clip(name, clip.duration, None, nodes, read, _skeletons=clip._skeletons, _fit=clip._fit)
     _originals[mirrored] = ref(clip)
     return _mirrors.setdefault(clip, mirrored)
 
@@ -164,17 +172,33 @@ def _nearest_order(axes: Doubles, is_own: bool) -> list[int]:
 
 def _mirrored_weights(channel: Channel, source: Node, target: Node) -> Iterator[Channel]:
     """A weight goes to the morph target with the opposite name, or else with the same name or place."""
-    ours = [name.lower() for name in source.morph_names]
     theirs = [name.lower() for name in target.morph_names]
-    swapped = [_SIDE.sub(lambda side: _OTHER_SIDE[side[0].lower()], name).lower() for name in source.morph_names]
-    places = [
-        theirs.index(other if other in theirs else name) if name and (other in theirs or name in theirs) else place
-        for place, (name, other) in enumerate(zip(ours, swapped, strict=True))
-    ]
+    swapped = [_opposite_name(name, theirs) for name in source.morph_names]
+    places = [theirs.index(name) if name and name in theirs else place for place, name in enumerate(swapped)]
     if sorted(places) != list(range(len(theirs))):  # names repeat, or the two meshes have little in common
-        places = list(range(len(ours)))
-        target = target if len(ours) == len(theirs) else source
+        places = list(range(len(swapped)))
+        target = target if len(swapped) == len(theirs) else source
     driven = places[channel.first :][: channel.values.shape[-1]]
     order = np.argsort(driven)
     for run in np.split(order, np.flatnonzero(np.diff(np.sort(driven)) > 1) + 1) if driven else ():
         yield channel._replace(node=target.index, values=frozen(channel.values[..., run]), first=driven[run[0]])
+
+
+def _with_expressions_swapped(channels: Sequence[Channel]) -> list[Channel]:
+    """A clip does not know its avatar's own expressions, so those swap only if it keys both sides."""
+    names = [each.pointer.removeprefix(EXPRESSION_POINTER) for each in channels if is_expression(each)]
+    known = {name.lower(): name for name in (*_SIDED_PRESETS, *names)}
+    opposites = {name: known[_opposite_name(name, known)] for name in known.values()}
+    pairs = [(name, other) for name, other in opposites.items() if opposites[other] == name]
+    pointers = {EXPRESSION_POINTER + name: EXPRESSION_POINTER + other for name, other in pairs}
+    return [each._replace(pointer=pointers.get(each.pointer, each.pointer)) for each in channels]
+
+
+def _opposite_name(name: str, known: Collection[str]) -> str:
+    """In lower case: the name with its sides swapped if that is known, or else the name itself."""
+    # Whole words are tried second, for a name that only seems to have another side, such as "BROW_RAISE_L".
+    for pattern in (_SIDE, _WORD) if len(name) > 1 else ():
+        swapped = pattern.sub(lambda part: _OTHER_SIDE.get(part[0].lower(), part[0]), name).lower()
+        if swapped != name.lower() and swapped in known:
+            return swapped
+    return name.lower()

@@ -8,7 +8,7 @@ import pytest
 from pyglm import glm
 from support.avatars import animation, avatar
 from support.characters import components, tick
-from support.gltf_builder import GltfBuilder
+from support.gltf_builder import GltfBuilder, keys
 from support.importing import imported, put, validator_errors
 
 import gambol
@@ -235,6 +235,65 @@ def test_a_mirrored_vrm_animation_plays_on_any_humanoid():
     pose = model.sample(clip, [1])[0]
     arm = pose[model.node("RightHand").index, 3, :3] - pose[model.node("RightUpperArm").index, 3, :3]
     assert arm[1] > 0.99 * np.linalg.norm(arm)
+
+
+def grimace(weights):
+    """A VRM animation that holds some expressions."""
+    motion = animation()
+    nodes = {name: motion.node(name) for name in weights}
+    motion.clip(
+        "Face", *(keys(nodes[name], "translation", {0: (x, 0, 0), 1: (x, 0, 0)}) for name, x in weights.items())
+    )
+    motion.json["extensions"]["VRMC_vrm_animation"]["expressions"] = {
+        "custom": {name: {"node": node} for name, node in nodes.items()}
+    }
+    return gambol.load_model(motion.glb()).clip("Face")
+
+
+def avatar_with(*names):
+    face = avatar()
+    face.json["extensions"]["VRMC_vrm"]["expressions"] = {"custom": {name: {} for name in names}}
+    return gambol.load_model(face.glb())
+
+
+def shown(model, **options):
+    animator = components(gambol.spawn(model, **options))[1]
+    tick(0.5)
+    animator.load(json.loads(json.dumps(animator.save())), clips=[options["clip"]] if "clip" in options else [])
+    return {name: weight for name, weight in animator.expressions.items() if weight}
+
+
+@pytest.mark.parametrize("how", ["vrma", "retargeted", "saved", "state"])
+@pytest.mark.parametrize(
+    ("weights", "mirrored"),
+    [
+        ({"blinkLeft": 1, "lookRight": 0.5, "aa": 0.25}, {"blinkRight": 1, "lookLeft": 0.5, "aa": 0.25}),
+        ({"blinkLeft": 1, "blinkRight": 0.5}, {"blinkLeft": 0.5, "blinkRight": 1}),
+        ({"Sneer_L": 1, "Sneer_R": 0, "AllRight": 0.5}, {"Sneer_R": 1, "AllRight": 0.5}),
+        ({"Sneer_L": 1}, {"Sneer_L": 1}),
+    ],
+)
+def test_mirroring_swaps_the_expressions_of_the_two_sides(tmp_path, how, weights, mirrored):
+    model = avatar_with("aa", "blinkLeft", "blinkRight", "lookLeft", "lookRight", "Sneer_L", "Sneer_R", "AllRight")
+    clip = grimace(weights)
+    if how == "retargeted":
+        clip = gambol.retarget(clip, model)
+    elif how != "vrma":
+        gambol.save_model(tmp_path / "Saved.glb", model, [clip])
+        model = gambol.load_model("Saved.glb")
+        clip = model.clip("Face")
+    if how == "state":
+        assert shown(model, controller={"States": [{"Name": "A", "Clip": "Face", "Mirror": True}]}) == mirrored
+    else:
+        assert shown(model, clip=gambol.mirror(clip)) == mirrored
+
+
+def test_a_mirrored_expression_that_the_avatar_lacks_is_left_out(tmp_path):
+    model = avatar_with("aa", "blinkLeft")
+    clip = grimace({"aa": 0.5, "blinkLeft": 1})
+    gambol.save_model(tmp_path / "Saved.glb", model, [clip])
+    saved = gambol.load_model("Saved.glb")
+    assert shown(model, clip=gambol.mirror(clip)) == shown(saved, clip=gambol.mirror(saved.clip("Face"))) == {"aa": 0.5}
 
 
 @pytest.mark.parametrize("version", [0, 1])

@@ -2,12 +2,14 @@
 
 import json
 import math
+from itertools import compress
 
 import esper
 import numpy as np
 import pytest
 from PIL import Image
 from pyglm import glm
+from support.avatars import animation
 from support.characters import components
 from support.command_line import gambol_command
 from support.importing import imported, validator_errors
@@ -89,6 +91,20 @@ def test_animations_match(load, name):
                 assert glm.distance(animator.node_matrix(model.humanoid[bone])[3].xyz, point) < 1e-3, (file, bone)
             weights = {name: weight for name, weight in animator.expressions.items() if weight}
             assert weights == pytest.approx(sample["expressions"], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", AVATARS)
+def test_a_mirrored_state_closes_the_other_eye_and_looks_the_other_way(load, name, tmp_path):
+    motion = animation()
+    node = motion.json["extensions"]["VRMC_vrm_animation"]["expressions"]["preset"]["happy"]
+    motion.json["extensions"]["VRMC_vrm_animation"]["expressions"]["preset"] = {"blinkLeft": node, "lookLeft": node}
+    (tmp_path / "Wink.vrma").write_bytes(motion.glb())
+    model = load(f"{name}.vrm")
+    for mirror, wanted in (False, {"blink_left", "look_left"}), (True, {"blink_right", "look_right"}):
+        state = {"Name": "Wink", "Clip": str(tmp_path / "Wink.vrma"), "Mirror": mirror}
+        _, animator, _ = components(gambol.spawn(model, controller={"States": [state]}, skinning="palette"))
+        esper.process(0.9)
+        assert {*compress(model.node("Face").morph_names, animator.morph_weights("Face"))} == wanted
 
 
 def test_the_cubes_follow_and_smile(load):

@@ -154,6 +154,26 @@ def test_morph_targets_with_sides_swap_their_weights():
     assert weights == approx(np.array([4, 1, 6, 3, 0, 5, 2, 8, 7, 9]) / 10)
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("eyeLookInLeft", "eyeLookInRight"),
+        ("Fcl_EYE_Close_L", "Fcl_EYE_Close_R"),
+        ("blinkleft", "blinkright"),
+        ("BROW_RAISE_L", "BROW_RAISE_R"),
+        ("LOOK_LEFT", "LOOK_RIGHT"),
+        ("frightLeft", "frightRight"),
+        ("eyeLClose", "eyeRClose"),
+    ],
+)
+def test_a_morph_targets_side_is_found_in_any_spelling(names):
+    build = GltfBuilder()
+    face = build.node("Face", mesh=build.mesh(targets=[np.zeros((3, 3))] * 2, morph_names=names))
+    build.clip("Wink", keys(face, "weights", {0: (1, 0)}))
+    model = gambol.load_model(build.glb())
+    assert reference.sample(model, gambol.mirror(model.clips[0]), 0).weights[face] == approx([0, 1])
+
+
 def test_a_prop_stays_in_its_hand_and_keeps_its_keys():
     build = GltfBuilder()
     body = build.node("Body")
