@@ -1,13 +1,13 @@
 """Sequences: tweens, waits and calls, one after another."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Self
 
 from ..engine.errors import ArgumentError
 from ..engine.tracks.easing import Easing
 from ..engine.tracks.track import LATEST
-from .animation import AWAITING_CALLBACK, COMPLETED, RUNNING, Animation, Waiting
+from .animation import AWAITING_CALLBACK, CANCELLED, COMPLETED, RUNNING, Animation, Waiting
 from .arguments import as_number
 from .binding.accessors import Accessor
 from .binding.binding import accessor_on
@@ -21,6 +21,8 @@ from .world.entities import EntityRef
 from .world.state import current_world
 from .world.tweens import TweenScheduler, overlap, scheduler_for
 
+_FEW_ENTITIES = 32
+
 
 class Step(Hashed):
     """What a sequence does at one time: moves beside a wait, or a call. It never changes.
@@ -28,7 +30,7 @@ class Step(Hashed):
     A move is a Tween that has found its property and is never played: a `StepTween` plays a copy of it.
     """
 
-    __slots__ = ("function", "moves", "wait")
+    __slots__ = ("_claimed", "function", "moves", "wait")
 
     def __init__(
         self, *, moves: Iterable[Tween] = (), wait: float = 0.0, function: Callable[[], object] | None = None
@@ -36,6 +38,18 @@ class Step(Hashed):
         self.moves = tuple(moves)
         self.wait = wait
         self.function = function
+        self._claimed: dict[Hashable, list[Accessor]] | None = None  # a cache of what its moves drive, by key
+
+    def with_move(self, move: Tween) -> "Step":
+        """A step with one more move. It takes over this one's cache, which is made again if a rewind needs it."""
+        claimed = self._claimed or _add_claims({}, self.moves)
+        if any(overlap(leaf, other) for leaf in move._claimed for key in leaf.keys for other in claimed.get(key, ())):
+            (accessor,) = move._accessors
+            raise ArgumentError(f"{accessor.label} is moved by the step before, so it cannot also be moved beside it")
+        self._claimed = None
+        step = Step(moves=self.moves + (move,), wait=self.wait)  # noqa: RUF005 (unpacking would copy it twice)
+        step._claimed = _add_claims(claimed, [move])
+        return step
 
     def _hashed(self) -> tuple[Any, ...]:
         return self.wait, self.function is not None, digest_of(self.moves)
@@ -182,7 +196,8 @@ class Sequence(Waiting):
         return aimed(move, self._scheduler, target, accessor)
 
     def _add_step(self, step: Step) -> Self:
-        if self.cancelled or not self._is_intact:
+        # A step that begins later does nothing yet, so it need not check the entity of each step before it.
+        if self._phase == CANCELLED or not (self._steps or self._is_intact):
             return self
         self._before_change()
         if self._phase == COMPLETED:
@@ -196,24 +211,37 @@ class Sequence(Waiting):
     def _add_move(self, move: Tween) -> Self:
         """Add it to the last step, or else as a new step if the last is a call or is over."""
         last_has_begun = len(self._steps) == 1
-        if self.done or not self._steps or self._steps[-1].function or (last_has_begun and self._phase != RUNNING):
+        if last_has_begun:
+            self._cancel_if_deleted()
+        is_over = self._phase >= COMPLETED or (last_has_begun and self._phase != RUNNING)
+        if is_over or not self._steps or self._steps[-1].function:
             return self._add_step(Step(moves=[move]))
-        *earlier, last = self._steps
-        (accessor,) = move._accessors
-        if any(overlap(leaf, other) for leaf in move._claimed for each in last.moves for other in each._claimed):
-            raise ArgumentError(f"{accessor.label} is moved by the step before, so it cannot also be moved beside it")
-        self._steps = (*earlier, Step(moves=[*last.moves, move], wait=last.wait))
+        self._steps = self._steps[:-1] + (self._steps[-1].with_move(move),)  # noqa: RUF005
         self._plan([move])
         if last_has_begun:
             self._start_tweens([move])
         return self
 
+    def _cancel_if_deleted(self) -> None:
+        """Check its own entities, or if they are many, the world's changes."""
+        if len(self._entity_refs) <= _FEW_ENTITIES:
+            self._validate()
+            return
+        world = self._scheduler.world
+        world.sync()
+        if world.changes.watchers_of(world.changes.doomed, [self]):
+            self._cancel()
+
     def _plan(self, moves: Iterable[Tween]) -> None:
         """Have `cancel_animations`, and the deaths of their entities, find the sequence by these moves."""
+        changes = self._scheduler.world.changes
         for move in moves:
             self._first_move = self._first_move or move
             self._scheduler.add_plan(self, move)
-            self._scheduler.set_entity_refs(self, _distinct([*self._entity_refs, *move._entity_refs]))
+            for ref in move._entity_refs:
+                if not changes.watchers_of([ref.entity], [self]):
+                    self._entity_refs += (ref,)
+                    changes.watch(ref.entity, self)
 
     def _planned_moves(self) -> list[Tween]:
         return [move for step in self._steps for move in step.moves]
@@ -255,8 +283,11 @@ class Sequence(Waiting):
 
     def _order_tweens(self) -> None:
         """Rank its tweens just before itself, so that the order of callbacks does not depend on when they began."""
-        for place, tween in enumerate(self._tweens):
-            tween._order = self._order - 1 / (place + 2)
+        for place in reversed(range(len(self._tweens))):
+            order = self._order - 1 / (place + 2)
+            if self._tweens[place]._order == order:  # so none before it has been dropped
+                break
+            self._tweens[place]._order = order
 
     def _drop(self, tween: StepTween) -> None:
         """Take a tween that has completed, and its move, out of the present step."""
@@ -360,6 +391,14 @@ def aimed(move: Tween, scheduler: TweenScheduler, target: Any, accessor: Accesso
     move._bind(scheduler, target, (accessor,))
     move._claimed = tuple(accessor.leaves)
     return move
+
+
+def _add_claims(claimed: dict[Hashable, list[Accessor]], moves: Iterable[Tween]) -> dict[Hashable, list[Accessor]]:
+    for move in moves:
+        for leaf in move._claimed:
+            for key in leaf.keys:
+                claimed.setdefault(key, []).append(leaf)
+    return claimed
 
 
 def _distinct(refs: Iterable[EntityRef]) -> tuple[EntityRef, ...]:

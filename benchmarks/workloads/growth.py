@@ -53,6 +53,13 @@ def _added_events(count: int) -> Callable[[], object]:
     return work
 
 
+def _sequence_moves(method: str, count: int) -> Callable[[], object]:
+    entities = [esper.create_entity(gambol.Transform()) for _ in range(count)]
+    add = getattr(gambol.Sequence().wait(1), method)
+    tick()
+    return lambda: [add(entity, "position.x", 1, 1) for entity in entities]
+
+
 def _machine(states: int, tag: float) -> dict[str, Any]:
     return {
         "Parameters": {"P": tag},
@@ -120,6 +127,8 @@ def ten_times() -> Iterator[Figure]:
         cases: list[tuple[str, Case, int, float, float]] = [
             ("curve players, and as many spawns", _players_and_spawns, 100, LINEAR, LINEAR),
             ("events added from code", _added_events, 500, LINEAR, LINEAR),
+            ("moves of a sequence, in turn", partial(_sequence_moves, "to"), 100, LINEAR, LINEAR),
+            ("moves of a sequence, side by side", partial(_sequence_moves, "also"), 100, LINEAR, LINEAR),
             ("states, each with an Any transition", _any_transitions, 100, LINEAR, LINEAR),
             ("instances, each the child of the last", _deep_instances, 200, LINEAR, LINEAR),
             ("controllers on a model, 400 spawns", _controllers_in_turn, 20, CONSTANT, CONSTANT),

@@ -437,6 +437,47 @@ def test_a_tick_makes_as_many_calls_for_a_crowd_of_sequences_as_for_one():
     assert calls_with(1) == calls_with(40)
 
 
+@pytest.mark.parametrize(("method", "has_begun"), [("to", True), ("also", True), ("also", False)])
+def test_adding_a_move_makes_about_as_many_calls_however_many_there_are(method, has_begun):
+    sequence = Sequence() if has_begun else Sequence().call(list)
+    add = getattr(sequence, method)
+
+    def calls_after(count):
+        *entities, last = [placed()[0] for _ in range(count + 1)]
+        for entity in entities:
+            add(entity, "position.x", 1, 1)
+        return calls_made_by(lambda: add(last, "position.x", 1, 1))
+
+    few = calls_after(50)
+    assert calls_after(500) < few + 100  # a pool may happen to grow
+
+
+@pytest.mark.parametrize("count", [1, 50])
+@pytest.mark.parametrize("immediate", [False, True])
+def test_a_move_added_after_one_of_its_entities_is_deleted_claims_and_writes_nothing(count, immediate):
+    sequence, thing = Sequence(), box(x=0)
+    entities = [placed()[0] for _ in range(count)]
+    for entity in entities:
+        sequence.also(entity, "position.x", 1, 1)
+    rival = Tween.to(thing, "x", 1, 1)
+    esper.delete_entity(entities[0], immediate)
+    sequence.also(thing, "x", 9, 1, start=5)
+    assert (thing.x, rival.done, sequence.cancelled) == (0, False, True)
+
+
+def test_a_move_that_was_rewound_can_be_added_again_but_no_other_twice(runtime):
+    thing = box(x=0, y=0, z=0)
+    sequence = Sequence().wait(1).to(thing, "x", 1, 1).also(thing, "y", 1, 1)
+    snapshot = runtime.snapshot()
+    sequence.also(thing, "z", 1, 1)
+    checksum = runtime.checksum()
+    runtime.restore(snapshot)
+    with pytest.raises(gambol.ArgumentError, match="moved by the step before"):
+        sequence.also(thing, "y", 1, 1)
+    sequence.also(thing, "z", 1, 1)
+    assert runtime.checksum() == checksum
+
+
 class Thing:
     x = 0
 
