@@ -182,6 +182,10 @@ class StopQueue(Service):
         if self.started:
             self.started.pop(animation, None)
 
+    def forget_starts(self) -> None:
+        if self.started:
+            self.started.clear()
+
     def take_over(self, rival: Animation) -> None:
         """Cancel an animation as of the moment at hand, though the tick has taken it further."""
         if self.started is None or self.time_left is None:

@@ -12,6 +12,7 @@ from ...components.clip_identity import as_clips
 from ...components.world.change_tracker import components_of
 from ...components.world.characters import CharacterRegistry
 from ...components.world.state import WorldState
+from ...components.world.stops import StopQueue
 from ...components.world.tweens import TweenScheduler
 from ...engine.data.clip import Clip
 from ...engine.errors import AssetError, GambolError
@@ -103,6 +104,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     load_values(saved.entities, loader)
     rewrite_palettes(world.service(CharacterRegistry).tick)
     world.deferred.clear()  # the rest of a tick of the game that was left
+    world.service(StopQueue).forget_starts()  # nor does a sequence or a coroutine that is loading advance these
     world.service(EventQueue).clear()
     return handles + resume_one_shots(saved.entities, loader)
 

@@ -113,6 +113,24 @@ def test_loading_in_the_same_world_undoes_what_has_happened_since():
     assert runtime.checksum() == checksum and not esper.has_component(sword, gambol.Attachment)
 
 
+@pytest.mark.parametrize("caller", ["sequence", "coroutine"])
+def test_what_is_loaded_in_the_middle_of_a_tick_gets_none_of_that_tick(caller):
+    async def fade_and_load():
+        await gambol.wait(0.25)
+        runtime.load(state)
+
+    runtime, scene = gambol.install(), spawn_scene()
+    play_scene(*scene)
+    gambol.Sequence().to(scene[1], "position.x", 1, 2)
+    state, checksum = runtime.save(), runtime.checksum()
+    if caller == "sequence":
+        gambol.Sequence().wait(0.25).call(lambda: runtime.load(state))
+    else:
+        gambol.start(fade_and_load())
+    tick(1)
+    assert runtime.checksum() == checksum
+
+
 def test_a_snapshot_undoes_a_load():
     runtime, scene = fresh("host"), spawn_scene()
     empty = runtime.save()
