@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...components.animation import Animation
-from ...components.binding.accessors import Accessor, ControllerParameter, Element, Root
+from ...components.binding.accessors import Accessor, ControllerParameter, Element, ExpressionWeight, Root
 from ...components.binding.binding import accessor_on
 from ...components.world.history import property_id
 from ...engine.errors import GambolError
@@ -30,7 +30,8 @@ def address_of(animation: Animation, paths: Sequence[Any], saver: Saver) -> Addr
     if not all(characters) or not all(isinstance(path, str) for path in paths):
         return None
     for target, names in _candidates(animation._target, paths, keyed):
-        saved = saver.target(target)
+        is_indexed = isinstance(target, list) and any(accessor.holder is target for accessor in keyed)
+        saved = saver.place_of(target) if is_indexed else saver.target(target)
         with suppress(GambolError):
             if saved not in (None, []) and property_ids([accessor_on(target, n) for n in names]) == property_ids(keyed):
                 return Address(saved, [*names], characters)
@@ -47,6 +48,8 @@ def _candidates(target: Any, paths: Sequence[str], keyed: Sequence[Accessor]) ->
 def _path_on_holder(accessor: Accessor) -> str:
     if isinstance(accessor, ControllerParameter):
         return f"parameters[{accessor.name}]"
+    if isinstance(accessor, ExpressionWeight):
+        return f"expressions[{accessor.name}]"
     if isinstance(accessor, Element):
         return (
             str(accessor.name)

@@ -11,6 +11,7 @@ from ...components.animator import Animator
 from ...components.animator_layer import AnimatorLayer
 from ...components.binding.binding import is_many
 from ...components.binding.lookup import is_entity
+from ...components.guarded import Guarded
 from ...components.ik import IK
 from ...components.node_handle import NodeHandle
 from ...components.world.change_tracker import components_of
@@ -57,11 +58,12 @@ class Saver:
     def target(self, target: Any) -> SavedTarget | None:
         """None if it is, or has a member that is, on no entity."""
         if not is_many(target):
-            return self._one(target)
-        members = [self._one(each) for each in target if not is_entity(each) or esper.entity_exists(each)]
-        return None if None in members else [each for each in members if each is not None]
+            return self.place_of(target)
+        members = [self.place_of(each) for each in target if not is_entity(each) or esper.entity_exists(each)]
+        return self.place_of(target) if None in members else [each for each in members if each is not None]
 
-    def _one(self, thing: Any) -> Entity | SavedObject | None:
+    def place_of(self, thing: Any) -> Entity | SavedObject | None:
+        """Of one entity or object. A list is one object here."""
         if is_entity(thing):
             return int(thing) if esper.entity_exists(thing) else None
         if isinstance(thing, NodeHandle | AnimatorLayer):
@@ -70,17 +72,22 @@ class Saver:
             return owner and msgspec.structs.replace(owner, **part)
         return self._objects.get(id(thing))
 
+    def objects_on_entities(self) -> Iterator[tuple[Any, int, str, dict[str, Any]]]:
+        """Each component, and each thing in one: with its entity, its component's name, and its place in that."""
+        for entity in self.entities:
+            for name, component in _named_components(entity).items():
+                yield component, entity, name, {}
+                for thing, part in _parts_of(component):
+                    yield thing, entity, name, part
+
     @cached_property
     def _objects(self) -> dict[int, SavedObject]:
         """By id. It is made only if some animation has an object for its target."""
         found = {id(self.runtime): SavedObject()}
-        parts = {}
-        for entity in self.entities:
-            for name, component in _named_components(entity).items():
-                found[id(component)] = SavedObject(entity=entity, component=name)
-                for thing, part in _parts_of(component):
-                    parts.setdefault(id(thing), SavedObject(entity=entity, component=name, **part))
-        return parts | found
+        for thing, entity, name, part in self.objects_on_entities():
+            if not (part and id(thing) in found):  # being a component counts for more than being in one
+                found[id(thing)] = SavedObject(entity=entity, component=name, **part)
+        return found
 
 
 def _named_components(entity: int) -> dict[str, Any]:
@@ -93,12 +100,23 @@ def _named_components(entity: int) -> dict[str, Any]:
 def _parts_of(component: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
     if isinstance(component, IK):
         yield from ((each, {"constraint": index}) for index, each in enumerate(component.constraints))
-    elif not isinstance(component, Component):
+    else:
         yield from ((each, {"attribute": name}) for name, each in _attributes(component).items())
 
 
 def _attributes(component: Any) -> dict[str, Any]:
-    return {name: each for name, each in getattr(component, "__dict__", {}).items() if not name.startswith("_")}
+    """What a component of the game's stores, in its dict or in slots. No getter is called."""
+    if isinstance(component, Guarded):
+        return {}
+    state: Any = object.__getstate__(component)
+    tables = filter(None, state if isinstance(state, tuple) else [state])
+    return {_public_name(component, name): each for table in tables for name, each in table.items()}
+
+
+def _public_name(component: Any, name: str) -> str:
+    """That of the property in front of a private attribute, such as the `rect` of a pygame Sprite."""
+    bare = name.rpartition("__")[2].lstrip("_")
+    return bare if isinstance(getattr(type(component), bare, None), property) else name
 
 
 class Loader:

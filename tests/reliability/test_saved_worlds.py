@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 from pyglm import glm
 from pytest import approx
-from support.characters import components, tick
+from support.avatars import avatar
+from support.characters import animator_of, components, tick
 from support.gltf_builder import GltfBuilder, keys, turn
 from support.mutation.cases import refusal_allowed
 
@@ -211,6 +212,49 @@ def test_a_target_may_be_anything_that_lives_on_an_entity(aim, caplog):
     assert runtime.checksum() == checksum
     tick(0.5)
     assert gambol.bind(*aim(hero, door)).get() == 0.25 and not caplog.records
+
+
+@dataclass(slots=True)
+class Slotted:
+    part: object
+
+
+class Private:
+    def __init__(self, part):
+        self.__part = part
+
+    @property
+    def part(self):
+        return self.__part
+
+
+@pytest.mark.parametrize("kind", [Slotted, Private])
+@pytest.mark.parametrize(
+    ("make", "path"), [(Door, "opening"), (lambda: [Door(), Door()], "opening"), (lambda: [1, 1], "[1]")]
+)
+def test_a_target_may_be_any_attribute_of_a_component(kind, make, path, caplog):
+    runtime = fresh("host")
+    esper.create_entity(component := kind(make()))
+    Tween.to(component.part, path, 5, 1)
+    tick(0.25)
+    state = through_json(runtime.save())
+    runtime = fresh("guest")
+    esper.create_entity(component := kind(make()))
+    runtime.load(state)
+    tick(0.25)
+    assert gambol.bind(component.part, path).get() == 3 and not caplog.records
+
+
+def test_a_target_may_be_an_avatars_expressions(caplog):
+    model = gambol.load_model(avatar().glb())
+    runtime, animator = fresh("host"), animator_of(model)
+    name = next(iter(animator.expressions))
+    Tween.to(animator.expressions, name, 1, 1)
+    state = through_json(runtime.save())
+    runtime, animator = fresh("guest"), animator_of(model)
+    runtime.load(state)
+    tick(0.25)
+    assert animator.expressions[name] == 0.25 and not caplog.records
 
 
 def test_a_path_through_a_child_that_has_left_still_resumes():
