@@ -313,15 +313,18 @@ class TweenScheduler(Service):
         current_records(self.live)
         counted = sorted(filterfalse(set(self._doomed()).__contains__, self.live), key=by_start_order)
         digest = digest_records([*filter(None, map(self.live.get, counted))])
-        return digest + self._digest_of_times(counted) if self.by_clock or self.sleepers.entries else digest
+        has_times = self.by_clock or self.sleepers.entries or self._plans
+        return digest + self._digest_of_times(counted) if has_times else digest
 
     def _digest_of_times(self, animations: Iterable[Animation]) -> bytes:
         """What changes outside their attributes and rows: their Clocks, and how long they have slept."""
         numbers: dict[Clock, int] = {}
         parts = []
         for place, animation in enumerate(animations):
-            if clock := animation._parent_clock:
-                parts.append(struct.pack("<qqd?", place, numbers.setdefault(clock, len(numbers)), *clock._capture()))
+            for part, each in enumerate([animation, *animation._planned_moves()]):
+                if clock := each._parent_clock:
+                    number = numbers.setdefault(clock, len(numbers))
+                    parts.append(struct.pack("<qqqd?", place, part, number, *clock._capture()))
             if animation._sleep:
                 parts.append(b"%d %d," % (place, self.sleepers.slept(animation)))
         return b"".join(parts)

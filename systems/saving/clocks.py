@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import esper
 import msgspec
 
 from ...components.clock import FASTEST, Clock
@@ -18,19 +17,19 @@ class SavedClock(Saved):
 
 
 class ClockSaver:
-    """Numbers the Clocks that are components, and those of the saved animations."""
+    """Numbers the Clocks that are on entities, and those of the saved animations."""
 
     def __init__(self, saver: Saver) -> None:
         self.saved: list[SavedClock] = []
         self._saver = saver
         self._numbers: dict[Clock, int] = {}
-        for entity, clock in sorted(esper.get_component(Clock)):
-            if esper.entity_exists(entity):
-                self.number_of(clock)
+        for thing, *_ in saver.objects_on_entities():
+            if isinstance(thing, Clock):
+                self.number_of(thing)
 
     def number_of(self, clock: Clock) -> int:
         if clock not in self._numbers:
-            place = self._saver.target(clock)
+            place = self._saver.place_of(clock)
             assert place is None or isinstance(place, SavedObject)
             self._numbers[clock] = len(self.saved)
             self.saved.append(SavedClock(speed=clock.speed, paused=clock.paused, place=place))

@@ -277,3 +277,12 @@ def test_a_clock_is_saved_and_loaded_into_the_games_own(make, kept_in, runtime, 
         first.clock.paused = False
         tick(1.5)
         assert tuple(transform.position) == approx((value_after(make, 1), 0, 0))
+
+
+def test_a_clock_with_nothing_on_it_is_saved(runtime):
+    esper.create_entity(level := Level())
+    level.clock.speed = 0.25
+    state = runtime.save()
+    level.clock.speed = 1
+    runtime.load(state)
+    assert level.clock.speed == 0.25

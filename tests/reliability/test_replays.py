@@ -216,7 +216,17 @@ def place_of(entity):
     return esper.component_for_entity(entity, gambol.Transform)
 
 
+def clock(paused):
+    made = gambol.Clock()
+    made.paused = paused
+    return made
+
+
 DIFFERENCES = {
+    "an idle clock": (lambda paused: esper.create_entity(clock(paused)), False, True),
+    "a later step's clock": (
+        lambda paused: gambol.Sequence().wait(1).to(two_props()[0], "scale", 2, 1, clock=clock(paused)), False, True
+    ),
     "ticks under a pose interval": (late_hero, 0, 1),
     "an attachment's node": (holding, "LeftHand", "RightHand"),
     "a constraint's node": (looking, "Head", "Neck"),
