@@ -1,6 +1,7 @@
 """One animator's state as JSON-ready data, and back."""
 
 import math
+import operator
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from functools import partial
@@ -54,7 +55,16 @@ def save_state(
     saved = _Saved(VERSION, root_motion, playback, modifiers.save())
     if outside_pose:
         saved.outside_pose = outside_pose.save()
-    return msgspec.to_builtins(saved) | save_row(instance.row, {})
+    return to_builtins(saved) | save_row(instance.row, {})
+
+
+def to_builtins(saved: msgspec.Struct) -> Any:
+    return msgspec.to_builtins(saved, enc_hook=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """The game may give a name as any subclass of str, such as numpy's, and an index as any integer."""
+    return str.__str__(value) if isinstance(value, str) else operator.index(value)
 
 
 def _saved_argument(value: Any, depth: int = 0) -> Any:

@@ -109,6 +109,8 @@ def _flattened(values: Iterable[Any]) -> list[Any]:
 
 def _parts_of(value: Any) -> Iterable[Any]:
     """The numbers or text in a value that can be animated, and nothing for any other object."""
+    if isinstance(value, str):  # a StrEnum, say, which a save holds as its text
+        return (str.__str__(value),)
     if isinstance(value, Enum):
         return (value.name,)
     if isinstance(value, np.generic):

@@ -1,6 +1,7 @@
 """Saving a world's animation whole, rewinding to it, and digesting it."""
 
 import hashlib
+import json
 import struct
 from collections.abc import Iterable
 from typing import Any
@@ -165,5 +166,6 @@ def checksum(world: WorldState) -> int:
     for entity, attachment in sorted(world.members[Attachment].items()):
         own = world.member(entity, Transform)
         parent = own and own._parent and own._parent._entity  # which it goes back to when it is dropped
-        state += ascii((entity, attachment.entity, str(attachment.node), attachment.inherit_scale, parent)).encode()
+        link = entity, attachment.entity, attachment.node, attachment.inherit_scale, parent
+        state += json.dumps(link, default=int).encode()
     return int.from_bytes(hashlib.blake2b(state, digest_size=8).digest())

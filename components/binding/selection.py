@@ -66,7 +66,7 @@ class Selection:
             polled = [*compress(self._readers, differs)]
         except Exception:  # an object along some path has been replaced by another kind
             polled = self._readers
-        for entity in {*changed, *self._numbered, *(entity for entity, _ in polled)}:
+        for entity in {*map(int, changed), *self._numbered, *(entity for entity, _ in polled)}:
             self.judged.add(entity)
             (self.matches.add if self._matches(entity) else self.matches.discard)(entity)
 

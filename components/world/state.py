@@ -241,7 +241,7 @@ class WorldState(esper.Processor):
     def _apply(self, candidates: list[tuple[type[Component], int]]) -> None:
         """Bring `members` into line with esper, for some pairs of a type and an entity."""
         changes = [
-            (kind, entity, before, present)
+            (kind, int(entity), before, present)  # esper also takes numpy's integers, such as a crowd's
             for kind, entity in candidates
             if (present := esper.try_component(entity, kind)) is not (before := self.members[kind].get(entity))
         ]

@@ -1,5 +1,6 @@
 """The table through which an animator reaches its clips."""
 
+import json
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -80,5 +81,5 @@ def clip_identity(clip: Clip) -> tuple[Any, ...]:
 
 
 def name_hash(name: object) -> int:
-    """The same in every process."""
-    return zlib.crc32(ascii(name).encode())
+    """The same in every process, and for a subclass of str as for its text."""
+    return zlib.crc32(json.dumps(name, default=ascii).encode())

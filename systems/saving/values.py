@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 from pyglm import glm
 
+from ...components.animator_saving import to_builtins
 from ...components.binding.accessors import ABSENT, Accessor
 from ...components.world.history import History
 from ...engine.errors import ArgumentError, AssetError
@@ -103,7 +104,7 @@ def has_unsavable(data: Any) -> bool:
 def as_json(data: Any) -> Any:
     """Structs become dicts and tuples lists, so that the result equals itself after a trip through JSON."""
     if isinstance(data, msgspec.Struct):
-        data = msgspec.to_builtins(data)
+        data = to_builtins(data)
     if isinstance(data, dict):
         return {key: as_json(each) for key, each in data.items()}
     return [*map(as_json, data)] if isinstance(data, list | tuple) else data

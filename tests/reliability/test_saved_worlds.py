@@ -6,7 +6,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import Enum
+from enum import Enum, StrEnum
 from types import SimpleNamespace
 
 import esper
@@ -509,6 +509,50 @@ def test_whatever_a_setter_accepts_loads(setter):
             runtime.load(through_json(runtime.save()))
             with refusal_allowed():
                 tick(0.1)
+
+
+class Text(str):
+    pass
+
+
+NAMINGS = {
+    "overrides": lambda hero, prop, text: setattr(components(hero)[1], "overrides", {text("Idle"): text("Wave")}),
+    "a one-shot": lambda hero, prop, text: components(hero)[1].play_once(
+        text("Wave"), mask=text("Chest"), events=[{"Time": 0.5, "Function": text("OnHit")}]
+    ),
+    "a root": lambda hero, prop, text: setattr(components(hero)[1], "root_motion", text("Root")),
+    "a timeline": lambda hero, prop, text: gambol.animate(
+        prop, [Keyframe(1, {text("scale"): 2}, text("Smooth"), {text("OnHit"): ()})]
+    ).play(),
+    "an attachment": lambda hero, prop, text: esper.add_component(prop, gambol.Attachment(hero, text("LeftHand"))),
+    "a tween": lambda hero, prop, text: Tween.to(prop, text("position.x"), 1, 1, text("Smooth")),
+    "a tween component": lambda hero, prop, text: esper.add_component(prop, Tween(text("scale"), 2, 1)),
+    "a curve": lambda hero, prop, text: (
+        esper.add_component(prop, player := gambol.CurvePlayer(ramp(text("opening"), 0.0, 1.0), selector=text("Door"))),
+        player.run(),
+    ),
+}
+
+
+@pytest.mark.parametrize("act", NAMINGS.values(), ids=NAMINGS)
+@pytest.mark.parametrize(
+    "text",
+    [
+        np.str_,
+        Text,
+        lambda name: StrEnum("Name", {"IT": name}).IT,
+        lambda name: Enum("Name", {"IT": name}, type=str).IT,
+    ],
+    ids=["numpy", "subclass", "StrEnum", "mixed enum"],
+)
+def test_names_and_entities_of_other_types_are_saved_as_plain_ones(act, text):
+    runtime, (hero, prop, _) = fresh("host"), spawn_scene()
+    act(np.int64(hero), np.int64(prop), text)
+    tick(0.1)
+    state, checksum = through_json(runtime.save()), runtime.checksum()
+    runtime, _ = fresh("guest"), spawn_scene()
+    runtime.load(state)
+    assert runtime.checksum() == checksum
 
 
 def test_a_one_shot_that_is_fading_out_is_loaded_whole():
