@@ -74,6 +74,9 @@ def _save(animation: Animation, saver: Saver, clocks: ClockSaver) -> SavedAnimat
 
 def load_animations(saved: list[SavedAnimation], loader: Loader, clocks: ClockLoader) -> list[Any]:
     """Returns their handles. Any other animation of the saved entities is cancelled."""
+    for each in saved:
+        for driver in each.all_tweens() if isinstance(each, SavedSequence) else [each]:
+            driver.paths = [loader.renumbered_path(path, driver.entities) for path in driver.paths]
     scheduler = loader.world.service(TweenScheduler)
     saver = Saver(loader.world, loader.runtime)
     made = {timeline: number for number, timeline in enumerate(_in_order_of_making(scheduler))}

@@ -216,6 +216,7 @@ def _load_playback(saved: SavedPlayer, player: CurvePlayer, loader: Loader) -> N
         if not (isinstance(target, list) and player.target is not None and _is_same_members(target, player._group)):
             player._target = target
             player._group = Group() if target is None else Group(target)
+    saved.selector = saved.selector and loader.renumbered_selector(saved.selector)
     player._selector = saved.selector
     player._parsed_selector = None if saved.selector is None else parse_selector(saved.selector)
     for name in _SETTINGS:

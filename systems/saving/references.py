@@ -1,6 +1,7 @@
 """How a save refers to entities, and to the objects that live on them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -148,6 +149,15 @@ class Loader:
             raise AssetError(f"the saved entities {other} and {saved} would both be entity {entity}")
         self.entities.add(entity)
         return entity
+
+    def renumbered_selector(self, selector: str) -> str:
+        """`#12` selects an entity by its number."""
+        return re.sub(r"^#([0-9]{1,18})", lambda found: f"#{self._numbers.get(int(found[1]), found[1])}", selector)
+
+    def renumbered_path(self, path: str, entities: Collection[int]) -> str:
+        """`12.glow` names one of an animation's entities by its number. Any other number is a joint's."""
+        numbers = {str(each): str(self._numbers.get(each, each)) for each in entities}
+        return re.sub(r"(?<![^/])[0-9]+(?=\.)", lambda found: numbers.get(found[0], found[0]), path, count=1)
 
     def component(self, saved: int, kind: Any) -> Any:
         entity = self.entity(saved)

@@ -47,6 +47,9 @@ class SavedSequence(SavedHandle, tag="sequence", kw_only=True):
     first: tuple[SavedTarget, str] | None = None  # the property of its very first move
     slept: Annotated[str, msgspec.Meta(pattern="^[0-9]{1,60}$")] | None = None  # text, as JSON may round a long number
 
+    def all_tweens(self) -> list[SavedTween]:
+        return [*self.tweens, *(move for step in self.steps for move in step.moves)]
+
 
 def _address(move: Tween | None, saver: Saver) -> Address | None:
     return address_of(move, [move._name], saver) if move and move._is_intact else None

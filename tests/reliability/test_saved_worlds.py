@@ -106,6 +106,29 @@ def test_entities_may_have_other_numbers():
     assert future(*after) == expected and not fade.done
 
 
+@pytest.mark.parametrize("kind", ["tween", "sequence", "timeline", "curve"])
+def test_an_entitys_number_in_a_path_or_a_selector_is_mapped_too(kind):
+    def spawn_wall():
+        wall = esper.create_entity(gambol.Transform())
+        return wall, esper.create_entity(gambol.Transform(parent=wall), Door())
+
+    runtime, (wall, door) = fresh("host"), spawn_wall()
+    path = f"{door}.opening"
+    if kind == "curve":
+        esper.add_component(wall, player := gambol.CurvePlayer(ramp("opening", 1.0, 5.0), selector=f"#{door}"))
+        player.run()
+    elif kind == "timeline":
+        gambol.animate(wall, [Keyframe(0, {path: 1.0}), Keyframe(1, {path: 5.0})]).play()
+    else:
+        (Tween if kind == "tween" else gambol.Sequence()).to(wall, path, 5.0, 1)
+    tick(0.25)
+    state = through_json(runtime.save())
+    runtime, _, (new_wall, new_door) = fresh("guest"), spawn_wall(), spawn_wall()
+    runtime.load(state, {wall: new_wall, door: new_door})
+    tick(0.25)
+    assert [esper.component_for_entity(each, Door).opening for each in (door, new_door)] == [1, 3]
+
+
 def test_loading_in_the_same_world_undoes_what_has_happened_since():
     runtime, (hero, sword, door) = gambol.install(), spawn_scene()
     state, checksum = runtime.save(), runtime.checksum()
