@@ -27,7 +27,8 @@ class Overlay(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def name(self) -> str:
         """Of its layer. It starts with a line break, to differ from any that a controller gives."""
-        return "\nCutscene" if self.cues else f"\nOneShot {msgspec.json.encode(self.mask).decode()}"
+        mask = msgspec.json.encode(self.mask, enc_hook=str.__str__)  # a name may be of a subclass, such as numpy's
+        return "\nCutscene" if self.cues else f"\nOneShot {mask.decode()}"
 
     @property
     def order(self) -> tuple[Any, ...]:

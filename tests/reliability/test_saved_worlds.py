@@ -148,10 +148,11 @@ def test_what_is_loaded_in_the_middle_of_a_tick_gets_none_of_that_tick(caller):
     gambol.Sequence().to(scene[1], "position.x", 1, 2)
     state, checksum = runtime.save(), runtime.checksum()
     if caller == "sequence":
-        gambol.Sequence().wait(0.25).call(lambda: runtime.load(state))
+        loading = gambol.Sequence().wait(0.25).call(lambda: runtime.load(state))
     else:
-        gambol.start(fade_and_load())
+        loading = gambol.start(fade_and_load())
     tick(1)
+    loading.cancel()  # it counts in the checksum until its last step is over
     assert runtime.checksum() == checksum
 
 
