@@ -79,6 +79,7 @@ _entries: dict[Hashable, _Entry] = {}  # a loading thread may change it at any m
 _rereaders: WeakKeyDictionary[Any, Callable[[], Any]] = WeakKeyDictionary()
 _dict_controllers: SharedCache[Controller] = SharedCache(_DICT_CONTROLLERS_KEPT)
 _files_of: WeakKeyDictionary[Controller, list[_Watch]] = WeakKeyDictionary()  # that those name
+_aliases: dict[str, Path] = {}  # the path by which a model's file was last asked for, before links were followed
 
 
 def _shared(key: Hashable, root: Path, read: Callable[[list[_Watch]], Any], watches: list[_Watch] | None = None) -> Any:
@@ -111,8 +112,15 @@ def _absolute(name: str | Path, root: Path) -> Path:
         raise AssetError(f"{str(name)!r}: is not a usable path: {error}") from error
 
 
+def alias_of(source: str) -> Path:
+    """A model's `source`, through the symbolic links by which the game names it."""
+    return _aliases.get(source) or Path(source)
+
+
 def model_at(name: str | Path, root: Path, watches: list[_Watch] | None = None) -> Model:
     path = _absolute(name, root)
+    if (alias := root / name) != path and ".." not in alias.parts:
+        _aliases[str(path)] = alias
 
     def read(used: list[_Watch]) -> Model:
         used.append(_Watch(path))

@@ -13,16 +13,18 @@ import msgspec
 import numpy as np
 
 from ..assets.files import is_network_share
+from ..assets.library import alias_of
 from ..engine.data.clip import Clip, key_values
 from ..engine.data.model import Model
 from ..engine.data.sprites import FlipbookClip, SpriteSheet
 from ..engine.errors import ArgumentError, AssetError
 from .clip_lookup import clip_in
 from .loading import load_model
-from .world.state import asset_root
+from .world.state import asset_root, has_asset_root
 
-Fingerprint = tuple[float, float, float, float]
+Fingerprint = tuple[float, ...]
 _FREQUENCIES = np.array([[2.3], [5.9], [11.7]])  # radians over a clip's length, of the waves that weigh its keys
+_SAMPLES = 256  # of each of a clip's values, for the sums that tell fast motions apart
 _TOLERANCE = 1e-4  # a clip that is retargeted on another processor differs by less
 _fingerprints: WeakKeyDictionary[Clip, Fingerprint] = WeakKeyDictionary()
 
@@ -31,7 +33,9 @@ class _SavedClip(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True)
     name: str
     index: Annotated[int, msgspec.Meta(ge=0)] | None
     file: str  # from the asset root; "" for one of the animator's own model, or one that has no file
-    fingerprint: Fingerprint | None = None  # of one that was made in memory
+    from_model: str = ""  # the same file from the model's folder, if the root was only the working folder
+    # Of one that was made in memory. Some saves hold only its first four numbers.
+    fingerprint: Annotated[Fingerprint, msgspec.Meta(min_length=4, max_length=6)] | None = None
 
 
 def as_clips(clips: Iterable[Clip]) -> tuple[Clip, ...]:
@@ -45,9 +49,13 @@ def as_clips(clips: Iterable[Clip]) -> tuple[Clip, ...]:
 def save_clip(own: Model, clip: Clip) -> dict[str, Any]:
     if clip in own.clips:
         return {"name": clip.name, "index": own.clips.index(clip), "file": ""}
-    file = _relative(clip.source) if clip.source and clip.index is not None else ""
+    file = _relative(clip.source, asset_root()) if clip.source and clip.index is not None else ""
     saved = {"name": clip.name, "index": clip.index, "file": file}
-    return saved if file else saved | {"fingerprint": [*fingerprint(clip)]}
+    if not file:
+        return saved | {"fingerprint": [*fingerprint(clip)]}
+    if own.source and not has_asset_root():
+        return saved | {"from_model": _relative(clip.source, Path(own.source).parent)}
+    return saved
 
 
 def find_saved_clip(own: Model, supplied: Sequence[Clip], played: Sequence[Clip], saved: Any) -> Clip:
@@ -61,11 +69,22 @@ def find_saved_clip(own: Model, supplied: Sequence[Clip], played: Sequence[Clip]
         twins = [clip for clip in own.clips if (clip.name, clip.index) == (wanted.name, wanted.index)]
         return _by_content([*namesakes, *twins], wanted)
     if wanted.file and wanted.index is not None:
-        return clip_in(load_model(_located(wanted.file)), wanted.name, wanted.index)
+        return _from_file(own, namesakes, wanted)
     # The first release saved no fingerprint, so its clips from memory go by name alone.
     if wanted.index is None or (namesakes and all(clip.name != wanted.name for clip in own.clips)):
         return namesakes[0] if namesakes else _by_content([], wanted)
     return clip_in(own, wanted.name, wanted.index)
+
+
+def _from_file(own: Model, namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:
+    """If the file is not where the save says, a clip at hand will do whose own path ends alike."""
+    file = _located(own, wanted)
+    if not os.path.isfile(asset_root() / file):
+        tail = _parts_of(wanted.file)
+        for clip in namesakes:
+            if clip.index == wanted.index and _parts_of(clip.source)[-len(tail) :] == tail:
+                return clip
+    return clip_in(load_model(file), wanted.name, wanted.index)
 
 
 def _only_flipbook(supplied: Sequence[Clip], namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:
@@ -82,8 +101,10 @@ def _only_flipbook(supplied: Sequence[Clip], namesakes: Sequence[Clip], wanted: 
 
 
 def _by_content(namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:
+    numbers = wanted.fingerprint or ()
+
     def distance(clip: Clip) -> float:
-        return math.dist(fingerprint(clip), wanted.fingerprint or ())
+        return math.dist(fingerprint(clip)[: len(numbers)], numbers)
 
     nearest = min(namesakes, key=distance, default=None)
     if nearest is None or not distance(nearest) <= _TOLERANCE * (1 + math.hypot(*fingerprint(nearest)) / 100):
@@ -93,39 +114,67 @@ def _by_content(namesakes: Sequence[Clip], wanted: _SavedClip) -> Clip:
 
 
 def fingerprint(clip: Clip) -> Fingerprint:
-    """Its length, and three weighted sums of its keys. Unlike a hash, it hardly moves when their last bits do."""
+    """Its length, and five weighted sums of its keys. Unlike a hash, it hardly moves when their last bits do."""
     if clip not in _fingerprints:
-        sums = np.zeros(len(_FREQUENCIES))
+        sums = np.zeros(5)
         for channel in clip.channels:
             values = key_values(channel).astype(np.float64)
             phases = channel.times.astype(np.float64) / (clip.duration or 1)
-            spans = np.diff(phases, prepend=0) + np.diff(phases, append=1) + 1e-3 / len(phases)
             name = channel.node, channel.path, channel.first, channel.pointer, channel.interpolation
             offsets = zlib.crc32(ascii(name).encode()) % 1000 + np.arange(values.shape[1])
-            waves = np.cos(_FREQUENCIES[:, :, None] * (phases[:, None] + offsets))
-            sums += (waves * values * spans[:, None]).sum(axis=(1, 2))
-        slow, middle, fast = sums.tolist()
-        _fingerprints[clip] = float(clip.duration), slow, middle, fast
+            sums += [*_slow_sums(phases, values, offsets), *_fast_sums(phases, values, offsets)]
+        _fingerprints[clip] = float(clip.duration), *sums.tolist()
     return _fingerprints[clip]
 
 
-def _relative(source: str) -> str:
+def _slow_sums(phases: np.ndarray, values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Over every key, each by the time that it stands for."""
+    spans = np.diff(phases, prepend=0) + np.diff(phases, append=1) + 1e-3 / len(phases)
+    waves = np.cos(_FREQUENCIES[:, :, None] * (phases[:, None] + offsets))
+    return (waves * values * spans[:, None]).sum(axis=(1, 2))
+
+
+def _fast_sums(phases: np.ndarray, values: np.ndarray, offsets: np.ndarray) -> tuple[float, float]:
+    """A shake or a nod cancels out of the slow sums. A chirp has every frequency, so nothing cancels out of these."""
+    steps = np.arange(_SAMPLES)
+    samples = np.array([np.interp(steps / _SAMPLES, phases, column) for column in values.T]).reshape(-1, _SAMPLES)
+    chirps = np.exp(1j * (np.pi * steps**2 / _SAMPLES + offsets[:, None]))
+    total = (chirps * samples).sum() * 4 / _SAMPLES
+    return total.real, total.imag
+
+
+def _relative(source: str, folder: Path) -> str:
     """Empty for a file on another drive, which must then be supplied like a clip from memory."""
+    folder = folder.resolve()
+    alias = alias_of(source)
+    is_linked_in = alias.is_relative_to(folder) and not Path(source).is_relative_to(folder)
     try:
-        return Path(os.path.relpath(source, asset_root().resolve())).as_posix()
+        return Path(os.path.relpath(alias if is_linked_in else source, folder)).as_posix()
     except ValueError:
         return ""
 
 
-def _located(file: str) -> str:
+def _located(own: Model, wanted: _SavedClip) -> str:
     """Where a saved file is now. The first release saved absolute paths, whose longest tail under the root counts."""
-    root = asset_root()
-    is_absolute = bool(re.match(r"[/\\]|[A-Za-z]:", file))
-    if not is_absolute and os.path.isfile(root / file):
+    file = wanted.file
+    if own.source and wanted.from_model and not _is_absolute(wanted.from_model):
+        beside_model = Path(own.source).parent / wanted.from_model
+        if os.path.isfile(beside_model):
+            return str(beside_model)
+    if not _is_absolute(file):
         return file
-    parts = [part for part in re.split(r"[/\\]", file) if part not in ("", "..") and ":" not in part]
+    parts = _parts_of(file)
     tails = ("/".join(parts[first:]) for first in range(max(len(parts) - 64, 0), len(parts)))
-    found = next((tail for tail in tails if os.path.isfile(root / tail)), None)
+    found = next((tail for tail in tails if os.path.isfile(asset_root() / tail)), None)
     if found is None and is_network_share(file):
         raise AssetError(f"{file!r} is on a network share; put it under the asset root")
     return found or file
+
+
+def _is_absolute(file: str) -> bool:
+    """On any system."""
+    return bool(re.match(r"[/\\]|[A-Za-z]:", file))
+
+
+def _parts_of(file: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", file) if part not in ("", "..") and ":" not in part]

@@ -336,3 +336,8 @@ def asset_root() -> Path:
     """The current world's asset root, else the working folder."""
     world = existing_world()
     return world.asset_root if world is not None and world.asset_root is not None else Path.cwd()
+
+
+def has_asset_root() -> bool:
+    world = existing_world()
+    return world is not None and world.asset_root is not None
