@@ -131,6 +131,8 @@ class RunningCoroutine(Waiting):
         """No snapshot holds it."""
 
     def _on_recovered(self) -> None:
+        if self._code.cr_frame is None:  # it had returned
+            return self._finish()
         self._is_ready |= self._clock.stop_time == math.inf
         super()._on_recovered()
 

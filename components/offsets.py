@@ -30,8 +30,12 @@ class Offset(NamedTuple):
         codec = additive_codec(leaf)
         numbers = leaf.numbers(codec)
         before = stored_numbers(leaf) if isinstance(leaf, NodeProperty) else tuple(numbers)
-        _set(leaf, codec, [number + amount for number, amount in zip(numbers, amounts, strict=True)])
-        return cls(leaf, before, stored_numbers(leaf))
+        try:
+            _set(leaf, codec, [number + amount for number, amount in zip(numbers, amounts, strict=True)])
+            return cls(leaf, before, stored_numbers(leaf))
+        except KeyboardInterrupt:  # nothing else knows what the property held
+            _store(leaf, before)
+            raise
 
     def remove(self) -> None:
         """A number that something else has written since stays as it is."""

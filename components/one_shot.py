@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from ..engine.construction import constructed_once
 from ..engine.data.overlay import Overlay
-from ..engine.graph.overlays import stop_shot
+from ..engine.graph.overlays import is_playing_shot, stop_shot
 from .animator_layer import HasGraph
 from .guarded import Guarded
 from .world.state import Service, WorldState
@@ -93,6 +93,13 @@ class OneShotRegistry(Service):
             if shot._on_end:
                 self.world.deferred.append(lambda shot=shot: shot._on_end and shot._on_end(shot))
         self.ended.clear()
+
+    def recover(self) -> None:
+        """The tick's report that one has ended may be lost."""
+        for animator in [*self._playing]:
+            for shot in self.playing(animator).values():
+                if not is_playing_shot(animator._instance, shot._overlay):
+                    self.end(shot, completed=True)
 
     def capture(self) -> Any:
         playing = {animator: shots.copy() for animator, shots in self._playing.items()}

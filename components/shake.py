@@ -79,8 +79,12 @@ class Shake(Animation):
 
     def _remove_offsets(self) -> None:
         offsets, self._offsets = self._offsets, ()
-        for offset in reversed(offsets):
-            offset.remove()
+        try:
+            for offset in reversed(offsets):
+                offset.remove()
+        except KeyboardInterrupt:  # the next tick removes the rest, and removing one twice does nothing
+            self._offsets = offsets
+            raise
 
     def _on_stop(self) -> bool:
         self._finish()

@@ -138,9 +138,35 @@ def scripts():
     return check
 
 
-@pytest.mark.parametrize("scene", [characters, tweens, sequences, curves, scripts])
+def shakes():
+    entity, transform = placed()
+    handles = [gambol.shake(entity, "position", 1, duration) for duration in (0.3, 1)]
+    esper.process(0.1)
+
+    def check():
+        assert tuple(transform.position) == (0, 0, 0) and all(each.done for each in handles)
+
+    return check
+
+
+def endings():
+    async def pause():
+        await gambol.wait(0.25)
+
+    placed(animator := gambol.Animator(MODEL))
+    shot = animator.play_once("Go", speed=25)
+    running = gambol.start(pause())
+    esper.process(0.1)
+
+    def check():
+        assert (shot.done, shot.cancelled, running.done) == (True, False, True)
+
+    return check
+
+
+@pytest.mark.parametrize("scene", [characters, tweens, sequences, curves, scripts, shakes, endings])
 def test_ticks_work_after_ctrl_c_in_one(scene):
-    for at in range(0, 100_000, 11):
+    for at in range(0, 100_000, 1 if scene in (shakes, endings) else 11):
         with fresh_world():
             check = scene()
             esper.clear_dead_entities()  # esper's own work is not ours to mend
