@@ -135,11 +135,11 @@ def _slow_sums(phases: np.ndarray, values: np.ndarray, offsets: np.ndarray) -> n
 
 
 def _fast_sums(phases: np.ndarray, values: np.ndarray, offsets: np.ndarray) -> tuple[float, float]:
-    """A shake or a nod cancels out of the slow sums. A chirp has every frequency, so nothing cancels out of these."""
+    """A shake or a nod cancels out of the slow sums. These weigh by noise, which has every frequency."""
     steps = np.arange(_SAMPLES)
     samples = np.array([np.interp(steps / _SAMPLES, phases, column) for column in values.T]).reshape(-1, _SAMPLES)
-    chirps = np.exp(1j * (np.pi * steps**2 / _SAMPLES + offsets[:, None]))
-    total = (chirps * samples).sum() * 4 / _SAMPLES
+    noise = np.exp(1j * (steps**2 + offsets[:, None]))
+    total = (noise * samples).sum() * 4 / _SAMPLES
     return total.real, total.imag
 
 
