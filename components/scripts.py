@@ -7,6 +7,7 @@ from typing import Any
 
 import esper
 
+from ..engine.errors import warn_once
 from .callbacks import as_callback
 from .world.journal import Journal, Journaled
 from .world.scripts import ScriptRegistry
@@ -41,7 +42,7 @@ class Scripts(Component, Journaled):
     Entities are called in the order of their numbers.
     """
 
-    __slots__ = ("_coroutines", "_first_snapshot", "_objects", "_started")
+    __slots__ = ("_coroutines", "_first_snapshot", "_objects", "_started", "_was_cut_off")
     _lock_free = ("objects",)
 
     def __init__(self, *objects: object) -> None:
@@ -50,6 +51,7 @@ class Scripts(Component, Journaled):
         self._objects = _checked(objects)
         self._coroutines: tuple[tuple[object, Any], ...] = ()  # each script whose `on_start` is one, and its handle
         self._started: tuple[object, ...] = ()  # those whose `on_start` has run
+        self._was_cut_off = False  # its last removal closed a coroutine
 
     @property
     def objects(self) -> tuple[object, ...]:
@@ -76,6 +78,11 @@ class Scripts(Component, Journaled):
         self._started = tuple(script for script in captured if id(script) in map(id, self._objects))
         if self._coroutines:  # one whose `on_start` is going to run again must not run twice
             self._cancel_coroutines(but_of=self._started)
+        elif self._started and self._was_cut_off:
+            warn_once(
+                "A restore cannot reopen an async on_start that its Scripts' removal has closed. To have it start "
+                "again, put the Scripts back after the restore; or use a Sequence, which rewinds."
+            )
         if self._world:
             self._world.service(ScriptRegistry).unstarted[self] = None
 
@@ -94,7 +101,9 @@ class Scripts(Component, Journaled):
         registry.unstarted.pop(self, None)
         registry.updates.pop(self, None)
         registry.heard_windows.pop(self, None)
+        self._was_cut_off = False
         if self._coroutines:
+            self._was_cut_off = not all(running.done for _, running in self._coroutines)
             self._cancel_coroutines()
 
     def __repr__(self) -> str:

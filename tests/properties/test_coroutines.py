@@ -431,3 +431,25 @@ def test_a_callback_that_only_returns_one_is_reported_by_the_tick(function):
     with pytest.raises(ExceptionGroup) as caught:
         tick(0.2)
     assert ["ran none of it" in str(each) for each in caught.value.exceptions] == [True] * 3
+
+
+@pytest.mark.parametrize("is_put_back_first", [False, True])
+def test_undoing_a_death_restarts_an_async_script_or_warns_that_it_cannot(runtime, caplog, is_put_back_first):
+    class Firefly:
+        flashes = 0
+
+        async def on_start(self):
+            while True:
+                await gambol.wait(0.1)
+                self.flashes += 1
+
+    entity = esper.create_entity(gambol.Transform(), scripts := gambol.Scripts(firefly := Firefly()))
+    tick(0.05)
+    snapshot = runtime.snapshot()
+    esper.remove_component(entity, gambol.Scripts)
+    tick(0.05)
+    steps = [lambda: runtime.restore(snapshot), lambda: esper.add_component(entity, scripts)]
+    for step in reversed(steps) if is_put_back_first else steps:
+        step()
+    tick(1, 4)
+    assert ("async on_start" in caplog.text) == is_put_back_first == (firefly.flashes == 0)
