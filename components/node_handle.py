@@ -1,7 +1,7 @@
 """Driving one node of a character, on top of its clip."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Protocol, overload
 
 import numpy as np
@@ -171,6 +171,8 @@ class NodeHandle(Guarded, HasVectors):
 
     @weights.setter
     def weights(self, values: Sequence[float]) -> None:
+        if not isinstance(values, Sized):
+            raise ArgumentError(f'the weights of node "{self.name}" are a number for each target, not {values!r:.80}')
         if len(values) != len(self.weights):
             raise ArgumentError(f'node "{self.name}" has {len(self.weights)} morph weights, not {len(values)}')
         self._write("weights", [_as_float32(as_number(value, "a morph weight")) for value in values])

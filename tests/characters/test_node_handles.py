@@ -120,3 +120,8 @@ def test_steps_added_to_a_node_that_is_seldom_posed_replay_alike(ticks_before, t
     else:
         gambol.install().restore(snapshot)
     assert nod(animator, 4) == expected
+
+
+def test_one_number_for_all_of_a_nodes_weights_is_refused():
+    with pytest.raises(gambol.ArgumentError, match="a number for each target"):
+        gambol.Animator(gambol.sample_model()).node("Face").weights = 1
