@@ -15,6 +15,8 @@ from .records import Entry, known_fields, read_entries, read_tags, whole_numbers
 from .tagging import Animation, animations_of
 
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:frames|meta)"')
+# 1.3.1 and later. The versions of development builds, such as "1.3-dev" and "1.x-dev", do not tell their age.
+_KEEPS_TAGS = re.compile(r"1\.(?:[3-9]|[1-9][0-9])\.[0-9]|[2-9]\.")
 _MOST_FRAMES = 1_000_000  # in all the flipbooks of a file, with their repeats
 
 
@@ -35,14 +37,15 @@ def read_sprites(path: Path, name: str) -> SpriteSheet:
     data = parse_json(read_text(path, name=name), name)
     if not isinstance(data, Mapping) or "frames" not in data:
         mistakes.stop("", 'is not a sprite sheet, as it has no "frames"; in Aseprite, export one with "JSON Data"')
-    meta = known_fields(data.get("meta") or {}, "meta", mistakes, (), ("image", "size", "frameTags"))
+    meta = known_fields(data.get("meta") or {}, "meta", mistakes, (), ("image", "size", "frameTags", "version"))
     entries = read_entries(data["frames"], whole_numbers(meta, "size", "wh"), mistakes)
     tags = read_tags(meta)
     image = meta.text("image", "", empty=True)
     mistakes.raise_if_any()
     animations = []
     total = 0
-    for animation in animations_of(entries, tags, usable_stem(path), mistakes):
+    may_move_tags = not _KEEPS_TAGS.match(str(meta.get("version")))
+    for animation in animations_of(entries, tags, usable_stem(path), mistakes, may_move_tags=may_move_tags):
         animations.append(animation)
         total += len(animation.entries) * max(animation.tag.repeat, 1)
         if total > _MOST_FRAMES:
@@ -50,14 +53,16 @@ def read_sprites(path: Path, name: str) -> SpriteSheet:
     mistakes.raise_if_any()
 
     flipbooks: dict[str, Flipbook] = {}
-    repairs = []
+    # One cause tends to show in many flipbooks, so only the first is named.
+    repairs = [f"{animation.tag.place}: {animation.warning}" for animation in animations if animation.warning][:1]
     for animation, unique_name in zip(animations, _unique_names(animations), strict=True):
         if unique_name != animation.name:
             cause = f"an earlier tag is named {describe(animation.name)} too"
             repairs.append(f"{animation.tag.place}: {cause}, so this one is {describe(unique_name)}")
-            log.warning("%s: %s", name, repairs[-1])
         played = _in_playing_order(animation.entries, animation.tag.direction, animation.tag.repeat)
         flipbooks[unique_name] = Flipbook([each.frame for each in played], durations=[each.seconds for each in played])
+    for repair in repairs:
+        log.warning("%s: %s", name, repair)
     picture = _picture(path, image) if image else None
     return SpriteSheet._loaded(flipbooks, name=name, source=str(path), image=picture, repairs=tuple(repairs))
 

@@ -108,13 +108,15 @@ def read_tags(meta: Fields) -> list[Tag]:
         fields = known_fields(item, place, meta.mistakes, ("name", "from", "to"), ("direction", "repeat"))
         name = fields.text("name", "", empty=True)
         first = _whole(fields, "from")
-        last = _whole(fields, "to")
+        last = _whole(fields, "to", least=-1)
         direction = fields.choice("direction", DIRECTIONS, "forward")
         repeat = _read_repeat(fields)
         if first is None or last is None:
             continue
         if last < first:
-            fields.refuse("to", f"{last} is before the tag's first frame, {first}")
+            # Old releases wrote a tag of only blank frames like this.
+            advice = '; if its frames are blank, export without "Ignore Empty"' if last == first - 1 else ""
+            fields.refuse("to", f"{last} is before the tag's first frame, {first}{advice}")
         tags.append(Tag(name, place, first, last, direction, repeat))
     return tags
 

@@ -1,8 +1,9 @@
 """Works out which of a file's frames belong to each tag.
 
 A tag counts frames in the sprite, and Aseprite writes it unchanged whatever the export does to them. Split Layers
-lists them again for each layer, Split Tags for each tag, and Ignore Empty leaves some out. Only the frames' names
-tell of that. By default they are "{title} ({layer}) #{tag} {frame}.{extension}", less the parts that do not apply.
+lists them again for each layer, Split Tags for each tag, and Ignore Empty and a frame range leave some out. Only the
+frames' names tell of that. By default they are "{title} ({layer}) #{tag} {frame}.{extension}", less the parts that do
+not apply. `{frame}` counts blank frames too, but starts from 0 wherever a range or a split tag starts.
 """
 
 import re
@@ -21,6 +22,7 @@ _TAG_MARK = re.compile(" #")
 _WORD = re.compile(r"[^\W_]+|.", re.DOTALL)  # or one of the characters between words
 _SEPARATORS = " #_-:/."
 _IGNORE_EMPTY = 'export without "Ignore Empty", which drops blank frames and their time'
+_ALL_FRAMES = 'export all frames, without "Ignore Empty" or --frame-range'
 
 
 class Animation(NamedTuple):
@@ -29,6 +31,7 @@ class Animation(NamedTuple):
     name: str
     tag: Tag
     entries: Sequence[Entry]
+    warning: str  # why these may not be all of the tag's frames, if anything suggests so
 
 
 class _Label(NamedTuple):
@@ -43,8 +46,13 @@ class _Label(NamedTuple):
 _Tagged = Iterable[tuple[Tag, list[_Label]]]  # the frames of each tag, within one layer or sprite
 
 
-def animations_of(entries: Sequence[Entry], tags: Sequence[Tag], title: str, mistakes: Mistakes) -> Iterator[Animation]:
-    """`title` names the one animation of a file that tells of no other."""
+def animations_of(
+    entries: Sequence[Entry], tags: Sequence[Tag], title: str, mistakes: Mistakes, *, may_move_tags: bool
+) -> Iterator[Animation]:
+    """`title` names the one animation of a file that tells of no other.
+
+    `may_move_tags` is for an old release, which moved the tags up over the frames that Ignore Empty left out.
+    """
     labels = _in_number_order(_labels(entries, tags))
     strips = _grouped(labels, "strip")
     if _is_one_strip(strips, tags):
@@ -53,11 +61,26 @@ def animations_of(entries: Sequence[Entry], tags: Sequence[Tag], title: str, mis
     if tags and has_several_sprites and any(label.tag is None for label in labels):
         cause = 'holds several sprites, and does not say whose each tag is; export them apart, or with "Split Tags"'
         mistakes.stop("meta.frameTags", cause)
+    counts_from_0 = any(label.number == 0 for label in labels)
+    counts_as_tags = counts_from_0 and not may_move_tags  # so a gap in the names' numbers moves no tag
+    # One tag's name in a strip may be just that of its layer or sprite.
+    names_tags = any(len({label.tag for label in strip} - {None}) > 1 for strip in strips.values())
+    overlapping = _overlapping(tags)
     for variant, strip in zip(_variant_names([*strips]), strips.values(), strict=True):
         is_split = any(label.tag for label in strip) and (has_several_sprites or not _lies_in_order(strip, tags))
-        for tag, members in (_by_names if is_split else _by_places)(strip, tags, mistakes):
+        # Where the other sprites or layers name their tags, one that names none has no frame in any.
+        own_tags = () if names_tags and not any(label.tag for label in strip) else tags
+        if is_split:
+            tagged = _by_names(strip, tags, mistakes)
+        else:
+            tagged = _by_places(strip, own_tags, mistakes, counts_from_0=counts_from_0, counts_as_tags=counts_as_tags)
+        for tag, members in tagged:
             name = f"{tag.name} ({variant})" if tag.name and variant else tag.name or variant or title
-            yield Animation(name, tag, [label.entry for label in members])
+            sign = _skipped_number(members, may_restart=tag.place in overlapping)
+            if own_tags and members and len(strip) > 1 and not (sign or is_split):
+                sign = _late_start(tag, members[0], counts_as_tags)
+            warning = sign and f"{sign}, so {describe(name)} may lack frames or have the wrong ones; {_ALL_FRAMES}"
+            yield Animation(name, tag, [label.entry for label in members], warning)
 
 
 def _labels(entries: Sequence[Entry], tags: Sequence[Tag]) -> list[_Label]:
@@ -174,7 +197,9 @@ def _by_names(strip: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) 
     return [(_tag_of(name, members, tags, mistakes), members) for name, members in groups.items() if name]
 
 
-def _by_places(strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> _Tagged:
+def _by_places(
+    strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes, *, counts_from_0: bool, counts_as_tags: bool
+) -> _Tagged:
     numbers = [label.number for label in strip]
     if len(strip) == sum(tag.length for tag in tags) and numbers == [n for tag in tags for n in range(tag.length)]:
         ends = accumulate(tag.length for tag in tags)  # the tags were split, and the names count from each one's start
@@ -184,12 +209,12 @@ def _by_places(strip: list[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> 
         mistakes.stop(strip[again].entry.place, cause)
     if not tags:
         return [(Tag("", "frames", 0, len(strip) - 1), strip)]
-    if _has_gaps(strip, tags):
-        return _by_numbers(strip, tags, mistakes)
+    if _has_gaps(strip, tags, counts_from_0):
+        return _by_numbers(strip, tags, mistakes, counts_as_tags)
     for tag in tags:
         if tag.last >= len(strip):
             cause = f"{describe(tag.name)} ends at frame {tag.last}, and there are {len(strip)}, counted from 0"
-            mistakes.add(f"{tag.place}.to", f'{cause}; export all frames, without "Ignore Empty"')
+            mistakes.add(f"{tag.place}.to", f"{cause}; {_ALL_FRAMES}")
     return ((tag, strip[tag.first : tag.last + 1]) for tag in tags)
 
 
@@ -201,18 +226,20 @@ def _start_of_copy(strip: Sequence[_Label]) -> int:
     return count if is_repeated else 0
 
 
-def _has_gaps(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
+def _has_gaps(strip: Sequence[_Label], tags: Sequence[Tag], counts_from_0: bool) -> bool:
     """Whether its frames are numbered as in their sprite, and some numbers are missing."""
     numbers = [label.number for label in strip if label.number is not None and label.tag is None]
     if len(numbers) < len(strip) or any(before >= after for before, after in pairwise(numbers)):
         return False
     spans_all = min(tag.first for tag in tags) == 0 and max(tag.last for tag in tags) == len(strip) - 1
-    may_count_from_1 = spans_all or not _are_sprite_files(strip)
+    if len(strip) == 1 and spans_all and not counts_from_0:  # a lone frame has no number, so this one is the title's
+        return False
+    may_count_from_1 = not counts_from_0 and (spans_all or not _are_sprite_files(strip))
     return numbers[0] > may_count_from_1 or numbers[-1] - numbers[0] >= len(strip)
 
 
 def _lies_in_order(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
-    """Whether the frames whose names have a tag stand where that tag says, as they do unless the tags were split."""
+    """Whether the frames whose names have a tag stand where that tag says, as in an export of the whole sprite."""
     by_name: dict[str | None, list[Tag]] = {}
     for tag in tags:
         by_name.setdefault(tag.name, []).append(tag)
@@ -221,7 +248,25 @@ def _lies_in_order(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
         for position, label in enumerate(strip)
         if label.tag in by_name
     ]
-    return bool(in_place) and all(in_place) and all(tag.last < len(strip) for tag in tags)
+    return bool(in_place) and all(in_place) and all(tag.last < len(strip) for tag in tags) and _fills_tags(strip, tags)
+
+
+def _fills_tags(strip: Sequence[_Label], tags: Sequence[Tag]) -> bool:
+    """Whether the names change only where a tag starts or ends. They do not if frames were left out."""
+    starts = {tag.first for tag in tags}
+    ends = {tag.last + 1 for tag in tags}
+    found = {label.tag for label in strip}
+    for position, label in enumerate(strip):
+        if label.tag is None:  # then it lies in no tag, unless in one whose name could not be read from any frame's
+            around = [tag.name for tag in tags if tag.first <= position <= tag.last]
+            if around and found.issuperset(around):
+                return False
+        elif position and position not in starts:
+            before = strip[position - 1]
+            restarts = label.number == 0 != before.number
+            if restarts or (before.tag not in (None, label.tag) and position not in ends):
+                return False
+    return True
 
 
 def _tag_of(name: str, members: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> Tag:
@@ -231,19 +276,51 @@ def _tag_of(name: str, members: Sequence[_Label], tags: Sequence[Tag], mistakes:
     fitting = [tag for tag in namesakes if tag.length == len(members)]
     if namesakes and not fitting:
         cause = f"{describe(name)} has {namesakes[0].length} frames, and {len(members)} are named after it"
-        mistakes.add(namesakes[0].place, f"{cause}; give each tag a name of its own, and {_IGNORE_EMPTY}")
+        mistakes.add(namesakes[0].place, f"{cause}; give each tag a name of its own, and {_ALL_FRAMES}")
     elif len({(tag.direction, tag.repeat) for tag in fitting}) > 1:
         mistakes.add(fitting[1].place, f"two tags that play differently are both named {describe(name)}; rename one")
     return fitting[0]._replace(name=name) if fitting else unlisted
 
 
-def _by_numbers(strip: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes) -> _Tagged:
+def _by_numbers(strip: Sequence[_Label], tags: Sequence[Tag], mistakes: Mistakes, counts_as_tags: bool) -> _Tagged:
     """Some frames were left out. Old releases moved the tags up to match, and new ones do not."""
     numbered = {label.number: label for label in strip}
-    may_have_moved = all(tag.last < len(strip) for tag in tags)
+    may_have_moved = not counts_as_tags and all(tag.last < len(strip) for tag in tags)
     for tag in tags:
         members = [numbered.get(number) for number in range(tag.first, tag.first + min(tag.length, len(strip) + 1))]
         if None in members or (may_have_moved and members != strip[tag.first : tag.last + 1]):
             cause = f"frames were left out, so those of {describe(tag.name)} cannot be told"
             mistakes.add(tag.place, f"{cause}; {_IGNORE_EMPTY}")
         yield tag, [label for label in members if label]
+
+
+def _overlapping(tags: Sequence[Tag]) -> set[str]:
+    """The places of the tags that share a frame with another."""
+    places: set[str] = set()
+    furthest = None
+    for tag in sorted(tags, key=lambda tag: tag.first):
+        if furthest and tag.first <= furthest.last:
+            places |= {tag.place, furthest.place}
+        if furthest is None or tag.last > furthest.last:
+            furthest = tag
+    return places
+
+
+def _skipped_number(members: Sequence[_Label], *, may_restart: bool) -> str:
+    """Where the numbers of a tag's frames do not count up by 1, if anywhere. `{tagframe}` restarts in an overlap."""
+    numbers = [label.number for label in members if label.number is not None]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if len(numbers) < len(members) or not any(steps) or (may_restart and min(steps) < 1):
+        return ""
+    for (before, after), step in zip(pairwise(members), steps, strict=True):
+        if step != 1:
+            return f"{describe(after.entry.name)} follows {describe(before.entry.name)}"
+    return ""
+
+
+def _late_start(tag: Tag, first: _Label, counts_as_tags: bool) -> str:
+    """How a tag's first frame has too high a number, if it does. A format may count from 1 as well as 0."""
+    looks_default = tag.first == 0 and first.tag is None and _are_sprite_files([first])
+    if (counts_as_tags or looks_default) and (first.number or 0) > tag.first:
+        return f"{describe(first.entry.name)} stands where frame {tag.first} should"
+    return ""

@@ -8,7 +8,7 @@ import esper
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.aseprite import export, frame, tag
+from support.aseprite import export, frame, tag, with_tags_moved
 from support.characters import state, tick
 from support.command_line import gambol_command
 
@@ -99,7 +99,8 @@ NAMES = [None, "{title} #{tag} {frame}.aseprite", "{tag}_{tagframe}", "{title}_{
 )
 @pytest.mark.parametrize("title", ["hero", "Run", "hero (1)", "hero 2", "Enemy #2"])
 def test_any_format_of_names_gives_the_same_flipbooks(names, title):
-    assert numbers(loaded(export(10, TAGS, title=title, names=names, array=True))) == EXPECTED
+    sheet = loaded(export(10, TAGS, title=title, names=names, array=True))
+    assert (numbers(sheet), sheet.repairs) == (EXPECTED, ())
 
 
 @pytest.mark.parametrize("names", [*NAMES, "{tag}", "{frame}", "{title} {tagframe}.png"])
@@ -169,6 +170,19 @@ def test_several_sprites_in_one_file_are_told_apart_or_refused():
         loaded(merged(*(export(4, own, title=title) for title, own in tags.items())))
 
 
+def test_a_sprite_whose_names_alone_have_no_tag_gets_none_of_the_others():
+    tags = {"hero": [tag("Idle", 0, 1), tag("Run", 2, 3)], "dust": []}
+    sheet = loaded(
+        merged(*(export(4, own, title=title, names="{title}_{tag}:{tagframe}") for title, own in tags.items()))
+    )
+    assert numbers(sheet) == {"Idle (hero)": [0, 1], "Run (hero)": [2, 3], "dust": [0, 1, 2, 3]}
+
+
+def test_a_lone_frame_whose_title_ends_in_a_number_has_left_none_out():
+    sheet = loaded(export(1, [tag("Idle", 0, 0)], title="tile2"))
+    assert (numbers(sheet), sheet.repairs) == ({"Idle": [0]}, ())
+
+
 def test_names_that_a_script_made_up_mean_nothing():
     frames = {name: frame(number) for number, name in enumerate(["stand.png", "blink.png", "go1.png", "go2.png"])}
     tags = [tag("Idle", 0, 1), tag("Run", 2, 3)]
@@ -185,7 +199,78 @@ def test_blank_frames_may_be_left_out_between_tags():
     assert numbers(loaded(export(9, TAGS, empty=[0, 3]))) == EXPECTED
     assert numbers(loaded(export(9, TAGS, empty=[0]))) == EXPECTED
     with pytest.raises(gambol.AssetError, match=r"frameTags\[0\]: frames were left out"):
-        loaded(export(12, TAGS, empty=[0]))  # an old release would have moved these tags, and a new one not
+        loaded(export(12, TAGS, empty=[0]))  # the names may as well count from 1
+
+
+def test_the_release_tells_whether_tags_count_the_blank_frames(caplog):
+    assert numbers(loaded(export(12, TAGS, empty=[3]))) == EXPECTED and not caplog.text
+    for data in export(12, TAGS, empty=[3], version="1.3-dev"), with_tags_moved(export(12, TAGS, empty=[3]), [3]):
+        with pytest.raises(gambol.AssetError, match=r'frameTags\[1\]: frames were left out.*"Ignore Empty"'):
+            loaded(data)
+
+
+@pytest.mark.parametrize("names", [None, "{layer}_{frame}"])
+def test_a_layer_whose_first_frame_is_blank_counts_from_0_as_the_others_do(names):
+    options = {"layers": ["Body", "Hat"], "empty": {"Hat": [0]}, "names": names}
+    sheet = loaded(export(6, [tag("Run", 1, 3)], **options))
+    assert numbers(sheet) == {"Run (Body)": [1, 2, 3], "Run (Hat)": [1, 2, 3]}
+    with pytest.raises(gambol.AssetError, match='"Ignore Empty"'):
+        loaded(export(6, [tag("Run", 0, 4)], **options))
+
+
+@pytest.mark.parametrize("empty", [[0, 1], [2, 3]])
+def test_an_old_releases_tag_of_only_blank_frames_is_refused_for_that(empty):
+    data = with_tags_moved(export(4, [tag("Idle", 0, 1), tag("Run", 2, 3)], empty=empty), empty)
+    with pytest.raises(gambol.AssetError, match='if its frames are blank, export without "Ignore Empty"'):
+        loaded(data)
+
+
+@pytest.mark.parametrize("names", [None, "{title} #{tag} {frame}.aseprite", "{tag}_{tagframe}", "{tag}"])
+def test_a_range_of_whole_tags_is_read_if_the_names_have_the_tags(names, caplog):
+    tags = [tag("Idle", 0, 1), tag("Run", 2, 4, "reverse"), tag("Hit", 5, 6)]
+    data = export(12, tags, names=names, split_tags=() if names else tags, frame_range=(2, 11), array=True)
+    assert numbers(loaded(data)) == {"Run": [4, 3, 2], "Hit": [5, 6]} and not caplog.text
+
+
+@pytest.mark.parametrize("left_out", [{"frame_range": (1, 9)}, {"empty": [0]}, {"empty": [2]}])
+@pytest.mark.parametrize("names", ["{title} #{tag} {frame}.aseprite", "{tag}_{tagframe}", "{tag}"])
+def test_a_tag_that_the_names_show_to_be_cut_short_is_refused(names, left_out):
+    message = '"Run" has 5 frames, and 4 are named after it.*"Ignore Empty" or --frame-range'
+    with pytest.raises(gambol.AssetError, match=message):
+        loaded(export(10, [tag("Run", 0, 4)], names=names, array=True, **left_out))
+
+
+@pytest.mark.parametrize("left_out", [{"frame_range": (0, 3)}, {"empty": [2]}])
+def test_so_are_split_tags_that_overlap(left_out):
+    tags = [tag("Rise", 0, 3), tag("Fall", 2, 5)]
+    with pytest.raises(gambol.AssetError, match=r'"Fall" has 4 frames.*--frame-range'):
+        loaded(export(6, tags, split_tags=tags, **left_out))
+
+
+def test_a_tag_beyond_a_range_is_refused_with_the_setting_to_change():
+    with pytest.raises(gambol.AssetError, match=r'"Run" ends at frame 7, and there are 6.*--frame-range'):
+        loaded(export(10, TAGS, frame_range=(2, 7)))
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (export(4, empty=[2]), 'frames: "hero 3.aseprite" follows "hero 1.aseprite", so "hero" may lack frames'),
+        (export(5, [tag("Run", 0, 3)], empty=[0]), '"hero 1.aseprite" stands where frame 0 should, so "Run" may'),
+        (
+            export(5, [tag("Run", 0, 1), tag("Gone", 2, 2)], names="{title} #{tag} {frame}.ase", empty=[2]),
+            'frameTags[1]: "hero # 3.ase" stands where frame 2 should',
+        ),
+        (
+            export(8, [tag("Run", 0, 5)], layers=["Body", "Hat"], names="{layer}_{frame}", frame_range=(0, 3)),
+            '"Hat_0" follows "Body_3"',
+        ),
+    ],
+)
+def test_names_that_suggest_missing_frames_are_warned_of_once(data, words, caplog):
+    (repair,) = loaded(data).repairs
+    assert words in repair and '"Ignore Empty" or --frame-range' in repair
+    assert caplog.messages == [f"hero.json: {repair}"]
 
 
 @given(
