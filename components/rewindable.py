@@ -22,7 +22,7 @@ by_start_order = attrgetter("_order")  # sorts animations or curve players by wh
 _PLAIN = {float, bool, str, bytes}
 # What may differ between worlds that behave alike, what follows from other attributes, and what is the game's own.
 _UNHASHED = {"_order", "_cancellations", "_first_snapshot", "_is_undone", "_target", "_name", "_paths"}
-_UNHASHED |= {"_events", "_owner", "_parent_clock", "_sleep", "_first_move"}
+_UNHASHED |= {"_events", "_owner", "_parent_clock", "_sleep", "_first_move", "_outline"}
 _UNHASHED |= {"_claimed", "_writes", "_tracks", "_ways_back", "_single_keyed", "_scheduler", "_playback", "_clock"}
 _UNHASHED |= {"_key_times", "_by_codec", "by_name", "curve_tracks", "_listeners", "_bindings", "_curve", "_frames"}
 

@@ -1,6 +1,7 @@
 """Sequences: tweens, waits and calls, one after another."""
 
 import math
+import zlib
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Self
 
@@ -50,6 +51,12 @@ class Step(Hashed):
         step = Step(moves=self.moves + (move,), wait=self.wait)  # noqa: RUF005 (unpacking would copy it twice)
         step._claimed = _add_claims(claimed, [move])
         return step
+
+    @property
+    def outline(self) -> bytes:
+        """Its times and its function's name, which are the same when another process makes it again."""
+        durations = [move._links[0].duration for move in self.moves]
+        return ascii((self.wait, durations, getattr(self.function, "__qualname__", ""))).encode()
 
     def _hashed(self) -> tuple[Any, ...]:
         return self.wait, self.function is not None, digest_of(self.moves)
@@ -117,7 +124,9 @@ class Sequence(Waiting):
         super().__init__(unscaled=unscaled, owner=owner, clock=clock)
         self._steps: tuple[Step, ...] = ()  # what is left of the present one, and those to come
         self._tweens: tuple[StepTween, ...] = ()  # one for each move of the present step
-        self._first_move: Tween | None = None  # by which a save tells it from others that end alike
+        # By these two, a save tells it from others that end alike.
+        self._first_move: Tween | None = None
+        self._outline = 0  # a hash of all the steps that it was given
         self._clock.speed = as_number(speed, "speed", least=0, most=FASTEST)
         self._clock.stop_time = 0.0
         with world_lock:
@@ -203,6 +212,7 @@ class Sequence(Waiting):
         if self._phase == COMPLETED:
             self._scheduler.add(self)
         self._steps += (step,)
+        self._outline = zlib.crc32(step.outline, self._outline)
         self._plan(step.moves)
         if len(self._steps) == 1:
             self._begin_step()

@@ -88,10 +88,7 @@ def load_animations(saved: list[SavedAnimation], loader: Loader, clocks: ClockLo
     ]
     # One animation that the game has made again on its Clock brings all that were on that Clock to it.
     drivers.pair([each for each in saved if not isinstance(each, SavedSequence)])
-    for each in saved:
-        if isinstance(each, SavedSequence):
-            with suppress(GambolError):  # it is reported in its turn
-                sequences.pair(each)
+    sequences.pair([each for each in saved if isinstance(each, SavedSequence)])
     handles = {}
     # Tween components go first, since another animation may have one for its target.
     for index, each, kind in sorted(work, key=lambda entry: getattr(entry[1], "component_of", None) is None):

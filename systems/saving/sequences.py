@@ -1,6 +1,7 @@
 """Sequences in a save: the steps that are left, and the tweens that are under way.
 
 One that the game has made again has all its steps, so it is the same if it began on the same property and ends alike.
+Among several such, the one that was given the very same steps is preferred.
 """
 
 from collections import defaultdict
@@ -45,6 +46,7 @@ class SavedSequence(SavedHandle, tag="sequence", kw_only=True):
     steps: list[_SavedStep]
     tweens: list[SavedTween]  # one for each move of the first step
     first: tuple[SavedTarget, str] | None = None  # the property of its very first move
+    outline: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] = 0
     slept: Annotated[str, msgspec.Meta(pattern="^[0-9]{1,60}$")] | None = None  # text, as JSON may round a long number
 
     def all_tweens(self) -> list[SavedTween]:
@@ -78,6 +80,7 @@ def save_sequence(sequence: Sequence, saver: Saver, clocks: ClockSaver) -> Saved
         ],
         tweens=[save(tween, tween._move) for tween in sequence._tweens],
         first=(first.target, first.paths[0]) if first and first.target else None,
+        outline=sequence._outline,
         slept=str(sequence._scheduler.sleepers.slept(sequence)) if sequence._sleep else None,
         **save_handle(sequence, label, saver, clocks),
     )
@@ -96,17 +99,26 @@ class SequenceLoader:
             addresses = [_address(move, saver) for move in sequence._planned_moves()] + [first] * bool(first)
             owners = [ref.entity for ref in sequence._owner]
             if all(each and is_covered(each, loader) for each in addresses):
-                self._present[_key(sequence._first_move if first else None, owners)][sequence] = None
+                key = _key(sequence._first_move if first else None, owners)
+                self._present[key, sequence._outline][sequence] = self._present[key, None][sequence] = None
                 if addresses or loader.entities.intersection(owners) or _is_timer(sequence):
                     sequence._cancel()
 
-    def pair(self, saved: SavedSequence) -> None:
-        """Look for its namesake, and offer that one's Clocks."""
+    def pair(self, saved: list[SavedSequence]) -> None:
+        """Look for their namesakes. One that adds steps to itself is made again with fewer, so with another outline."""
+        for is_exact in (True, False):
+            for each in saved:
+                if id(each) not in self._namesakes:
+                    with suppress(GambolError):  # it is reported in its turn
+                        self._pair(each, each.outline if is_exact else None)
+
+    def _pair(self, saved: SavedSequence, outline: int | None) -> None:
+        """Take the first that matches, and offer that one's Clocks."""
         owners = [] if saved.owner is None else [self._loader.entity(saved.owner)]
-        candidates = self._present[_key(self._first_move(saved), owners)]
-        for sequence in candidates:
+        key = _key(self._first_move(saved), owners)
+        for sequence in self._present[key, outline]:
             if (steps := self._matching_steps(saved, sequence)) is not None:
-                del candidates[sequence]
+                del self._present[key, sequence._outline][sequence], self._present[key, None][sequence]
                 self._namesakes[id(saved)] = sequence, steps
                 self._clocks.offer(saved.clock, sequence._parent_clock)
                 for saved_step, step in zip(saved.steps, steps, strict=True):
@@ -153,6 +165,7 @@ class SequenceLoader:
         sequence._steps = steps
         sequence._tweens = ()
         sequence._first_move = self._first_move(saved)
+        sequence._outline = saved.outline
         sequence._entity_refs = sequence._refs_needed()
         scheduler.add(sequence)
         scheduler.pause(sequence)

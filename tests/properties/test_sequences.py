@@ -370,6 +370,43 @@ def test_sequences_that_end_alike_get_their_own_calls_back(runtime):
     assert heard == [1, 2]
 
 
+def test_of_two_timers_that_end_alike_the_saved_one_keeps_its_own_call(runtime):
+    def start_timers():
+        gambol.Sequence().wait(2).call(lambda: heard.append("hint"))
+        gambol.Sequence().wait(5).call(lambda: heard.append("first")).wait(2).call(lambda: heard.append("second"))
+
+    heard = []
+    start_timers()
+    esper.process(6)
+    state = json.loads(json.dumps(runtime.save()))
+    with fresh_world():
+        runtime = gambol.install()
+        start_timers()
+        runtime.load(state)
+        esper.process(3)
+    assert heard == ["hint", "first", "second"]
+
+
+def test_a_sequence_that_extends_itself_goes_on_doing_so_after_a_load(runtime):
+    def start_patrol():
+        def add_lap():
+            laps.append(len(laps))
+            sequence.wait(1).call(add_lap)
+
+        sequence = gambol.Sequence().wait(1).call(add_lap)
+
+    laps = []
+    start_patrol()
+    esper.process(2.5)
+    state = json.loads(json.dumps(runtime.save()))
+    with fresh_world():
+        runtime = gambol.install()
+        start_patrol()
+        runtime.load(state)
+        esper.process(2)
+    assert laps == [0, 1, 2, 3]
+
+
 def test_a_timer_that_was_over_in_a_save_does_not_call_again(runtime):
     heard = []
     Sequence().wait(1).call(lambda: heard.append("boss"))
