@@ -1,11 +1,13 @@
 """Clocks in a save. Each is loaded into the game's own Clock, where the save can tell which that is."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
 
 from ...components.clock import FASTEST, Clock
+from ...engine.errors import AssetError
 from .references import Loader, Saved, SavedObject, Saver
 from .rows import require
 
@@ -24,7 +26,7 @@ class ClockSaver:
         self._saver = saver
         self._numbers: dict[Clock, int] = {}
         for thing, *_ in saver.objects_on_entities():
-            if isinstance(thing, Clock):
+            if issubclass(type(thing), Clock):  # `isinstance` would ask the game's object for its class
                 self.number_of(thing)
 
     def number_of(self, clock: Clock) -> int:
@@ -43,10 +45,10 @@ class ClockLoader:
         self._saved = saved
         self._clocks: dict[int, Clock] = {}
         for number, each in enumerate(saved):
-            if each.place is not None:
-                found = loader.target(each.place)
-                require(isinstance(found, Clock), "the place of a clock")
-                self.offer(number, found)
+            if each.place is not None and loader.covers(each.place.entity):
+                with suppress(AssetError):  # what held it may be gone, as a menu is once it is closed
+                    found = loader.target(each.place)
+                    self.offer(number, found if isinstance(found, Clock) else None)
 
     def offer(self, number: int | None, clock: Clock | None) -> None:
         """Load a saved Clock into one of the game's, unless either is taken."""

@@ -12,13 +12,13 @@ from ...components.animator import Animator
 from ...components.animator_layer import AnimatorLayer
 from ...components.binding.binding import is_many
 from ...components.binding.lookup import is_entity
-from ...components.guarded import Guarded
 from ...components.ik import IK
 from ...components.node_handle import NodeHandle
 from ...components.world.change_tracker import components_of
 from ...components.world.state import Component, WorldState
 from ...engine.data.clip import Clip
 from ...engine.errors import ArgumentError, AssetError, no_such
+from .attributes import stored_attributes
 
 Entity = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
@@ -85,10 +85,15 @@ class Saver:
     def _objects(self) -> dict[int, SavedObject]:
         """By id. It is made only if some animation has an object for its target."""
         found = {id(self.runtime): SavedObject()}
-        for thing, entity, name, part in self.objects_on_entities():
-            if not (part and id(thing) in found):  # being a component counts for more than being in one
+        for thing, entity, name, part in sorted(self.objects_on_entities(), key=lambda each: _rank_of(each[3])):
+            if id(thing) not in found:
                 found[id(thing)] = SavedObject(entity=entity, component=name, **part)
         return found
+
+
+def _rank_of(part: dict[str, Any]) -> tuple[bool, bool]:
+    """For an object in several places: a component comes first, and a private attribute last."""
+    return bool(part), part.get("attribute", "").startswith("_")
 
 
 def _named_components(entity: int) -> dict[str, Any]:
@@ -99,25 +104,10 @@ def _named_components(entity: int) -> dict[str, Any]:
 
 
 def _parts_of(component: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
-    if isinstance(component, IK):
+    if issubclass(type(component), IK):
         yield from ((each, {"constraint": index}) for index, each in enumerate(component.constraints))
     else:
-        yield from ((each, {"attribute": name}) for name, each in _attributes(component).items())
-
-
-def _attributes(component: Any) -> dict[str, Any]:
-    """What a component of the game's stores, in its dict or in slots. No getter is called."""
-    if isinstance(component, Guarded):
-        return {}
-    state: Any = object.__getstate__(component)
-    tables = filter(None, state if isinstance(state, tuple) else [state])
-    return {_public_name(component, name): each for table in tables for name, each in table.items()}
-
-
-def _public_name(component: Any, name: str) -> str:
-    """That of the property in front of a private attribute, such as the `rect` of a pygame Sprite."""
-    bare = name.rpartition("__")[2].lstrip("_")
-    return bare if isinstance(getattr(type(component), bare, None), property) else name
+        yield from ((each, {"attribute": name}) for name, each in stored_attributes(component).items())
 
 
 class Loader:
@@ -140,6 +130,9 @@ class Loader:
         others = [each for each in others if esper.entity_exists(self._numbers.get(each, each))]
         self.entities = {*map(self.entity, [*needed, *others])}
         return others
+
+    def covers(self, saved: int | None) -> bool:
+        return self._numbers.get(saved or 0, saved) in self.entities
 
     def entity(self, saved: int) -> int:
         entity = self._numbers.get(saved, saved)
@@ -182,7 +175,9 @@ class Loader:
         if saved.constraint is not None:
             constraints = self.component(saved.entity, IK).constraints
             return _one_of("constraint", str(saved.constraint), {str(n): c for n, c in enumerate(constraints)}, entity)
-        return found if saved.attribute is None else _one_of("attribute", saved.attribute, _attributes(found), entity)
+        if saved.attribute is not None:
+            return _one_of("attribute", saved.attribute, stored_attributes(found), entity)
+        return found
 
 
 def _one_of(kind: str, name: str, known: Mapping[str, Any], entity: int) -> Any:

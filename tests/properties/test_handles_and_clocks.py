@@ -286,3 +286,19 @@ def test_a_clock_with_nothing_on_it_is_saved(runtime):
     level.clock.speed = 1
     runtime.load(state)
     assert level.clock.speed == 0.25
+
+
+@pytest.mark.parametrize("gone", ["entity", "component", "clock"])
+def test_a_save_loads_though_what_held_an_idle_clock_is_gone(runtime, gone):
+    menu = esper.create_entity(level := Level(), gambol.Properties())
+    tick(0.5)
+    state = runtime.save()
+    tick(0.5)
+    if gone == "entity":
+        esper.delete_entity(menu, immediate=True)
+    elif gone == "component":
+        esper.remove_component(menu, Level)
+    else:
+        level.clock = None
+    runtime.load(state)
+    assert runtime.time == 0.5

@@ -3,11 +3,13 @@
 import json
 import logging
 import math
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import esper
 import numpy as np
@@ -252,7 +254,11 @@ class Private:
         return self.__part
 
 
-@pytest.mark.parametrize("kind", [Slotted, Private])
+class Fields(NamedTuple):
+    part: object
+
+
+@pytest.mark.parametrize("kind", [Slotted, Private, Fields, lambda part: gambol.Values(part=part)])
 @pytest.mark.parametrize(
     ("make", "path"), [(Door, "opening"), (lambda: [Door(), Door()], "opening"), (lambda: [1, 1], "[1]")]
 )
@@ -267,6 +273,32 @@ def test_a_target_may_be_any_attribute_of_a_component(kind, make, path, caplog):
     runtime.load(state)
     tick(0.25)
     assert gambol.bind(component.part, path).get() == 3 and not caplog.records
+
+
+def test_a_private_reference_does_not_take_an_attributes_animation():
+    camera, hero, boss = SimpleNamespace(), Door(), Door()
+    runtime, _ = gambol.install(), [*map(esper.create_entity, (camera, hero, boss))]
+    camera._follows = hero.frame
+    Tween.to(hero.frame, "width", 5, 1)
+    state = runtime.save()
+    camera._follows = boss.frame
+    runtime.load(state)
+    tick(1)
+    assert (hero.frame.width, boss.frame.width) == (5, 1)
+
+
+def test_saving_runs_no_code_of_the_games_components():
+    class Lazy:
+        __slots__ = ("unset",)
+
+        def __getattr__(self, name):
+            raise KeyError(name)
+
+    odd = SimpleNamespace(gone=weakref.proxy(Door()))
+    vars(odd)[1] = "a key that is no name"
+    runtime, entity = gambol.install(), esper.create_entity(Lazy(), odd, door := Door())
+    Tween.to(door.frame, "width", 5, 1)
+    assert len(runtime.load(runtime.save())) == 1 and esper.entity_exists(entity)
 
 
 def test_a_target_may_be_an_avatars_expressions(caplog):
