@@ -144,12 +144,16 @@ class Loader:
         return entity
 
     def renumbered_selector(self, selector: str) -> str:
-        """`#12` selects an entity by its number."""
-        return re.sub(r"^#([0-9]{1,18})", lambda found: f"#{self._numbers.get(int(found[1]), found[1])}", selector)
+        """`#12` selects an entity by its number, except within brackets, where it is part of a value."""
 
-    def renumbered_path(self, path: str, entities: Collection[int]) -> str:
+        def renumbered(found: re.Match[str]) -> str:
+            return f"#{self._numbers.get(int(found[1]), found[1])}" if found[1] else found[0]
+
+        return re.sub(r"\[[^\]]*|#([0-9]{1,18})", renumbered, selector)
+
+    def renumbered_path(self, path: str, entities: Collection[int] | None = None) -> str:
         """`12.glow` names one of an animation's entities by its number. Any other number is a joint's."""
-        numbers = {str(each): str(self._numbers.get(each, each)) for each in entities}
+        numbers = {str(each): str(self._numbers.get(each, each)) for each in entities or self._numbers}
         return re.sub(r"(?<![^/])[0-9]+(?=\.)", lambda found: numbers.get(found[0], found[0]), path, count=1)
 
     def component(self, saved: int, kind: Any) -> Any:

@@ -130,7 +130,7 @@ class SequenceLoader:
         if saved.first:
             with suppress(GambolError):  # it may be long over, and the game need not have spawned its entity
                 target = self._loader.target(saved.first[0])
-                path = saved.first[1]
+                path = self._loader.renumbered_path(saved.first[1])
                 scheduler = self._loader.world.service(TweenScheduler)
                 return aimed(Tween(path, None, 0), scheduler, target, accessor_on(target, path))
         return None

@@ -108,7 +108,7 @@ def test_entities_may_have_other_numbers():
     assert future(*after) == expected and not fade.done
 
 
-@pytest.mark.parametrize("kind", ["tween", "sequence", "timeline", "curve"])
+@pytest.mark.parametrize("kind", ["tween", "sequence", "timeline", "#{}", "Door#{}"])
 def test_an_entitys_number_in_a_path_or_a_selector_is_mapped_too(kind):
     def spawn_wall():
         wall = esper.create_entity(gambol.Transform())
@@ -116,8 +116,8 @@ def test_an_entitys_number_in_a_path_or_a_selector_is_mapped_too(kind):
 
     runtime, (wall, door) = fresh("host"), spawn_wall()
     path = f"{door}.opening"
-    if kind == "curve":
-        esper.add_component(wall, player := gambol.CurvePlayer(ramp("opening", 1.0, 5.0), selector=f"#{door}"))
+    if "#" in kind:
+        esper.add_component(wall, player := gambol.CurvePlayer(ramp("opening", 1.0, 5.0), selector=kind.format(door)))
         player.run()
     elif kind == "timeline":
         gambol.animate(wall, [Keyframe(0, {path: 1.0}), Keyframe(1, {path: 5.0})]).play()
@@ -126,7 +126,8 @@ def test_an_entitys_number_in_a_path_or_a_selector_is_mapped_too(kind):
     tick(0.25)
     state = through_json(runtime.save())
     runtime, _, (new_wall, new_door) = fresh("guest"), spawn_wall(), spawn_wall()
-    runtime.load(state, {wall: new_wall, door: new_door})
+    remade = [gambol.Sequence().to(new_wall, f"{new_door}.opening", 5.0, 1)] if kind == "sequence" else []
+    assert set(remade) <= set(runtime.load(state, {wall: new_wall, door: new_door}))
     tick(0.25)
     assert [esper.component_for_entity(each, Door).opening for each in (door, new_door)] == [1, 3]
 
