@@ -16,6 +16,7 @@ from ...components.animation import Animation
 from ...components.rewindable import by_start_order
 from ...components.sequence import Sequence, StepTween
 from ...components.setter import Setter
+from ...components.timeline import Timeline
 from ...components.world.coroutines import CoroutineScheduler
 from ...components.world.tweens import TweenScheduler
 from ...engine.errors import AssetError, GambolError
@@ -40,7 +41,11 @@ def _resumable(scheduler: TweenScheduler) -> list[Animation]:
 
 def _in_order_of_making(scheduler: TweenScheduler) -> list[Any]:
     """Its timelines. Those that a restore has undone come last, since the game will not make them again."""
-    return sorted(scheduler.timelines, key=lambda each: each._is_undone and each not in scheduler.live)
+    return sorted(scheduler.timelines, key=_is_undone)
+
+
+def _is_undone(animation: Animation) -> bool:
+    return isinstance(animation, Timeline) and animation._is_undone and animation not in animation._scheduler.live
 
 
 def save_animations(saver: Saver, clocks: ClockSaver) -> list[SavedAnimation]:
@@ -106,11 +111,12 @@ def load_animations(saved: list[SavedAnimation], loader: Loader, clocks: ClockLo
 class _DriverLoader:
     """Cancels the game's other animations on the saved entities, and pairs each saved one with its namesake."""
 
-    def __init__(self, present: Iterable[Animation], loader: Loader, saver: Saver, clocks: ClockLoader) -> None:
+    def __init__(self, present: list[Animation], loader: Loader, saver: Saver, clocks: ClockLoader) -> None:
         self._loader = loader
         self._clocks = clocks
         self._present: defaultdict[Any, list[Animation]] = defaultdict(list)
         self._namesakes: dict[int, Animation] = {}  # by the id of a saved one
+        self._undone = {each for each in present if _is_undone(each)}
         for animation in present:
             form = format_of(animation)
             address = address_of(animation, form.paths_of(animation), saver)
@@ -128,7 +134,10 @@ class _DriverLoader:
         for namesakes, group in twins.items():
             # If the game has made fewer, it has more likely left out those that are over.
             remade = sorted(group, key=lambda each: (_has_ended(each), _twins_before(each)))[: len(namesakes)]
-            for each, namesake in zip(sorted(remade, key=_twins_before), namesakes, strict=False):
+            # If it has more, it has just made the newest again. Those that a restore has undone come last.
+            usable = max(len(remade), sum(each not in self._undone for each in namesakes))
+            newest = namesakes[usable - len(remade) : usable]
+            for each, namesake in zip(sorted(remade, key=_twins_before), newest, strict=True):
                 self._namesakes[id(each)] = namesake
                 self._clocks.offer(each.clock, namesake._parent_clock)
 

@@ -107,16 +107,16 @@ class SequenceLoader:
     def pair(self, saved: list[SavedSequence]) -> None:
         """Look for their namesakes. One that adds steps to itself is made again with fewer, so with another outline."""
         for is_exact in (True, False):
-            for each in saved:
+            for each in reversed(saved):  # newest first on both sides, since the game has just made those again
                 if id(each) not in self._namesakes:
                     with suppress(GambolError):  # it is reported in its turn
                         self._pair(each, each.outline if is_exact else None)
 
     def _pair(self, saved: SavedSequence, outline: int | None) -> None:
-        """Take the first that matches, and offer that one's Clocks."""
+        """Take the newest that matches, and offer that one's Clocks."""
         owners = [] if saved.owner is None else [self._loader.entity(saved.owner)]
         key = _key(self._first_move(saved), owners)
-        for sequence in self._present[key, outline]:
+        for sequence in reversed(self._present[key, outline]):
             if (steps := self._matching_steps(saved, sequence)) is not None:
                 del self._present[key, sequence._outline][sequence], self._present[key, None][sequence]
                 self._namesakes[id(saved)] = sequence, steps

@@ -355,6 +355,39 @@ def test_what_the_game_has_made_again_takes_the_state_and_keeps_its_functions():
     assert sorted(heard) == ["end", "shut"]
 
 
+def test_a_timeline_that_is_made_again_for_a_quick_load_takes_the_state_from_the_old_one():
+    def play():
+        timeline = gambol.animate(door, [Keyframe(0, {"opening": 0.0}), Keyframe(1, {"opening": 1.0})])
+        timeline.play()
+        return timeline
+
+    runtime, door = gambol.install(), esper.create_entity(Door())
+    old = play()
+    tick(0.25)
+    state = runtime.save()
+    tick(2)
+    new = play()
+    assert runtime.load(state) == [new] and (new.playing, new.time, old.playing) == (True, 0.25, False)
+
+
+def test_timers_that_are_made_again_for_a_quick_load_keep_their_order():
+    def timer(name):
+        gambol.Sequence().wait(1).call(lambda: heard.append(name))
+
+    runtime, heard = gambol.install(), []
+    timer("first")
+    tick(0.5)
+    timer("second")
+    state = runtime.save()
+    runtime.load(state)
+    tick(0.75)
+    timer("first again")
+    timer("second again")
+    runtime.load(state)
+    tick(2)
+    assert heard == ["first", "first again", "second again"]
+
+
 def test_a_tween_component_that_had_completed_does_not_play_again():
     def spawn():
         esper.create_entity(place := gambol.Transform(), rise := Tween("position[y]", 2, 1))
