@@ -38,12 +38,15 @@ def save_handle(animation: Animation, label: str, saver: Saver, clocks: ClockSav
     return {"owner": owner, "clock": clock, "paused": animation._paused, "rows": save_rows(animation._rows())}
 
 
-def save_driver(animation: Any, address: Address, label: str, saver: Saver, clocks: ClockSaver) -> Any:
+def save_driver(
+    animation: Any, address: Address, label: str, saver: Saver, clocks: ClockSaver, *, is_planned: bool = False
+) -> Any:
     form = format_of(animation)
     definition = form.definition_of(animation)
     parts = form.functions_of(animation) + ["values"] * has_unsavable(as_json(definition))
     saver.unsaved += [f"the {part} of {label}" for part in dict.fromkeys(parts)]
-    is_driving = animation in animation._scheduler.live and address.target is not None
+    # A sequence's move that is still to come is never live, but it will start from the value that is there.
+    is_driving = (animation in animation._scheduler.live or is_planned) and address.target is not None
     leaves = [leaf for accessor in animation._accessors for leaf in accessor.leaves]
     saved = form(
         target=address.target,
@@ -97,10 +100,14 @@ def load_settings(animation: Animation, saved: SavedDriver, loader: Loader, cloc
         setattr(animation, f"_{name}", getattr(saved, name))
 
 
-def resume_driver(animation: Animation, saved: SavedDriver, loader: Loader, clocks: ClockLoader) -> None:
+def load_driven_values(animation: Animation, saved: SavedDriver) -> None:
     leaves = [leaf for accessor in animation._accessors[: len(saved.paths)] for leaf in accessor.leaves]
     for leaf, value in zip(leaves if saved.target is not None else (), saved.values, strict=False):
         load_driven(leaf, value, animation._scheduler.history)
+
+
+def resume_driver(animation: Animation, saved: SavedDriver, loader: Loader, clocks: ClockLoader) -> None:
+    load_driven_values(animation, saved)
     load_settings(animation, saved, loader, clocks)
     saved.start(animation, loader)
     load_rows(animation._rows(), saved.rows)

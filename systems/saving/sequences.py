@@ -23,6 +23,7 @@ from .animation_state import (
     has_definition,
     is_covered,
     label_of,
+    load_driven_values,
     load_handle,
     load_settings,
     locate,
@@ -69,7 +70,7 @@ def save_sequence(sequence: Sequence, saver: Saver, clocks: ClockSaver) -> Saved
     label = f"a sequence that began with {label_of(sequence._first_move)}" if sequence._first_move else "a sequence"
 
     def save(tween: Tween, move: Tween) -> SavedTween:
-        return save_driver(tween, addresses[move], label, saver, clocks)
+        return save_driver(tween, addresses[move], label, saver, clocks, is_planned=tween is move)
 
     if any(step.function not in (None, lost_callback) for step in sequence._steps):
         saver.unsaved.append(f"the calls of {label}")
@@ -192,6 +193,7 @@ class SequenceLoader:
         move._links = (given or saved.make(target, [accessor], self._loader))._links
         encode_link(accessor, move._links[0])
         aimed(move, self._loader.world.service(TweenScheduler), target, accessor)
+        load_driven_values(move, saved)
         load_settings(move, saved, self._loader, self._clocks)
         load_rows(move._rows(), saved.rows)
         return move

@@ -388,6 +388,18 @@ def test_timers_that_are_made_again_for_a_quick_load_keep_their_order():
     assert heard == ["first", "first again", "second again"]
 
 
+def test_a_sequence_that_is_saved_in_a_wait_brings_the_value_that_its_next_move_starts_from():
+    runtime = fresh("host")
+    esper.create_entity(panel := gambol.Values(alpha=0.0))
+    gambol.Sequence().to(panel, "alpha", 1, 0.25).wait(2).to(panel, "alpha", 0, 0.25)
+    tick(1)
+    state = through_json(runtime.save())
+    runtime = fresh("guest")
+    esper.create_entity(panel := gambol.Values(alpha=0.0))
+    runtime.load(state)
+    assert panel.alpha == 1
+
+
 def test_a_tween_component_that_had_completed_does_not_play_again():
     def spawn():
         esper.create_entity(place := gambol.Transform(), rise := Tween("position[y]", 2, 1))
