@@ -76,6 +76,12 @@ class OneShotRegistry(Service):
         self._handles.add(shot)
         return shot
 
+    def resume(self, shot: OneShot) -> OneShot:
+        """Make an ended handle stand for the one-shot that its animator has loaded."""
+        shot._status = _PLAYING
+        self._playing.setdefault(shot._animator, {})[shot._overlay.name] = shot
+        return shot
+
     def end(self, shot: OneShot, *, completed: bool) -> None:
         shot._status = _COMPLETED if completed else _CANCELLED
         shots = self._playing[shot._animator]

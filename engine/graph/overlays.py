@@ -1,5 +1,6 @@
 """Starts and stops the one-shots of an overlay."""
 
+from ..data.clip import Clip
 from ..data.overlay import Overlay
 from ..errors import GambolError
 from .building import OFF, SHOT, CompiledGraph
@@ -32,6 +33,11 @@ def is_playing_shot(instance: GraphInstance, overlay: Overlay) -> bool:
     if overlay not in instance.graph.overlays:
         return False
     return instance.graph.states[instance.layer(_layer_index(instance, overlay)).current.state] is SHOT
+
+
+def shot_clip(instance: GraphInstance, overlay: Overlay) -> Clip | None:
+    """Of a one-shot that is playing."""
+    return instance.clips.entries[instance.layer(_layer_index(instance, overlay)).current.clip].clip
 
 
 def start_shot(

@@ -12,7 +12,7 @@ import numpy as np
 from ...components.animator import Animator
 from ...components.attachment import Attachment
 from ...components.ik import IK
-from ...components.one_shot import OneShot, OneShotRegistry
+from ...components.one_shot import OneShotRegistry
 from ...components.outfit import Wearer, as_wearer
 from ...components.skinned_mesh_renderer import SkinnedMeshRenderer
 from ...components.transform import NO_SOCKET, Transform
@@ -20,7 +20,6 @@ from ...components.tween import Tween
 from ...engine.arrays import Ints
 from ...engine.data.model import Model
 from ...engine.errors import AssetError, GambolError
-from ...engine.graph.overlays import is_playing_shot
 from ...engine.native.state import load_row, restore_row, save_row
 from ...engine.pose.layout import MATRIX, ModelPose
 from ...engine.pose.skeleton import skeleton_of
@@ -204,18 +203,6 @@ def _wearer(saved: _SavedOutfit, renderer: SkinnedMeshRenderer, loader: Loader) 
     wearers = [renderer._wearer, Wearer.of(0, Animator(renderer.model))]
     dead = [each.last_pose() for each in wearers if each]
     return next((each for each in dead if _load_pose(each.model, each.pose, saved.pose)), dead[-1])
-
-
-def resume_one_shots(saved: Sequence[SavedEntity], loader: Loader) -> list[OneShot]:
-    """New handles for what the loaded animators are playing."""
-    registry = loader.world.service(OneShotRegistry)
-    animators = [loader.component(each.entity, Animator) for each in saved if each.animator is not None]
-    return [
-        registry.start(animator, overlay, None)
-        for animator in animators
-        for overlay in animator._instance.graph.overlays
-        if is_playing_shot(animator._instance, overlay)
-    ]
 
 
 def load_values(saved: Sequence[SavedEntity], loader: Loader) -> None:

@@ -24,7 +24,8 @@ from ..snapshots import Snapshot
 from .animations import SavedAnimation, load_animations, save_animations
 from .clocks import ClockLoader, ClockSaver, SavedClock
 from .curves import SavedCurve, SavedPlayer, place_players, resume_players, save_players
-from .entities import SavedEntity, load_entities, load_values, resume_one_shots, save_entity
+from .entities import SavedEntity, load_entities, load_values, save_entity
+from .one_shots import OneShotLoader
 from .references import Entity, Loader, Saved, Saver
 from .values import as_json
 
@@ -97,6 +98,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     world.time_scale = saved.time_scale
     others = loader.cover([each.entity for each in saved.entities], saved.other_entities)
     remove_shakes(world.service(TweenScheduler))
+    one_shots = OneShotLoader(saved.entities, loader)
     load_entities([*saved.entities, *(SavedEntity(entity=each) for each in others)], loader)
     players = place_players(saved.curves, saved.curve_players, loader)
     handles = load_animations(saved.animations, loader, ClockLoader(saved.clocks, loader))
@@ -106,7 +108,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     world.deferred.clear()  # the rest of a tick of the game that was left
     world.service(StopQueue).forget_starts()  # nor does a sequence or a coroutine that is loading advance these
     world.service(EventQueue).clear()
-    return handles + resume_one_shots(saved.entities, loader)
+    return handles + one_shots.resume()
 
 
 @contextmanager

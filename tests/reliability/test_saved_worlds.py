@@ -657,6 +657,21 @@ def test_names_and_entities_of_other_types_are_saved_as_plain_ones(act, text):
     assert runtime.checksum() == checksum
 
 
+@pytest.mark.parametrize("saved_clip", [None, "Hit", "Death"])
+def test_a_load_calls_no_on_end_and_a_one_shot_of_the_saved_clip_keeps_its_handle(saved_clip):
+    runtime, animator, ends = gambol.install(), animator_of(gambol.sample_model()), []
+    if saved_clip:
+        animator.play_once(saved_clip)
+    state = runtime.save()
+    shot = animator.play_once("Death", on_end=lambda shot: ends.append(shot.cancelled))
+    is_kept = saved_clip == "Death"
+    assert (shot in runtime.load(state), shot.done) == (is_kept, not is_kept)
+    tick(0.1)
+    assert not ends
+    tick(10)
+    assert ends == [False] * is_kept
+
+
 def test_a_one_shot_that_is_fading_out_is_loaded_whole():
     runtime, (hero, _, _) = gambol.install(), spawn_scene()
     components(hero)[1].play_once("Wave", fade_out=2)
