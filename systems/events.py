@@ -41,7 +41,7 @@ class EventQueue(Service):
         self.events: list[Event] = []
         self.state_changes: list[StateChange] = []
         self.one_shots = world.service(OneShotRegistry)
-        self.windows = WindowReporter(world, self._call_scripts)
+        self.windows = WindowReporter(world)
         self._unheard: set[str] = set()
 
     def clear(self) -> None:

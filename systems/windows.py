@@ -1,7 +1,7 @@
 """Tells scripts of windows, so that every open has exactly one close."""
 
-from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 
 from ..components.animator import Animator
@@ -9,16 +9,14 @@ from ..components.scripts import Scripts
 from ..components.world.characters import CharacterRegistry
 from ..components.world.scripts import OpenWindows, ScriptRegistry, WindowKey
 from ..components.world.state import WorldState
-from .scripts import start_scripts
+from .scripts import method_of, start_scripts
 
 
 class WindowReporter:
     """Turns the opening and closing of windows into calls. A name is open while any window of that name is."""
 
-    def __init__(self, world: WorldState, call: Callable[[Scripts, str, str], object]) -> None:
-        """`call` calls the scripts' method, with a window's name."""
+    def __init__(self, world: WorldState) -> None:
         self.world = world
-        self.call = call
         self._heard = world.service(ScriptRegistry).heard_windows
         self._behind = world.service(CharacterRegistry).window_listeners
 
@@ -44,16 +42,23 @@ class WindowReporter:
         heard = self._heard.pop(scripts, {})
         if present:
             self._heard[scripts] = present
-        for name in dict.fromkeys(heard.values()):
-            if name not in present.values():
-                self.call(scripts, "OnWindowClose", name)
-        for name in dict.fromkeys(present.values()):
-            if name not in heard.values():
-                self.call(scripts, "OnWindowOpen", name)
+        calls = [("OnWindowClose", name) for name in heard.values() if name not in present.values()]
+        calls += [("OnWindowOpen", name) for name in present.values() if name not in heard.values()]
+        for (hook, name), script in product(dict.fromkeys(calls), scripts.objects):  # not one that these calls add
+            if scripts._is_alive and (method := method_of(script, hook)):
+                self.world.call(method, name)
+
+    def drop_queued(self) -> None:
+        """The rest of this tick's calls will not be made, so the next tick makes up for them."""
+        self._behind.update(self._waiting())
+
+    def _waiting(self) -> dict[Scripts, None]:
+        """The scripts that may have a call queued."""
+        return dict.fromkeys(self.world.members[Scripts].values()) if self.world.deferred else {}
 
     def capture(self) -> Any:
         members = self.world.members
-        return self._heard.copy(), self._behind.copy(), members[Scripts].copy(), members[Animator].copy()
+        return self._heard.copy(), self._behind | self._waiting(), members[Scripts].copy(), members[Animator].copy()
 
     def restore(self, captured: Any) -> None:
         heard, behind, all_scripts, animators = captured or ({}, {}, {}, {})

@@ -105,6 +105,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     resume_players(players, loader)
     load_values(saved.entities, loader)
     rewrite_palettes(world.service(CharacterRegistry).tick)
+    world.service(EventQueue).windows.drop_queued()
     world.deferred.clear()  # the rest of a tick of the game that was left
     world.service(StopQueue).forget_starts()  # nor does a sequence or a coroutine that is loading advance these
     world.service(EventQueue).clear()

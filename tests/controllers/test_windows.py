@@ -183,6 +183,37 @@ def test_a_script_that_a_callback_adds_hears_only_whole_windows():
     assert late.calls == ["+Blade", "-Blade", "+Cancel", "-Cancel"]
 
 
+def test_a_script_that_is_added_while_two_windows_open_hears_each_once():
+    class Recruiter:
+        def on_window_open(self, name):
+            scripts.objects = (self, late)
+
+    late, animator = Listener(), animator_of(MODEL, controller=controller(windows=[BLADE, BLADE | {"Name": "Trail"}]))
+    tick(0.35)
+    esper.add_component(animator._entity, scripts := gambol.Scripts(Recruiter()))
+    tick(0.1, 2)
+    assert late.calls == ["+Blade", "+Trail", "-Blade", "-Trail"]
+
+
+@pytest.mark.parametrize("how", ["snapshot", "load"])
+def test_a_close_that_is_dropped_with_the_rest_of_a_tick_comes_in_the_next(how):
+    class Saver:
+        def on_window_close(self, name):
+            snapshots.append(runtime.snapshot()) if how == "snapshot" else runtime.load(state)
+
+    runtime, snapshots = gambol.install(), []
+    esper.add_component(animator_of(MODEL, controller=controller(windows=[BLADE]))._entity, gambol.Scripts(Saver()))
+    state = runtime.save()
+    _, calls = heard(controller(windows=[BLADE]))
+    tick(0.35)
+    tick(0.2)
+    if snapshots:
+        runtime.restore(snapshots[0])
+        calls.pop()  # it came after the snapshot
+    tick(0.1)
+    assert calls == ["+Blade", "-Blade"]
+
+
 def test_the_scripts_of_an_entity_that_dies_in_a_window_are_freed():
     entity = animator_of(MODEL, controller=controller())._entity
     esper.add_component(entity, gambol.Scripts(Listener()))
