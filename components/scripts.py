@@ -62,7 +62,15 @@ class Scripts(Component, Journaled):
     def objects(self, objects: Iterable[object]) -> None:
         self._objects = _checked(objects)
         self._before_change(self._world)
-        self._revert(self._started)
+        self._keep_started(self._started)
+
+    def _keep_started(self, started: tuple[object, ...]) -> None:
+        """Its other scripts start on the next tick."""
+        self._started = tuple(script for script in started if id(script) in map(id, self._objects))
+        if self._coroutines:  # one whose `on_start` is going to run again must not run twice
+            self._cancel_coroutines(but_of=self._started)
+        if self._world:
+            self._world.service(ScriptRegistry).unstarted[self] = None
 
     def _cancel_coroutines(self, *, but_of: tuple[object, ...] = ()) -> None:
         kept = {*map(id, but_of)}
@@ -75,16 +83,12 @@ class Scripts(Component, Journaled):
         return self._started
 
     def _revert(self, captured: tuple[object, ...]) -> None:
-        self._started = tuple(script for script in captured if id(script) in map(id, self._objects))
-        if self._coroutines:  # one whose `on_start` is going to run again must not run twice
-            self._cancel_coroutines(but_of=self._started)
-        elif self._started and self._was_cut_off:
+        self._keep_started(captured)
+        if self._world and self._started and self._was_cut_off and not self._coroutines:
             warn_once(
                 "A restore cannot reopen an async on_start that its Scripts' removal has closed. To have it start "
                 "again, put the Scripts back after the restore; or use a Sequence, which rewinds."
             )
-        if self._world:
-            self._world.service(ScriptRegistry).unstarted[self] = None
 
     @property
     def _is_alive(self) -> bool:

@@ -26,7 +26,7 @@ _FEW_ENTITIES = 32
 
 
 class Step(Hashed):
-    """What a sequence does at one time: moves beside a wait, or a call. It never changes.
+    """What a sequence does at one time: moves beside a wait, or a call. Its parts never change.
 
     A move is a Tween that has found its property and is never played: a `StepTween` plays a copy of it.
     """
@@ -126,7 +126,7 @@ class Sequence(Waiting):
         self._tweens: tuple[StepTween, ...] = ()  # one for each move of the present step
         # By these two, a save tells it from others that end alike.
         self._first_move: Tween | None = None
-        self._outline = 0  # a hash of all the steps that it was given
+        self._outline = 0  # a hash of each step as it was first added
         self._clock.speed = as_number(speed, "speed", least=0, most=FASTEST)
         self._clock.stop_time = 0.0
         with world_lock:

@@ -448,6 +448,8 @@ def test_undoing_a_death_restarts_an_async_script_or_warns_that_it_cannot(runtim
     snapshot = runtime.snapshot()
     esper.remove_component(entity, gambol.Scripts)
     tick(0.05)
+    scripts.objects = scripts.objects
+    assert not caplog.text
     steps = [lambda: runtime.restore(snapshot), lambda: esper.add_component(entity, scripts)]
     for step in reversed(steps) if is_put_back_first else steps:
         step()
