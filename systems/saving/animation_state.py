@@ -48,6 +48,7 @@ def save_driver(
     # A sequence's move that is still to come is never live, but it will start from the value that is there.
     is_driving = (animation in animation._scheduler.live or is_planned) and address.target is not None
     leaves = [leaf for accessor in animation._accessors for leaf in accessor.leaves]
+    saver.driven_keys.update(leaf.key for leaf in leaves)
     saved = form(
         target=address.target,
         paths=address.paths,

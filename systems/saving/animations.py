@@ -15,7 +15,6 @@ import msgspec
 from ...components.animation import Animation
 from ...components.rewindable import by_start_order
 from ...components.sequence import Sequence, StepTween
-from ...components.setter import Setter
 from ...components.timeline import Timeline
 from ...components.world.coroutines import CoroutineScheduler
 from ...components.world.tweens import TweenScheduler
@@ -23,7 +22,7 @@ from ...engine.errors import AssetError, GambolError
 from .animation_formats import SavedShake, SavedSpring, SavedTimeline, SavedTween, format_of
 from .animation_state import has_definition, is_covered, label_of, locate, resume_driver, save_driver
 from .clocks import ClockLoader, ClockSaver
-from .properties import address_of, property_ids
+from .properties import address_of, property_ids, why_unsaved
 from .references import Loader, Saver
 from .sequences import SavedSequence, SequenceLoader, save_sequence
 from .values import UnsavableError, as_json
@@ -71,9 +70,7 @@ def _save(animation: Animation, saver: Saver, clocks: ClockSaver) -> SavedAnimat
     if address is None and animation.unscaled:
         return None  # a menu's, which is running whenever a player saves from it
     if animation in animation._scheduler.live and (address is None or (address.target is None and paths)):
-        is_setter = any(isinstance(accessor, Setter) for accessor in animation._accessors)
-        reason = "calls a function" if is_setter else "drives something that is on no entity"
-        saver.unsaved.append(f"{label}, which {reason}")
+        saver.unsaved.append(f"{label}, which {why_unsaved(animation, saver)}")
     return address and save_driver(animation, address, label, saver, clocks)
 
 

@@ -1,7 +1,7 @@
-"""What one of the game's components holds, read without running any of its code."""
+"""What one of the game's components holds."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import MemberDescriptorType
 from typing import Any
 
@@ -10,6 +10,7 @@ from ...components.values import Values
 
 
 def stored_attributes(component: Any) -> dict[str, Any]:
+    """Read without running any of its code."""
     kind = type(component)
     if issubclass(kind, Guarded):
         return {}
@@ -22,6 +23,15 @@ def stored_attributes(component: Any) -> dict[str, Any]:
         with suppress(AttributeError):  # it is not set
             found[slot.__name__] = slot.__get__(component)
     return {_public_name(kind, name): each for name, each in found.items() if isinstance(name, str)}
+
+
+def attributes_with(name: str, component: Any) -> dict[str, Any]:
+    """Those that it stores, and the named one if a property makes that on first use."""
+    found = stored_attributes(component)
+    is_property = isinstance(getattr(type(component), name, None), property | cached_property)
+    if is_property and found.get(name) is None and not isinstance(component, Guarded):
+        return {**found, name: getattr(component, name)}
+    return found
 
 
 @lru_cache(maxsize=4096)

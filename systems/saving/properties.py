@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...components.animation import Animation
 from ...components.binding.accessors import Accessor, ControllerParameter, Element, ExpressionWeight, Root
 from ...components.binding.binding import accessor_on
+from ...components.setter import Setter
 from ...components.world.history import property_id
 from ...engine.errors import GambolError
 from .references import SavedTarget, Saver
@@ -36,6 +37,16 @@ def address_of(animation: Animation, paths: Sequence[Any], saver: Saver) -> Addr
             if saved not in (None, []) and property_ids([accessor_on(target, n) for n in names]) == property_ids(keyed):
                 return Address(saved, [*names], characters)
     return Address(None, [*paths], characters) if characters else None
+
+
+def why_unsaved(animation: Animation, saver: Saver) -> str:
+    """For the warning about one that has no address."""
+    if any(isinstance(accessor, Setter) for accessor in animation._accessors):
+        return "calls a function"
+    is_target_known = saver.target(animation._target) not in (None, [])
+    if is_target_known and all(accessor.entity_refs for accessor in animation._accessors):
+        return "drives something that its path no longer leads to"
+    return "drives something that is on no entity"
 
 
 def _candidates(target: Any, paths: Sequence[str], keyed: Sequence[Accessor]) -> Iterator[tuple[Any, Sequence[str]]]:

@@ -1,7 +1,7 @@
 """How a save refers to entities, and to the objects that live on them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -18,7 +18,7 @@ from ...components.world.change_tracker import components_of
 from ...components.world.state import Component, WorldState
 from ...engine.data.clip import Clip
 from ...engine.errors import ArgumentError, AssetError, no_such
-from .attributes import stored_attributes
+from .attributes import attributes_with, stored_attributes
 
 Entity = Annotated[int, msgspec.Meta(ge=1, le=2**62)]
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
@@ -50,6 +50,7 @@ class Saver:
         self.runtime = runtime
         self.entities = sorted(filter(esper.entity_exists, esper.get_entities()))
         self.unsaved: list[str] = []  # for the warning
+        self.driven_keys: set[Hashable] = set()  # of the accessors of the saved animations
 
     def entity_of(self, component: Component | None) -> int | None:
         """None also for an entity that the next tick will delete."""
@@ -180,7 +181,7 @@ class Loader:
             constraints = self.component(saved.entity, IK).constraints
             return _one_of("constraint", str(saved.constraint), {str(n): c for n, c in enumerate(constraints)}, entity)
         if saved.attribute is not None:
-            return _one_of("attribute", saved.attribute, stored_attributes(found), entity)
+            return _one_of("attribute", saved.attribute, attributes_with(saved.attribute, found), entity)
         return found
 
 

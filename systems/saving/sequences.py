@@ -32,7 +32,7 @@ from .animation_state import (
     save_handle,
 )
 from .clocks import ClockLoader, ClockSaver
-from .properties import Address, address_of, property_ids
+from .properties import Address, address_of, property_ids, why_unsaved
 from .references import Loader, Saved, SavedTarget, Saver
 from .rows import check_playback, load_rows, require
 
@@ -65,7 +65,7 @@ def save_sequence(sequence: Sequence, saver: Saver, clocks: ClockSaver) -> Saved
     if sequence.unscaled and (lost or not (first or addresses or sequence._owner)):
         return None  # a menu's, which is running whenever a player saves from it
     if lost:
-        saver.unsaved.append(f"a sequence with {label_of(lost[0])}, which drives something that is on no entity")
+        saver.unsaved.append(f"a sequence with {label_of(lost[0])}, which {why_unsaved(lost[0], saver)}")
         return None
     label = f"a sequence that began with {label_of(sequence._first_move)}" if sequence._first_move else "a sequence"
 

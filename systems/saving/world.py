@@ -25,6 +25,7 @@ from .animations import SavedAnimation, load_animations, save_animations
 from .clocks import ClockLoader, ClockSaver, SavedClock
 from .curves import SavedCurve, SavedPlayer, place_players, resume_players, save_players
 from .entities import SavedEntity, load_entities, load_values, save_entity
+from .loose_values import SavedLooseValue, add_missing_loose_values, save_loose_values
 from .one_shots import OneShotLoader
 from .references import Entity, Loader, Saved, Saver
 from .values import as_json
@@ -45,6 +46,7 @@ class _SavedWorld(Saved):
     curves: list[SavedCurve]
     curve_players: list[SavedPlayer]
     clocks: list[SavedClock] = []  # noqa: RUF012 (msgspec copies it)
+    loose_values: list[SavedLooseValue] = []  # noqa: RUF012
 
 
 def save_world(world: WorldState, runtime: object) -> tuple[dict[str, Any], str]:
@@ -64,6 +66,7 @@ def save_world(world: WorldState, runtime: object) -> tuple[dict[str, Any], str]
         curves=curves,
         curve_players=players,
         clocks=clocks.saved,
+        loose_values=save_loose_values(saver),
     )
     unsaved = [*dict.fromkeys(saver.unsaved)]
     more = f"; and {len(unsaved) - _UNSAVED_NAMED} more" if len(unsaved) > _UNSAVED_NAMED else ""
@@ -100,6 +103,7 @@ def _apply(saved: _SavedWorld, loader: Loader) -> list[Any]:
     remove_shakes(world.service(TweenScheduler))
     one_shots = OneShotLoader(saved.entities, loader)
     load_entities([*saved.entities, *(SavedEntity(entity=each) for each in others)], loader)
+    add_missing_loose_values(saved.loose_values, loader)
     players = place_players(saved.curves, saved.curve_players, loader)
     handles = load_animations(saved.animations, loader, ClockLoader(saved.clocks, loader))
     resume_players(players, loader)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum
+from functools import cached_property
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -259,7 +260,26 @@ class Fields(NamedTuple):
     part: object
 
 
-@pytest.mark.parametrize("kind", [Slotted, Private, Fields, lambda part: gambol.Values(part=part)])
+class Cached:
+    def __init__(self, part):
+        self.make = lambda: part
+
+    @cached_property
+    def part(self):
+        return self.make()
+
+
+class MadeOnUse:
+    def __init__(self, part):
+        self.make, self._part = lambda: part, None
+
+    @property
+    def part(self):
+        self._part = self._part or self.make()
+        return self._part
+
+
+@pytest.mark.parametrize("kind", [Slotted, Private, Fields, Cached, MadeOnUse, lambda part: gambol.Values(part=part)])
 @pytest.mark.parametrize(
     ("make", "path"), [(Door, "opening"), (lambda: [Door(), Door()], "opening"), (lambda: [1, 1], "[1]")]
 )
@@ -274,6 +294,34 @@ def test_a_target_may_be_any_attribute_of_a_component(kind, make, path, caplog):
     runtime.load(state)
     tick(0.25)
     assert gambol.bind(component.part, path).get() == 3 and not caplog.records
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+@pytest.mark.parametrize("is_planned", [False, True])
+def test_an_animation_of_a_key_that_a_curve_added_resumes(is_stopped, is_planned):
+    def spawn():
+        return esper.create_entity(gambol.Transform(), gambol.Identity(classes="lamp"))
+
+    runtime, lamp = fresh("host"), spawn()
+    esper.add_component(lamp, player := gambol.CurvePlayer(ramp("aim", (0.0, 0.0), (4.0, 8.0)), selector=".lamp"))
+    player.run()
+    tick(0.25)
+    if is_stopped:
+        player.stop()
+    (gambol.Sequence().wait(0.25).to if is_planned else Tween.to)(lamp, "aim[0]", 9, 1)
+    state, checksum = through_json(runtime.save()), runtime.checksum()
+    tick(0.5)
+    expected = esper.component_for_entity(lamp, gambol.Properties)
+    runtime, lamp = fresh("guest"), spawn()
+    esper.add_component(lamp, properties := gambol.Properties())
+    with pytest.raises(gambol.AssetError, match="no entity 99"):
+        runtime.load(state | {"loose_values": [*state["loose_values"], [99, "aim", 0]]})
+    assert not properties
+    esper.remove_component(lamp, gambol.Properties)
+    runtime.load(state)
+    assert runtime.checksum() == checksum
+    tick(0.5)
+    assert esper.component_for_entity(lamp, gambol.Properties) == expected
 
 
 def test_a_private_reference_does_not_take_an_attributes_animation():
@@ -328,6 +376,15 @@ def test_a_path_through_a_child_that_has_left_still_resumes():
     runtime.load(state)
     tick(0.5)
     assert (lamp.parent, lamp.position.x) == (None, 2)
+
+
+def test_the_warning_tells_when_a_timelines_child_has_left(caplog):
+    runtime, room = gambol.install(), esper.create_entity(gambol.Transform())
+    esper.create_entity(lamp := gambol.Transform(parent=room), gambol.Identity("Lamp"))
+    gambol.animate(room, [Keyframe(time, {"scale": 1 + time, "Lamp.position[x]": time}) for time in (0, 1)]).play()
+    lamp.parent = None
+    runtime.save()
+    assert "drives something that its path no longer leads to" in caplog.text
 
 
 def test_what_the_game_has_made_again_takes_the_state_and_keeps_its_functions():
