@@ -295,6 +295,9 @@ def saved_world(random):
     sequence.also(hero, "scale", 2, 2, start=1, integer=True).call(list).wait(0.5).to(prop, "position.x", 0, 1)
     gambol.Tween.through(hero, "position", [(1, 0, 0), (1, 1, 0)], 2, clock=clock)
     gambol.shake(hero, random.choice(["position", "Foot.euler", "Light.intensity"]), 0.1, 2)
+    esper.add_component(prop, loose := gambol.Properties(aim=(0.0, 1.0)))
+    gambol.Tween.to(prop, "aim[0]", 3, 2)
+    esper.component_for_entity(hero, gambol.Animator).play_once("Walk", mask=["Foot"])
     players = [
         gambol.CurvePlayer(_ramp("intensity", 0.0, 1.0), selector="Light", loop=True, weight=0.5),
         gambol.CurvePlayer(_ramp("label", "one", "two"), target=hero),
@@ -304,15 +307,19 @@ def saved_world(random):
         player.step(3)
     esper.process(0.25)
     saved = runtime.save()
-    part = random.choice([None, "entities", "animations", "animations", "curves", "curve_players", "clocks"])
+    parts = ["entities", "animations", "animations", "curves", "curve_players", "clocks", "loose_values"]
+    part = random.choice([None, *parts])
     words = [*_PROPERTIES, "tween", "spring", "timeline", "shake", "sequence", "inf", "-inf", "mirror", "Step"]
     damaged = saved | {part: damage_data(random, saved[part], words)} if part else damage_data(random, saved, words)
     esper.process(0.25)
-    before = runtime.checksum(), runtime.save(), repr(esper.get_component(Light))
+    if random.random() < 0.5:  # as in a new world, where no curve has added the key yet
+        gambol.cancel_animations(prop)
+        loose.clear()
+    before = runtime.checksum(), runtime.save(), repr([esper.get_component(Light), loose])
     try:
         runtime.load(damaged)
     except gambol.GambolError:
-        assert (runtime.checksum(), runtime.save(), repr(esper.get_component(Light))) == before
+        assert (runtime.checksum(), runtime.save(), repr([esper.get_component(Light), loose])) == before
         raise
     _tick(random, 3)
     _rewind(random)
