@@ -14,7 +14,7 @@ import numpy as np
 from ..engine.native.state import restore_row
 from ..engine.tracks.codecs import is_number, is_rotation, is_vector_or_struct
 from ..engine.tracks.easing import Spring
-from ..engine.tracks.host_types import elements_of
+from ..engine.tracks.host_types import flat_elements_of
 from .world.journal import Journaled
 
 Captured = tuple[dict[str, Any], list[bytes]]  # an object's attributes, and the bytes of its rows
@@ -124,5 +124,5 @@ def _parts_of(value: Any) -> Iterable[Any]:
     if is_rotation(value):
         return value.x, value.y, value.z, value.w
     if type(value) is list or is_vector_or_struct(value):
-        return value.ravel().tolist() if isinstance(value, np.ndarray) else elements_of(value)
+        return flat_elements_of(value)
     return ()

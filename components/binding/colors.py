@@ -14,7 +14,7 @@ from ...engine.tracks.codecs import (
     is_vector_or_struct,
 )
 from ...engine.tracks.color import Color
-from ...engine.tracks.host_types import BYTE, elements_of, is_from
+from ...engine.tracks.host_types import BYTE, elements_of, flat_elements_of, is_from
 from ...engine.tracks.sampler import LERP
 
 _COLOR_NAME = re.compile(r".*colou?r(?:_?scale)?|(?:.*_)?tint|rgba?", re.IGNORECASE)
@@ -51,7 +51,10 @@ def holds_bytes(place: _Property, present: Any, values: Sequence[Any]) -> bool:
         return True
     numbers = [*present]
     for value in values:
-        numbers += [value] if is_number(value) else elements_of(value) if is_vector_or_struct(value) else ()
+        if is_number(value):
+            numbers.append(value)
+        elif is_vector_or_struct(value):
+            numbers.extend(flat_elements_of(value))
     return all(0 <= each <= 255 for each in numbers) and any(type(each) is int and each > 1 for each in numbers)
 
 
@@ -66,7 +69,7 @@ def _is_hosts_property(place: _Property) -> bool:
 
 
 def _has_three(value: Any) -> bool:
-    return is_vector_or_struct(value) and len(elements_of(value)) == 3
+    return is_vector_or_struct(value) and len(flat_elements_of(value)) == 3
 
 
 def _keeping_alpha(codec: ValueCodec, place: _Property, values: Sequence[Any]) -> ValueCodec:

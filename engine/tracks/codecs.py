@@ -15,7 +15,17 @@ from pyglm import glm
 from ..errors import ArgumentError, warn_once
 from ..math.geometry import Quat, Vec3, from_euler, normalize
 from .color import Color, is_hex_color, to_channel
-from .host_types import BYTE, Build, Limits, builder_of, elements_of, is_from, limits_of, struct_fields
+from .host_types import (
+    BYTE,
+    Build,
+    Limits,
+    builder_of,
+    elements_of,
+    flat_elements_of,
+    is_from,
+    limits_of,
+    struct_fields,
+)
 from .sampler import LERP, ROUNDED, SLERP, STEPPED
 
 LARGEST = 1e100  # beyond it, differences and sums of cycles could overflow
@@ -111,7 +121,7 @@ def _several(value: Any) -> Numbers:
         return [*map(_number, value)]
     if isinstance(value, str | bytes | Mapping | set | frozenset) or is_rotation(value):
         raise TypeError
-    return [*map(_number, value.ravel().tolist() if isinstance(value, np.ndarray) else elements_of(value))]
+    return [*map(_number, flat_elements_of(value))]
 
 
 def _quaternion(value: Any) -> Numbers:

@@ -85,6 +85,11 @@ def elements_of(value: Any) -> Any:
     return [getattr(value, name) for name in names] if (names := struct_fields(value)) else value
 
 
+def flat_elements_of(value: Any) -> Any:
+    """Likewise, but an array of any shape gives a flat list."""
+    return value.ravel().tolist() if isinstance(value, np.ndarray) else elements_of(value)
+
+
 def builder_of(found: Any) -> Build | None:
     """What makes another vector, struct or tuple like this one out of its elements."""
     kind = type(found)

@@ -227,6 +227,20 @@ def test_a_tuple_of_bytes_that_is_named_a_colour_stays_fit_to_draw_with(name):
     assert (thing[name], thing["named"].r) == ((0, 0, 255, 100), 0)
 
 
+@pytest.mark.parametrize("make", [np.array, glm.vec3, glm.ivec3, lambda rgb: np.array(rgb, np.uint8)])
+def test_a_tuple_of_bytes_stays_one_on_its_way_to_a_vector_or_an_array(make):
+    thing = box(color=(10, 20, 30))
+    Tween.to(thing, "color", make((200, 100, 50)), 1)
+    tick(0.5)
+    assert repr(thing.color) == "(105, 60, 40)"
+
+
+@pytest.mark.parametrize("goal", [glm.vec2(1, 2), np.ones(5), np.ones((3, 3)), np.array(5)])
+def test_a_vector_of_another_size_is_no_goal_for_a_tuple_of_bytes(goal):
+    with pytest.raises(gambol.GambolError, match="color"):
+        Tween.to(box(color=(10, 20, 30, 255)), "color", goal, 1)
+
+
 def test_other_integers_are_only_a_start():
     thing = box(color=(1, 0, 0), position=(255, 0, 0), alpha=0, point=namedtuple("Point", "x y")(0, 0))
     for name, goal in {"color": (0, 0, 1), "position": (0, 0, 255), "alpha": 1, "point": (1, 1)}.items():
