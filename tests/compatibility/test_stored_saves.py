@@ -6,6 +6,7 @@ samples/0.3, who stands or walks along +Z at 1 m/s.
 
 import json
 import math
+import shutil
 from pathlib import Path
 
 import esper
@@ -66,6 +67,23 @@ def test_a_saved_world_with_a_sprite_sequences_a_clock_and_a_shake_resumes():
     tick(1.98)
     assert (values["alpha"], values["score"], place.position.x) == approx((0.5, 15, 4))
     assert [handle.done for handle in handles] == [False, True, True, True]
+
+
+def test_a_saved_world_with_clips_from_elsewhere_and_a_key_that_a_curve_added_resumes(tmp_path):
+    """It was saved 0.25 s after everything began, by a game that had no asset root and another working folder."""
+    for file in (tmp_path / "Models" / "Hero.gltf", tmp_path / "Clips" / "Moves.gltf"):
+        file.parent.mkdir()
+        shutil.copy(SAMPLES / "0.1" / "Hero.gltf", file)
+    model = gambol.load_model(tmp_path / "Models" / "Hero.gltf")
+    mirrored, borrowing = animator_of(model), animator_of(model)
+    lamp = esper.create_entity(place := gambol.Transform(), gambol.Identity(classes="lamp"))
+    sequence = gambol.Sequence(owner=lamp).wait(0.5).to(lamp, "position.x", 4, 1)
+    state = json.loads((SAMPLES / "0.3" / "saved_clips_and_keys.json").read_text())
+    assert sequence in gambol.install().load(state, clips=[clip := gambol.mirror(model.clip("Walk"))])
+    assert (mirrored.clip, borrowing.clip) == (clip, gambol.load_model(tmp_path / "Clips" / "Moves.gltf").clip("Walk"))
+    tick(0.5)
+    assert (abs(x_of(mirrored)), x_of(borrowing), place.position.x) == approx((3, 3, 1))
+    assert esper.component_for_entity(lamp, gambol.Properties) == {"aim": (5, 2)}
 
 
 def test_state_saved_in_a_one_shot_resumes():
