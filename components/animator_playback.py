@@ -1,6 +1,5 @@
 """An animator's calls that choose, steer and report what plays."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -140,7 +139,7 @@ class AnimatorPlayback(AnimatorBase, abstract=True):
         """
         wanted = clip if state is None else state
         fade = as_number(fade, "fade", least=0)
-        with world_lock if self._is_shared else nullcontext():
+        with world_lock:
             instance = self._instance
             graph = instance.graph
             index = self.layer(layer)._index if layer != 0 else 0

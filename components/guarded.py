@@ -1,7 +1,7 @@
 """What keeps a second thread, or a copy, away from memory that kernels are using.
 
 Kernels run without the GIL, and follow addresses that Python changes in several steps. So one lock is held by every
-step of a tick and by every call on a live object. A call from a second thread waits its turn, and does no harm.
+step of a tick and by every call on a guarded object. A second thread's call waits its turn, and does no harm.
 """
 
 import os
@@ -35,13 +35,13 @@ def locked(function: _Function) -> _Function:
 class Guarded:
     """The base of every public object that stands for live state. It cannot be copied, and it is safe from threads.
 
-    Each public method and property of a subclass holds the world lock while the object is `_is_shared`. A subclass
-    lists in `_lock_free` the frequent ones that only read or write numbers, which are harmless without it.
+    Each public method and property of a subclass holds the world lock, even on no entity, since a tick may adopt the
+    object meanwhile. A subclass lists in `_lock_free` the frequent ones that only read or write numbers, which are
+    harmless without it.
     """
 
     __slots__ = ()
     _lock_free: ClassVar[tuple[str, ...]] = ()
-    _is_shared: Any = True  # whether a tick may be using it
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -68,8 +68,6 @@ def _guarded(member: Any) -> Any:
 def _guarded_getter(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
     @wraps(read)
     def call(self: Guarded) -> Any:
-        if not self._is_shared:
-            return read(self)
         with world_lock:
             return read(self)
 
@@ -79,8 +77,6 @@ def _guarded_getter(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
 def _guarded_setter(write: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
     @wraps(write)
     def call(self: Guarded, value: Any) -> None:
-        if not self._is_shared:
-            return write(self, value)
         with world_lock:
             return write(self, value)
 
@@ -90,8 +86,6 @@ def _guarded_setter(write: Callable[[Any, Any], None]) -> Callable[[Any, Any], N
 def _guarded_method(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def call(self: Guarded, /, *args: Any, **kwargs: Any) -> Any:
-        if not self._is_shared:
-            return method(self, *args, **kwargs)
         with world_lock:
             return method(self, *args, **kwargs)
 

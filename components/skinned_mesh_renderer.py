@@ -61,13 +61,11 @@ class SkinnedMeshRenderer(Component, Journaled):
         super().__init__()
         model = as_model(model)
         self._first_snapshot = Journal.next_snapshot
-        self._skinning: Skinning = "palette"
+        self._skinning: Skinning = _as_skinning(skinning)
         self._followed: AnimatorData | None = None  # whose list of skins it is on
         self._wearer = None if follow is None else as_wearer(follow, model, None)
         self._carried: Transform | None = None  # that it has made a child of the wearer
         self._show(model)
-        if skinning != "palette":
-            self.skinning = skinning
         self._row.enabled = bool(enabled)
 
     def _show(self, model: Model) -> None:
@@ -122,9 +120,7 @@ class SkinnedMeshRenderer(Component, Journaled):
 
     @skinning.setter
     def skinning(self, skinning: Skinning) -> None:
-        if skinning not in ("cpu", "palette"):
-            raise ArgumentError(f'skinning must be "cpu" or "palette", not {skinning!r}')
-        if skinning != self._skinning:
+        if _as_skinning(skinning) != self._skinning:
             self._skinning = skinning
             allocate_vertices(self._row, self._model) if skinning == "cpu" else free_vertices(self._row)
             if self._world:
@@ -326,6 +322,12 @@ def _rest_pose(model: Model) -> ModelPose:
 
 def count_vertices(model: Model) -> int:
     return sum({vertex_key(mesh): len(mesh.positions) for mesh in model.meshes}.values())
+
+
+def _as_skinning(skinning: Skinning) -> Skinning:
+    if skinning not in ("cpu", "palette"):
+        raise ArgumentError(f'skinning must be "cpu" or "palette", not {skinning!r}')
+    return skinning
 
 
 def _at_rest(model: Model) -> SkinTemplate:

@@ -37,8 +37,6 @@ class Tween(Component, Animation):
     As a component it stays on its entity when it is `done`, and removing or replacing it cancels it.
     """
 
-    _is_shared = True  # on no entity too
-
     def __init__(
         self,
         name: str,

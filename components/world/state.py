@@ -24,8 +24,8 @@ class Component(Guarded):
     """The base of the components that systems work on.
 
     A component owns its state from construction on, so it can be read and set before its first tick and after its
-    entity's death. Joining a world only puts it on the lists that the systems visit. Until then it takes no lock, so
-    a loading thread can construct it without holding up a tick.
+    entity's death. Joining a world only puts it on the lists that the systems visit. Its constructor does slow work
+    without the lock, so that a loading thread holds up no tick.
 
     Ctrl-C can cut any of the `_on_` methods short. That one is then called again, so calling it twice must do no harm.
     """
@@ -65,9 +65,6 @@ class Component(Guarded):
         elif (world := existing_world()) and (world.thread == threading.get_ident() or world.changes.is_new(self)):
             world.sync()
         return self._world
-
-
-Component._is_shared = vars(Component)["_world"]  # the slot under a second name, as a property would cost a call
 
 
 class Service:

@@ -90,6 +90,22 @@ assert sum(len(runtime.instances(model).entities) for model in models) == 101
     run("-c", PRELUDE + script)
 
 
+def test_a_second_thread_may_change_a_component_while_a_tick_adopts_it():
+    script = """
+for attempt in range(20):
+    model, renderer = gambol.load_model(data), gambol.SkinnedMeshRenderer(sample)
+    thread = threading.Thread(target=setattr, args=(renderer, "model", model))
+    thread.start()
+    entity = esper.create_entity(gambol.Transform(), renderer)
+    while thread.is_alive():
+        esper.process(0.01)
+    assert runtime.models == [model] and runtime.instances(model).entities.tolist() == [entity]
+    esper.delete_entity(entity, immediate=True)
+    assert runtime.models == []
+"""
+    run("-c", PRELUDE + script)
+
+
 def test_two_threads_that_tick_at_once_do_no_harm():
     run("-c", PRELUDE + "beside_a_game(lambda _: (gambol.spawn(sample, clip='Walk'), esper.process(0.01)), 100)")
 
