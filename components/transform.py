@@ -1,7 +1,7 @@
 """The Transform component: an entity's place, and the hierarchy."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 from weakref import WeakSet
 
 import esper
@@ -246,8 +246,18 @@ class Transform(Component, HasVectors):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the same local values and parent, and is on no entity."""
-        x, y, z, w = self._settled_row.rotation
-        return Transform, (self._row.position[:], glm.dquat(w, x, y, z), self._row.scale[:], self.parent)
+        values = {name: getattr(self._settled_row, name)[:] for name in ("position", "rotation", "scale", "euler")}
+        attributes, slots = cast(tuple[Any, Any], object.__getstate__(self))
+        of_subclass = (attributes or {}) | {name: each for name, each in slots.items() if not hasattr(Transform, name)}
+        return object.__new__, (type(self),), (values, self.parent, of_subclass)
+
+    def __setstate__(self, state: tuple[dict[str, list[float]], int | None, dict[str, Any]]) -> None:
+        values, parent, of_subclass = state
+        Transform.__init__(self, parent=parent)
+        for name, numbers in values.items():
+            getattr(self._row, name)[:] = numbers
+        for name, value in of_subclass.items():
+            setattr(self, name, value)
 
     def __repr__(self) -> str:
         position, euler, scale = (tuple(round(x, 4) for x in v) for v in (self.position, self.euler, self.scale))

@@ -199,6 +199,21 @@ def test_a_deleted_world_frees_its_components_and_models():
     assert [each() for each in kept] == [None, None]
 
 
+class Body(gambol.Transform):
+    __slots__ = ("__dict__", "mass")
+
+    def __init__(self, mass):
+        super().__init__(rotation=(120, 0, 0))
+        self.mass, self.kind = mass, "crate"
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_a_copy_of_a_transform_keeps_its_written_angles_and_its_class(duplicate):
+    twin = duplicate(body := Body(3))
+    assert (type(twin), twin.mass, twin.kind, twin.rotation) == (Body, 3, "crate", body.rotation)
+    assert tuple(twin.euler) == (120, 0, 0)
+
+
 @pytest.mark.filterwarnings("ignore:Importing PyGLM")  # PyGLM pickles by its old name
 def test_models_and_transforms_can_be_copied_and_pickled_and_other_components_say_that_they_cannot(model):
     animator = animator_of(model, clip="Go", position=(1, 2, 3))
