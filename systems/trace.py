@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import esper
 
 from ..engine.data.controller import BASE_LAYER
-from ..engine.errors import Lines
+from ..engine.errors import Lines, escaped
 from .runtime import Runtime
 
 
@@ -29,7 +29,7 @@ class TraceEntry(NamedTuple):
             what = f"{self.state} -> {self.name}" if self.state else f"starts in {self.name}"
         else:
             what = f"{self.name}({', '.join(map(repr, self.args))})" + (f" in {self.state}" if self.state else "")
-        return f"{self.time:8.3f} s  entity {self.entity}  {layer}{what}"
+        return escaped(f"{self.time:8.3f} s  entity {self.entity}  {layer}{what}")
 
 
 class Trace:

@@ -8,6 +8,7 @@ from pathlib import Path
 import esper
 import pytest
 from support.characters import animator_of, event, sliders, state, way
+from support.command_line import gambol_command
 
 import gambol
 import gambol.testing
@@ -74,6 +75,22 @@ def test_nor_does_a_controllers_reference_to_one(path, reached):
     assert reached == []
 
 
+@pytest.mark.parametrize("path", SHARES)
+def test_nor_does_a_command_files(path, reached, tmp_path):
+    write = {"command": "animator.write", "path": "A.cairnanimator", "data": {"States": [{"Name": "A"}]}}
+    for commands in (
+        [{"command": "spawn", "model": path}],
+        [{"command": "spawn", "controller": path}],
+        [{"command": "spawn", "clip": f"{path}#Animation/0"}],
+        [{"command": "spawn"}, {"command": "play", "state": f"{path}.vrma"}],
+        [write | {"path": f"{path}.cairnanimator"}],
+        [write | {"model": path}],
+    ):
+        (tmp_path / "script.jsonl").write_text("\n".join(map(json.dumps, commands)))
+        assert "network share" in gambol_command("run", tmp_path / "script.jsonl", "--root", tmp_path)[1]
+    assert reached == []
+
+
 @pytest.mark.parametrize("line_break", ["\n", "\r", "\x0b", "\x85", "\u2028"])
 def test_a_name_cannot_start_a_line_of_a_message(line_break, caplog):
     name = f"a{line_break}Forged"
@@ -84,7 +101,8 @@ def test_a_name_cannot_start_a_line_of_a_message(line_break, caplog):
     }
     animator = animator_of(model, controller=controller)
     esper.add_component(1, gambol.Scripts())
-    texts = [str(gambol.testing.run_for(0.2)), animator.explain(), caplog.text]
+    trace = gambol.testing.run_for(0.2)
+    texts = [str(trace), *map(str, trace), animator.explain(), caplog.text]
     for mistake in (
         lambda: model.clip("zzz"),
         lambda: animator.play("zzz"),

@@ -22,10 +22,10 @@ from ... import (
     sample_model,
     spawn,
 )
-from ...assets.files import write_atomically
-from ...assets.formats import CONTROLLER_SUFFIX
+from ...assets.files import is_network_share, write_atomically
+from ...assets.formats import CONTROLLER_SUFFIX, VRM_ANIMATION_SUFFIX
 from ...assets.json_text import Fields, describe
-from ...assets.library import clip_finder
+from ...assets.library import clip_finder, is_clip_reference
 from ...engine.data.controller import BASE_LAYER
 from ...engine.errors import ArgumentError, AssetError, Lines, UnknownNameError, no_such
 from ...engine.limits import limits
@@ -75,7 +75,7 @@ class Session:
         model_path = _path(fields, "model")
         root_motion = fields.get("root_motion", False)
         controller = fields.get("controller")
-        clip = fields.get("clip")
+        clip = _clip_or_state("clip", fields.get("clip"))
         if controller is not None and not isinstance(controller, Mapping):
             controller = _path(fields, "controller")
         if not isinstance(clip, str | int | None):
@@ -124,7 +124,7 @@ class Session:
 
     def play(self, fields: Fields) -> Answer:
         """Go to a state or, with no controller, to a clip."""
-        state = fields.text("state", "")
+        state = _clip_or_state("state", fields.text("state", ""))
         layer = fields.text("layer", BASE_LAYER)
         fade = fields.number("fade", 0.0, least=0)
         restart = fields.flag("restart")
@@ -262,7 +262,19 @@ class Session:
 
 def _path(fields: Fields, key: str) -> str:
     """A path that means the same on every system."""
-    return fields.text(key, "").replace("\\", "/")
+    return _off_the_network(key, fields.text(key, "")).replace("\\", "/")
+
+
+def _clip_or_state(key: str, name: Any) -> Any:
+    """A clip's name may be a reference to a file."""
+    is_file = isinstance(name, str) and (is_clip_reference(name) or name.lower().endswith(VRM_ANIMATION_SUFFIX))
+    return _off_the_network(key, name) if is_file else name
+
+
+def _off_the_network(key: str, path: str) -> str:
+    if is_network_share(path):
+        raise AssetError(f"{key}: {describe(path)} is on a network share; give a path from the asset root")
+    return path
 
 
 def _rounded(number: float) -> float | None:
