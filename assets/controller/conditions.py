@@ -13,7 +13,8 @@ from ..json_text import describe
 
 Instruction = tuple[Op, float]
 
-KEYWORDS = frozenset({"and", "or", "not", "true", "false"})
+KEYWORDS = frozenset({"and", "or", "not", "true", "false"})  # in any letter case, unless that is a declared name
+RESERVED = ("False", "True", "and", "not", "or")  # as Python spells them
 
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)|(?P<name>[^\W\d]\w*)|&&|\|\||[<>=!~]=|=[<>]|<>|\S"
@@ -98,7 +99,8 @@ class _Parser:
         else:
             text = self.text[match.start() : match.end()]
             word = text.lower()
-            kind = word if word in KEYWORDS else match.lastgroup or _ALIASES.get(word, word)
+            is_keyword = word in KEYWORDS and text not in self.names
+            kind = word if is_keyword else match.lastgroup or _ALIASES.get(word, word)
             self._next = _Token(kind, text, match.start())
         return taken
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from ...engine.data.controller import BASE_LAYER, MAX_LAYERS, MAX_WINDOWS
 from ..json_text import Fields, Mistakes
-from .conditions import KEYWORDS
+from .conditions import RESERVED
 
 Schema = Mapping[str, Any]  # a piece of JSON Schema
 
@@ -86,7 +86,7 @@ _NUMBER = {"type": "number"}
 _NAME = {"type": "string", "pattern": r"\S"}
 _NAMES = _list_of(_NAME, minItems=1)
 _NUMBER_OR_PARAMETER = {"anyOf": [_NUMBER, _NAME]}
-_PARAMETER_NAME = _name_except(*sorted(KEYWORDS))
+_PARAMETER_NAME = _name_except(*RESERVED)
 _CLIP_NAME = {**_NAME, "examples": ["Walk", "#Animation/0", "Hero.gltf#Animation/Walk"]}
 _NODE_WEIGHTS = {"type": "object", "additionalProperties": {**_NUMBER, "minimum": 0, "maximum": 1}, "minProperties": 1}
 

@@ -11,7 +11,7 @@ from ...engine.data.controller import ClipUse, Condition, FloatSource, Op
 from ...engine.errors import GambolError
 from ...engine.limits import limits
 from ..formats import MODEL_SUFFIX_PATTERN
-from .conditions import KEYWORDS, Instruction, compile_condition
+from .conditions import RESERVED, Instruction, compile_condition
 from .keys import DeclaredFields
 
 # Anything else is a clip's own name, which may well hold a dot or a hash: "mixamo.com", "Take #2".
@@ -50,7 +50,7 @@ class Scope:
     def _declare(self, place: str, written: object, push: Instruction) -> bool:
         if (name := self.mistakes.text(place, written)) is None:
             return False
-        if name.lower() in KEYWORDS:
+        if name in RESERVED:
             self.mistakes.add(place, f'"{name}" is a word of the condition language; choose another name')
         elif name in self._names:
             self.mistakes.add(place, f'"{name}" is already a {self._names[name][0].name.lower()}')

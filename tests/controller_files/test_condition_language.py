@@ -3,7 +3,9 @@ import operator
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.characters import animator_of, tick
 
+import gambol
 from gambol.assets.controller.conditions import compile_condition
 from gambol.engine.data.controller import Op
 
@@ -110,6 +112,21 @@ def test_a_bad_condition_is_refused_with_its_cause(text, cause):
 def test_any_identifier_is_a_name(name):
     condition, causes = compile_condition(f"not{chr(160)}{name}>1", {name: (Op.PARAMETER, 3.0)})
     assert (causes, condition.program[0]) == ([], (Op.PARAMETER, 3.0))
+
+
+@pytest.mark.parametrize("name", ["Not", "OR", "And", "true", "FALSE"])
+def test_so_is_a_word_of_the_language_that_python_spells_otherwise(name):
+    controller = {
+        "Parameters": {name: False},
+        "States": [{"Name": "A"}, {"Name": "B"}],
+        "Transitions": [{"From": "A", "To": "B", "When": f"{name} AND NOT False"}],
+    }
+    animator = animator_of(gambol.sample_model(), controller=controller)
+    tick(0.1)
+    assert animator.state == "A"
+    animator.set(name, True)
+    tick(0.1)
+    assert animator.state == "B"
 
 
 def test_an_accent_may_be_spelled_either_way():
