@@ -13,6 +13,7 @@ from ..data.sampling import model_matrices
 from ..math import quaternions
 from ..native.structs import Span
 from ..pose.baking import bake
+from ..pose.budget import Budget
 from ..pose.gait import ground_speed
 from ..pose.root_path import about_y, within_range
 from ..pose.sampling import BakedClip
@@ -24,6 +25,7 @@ from .paths import continued, path_at, seen_from, smooth_path
 from .search import POINT_SECONDS, POINTS
 
 _FRAMES_A_SECOND = 30
+_WORKING_BYTES = 4096  # about what each frame takes while a clip is prepared
 _ACTIVITY_FRAMES = 3 * _FRAMES_A_SECOND
 _ACTIVE_TWIST = np.radians(25)  # of the body from its root, which counts as fully moving
 _LEVEL = np.array([1.0, 0.0, 1.0])
@@ -56,7 +58,9 @@ def _takes(_: Model) -> WeakKeyDictionary[Clip, Take]:
 def _prepare(clip: Clip, model: Model) -> Take:
     body = body_of(model)
     own = matched_to(clip, model)
-    times = np.linspace(0, clip.duration or 1, max(round(clip.duration * _FRAMES_A_SECOND), 1) + 1)
+    frames = max(round(clip.duration * _FRAMES_A_SECOND), 1) + 1
+    model._prepared(Budget).check(frames * _WORKING_BYTES)
+    times = np.linspace(0, clip.duration or 1, frames)
     points, heading = _measure(own, body, times)
     travel = times[:, None] * _treadmill_velocity(clip, model, points)
     points += travel[:, None]
@@ -78,6 +82,7 @@ def _prepare(clip: Clip, model: Model) -> Take:
     baked.path_times = Span(times.astype(np.float32))
     baked.path = Span(seen_from(path[0], path))
     baked.path_turns = True
+    model._prepared(Budget).claim(features.nbytes + speeds.nbytes + times.nbytes + path.nbytes, baked)
     return Take(baked, within_range(features, clip), speeds, loops)
 
 

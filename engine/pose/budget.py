@@ -14,14 +14,18 @@ class Budget:
         self._name = model.name
         self._claimed = model._decoded_bytes
 
-    def claim(self, size: int, owner: object) -> None:
-        """Count bytes before they are allocated, and for as long as their owner lives."""
+    def check(self, size: int) -> None:
+        """Raise unless there is room for so many more bytes."""
         total = self._claimed + size
         if total > limits.decoded_bytes:
             raise AssetError(
                 f"{self._name}: with its clips prepared the model would take {total:,} bytes or more, "
                 "over gambol.limits.decoded_bytes"
             )
+
+    def claim(self, size: int, owner: object) -> None:
+        """Count bytes before they are allocated, and for as long as their owner lives."""
+        self.check(size)
         self._add(size)
         weakref.finalize(owner, self._add, -size).atexit = False
 

@@ -183,6 +183,13 @@ def test_a_warp_is_refused():
         matcher()[2].warp_to((1, 0, 1))
 
 
+def test_a_very_long_clip_meets_the_limit_before_it_is_sampled():
+    model = gambol.sample_model()
+    clip = gambol.Clip.from_arrays(model, [0, 1e10], translations={"Hips": [(0, 1, 0), (0, 1, 1e10)]})
+    with pytest.raises(gambol.AssetError, match="decoded_bytes"):
+        gambol.Animator(model, controller=matching(match_state([clip])))
+
+
 def test_characters_share_one_database_whatever_else_differs():
     animators = [matcher()[2], animator_of(gambol.sample_model(), controller=matching(match_state(name="Other")))]
     animators[0].play_once("Wave")
