@@ -4,6 +4,8 @@ from contextlib import ExitStack
 from typing import Any
 from weakref import WeakSet
 
+import esper
+
 from ..engine.construction import constructed_once
 from ..engine.errors import ArgumentError
 from ..engine.tracks.playhead import SharedSpeed
@@ -75,6 +77,11 @@ class Clock(Guarded, Journaled, AnimationHandle):
 
     def __repr__(self) -> str:
         return f"Clock(speed={self.speed:g}, paused={self._paused})"
+
+
+def clock_components() -> list[tuple[int, Clock]]:
+    """With their entities, in order."""
+    return [(entity, clock) for entity, clock in sorted(esper.get_component(Clock)) if esper.entity_exists(entity)]
 
 
 def as_clock(clock: Any) -> Clock | None:

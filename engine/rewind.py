@@ -95,7 +95,7 @@ def _hash_animator(animator: AnimatorData, settings_mask: Span[int], ticks: int)
         if not (math.isnan(animator.driven[2 * index]) and math.isnan(animator.driven[2 * index + 1])):
             seed = hash_word(hash_word(seed, index), word)
     for modifier in animator.modifiers:
-        seed = hash_words(modifier.settings_words, unmasked, hash_word(seed, modifier.kind))
+        seed = hash_words(modifier.settings_words, unmasked, hash_word(seed, modifier.kind + modifier.joints_hash))
         seed = hash_words(modifier.state_words, modifier.state_checksum_mask, seed)
         for subtree in modifier.subtrees:
             seed = hash_word(seed, subtree.joints[0])

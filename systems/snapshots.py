@@ -10,7 +10,7 @@ import esper
 import numpy as np
 
 from ..components.attachment import Attachment
-from ..components.clock import Clock
+from ..components.clock import clock_components
 from ..components.guarded import Guarded
 from ..components.ik import IK
 from ..components.outfit import Wearer
@@ -160,9 +160,7 @@ def checksum(world: WorldState) -> int:
     state = bytearray(struct.pack("<qd", rows, world.time_scale))
     state += b"".join(service.digest() for service in services)
     state += b"".join(struct.pack("<qq", n, wearer.entity or 0) for n, wearer in sorted(_wearers(world).items()))
-    for entity, clock in sorted(esper.get_component(Clock)):
-        if esper.entity_exists(entity):
-            state += struct.pack("<qd?", entity, clock.speed, clock.paused)
+    state += b"".join(struct.pack("<qd?", entity, clock.speed, clock.paused) for entity, clock in clock_components())
     for entity, attachment in sorted(world.members[Attachment].items()):
         own = world.member(entity, Transform)
         parent = own and own._parent and own._parent._entity  # which it goes back to when it is dropped

@@ -15,7 +15,7 @@ from ..animation import COMPLETED, RUNNING, STOPPED, Animation, Sleep
 from ..binding.accessors import Accessor
 from ..binding.binding import accessor_on, is_many
 from ..binding.lookup import is_entity
-from ..clock import Clock
+from ..clock import Clock, clock_components
 from ..guarded import locked
 from ..offsets import restorer
 from ..rewindable import Captured, by_start_order
@@ -318,12 +318,13 @@ class TweenScheduler(Service):
 
     def _digest_of_times(self, animations: Iterable[Animation]) -> bytes:
         """What changes outside their attributes and rows: their Clocks, and how long they have slept."""
-        numbers: dict[Clock, int] = {}
+        numbers = {clock: -entity for entity, clock in clock_components()}  # any other counts by its first use
+        first_other = len(numbers)
         parts = []
         for place, animation in enumerate(animations):
             for part, each in enumerate([animation, *animation._planned_moves()]):
                 if clock := each._parent_clock:
-                    number = numbers.setdefault(clock, len(numbers))
+                    number = numbers.setdefault(clock, len(numbers) - first_other)
                     parts.append(struct.pack("<qqqd?", place, part, number, *clock._capture()))
             if animation._sleep:
                 parts.append(b"%d %d," % (place, self.sleepers.slept(animation)))

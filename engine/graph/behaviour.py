@@ -6,10 +6,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..data.clip import Clip
-from ..data.controller import ClipUse, Controller
-from .clip_table import clip_identity, name_hash
+from ..data.controller import ClipUse, Controller, EventKey
+from .clip_table import clip_identity, name_hash, plain_event
 
-_WORDING = {"place", "text", "written_from", "written_to", "args"}
+_WORDING = {"place", "text", "written_from", "written_to"}
 _hashes: WeakKeyDictionary[Controller, int] = WeakKeyDictionary()
 
 
@@ -27,6 +27,8 @@ def _plain(part: Any) -> Any:
         return clip_identity(part)
     if isinstance(part, ClipUse):
         return _plain(part.clip or part.text)
+    if isinstance(part, EventKey):
+        return plain_event(part)
     if isinstance(part, frozenset):
         return sorted(part)
     if isinstance(part, Mapping):

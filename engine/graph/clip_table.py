@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from enum import Enum
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -78,6 +79,19 @@ def event_rows(events: Sequence[tuple[float, int]], clip_id: int = 0) -> Span[Cl
 def clip_identity(clip: Clip) -> tuple[Any, ...]:
     """What stands for a clip in checksums. Its index tells a file's own from one that was made of it."""
     return clip.label, clip.duration, clip.index
+
+
+def plain_event(event: EventKey) -> EventKey:
+    """What stands for an event in checksums. Of its arguments only numbers and text count, which any save holds."""
+    return event._replace(args=tuple(map(_plain_argument, event.args)))
+
+
+def _plain_argument(argument: object) -> str | float | None:
+    value = argument.value if isinstance(argument, Enum) else argument
+    value = value.item() if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
+    if type(value) in (bool, int, float):
+        return value + 0.0 if abs(value) < 1e300 else None
+    return value if type(value) is str else None
 
 
 def name_hash(name: object) -> int:

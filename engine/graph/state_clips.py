@@ -27,7 +27,7 @@ from ..pose.layout import Pose
 from ..pose.sampling import BakedClip
 from ..pose.skeleton import skeleton_of
 from ..retarget.mirror import mirror
-from .clip_table import SlotClip, TableEntry, clip_events, clip_identity, event_rows, name_hash
+from .clip_table import SlotClip, TableEntry, clip_events, clip_identity, event_rows, name_hash, plain_event
 from .definitions import BY_FOOTFALLS, IN_PHASE, NONE, OWN_CLOCK, GraphClip, WindowDef, WindowEdge
 
 _MAX_STRIDES = 1000  # in one pass of a synced blend
@@ -104,7 +104,7 @@ def slot_entry(wanted: SlotClip, model: Model, root: int | None, window_inputs: 
     state = State(name="", clips=(BlendClip(use),), events=wanted.events, windows=wanted.windows)
     (entry,) = state_entries(StateSource(state, False, False, window_inputs), {use: wanted.clip}, model, root)
     if wanted.events or wanted.windows:
-        marks = [event._replace(args=()) for event in wanted.events], wanted.windows
+        marks = [*map(plain_event, wanted.events)], wanted.windows
         entry.row.name_hash = name_hash((entry.row.name_hash, marks))
     return entry._replace(slot_clip=wanted)
 

@@ -52,6 +52,7 @@ class ModifierData(Struct):
     targets: Span[Target]
     state: Ref[Struct]  # the character's own
     subtrees: Span[Subtree]  # of the nodes that it was given
+    joints_hash: int  # of those that it moves
     settings_words: Span[int]
     state_words: Span[int]
     state_checksum_mask: Span[int]
@@ -140,6 +141,7 @@ class Modifier:
         row.targets = self._targets
         row.state = self.state
         row.subtrees = self._subtrees
+        row.joints_hash = hash(self.moved_joints)
         row.settings_words = span_over(self._settings, "i8")
         row.state_words = Span(self._memory)
         row.state_checksum_mask = Span(self._mask)

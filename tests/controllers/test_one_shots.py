@@ -143,7 +143,9 @@ def test_an_events_argument_that_json_cannot_hold_is_saved_as_none():
     lost = [math.inf, {(1, 2): 3}, gambol.Keyframe(0), object()]
     animator = animator_of(MODEL)
     animator.play_once("B", events=[event(0.5, "Hit", *kept, *lost), event(0.9, "Later", looped)])
+    checksum = gambol.install().checksum()
     animator.load(json.loads(json.dumps(animator.save(), allow_nan=False)))
+    assert gambol.install().checksum() == checksum
     (hit,) = tick(0.6)
     assert hit.args == (1, "hard", {"damage": 2.5}, [1, 2], 3, None, None, None, None)
 

@@ -222,7 +222,24 @@ def clock(paused):
     return made
 
 
+def on_one_of_two_clocks(which):
+    clocks = [gambol.Clock(), gambol.Clock()]
+    for each in clocks:
+        esper.create_entity(each)
+    Tween.to(two_props()[0], "scale", 2, 1, clock=clocks[which])
+
+
+def hit(damage):
+    return [{"Time": 0.5, "Function": "Hit", "Args": [damage, [1, 2]]}]
+
+
 DIFFERENCES = {
+    "which clock": (on_one_of_two_clocks, 0, 1),
+    "an event's arguments": (lambda x: animator_of(MODEL, controller={"States": [state("Go", Events=hit(x))]}), 1, 2),
+    "a one-shot's arguments": (lambda x: animator_of(MODEL).play_once("Go", events=hit(x)), "left", "right"),
+    "a planted foot": (
+        lambda foot: esper.add_component(hero(), gambol.IK(gambol.FootPlant(0, feet=[foot]))), "LeftFoot", "RightFoot"
+    ),
     "an idle clock": (lambda paused: esper.create_entity(clock(paused)), False, True),
     "a later step's clock": (
         lambda paused: gambol.Sequence().wait(1).to(two_props()[0], "scale", 2, 1, clock=clock(paused)), False, True
