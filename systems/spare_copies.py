@@ -3,15 +3,17 @@
 import ctypes
 from collections.abc import Callable
 from functools import partial
+from itertools import filterfalse
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
 from ..components.animator import Animator
 from ..components.attachment import Attachment
+from ..components.ik import IK
 from ..components.transform import Transform
-from ..components.world.spares import spares
+from ..components.world.spares import all_spares, is_own_spare
 from ..components.world.state import WorldState
 from ..engine.native.state import restore_row
 from ..engine.native.structs import Span
@@ -24,12 +26,19 @@ Rewind = Callable[[Any], None]  # it must not hold the object that it is given, 
 
 
 class SpareCopies:
+    """Those of a loading thread or of another world are copied too, but rewound only once this world has used them."""
+
     def __init__(self) -> None:
-        self._rewinds = WeakKeyDictionary({thing: _COPIERS.get(type(thing), _copy_other)(thing) for thing in spares()})
+        things = all_spares()
+        self._rewinds = WeakKeyDictionary({thing: _COPIERS.get(type(thing), _copy_other)(thing) for thing in things})
+        self._of_others = WeakSet(filterfalse(is_own_spare, things))
 
     def restore(self, world: WorldState) -> None:
+        constraints = {each for ik in world.members[IK].values() for each in ik.constraints} if self._of_others else ()
         for thing, rewind in [*self._rewinds.items()]:
-            if getattr(thing, "_world", None) in (None, world):
+            its_world = getattr(thing, "_world", None)
+            is_ours = thing not in self._of_others or is_own_spare(thing) or thing in constraints
+            if its_world is world or (its_world is None and is_ours):
                 rewind(thing)
 
 

@@ -18,6 +18,8 @@ from .grounds import GroundFunction, foot_plants, ground_function
 class FootPlant(Constraint):
     """Puts a character's feet on uneven ground, and holds each where it landed until it lifts."""
 
+    _function: GroundFunction | None = None  # here, since a snapshot may copy one that a loading thread is constructing
+
     def __init__(
         self,
         ground: float | Callable[[Any], Any],
@@ -31,7 +33,6 @@ class FootPlant(Constraint):
             raise ArgumentError(f"feet must be a list of one ankle or more, or None for a humanoid's, not {feet!r}")
         super().__init__(foot_plant.KIND, feet or ())
         self._ground = Ground()
-        self._function: GroundFunction | None = None
         self.ground = ground
         self.lock = lock
         self.max_step = max_step

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import esper
 
-# Each belongs to the world and the thread that made it or last used it, so a loading thread's are left alone.
+# Each belongs to the world and the thread that made it or last used it.
 _spares: WeakKeyDictionary[Any, tuple[str, int]] = WeakKeyDictionary()
 
 
@@ -18,8 +18,11 @@ def discard_spare(thing: object) -> None:
     _spares.pop(thing, None)
 
 
-def spares() -> list[Any]:
-    """Those of the current world."""
-    here = esper.current_world, get_ident()
+def all_spares() -> list[Any]:
     things = [reference() for reference in _spares.keyrefs()]
-    return [thing for thing in things if thing is not None and _spares.get(thing) == here]
+    return [thing for thing in things if thing is not None]
+
+
+def is_own_spare(thing: object) -> bool:
+    """Whether it belongs to the current world and thread."""
+    return _spares.get(thing) == (esper.current_world, get_ident())

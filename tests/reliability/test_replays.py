@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from types import SimpleNamespace
 
@@ -80,6 +81,38 @@ def test_a_restore_undoes_what_was_done_to_components_that_were_on_no_entity():
             esper.remove_component(slot, type(part))
 
     assert replayed(play, undo) == ((2, 1, 0), 0.25, 0.5, 0.25, False)
+
+
+def on_a_loading_thread(make):
+    with ThreadPoolExecutor(1) as loader:
+        return loader.submit(make).result()
+
+
+def in_another_world(make):
+    name = esper.current_world
+    esper.switch_world("other")
+    made = make()
+    esper.switch_world(name)
+    return made
+
+
+@pytest.mark.parametrize("stays_on", [False, True])
+@pytest.mark.parametrize("elsewhere", [on_a_loading_thread, in_another_world])
+def test_a_pool_that_was_made_elsewhere_rewinds_once_it_has_been_used(elsewhere, stays_on):
+    def make():
+        return gambol.Transform(), gambol.Animator(MODEL, clip="Go"), gambol.IK(gambol.LookAt("Box", (0, 0, 1)))
+
+    runtime, slot = gambol.install(), esper.create_entity()
+    (place, animator, ik), (unused, *_) = elsewhere(make), elsewhere(make)
+    snapshot = runtime.snapshot()
+    place.position.x = unused.position.x = ik.constraints[0].weight = 0.5
+    for part in place, animator, ik:
+        esper.add_component(slot, part)
+    tick(0.25)
+    if not stays_on:
+        esper.delete_entity(slot, immediate=True)
+    runtime.restore(snapshot)
+    assert (place.position.x, animator.time, ik.constraints[0].weight, unused.position.x) == (0, 0, 1, 0.5)
 
 
 def test_a_restore_leaves_the_spare_components_of_another_world_alone():

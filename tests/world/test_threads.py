@@ -58,6 +58,26 @@ assert beside_a_game(load, 150) == [load(1)] * 150
     run("-c", PRELUDE + script)
 
 
+def test_a_game_may_rewind_while_a_loading_thread_constructs():
+    script = """
+def load(number):
+    place, animator = gambol.Transform((number, 0, 0)), gambol.Animator(sample)
+    animator.model = gambol.load_model(data) if number % 20 == 0 else sample
+    animator.speed = 2
+    return place, animator, gambol.FootPlant(lambda points: points[:, 1], weight=0.5)
+made = []
+thread = threading.Thread(target=lambda: made.extend(map(load, range(60))))
+thread.start()
+while thread.is_alive():
+    snapshot = runtime.snapshot()
+    esper.process(0.01)
+    runtime.restore(snapshot)
+seen = [(place.position.x, animator.speed, plant.weight) for place, animator, plant in made]
+assert seen == [(number, 2, 0.5) for number in range(60)]
+"""
+    run("-c", PRELUDE + script)
+
+
 def test_a_loading_thread_does_not_adopt_the_games_entities():
     script = """
 tween = gambol.Tween("scale", 2, 1)
