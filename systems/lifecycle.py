@@ -14,6 +14,16 @@ from .shakes import remove_shakes
 from .step import Step
 
 
+class TickStart(esper.Processor):
+    """First of all processors, which is the one place where esper can neither skip nor repeat it."""
+
+    def __init__(self, world: WorldState) -> None:
+        self.world = world
+
+    def process(self, *args: Any, **kwargs: Any) -> None:
+        self.world.steps_run = 0
+
+
 class AdoptionSystem(Step):
     """Starts the tick: sets the clock, adopts new components and releases dead ones."""
 
@@ -27,6 +37,11 @@ class AdoptionSystem(Step):
         world = self.world
         if esper.process_times is not self._process_times and not world.is_current:
             return self._process_from_another_world(dt, *args, **kwargs)
+        if world.steps_run:
+            if esper.get_processor(TickStart):
+                return None
+            # Not in `install`, where it would make esper repeat the game's processor that had called that.
+            esper.add_processor(TickStart(world), math.inf)  # pyright: ignore[reportArgumentType]
         start = perf_counter()
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):
             dt = as_number(dt, "dt, the first argument of esper.process,", least=0)
@@ -39,6 +54,7 @@ class AdoptionSystem(Step):
         if self._scheduler.shakes:
             remove_shakes(self._scheduler)
         world.sync()
+        world.steps_run = 1
         self.seconds = perf_counter() - start
 
 

@@ -216,7 +216,10 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
     runtime.threads = threads
     runtime.asset_root = asset_root
     warmup()
-    for number, (name, step) in enumerate(_STEPS.items(), 1):
-        runtime._steps[name] = step(runtime._world)
-        esper.add_processor(runtime._steps[name], first - number * _SPACING)  # pyright: ignore[reportArgumentType]
+    previous = None
+    for number, (name, kind) in enumerate(_STEPS.items()):
+        step = runtime._steps[name] = kind(runtime._world)
+        step.number, step.previous = number, previous
+        esper.add_processor(step, first - (number + 1) * _SPACING)  # pyright: ignore[reportArgumentType]
+        previous = step
     return runtime

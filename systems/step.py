@@ -22,6 +22,8 @@ class Step(esper.Processor):
 
     def __init__(self, world: WorldState) -> None:
         self.world = world
+        self.number = 0  # of the steps before it
+        self.previous: Step | None = None
         self._process_times = esper.process_times  # each world has its own, so comparing it saves a call
         self.work: object = True  # or a list, and then the step is skipped while that is empty
         self.seconds = 0.0  # that its last run took
@@ -29,6 +31,8 @@ class Step(esper.Processor):
     def process(self, *args: Any, **kwargs: Any) -> None:
         if esper.process_times is not self._process_times and not self.world.is_current:
             return self._process_from_another_world(*args, **kwargs)
+        if self.world.steps_run != self.number and not self._run_skipped(*args, **kwargs):
+            return None
         start = perf_counter()
         try:
             if self.work:
@@ -38,7 +42,20 @@ class Step(esper.Processor):
         except BaseException:
             self.world.recover()
             raise
+        self.world.steps_run = self.number + 1
         self.seconds = perf_counter() - start
+
+    def _run_skipped(self, *args: Any, **kwargs: Any) -> bool:
+        """Run the steps that esper has skipped, and tell whether this one is still to run.
+
+        Esper goes through a list that the game may change meanwhile. It then skips a processor for each that was
+        removed, and repeats one for each that was added.
+        """
+        if self.world.steps_run > self.number:
+            return False
+        if self.previous:
+            self.previous.process(*args, **kwargs)
+        return self.world.is_current  # unless a script has deleted it
 
     def _process_from_another_world(self, *args: Any, **kwargs: Any) -> None:
         """A game's processor has switched worlds, and esper goes on through the old world's processors."""

@@ -105,6 +105,7 @@ class WorldState(esper.Processor):
         self.time_scale = 1.0
         self.time = 0.0  # scaled seconds since the first tick
         self.ticks = 0
+        self.steps_run = -1  # in the present tick, or -1 before the first
         self.dt = 0.0  # of the present tick, scaled
         self.unscaled_dt = 0.0
         self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)

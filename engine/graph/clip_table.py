@@ -86,8 +86,8 @@ def plain_event(event: EventKey) -> EventKey:
     return event._replace(args=tuple(map(_plain_argument, event.args)))
 
 
-def _plain_argument(argument: object) -> str | float | None:
-    value = argument.value if isinstance(argument, Enum) else argument
+def _plain_argument(argument: Any) -> str | float | None:
+    value: Any = argument.value if isinstance(argument, Enum) else argument
     value = value.item() if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
     if type(value) in (bool, int, float):
         return value + 0.0 if abs(value) < 1e300 else None

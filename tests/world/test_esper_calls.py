@@ -2,7 +2,7 @@
 
 import esper
 import pytest
-from support.characters import animator_of, sliders
+from support.characters import animator_of, sliders, x_of
 from support.props import box, placed
 
 import gambol
@@ -47,6 +47,46 @@ def test_a_processor_that_switches_worlds_lets_our_tick_finish_in_ours(after):
     assert (heard, esper.current_world, esper.entity_exists(1)) == (["level", "menu"], "menu", True)
     esper.switch_world("level")
     assert not esper.entity_exists(1)
+
+
+IDLE_KINDS = [type(f"Idle{number}", (esper.Processor,), {"process": lambda *_: None}) for number in range(12)]
+
+
+@pytest.mark.parametrize("caller", ["processor", "script", "controllers", "callback"])
+@pytest.mark.parametrize("count", [1, 3, 12, -1, -3])
+@pytest.mark.parametrize("earlier_ticks", [0, 1])
+def test_each_step_runs_once_though_the_game_adds_or_removes_processors_in_a_tick(caller, count, earlier_ticks):
+    def change():
+        for kind in IDLE_KINDS[: abs(count)]:
+            esper.add_processor(kind()) if count > 0 else esper.remove_processor(kind)
+
+    runtime, updates = gambol.install(), []
+    for _ in range(earlier_ticks):
+        esper.process(0)
+    for kind in IDLE_KINDS[: max(-count, 0)]:
+        esper.add_processor(kind())
+    animator, thing = animator_of(sliders(Go={0: 0, 1: 1}), clip="Go"), box(x=0.0)
+    gambol.Tween.to(thing, "x", 1, 1)
+    gambol.Tween.to(box(x=0.0), "x", 1, 0.1, on_complete=change if caller == "callback" else None)
+    script = box(on_start=change if caller == "script" else lambda: None, on_update=lambda dt: updates.append(dt))
+    esper.create_entity(gambol.Scripts(script))
+    if caller in ("processor", "controllers"):
+        esper.add_processor(Once(change), 0 if caller == "processor" else runtime.priority_after(caller))
+    esper.process(0.25)
+    assert (runtime.time, animator.time, x_of(animator), thing.x, updates) == (0.25, 0.25, 0.25, 0.25, [0.25])
+    esper.process(0.25)
+    assert (runtime.ticks - earlier_ticks, runtime.time, x_of(animator), thing.x) == (2, 0.5, 0.5, 0.5)
+
+
+def test_a_processor_that_removes_itself_after_skinning_loses_no_event():
+    runtime, heard = gambol.install(), []
+    animator = animator_of(sliders(Go=1), clip="Go")
+    animator.add_event("Go", 0.1, "Hit")
+    animator.on("Hit", lambda event: heard.append(event.name))
+    esper.add_processor(Once(lambda: esper.remove_processor(Once)), runtime.priority_after("skinning"))
+    esper.process(0.25)
+    esper.process(0.25)
+    assert heard == ["Hit"]
 
 
 @pytest.mark.parametrize("caller", ["processor", "callback"])
