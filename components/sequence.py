@@ -381,11 +381,11 @@ class Sequence(Waiting):
 
     def _on_recovered(self) -> None:
         """The present step may be half begun, or half ended."""
-        super()._on_recovered()
         for tween in self._tweens:
             if tween._phase == COMPLETED:
                 self._drop(tween)
         self._tweens = tuple(tween for tween in self._tweens if tween in self._scheduler.live)
+        super()._on_recovered()  # only now, or it would set a half-begun tween moving
         begun = [tween._move for tween in self._tweens]
         moves = [move for step in self._steps[:1] for move in step.moves if move not in begun]
         self._scheduler.world.call(self._start_tweens, moves)

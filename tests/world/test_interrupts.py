@@ -166,7 +166,7 @@ def endings():
 
 @pytest.mark.parametrize("scene", [characters, tweens, sequences, curves, scripts, shakes, endings])
 def test_ticks_work_after_ctrl_c_in_one(scene):
-    for at in range(0, 100_000, 1 if scene in (shakes, endings) else 11):
+    for at in range(100_000):
         with fresh_world():
             check = scene()
             esper.clear_dead_entities()  # esper's own work is not ours to mend
