@@ -8,20 +8,11 @@ from typing import Any
 import esper
 
 from ..components.arguments import as_number
+from ..components.world.change_tracker import make_first
 from ..components.world.state import WorldState
 from ..components.world.tweens import TweenScheduler
 from .shakes import remove_shakes
 from .step import Step
-
-
-class TickStart(esper.Processor):
-    """First of all processors, which is the one place where esper can neither skip nor repeat it."""
-
-    def __init__(self, world: WorldState) -> None:
-        self.world = world
-
-    def process(self, *args: Any, **kwargs: Any) -> None:
-        self.world.steps_run = 0
 
 
 class AdoptionSystem(Step):
@@ -37,11 +28,10 @@ class AdoptionSystem(Step):
         world = self.world
         if esper.process_times is not self._process_times and not world.is_current:
             return self._process_from_another_world(dt, *args, **kwargs)
-        if world.steps_run:
-            if esper.get_processor(TickStart):
-                return None
-            # Not in `install`, where it would make esper repeat the game's processor that had called that.
-            esper.add_processor(TickStart(world), math.inf)  # pyright: ignore[reportArgumentType]
+        if world.priority < 0:  # not in `install`, where this would repeat the game's processor that had called it
+            make_first(world)
+        elif world.steps_run:
+            return None
         start = perf_counter()
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):
             dt = as_number(dt, "dt, the first argument of esper.process,", least=0)

@@ -5,6 +5,7 @@ set in which it lists the entities that have a type is swapped for one that reco
 pinned, and a test holds each way in which it changes those sets.
 """
 
+import math
 from collections.abc import Container, Hashable, Iterable, Mapping, Set
 from itertools import compress, islice
 from operator import is_not
@@ -27,6 +28,13 @@ def components_of(entity: int) -> Components:
 def entity_tables() -> tuple[dict[int, Components], Set[int]]:
     """Live views of the current world: its entities, and those of them that the next tick will delete."""
     return esper._entities, esper._dead_entities
+
+
+def make_first(processor: esper.Processor) -> None:
+    """Removing it and adding it again would hide it from other threads for a moment, and for good after Ctrl-C."""
+    first = [processor, *(each for each in esper._processors if each is not processor)]
+    processor.priority = math.inf  # pyright: ignore[reportAttributeAccessIssue]
+    esper._processors[:] = first
 
 
 def discard_nested(table: dict[Any, dict[Any, Any]], key: Hashable, member: Hashable) -> None:

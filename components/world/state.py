@@ -105,7 +105,7 @@ class WorldState(esper.Processor):
         self.time_scale = 1.0
         self.time = 0.0  # scaled seconds since the first tick
         self.ticks = 0
-        self.steps_run = -1  # in the present tick, or -1 before the first
+        self.steps_run = 0  # in the present tick
         self.dt = 0.0  # of the present tick, scaled
         self.unscaled_dt = 0.0
         self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)
@@ -122,6 +122,8 @@ class WorldState(esper.Processor):
         self._unconfirmed: defaultdict[type | None, set[int]] = defaultdict(set)  # changes that another thread saw
 
     def process(self, *args: Any, **kwargs: Any) -> None:
+        """The first tick moves it to the front, the one place where esper can neither skip nor repeat a processor."""
+        self.steps_run = 0
         if self.lacks_install and self.is_current and self._has_work():
             self.lacks_install = False
             log.warning('Nothing animates in the esper world "%s": call gambol.install() in each world.', self.name)
