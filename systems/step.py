@@ -18,7 +18,7 @@ class Step(esper.Processor):
     def __init_subclass__(cls) -> None:
         # Python tunes a function's attribute lookups to one class, so each step gets its own copy of `process`.
         if "process" not in vars(cls):
-            cls.process = FunctionType(Step.process.__code__.replace(), globals())
+            cls.process = FunctionType(Step.process.__code__.replace(), globals(), argdefs=Step.process.__defaults__)
 
     def __init__(self, world: WorldState) -> None:
         self.world = world
@@ -28,10 +28,11 @@ class Step(esper.Processor):
         self.work: object = True  # or a list, and then the step is skipped while that is empty
         self.seconds = 0.0  # that its last run took
 
-    def process(self, *args: Any, **kwargs: Any) -> None:
-        if esper.process_times is not self._process_times and not self.world.is_current:
-            return self._process_from_another_world(*args, **kwargs)
-        if self.world.steps_run != self.number and not self._run_skipped(*args, **kwargs):
+    def process(self, dt: Any = None, *args: Any, **kwargs: Any) -> None:
+        world = self.world
+        if esper.process_times is not self._process_times and not world.is_current:
+            return self._process_from_another_world(dt, *args, **kwargs)
+        if world.steps_run != self.number and not self._run_skipped(dt):
             return None
         start = perf_counter()
         try:
@@ -40,12 +41,12 @@ class Step(esper.Processor):
         except Exception:
             raise
         except BaseException:
-            self.world.recover()
+            world.recover()
             raise
-        self.world.steps_run = self.number + 1
+        world.steps_run = self.number + 1
         self.seconds = perf_counter() - start
 
-    def _run_skipped(self, *args: Any, **kwargs: Any) -> bool:
+    def _run_skipped(self, dt: Any) -> bool:
         """Run the steps that esper has skipped, and tell whether this one is still to run.
 
         Esper goes through a list that the game may change meanwhile. It then skips a processor for each that was
@@ -54,7 +55,7 @@ class Step(esper.Processor):
         if self.world.steps_run > self.number:
             return False
         if self.previous:
-            self.previous.process(*args, **kwargs)
+            self.previous.process(dt)
         return self.world.is_current  # unless a script has deleted it
 
     def _process_from_another_world(self, *args: Any, **kwargs: Any) -> None:

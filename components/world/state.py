@@ -121,7 +121,7 @@ class WorldState(esper.Processor):
         self._touched: dict[int, None] = {}
         self._unconfirmed: defaultdict[type | None, set[int]] = defaultdict(set)  # changes that another thread saw
 
-    def process(self, *args: Any, **kwargs: Any) -> None:
+    def process(self, dt: Any = None, *args: Any, **kwargs: Any) -> None:
         """The first tick moves it to the front, the one place where esper can neither skip nor repeat a processor."""
         self.steps_run = 0
         if self.lacks_install and self.is_current and self._has_work():
