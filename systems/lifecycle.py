@@ -30,7 +30,7 @@ class AdoptionSystem(Step):
             return self._process_from_another_world(dt, *args, **kwargs)
         if world.priority < 0:  # not in `install`, where this would repeat the game's processor that had called it
             make_first(world)
-        elif world.steps_run:
+        elif world.steps_run and world.processors_have_changed:
             return None
         start = perf_counter()
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):

@@ -32,7 +32,7 @@ class Step(esper.Processor):
         world = self.world
         if esper.process_times is not self._process_times and not world.is_current:
             return self._process_from_another_world(dt, *args, **kwargs)
-        if world.steps_run != self.number and not self._run_skipped(dt):
+        if world.steps_run != self.number and world.processors_have_changed and not self._run_skipped(dt):
             return None
         start = perf_counter()
         try:
@@ -47,11 +47,7 @@ class Step(esper.Processor):
         self.seconds = perf_counter() - start
 
     def _run_skipped(self, dt: Any) -> bool:
-        """Run the steps that esper has skipped, and tell whether this one is still to run.
-
-        Esper goes through a list that the game may change meanwhile. It then skips a processor for each that was
-        removed, and repeats one for each that was added.
-        """
+        """Run the steps that esper has skipped, and tell whether this one is still to run."""
         if self.world.steps_run > self.number:
             return False
         if self.previous:

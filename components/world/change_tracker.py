@@ -30,6 +30,10 @@ def entity_tables() -> tuple[dict[int, Components], Set[int]]:
     return esper._entities, esper._dead_entities
 
 
+def processor_list() -> list[esper.Processor]:
+    return esper._processors
+
+
 def make_first(processor: esper.Processor) -> None:
     """Removing it and adding it again would hide it from other threads for a moment, and for good after Ctrl-C."""
     first = [processor, *(each for each in esper._processors if each is not processor)]

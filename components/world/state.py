@@ -14,7 +14,7 @@ from ...engine.construction import already_constructed
 from ...engine.errors import ArgumentError, log
 from ..callbacks import UNSTARTED_TYPES, refuse_unstarted
 from ..guarded import Guarded, locked, world_lock
-from .change_tracker import ChangeTracker, components_of, entities_by_type
+from .change_tracker import ChangeTracker, components_of, entities_by_type, processor_list
 
 _C = TypeVar("_C", bound="Component")
 _Service = TypeVar("_Service", bound="Service")
@@ -106,6 +106,8 @@ class WorldState(esper.Processor):
         self.time = 0.0  # scaled seconds since the first tick
         self.ticks = 0
         self.steps_run = 0  # in the present tick
+        self._processors = processor_list()
+        self._processors_at_start: list[esper.Processor] = []  # of the present tick
         self.dt = 0.0  # of the present tick, scaled
         self.unscaled_dt = 0.0
         self.members: defaultdict[type[Component], dict[int, Any]] = defaultdict(dict)
@@ -124,6 +126,7 @@ class WorldState(esper.Processor):
     def process(self, dt: Any = None, *args: Any, **kwargs: Any) -> None:
         """The first tick moves it to the front, the one place where esper can neither skip nor repeat a processor."""
         self.steps_run = 0
+        self._processors_at_start = self._processors.copy()
         if self.lacks_install and self.is_current and self._has_work():
             self.lacks_install = False
             log.warning('Nothing animates in the esper world "%s": call gambol.install() in each world.', self.name)
@@ -131,6 +134,11 @@ class WorldState(esper.Processor):
     def _has_work(self) -> bool:
         has_components = any(map(entities_by_type().get, Component._kinds))
         return has_components or any(service.has_work() for service in self.services.values())
+
+    @property
+    def processors_have_changed(self) -> bool:
+        """In this tick. Esper then skips a processor for each that was removed, and repeats one for each added."""
+        return self._processors != self._processors_at_start
 
     @property
     def is_current(self) -> bool:

@@ -78,6 +78,14 @@ def test_each_step_runs_once_though_the_game_adds_or_removes_processors_in_a_tic
     assert (runtime.ticks - earlier_ticks, runtime.time, x_of(animator), thing.x) == (2, 0.5, 0.5, 0.5)
 
 
+def test_a_processor_may_run_ticks_of_its_own():
+    runtime = gambol.install()
+    esper.process(0)
+    esper.add_processor(Once(lambda: esper.process(1)))
+    esper.process(0.5)
+    assert (runtime.ticks, runtime.time) == (3, 1.5)
+
+
 def test_a_processor_that_removes_itself_after_skinning_loses_no_event():
     runtime, heard = gambol.install(), []
     animator = animator_of(sliders(Go=1), clip="Go")
