@@ -19,8 +19,10 @@ def discard_spare(thing: object) -> None:
 
 
 def all_spares() -> list[Any]:
+    """Not those of a deleted world: a copy can refer back to that, so each snapshot would keep it for the next."""
+    worlds = set(esper.list_worlds())
     things = [reference() for reference in _spares.keyrefs()]
-    return [thing for thing in things if thing is not None]
+    return [thing for thing in things if thing is not None and _spares.get(thing, (None,))[0] in worlds]
 
 
 def is_own_spare(thing: object) -> bool:

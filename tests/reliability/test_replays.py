@@ -141,6 +141,24 @@ def test_a_snapshot_keeps_no_spare_component_alive():
     gambol.install().restore(snapshot)
 
 
+def test_snapshots_do_not_hand_a_deleted_worlds_spares_on_to_each_other():
+    class Level:
+        def __init__(self):
+            self.plant = gambol.FootPlant(self.height_at)
+
+        def height_at(self, points):
+            return points[:, 0]
+
+    runtime, level = gambol.install(), in_another_world(Level)
+    reference, snapshot = weakref.ref(level), runtime.snapshot()
+    esper.delete_world("other")
+    del level
+    snapshot = runtime.snapshot()
+    gc.collect()
+    assert reference() is None
+    runtime.restore(snapshot)
+
+
 class Brain:
     def __init__(self, heard):
         self.heard = heard
