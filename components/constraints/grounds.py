@@ -1,7 +1,7 @@
 """The game's ground functions, numbered so that a kernel can say whose each foot is."""
 
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
@@ -45,19 +45,19 @@ class GroundFunction:
         return array
 
 
-_by_function: WeakValueDictionary[Hashable, GroundFunction] = WeakValueDictionary()
+# Not by the function, which would keep it, and a level that it is a method of, for ever.
+_by_hash: WeakValueDictionary[int, GroundFunction] = WeakValueDictionary()
 by_number: WeakValueDictionary[int, GroundFunction] = WeakValueDictionary()
 
 
 def ground_function(function: Callable[[Any], Any]) -> GroundFunction:
     """The same one for equal functions, as two reads of `terrain.height` are."""
     try:
-        key: Hashable = function
-        found = _by_function.get(key)
+        key = hash(function)
     except TypeError:
         key = id(function)
-        found = _by_function.get(key)
-    if found is None:
-        found = _by_function[key] = GroundFunction(function)
+    found = _by_hash.get(key)
+    if found is None or not (found.function is function or found.function == function):
+        found = _by_hash[key] = GroundFunction(function)
         by_number[found.number] = found
     return found
