@@ -3,16 +3,15 @@
 import math
 import operator
 from collections.abc import Iterable, Mapping
-from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
 from ..engine.data.clip import Clip
 from ..engine.errors import AssetError, GambolError
 from ..engine.graph.cache import compiled_graph
+from ..engine.graph.clip_table import as_builtin
 from ..engine.graph.instance import GraphInstance
 from ..engine.graph.migration import VERSION, migrated
 from ..engine.graph.saving import SavedInstance, StateWalker, load_instance
@@ -69,10 +68,7 @@ def _plain(value: Any) -> Any:
 
 def _saved_argument(value: Any, depth: int = 0) -> Any:
     """A one-shot's event may carry anything. What JSON can hold is kept, and so are vectors; the rest is None."""
-    if isinstance(value, Enum):
-        value = value.value
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
+    value = as_builtin(value)
     if depth < _DEEPEST_ARGUMENT and (isinstance(value, list | tuple) or is_vector(value)):
         return [_saved_argument(each, depth + 1) for each in value]
     if depth < _DEEPEST_ARGUMENT and isinstance(value, Mapping) and all(type(key) is str for key in value):

@@ -71,6 +71,11 @@ class IK(Component):
         animator._set_modifiers(modifiers)
 
 
+def constraints_in_use(world: WorldState) -> list[Constraint]:
+    """The constraints of every IK that is on an entity."""
+    return [constraint for ik in world.members[IK].values() for constraint in ik.constraints]
+
+
 def _update_spares(leaving: Sequence[Constraint], coming: Sequence[Constraint]) -> None:
     """A snapshot finds the constraints of an IK that is on an entity through that, and any other among the spares."""
     for constraint in leaving:

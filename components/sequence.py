@@ -385,7 +385,7 @@ class Sequence(Waiting):
             if tween._phase == COMPLETED:
                 self._drop(tween)
         self._tweens = tuple(tween for tween in self._tweens if tween in self._scheduler.live)
-        super()._on_recovered()  # only now, or it would set a half-begun tween moving
+        super()._on_recovered()  # after the filter, or it would resume a tween that was never registered
         begun = [tween._move for tween in self._tweens]
         moves = [move for step in self._steps[:1] for move in step.moves if move not in begun]
         self._scheduler.world.call(self._start_tweens, moves)

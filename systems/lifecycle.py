@@ -28,9 +28,9 @@ class AdoptionSystem(Step):
         world = self.world
         if esper.process_times is not self._process_times and not world.is_current:
             return self._process_from_another_world(dt, *args, **kwargs)
-        if world.priority < 0:  # not in `install`, where this would repeat the game's processor that had called it
-            make_first(world)
-        elif world.steps_run and world.processors_have_changed:
+        if world.priority < 0:  # so this is the first tick
+            make_first(world)  # not in `install`, where it would make esper repeat a processor that had called that
+        elif world.steps_run and world.processors_have_changed:  # esper is repeating this step
             return None
         start = perf_counter()
         if not (type(dt) is float and dt >= 0.0 and dt * world.time_scale < math.inf):

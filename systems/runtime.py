@@ -219,7 +219,8 @@ def install(*, threads: int | None = None, priority: int = 0, asset_root: str | 
     previous = None
     for number, (name, kind) in enumerate(_STEPS.items()):
         step = runtime._steps[name] = kind(runtime._world)
-        step.number, step.previous = number, previous
+        step.number = number
+        step.previous = previous
         esper.add_processor(step, first - (number + 1) * _SPACING)  # pyright: ignore[reportArgumentType]
         previous = step
     return runtime

@@ -12,7 +12,7 @@ import numpy as np
 from ..components.attachment import Attachment
 from ..components.clock import clock_components
 from ..components.guarded import Guarded
-from ..components.ik import IK
+from ..components.ik import constraints_in_use
 from ..components.outfit import Wearer
 from ..components.skinned_mesh_renderer import SkinnedMeshRenderer
 from ..components.transform import NO_SOCKET, Transform, TransformRegistry
@@ -60,7 +60,7 @@ class Snapshot(Guarded):
         self._rows = StateCopy(characters.tick, transforms.span)
         self._links = {t: (t._parent, t._anchor, t._row.socket) for t in self._transforms if t._parent or t._anchor}
         self._attachments = _attachments(world)
-        self._constraints = {each: each._capture() for ik in world.members[IK].values() for each in ik.constraints}
+        self._constraints = {each: each._capture() for each in constraints_in_use(world)}
         self._spares = SpareCopies()
         world.service(Journal)
         self._services = {kind: service.capture() for kind, service in list(world.services.items())}

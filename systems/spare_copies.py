@@ -11,9 +11,9 @@ import numpy as np
 
 from ..components.animator import Animator
 from ..components.attachment import Attachment
-from ..components.ik import IK
+from ..components.ik import constraints_in_use
 from ..components.transform import Transform
-from ..components.world.spares import all_spares, is_own_spare
+from ..components.world.spares import is_own_spare, spares_of_existing_worlds
 from ..components.world.state import WorldState
 from ..engine.native.state import restore_row
 from ..engine.native.structs import Span
@@ -26,18 +26,18 @@ Rewind = Callable[[Any], None]  # it must not hold the object that it is given, 
 
 
 class SpareCopies:
-    """Those of a loading thread or of another world are copied too, but rewound only once this world has used them."""
+    """A foreign spare, which is a loading thread's or another world's, is rewound only once this world has used it."""
 
     def __init__(self) -> None:
-        things = all_spares()
+        things = spares_of_existing_worlds()
         self._rewinds = WeakKeyDictionary({thing: _COPIERS.get(type(thing), _copy_other)(thing) for thing in things})
-        self._of_others = WeakSet(filterfalse(is_own_spare, things))
+        self._foreign = WeakSet(filterfalse(is_own_spare, things))
 
     def restore(self, world: WorldState) -> None:
-        constraints = {each for ik in world.members[IK].values() for each in ik.constraints} if self._of_others else ()
+        constraints = set(constraints_in_use(world)) if self._foreign else ()
         for thing, rewind in [*self._rewinds.items()]:
             its_world = getattr(thing, "_world", None)
-            is_ours = thing not in self._of_others or is_own_spare(thing) or thing in constraints
+            is_ours = thing not in self._foreign or is_own_spare(thing) or thing in constraints
             if its_world is world or (its_world is None and is_ours):
                 rewind(thing)
 

@@ -22,7 +22,7 @@ class Step(esper.Processor):
 
     def __init__(self, world: WorldState) -> None:
         self.world = world
-        self.number = 0  # of the steps before it
+        self.number = 0  # its place in the tick, from 0
         self.previous: Step | None = None
         self._process_times = esper.process_times  # each world has its own, so comparing it saves a call
         self.work: object = True  # or a list, and then the step is skipped while that is empty

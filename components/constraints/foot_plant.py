@@ -18,7 +18,8 @@ from .grounds import GroundFunction, foot_plants, ground_function
 class FootPlant(Constraint):
     """Puts a character's feet on uneven ground, and holds each where it landed until it lifts."""
 
-    _function: GroundFunction | None = None  # here, since a snapshot may copy one that a loading thread is constructing
+    # A class default, since a snapshot may read it while a loading thread is still in `__init__`.
+    _function: GroundFunction | None = None
 
     def __init__(
         self,

@@ -45,7 +45,7 @@ class GroundFunction:
         return array
 
 
-# Not by the function, which would keep it, and a level that it is a method of, for ever.
+# The function itself as a key would never be freed if its object, such as a level, holds the FootPlant.
 _by_hash: WeakValueDictionary[int, GroundFunction] = WeakValueDictionary()
 by_number: WeakValueDictionary[int, GroundFunction] = WeakValueDictionary()
 

@@ -31,11 +31,13 @@ def entity_tables() -> tuple[dict[int, Components], Set[int]]:
 
 
 def processor_list() -> list[esper.Processor]:
+    """The current world's processors, as the live list that `esper.process` goes through."""
     return esper._processors
 
 
 def make_first(processor: esper.Processor) -> None:
-    """Removing it and adding it again would hide it from other threads for a moment, and for good after Ctrl-C."""
+    """Move a processor to the front of the current world's."""
+    # Removing it and adding it again would hide it from other threads for a moment, and for good after Ctrl-C.
     first = [processor, *(each for each in esper._processors if each is not processor)]
     processor.priority = math.inf  # pyright: ignore[reportAttributeAccessIssue]
     esper._processors[:] = first

@@ -18,8 +18,8 @@ def discard_spare(thing: object) -> None:
     _spares.pop(thing, None)
 
 
-def all_spares() -> list[Any]:
-    """Not those of a deleted world: a copy can refer back to that, so each snapshot would keep it for the next."""
+def spares_of_existing_worlds() -> list[Any]:
+    """A snapshot's copy of a spare can refer to its world, so copying a deleted world's would keep that in memory."""
     worlds = set(esper.list_worlds())
     things = [reference() for reference in _spares.keyrefs()]
     return [thing for thing in things if thing is not None and _spares.get(thing, (None,))[0] in worlds]

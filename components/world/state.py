@@ -124,7 +124,7 @@ class WorldState(esper.Processor):
         self._unconfirmed: defaultdict[type | None, set[int]] = defaultdict(set)  # changes that another thread saw
 
     def process(self, dt: Any = None, *args: Any, **kwargs: Any) -> None:
-        """The first tick moves it to the front, the one place where esper can neither skip nor repeat a processor."""
+        """Mark the start of a tick. The first tick moves this to the front, where esper cannot skip or repeat it."""
         self.steps_run = 0
         self._processors_at_start = self._processors.copy()
         if self.lacks_install and self.is_current and self._has_work():
@@ -137,7 +137,7 @@ class WorldState(esper.Processor):
 
     @property
     def processors_have_changed(self) -> bool:
-        """In this tick. Esper then skips a processor for each that was removed, and repeats one for each added."""
+        """Whether one was added or removed in this tick, which makes esper repeat or skip another."""
         return self._processors != self._processors_at_start
 
     @property

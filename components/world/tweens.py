@@ -318,13 +318,14 @@ class TweenScheduler(Service):
 
     def _digest_of_times(self, animations: Iterable[Animation]) -> bytes:
         """What changes outside their attributes and rows: their Clocks, and how long they have slept."""
-        numbers = {clock: -entity for entity, clock in clock_components()}  # any other counts by its first use
-        first_other = len(numbers)
+        # A Clock that is a component is known by its entity, and any other by the order of first use.
+        numbers = {clock: -entity for entity, clock in clock_components()}
+        component_count = len(numbers)
         parts = []
         for place, animation in enumerate(animations):
             for part, each in enumerate([animation, *animation._planned_moves()]):
                 if clock := each._parent_clock:
-                    number = numbers.setdefault(clock, len(numbers) - first_other)
+                    number = numbers.setdefault(clock, len(numbers) - component_count)
                     parts.append(struct.pack("<qqqd?", place, part, number, *clock._capture()))
             if animation._sleep:
                 parts.append(b"%d %d," % (place, self.sleepers.slept(animation)))

@@ -86,10 +86,15 @@ def plain_event(event: EventKey) -> EventKey:
     return event._replace(args=tuple(map(_plain_argument, event.args)))
 
 
+def as_builtin(argument: Any) -> Any:
+    """An Enum's value, or the numbers of a numpy value. Saves and checksums must agree on this."""
+    value = argument.value if isinstance(argument, Enum) else argument
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
 def _plain_argument(argument: Any) -> str | float | None:
-    value: Any = argument.value if isinstance(argument, Enum) else argument
-    value = value.item() if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
-    if type(value) in (bool, int, float):
+    value = as_builtin(argument)
+    if type(value) in (bool, int, float):  # as a float, so that 1, 1.0 and True hash alike, and so do 0.0 and -0.0
         return value + 0.0 if abs(value) < 1e300 else None
     return value if type(value) is str else None
 

@@ -52,7 +52,7 @@ class ModifierData(Struct):
     targets: Span[Target]
     state: Ref[Struct]  # the character's own
     subtrees: Span[Subtree]  # of the nodes that it was given
-    joints_hash: int  # of those that it moves
+    joints_hash: int  # stands in checksums for the joints that it moves
     settings_words: Span[int]
     state_words: Span[int]
     state_checksum_mask: Span[int]

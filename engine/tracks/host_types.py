@@ -86,7 +86,7 @@ def elements_of(value: Any) -> Any:
 
 
 def flat_elements_of(value: Any) -> Any:
-    """Likewise, but an array of any shape gives a flat list."""
+    """Like `elements_of`, but an array of any shape gives a flat list."""
     return value.ravel().tolist() if isinstance(value, np.ndarray) else elements_of(value)
 
 

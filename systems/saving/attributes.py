@@ -10,7 +10,7 @@ from ...components.values import Values
 
 
 def stored_attributes(component: Any) -> dict[str, Any]:
-    """Read without running any of its code."""
+    """A component's attributes by name, read without running any of its code."""
     kind = type(component)
     if issubclass(kind, Guarded):
         return {}
@@ -26,7 +26,7 @@ def stored_attributes(component: Any) -> dict[str, Any]:
 
 
 def attributes_with(name: str, component: Any) -> dict[str, Any]:
-    """Those that it stores, and the named one if a property makes that on first use."""
+    """Its stored attributes, and the named one if a property makes that on first use."""
     found = stored_attributes(component)
     is_property = isinstance(getattr(type(component), name, None), property | cached_property)
     if is_property and found.get(name) is None and not isinstance(component, Guarded):

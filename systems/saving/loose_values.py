@@ -12,11 +12,11 @@ from ...components.world.history import History
 from .references import Entity, Loader, Saver
 from .values import UNSAVABLE, UnsavableError, load_value, save_value
 
-SavedLooseValue = tuple[Entity, str, Any]  # with its key
+SavedLooseValue = tuple[Entity, str, Any]  # the entity, the key and the value
 
 
 def save_loose_values(saver: Saver) -> list[SavedLooseValue]:
-    """Call it once the animations are saved."""
+    """Call it after `save_animations`, which lists the driven keys."""
     saved = [
         (entity, key, save_value(value))
         for entity in saver.entities

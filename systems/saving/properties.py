@@ -40,7 +40,7 @@ def address_of(animation: Animation, paths: Sequence[Any], saver: Saver) -> Addr
 
 
 def why_unsaved(animation: Animation, saver: Saver) -> str:
-    """For the warning about one that has no address."""
+    """The reason, for the warning, why a save cannot name what an animation drives."""
     if any(isinstance(accessor, Setter) for accessor in animation._accessors):
         return "calls a function"
     is_target_known = saver.target(animation._target) not in (None, [])

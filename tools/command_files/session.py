@@ -75,7 +75,7 @@ class Session:
         model_path = _path(fields, "model")
         root_motion = fields.get("root_motion", False)
         controller = fields.get("controller")
-        clip = _clip_or_state("clip", fields.get("clip"))
+        clip = _local_clip("clip", fields.get("clip"))
         if controller is not None and not isinstance(controller, Mapping):
             controller = _path(fields, "controller")
         if not isinstance(clip, str | int | None):
@@ -124,7 +124,7 @@ class Session:
 
     def play(self, fields: Fields) -> Answer:
         """Go to a state or, with no controller, to a clip."""
-        state = _clip_or_state("state", fields.text("state", ""))
+        state = _local_clip("state", fields.text("state", ""))
         layer = fields.text("layer", BASE_LAYER)
         fade = fields.number("fade", 0.0, least=0)
         restart = fields.flag("restart")
@@ -262,16 +262,16 @@ class Session:
 
 def _path(fields: Fields, key: str) -> str:
     """A path that means the same on every system."""
-    return _off_the_network(key, fields.text(key, "")).replace("\\", "/")
+    return _local_path(key, fields.text(key, "")).replace("\\", "/")
 
 
-def _clip_or_state(key: str, name: Any) -> Any:
-    """A clip's name may be a reference to a file."""
+def _local_clip(key: str, name: Any) -> Any:
+    """The name of a clip or a state, refused if it refers to a file on a network share."""
     is_file = isinstance(name, str) and (is_clip_reference(name) or name.lower().endswith(VRM_ANIMATION_SUFFIX))
-    return _off_the_network(key, name) if is_file else name
+    return _local_path(key, name) if is_file else name
 
 
-def _off_the_network(key: str, path: str) -> str:
+def _local_path(key: str, path: str) -> str:
     if is_network_share(path):
         raise AssetError(f"{key}: {describe(path)} is on a network share; give a path from the asset root")
     return path
