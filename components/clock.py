@@ -80,7 +80,7 @@ class Clock(Guarded, Journaled, AnimationHandle):
 
 
 def clock_components() -> list[tuple[int, Clock]]:
-    """The Clocks that are components, each after its entity, in order of entity."""
+    """An (entity, clock) pair for each Clock that is a component, in order of entity."""
     return [(entity, clock) for entity, clock in sorted(esper.get_component(Clock)) if esper.entity_exists(entity)]
 
 

@@ -246,7 +246,8 @@ class Transform(Component, HasVectors):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the same local values and parent, and is on no entity."""
-        values = {name: getattr(self._settled_row, name)[:] for name in ("position", "rotation", "scale", "euler")}
+        row = self._settled_row
+        values = {name: getattr(row, name)[:] for name in ("position", "rotation", "scale", "euler")}
         attributes, slots = cast(tuple[Any, Any], object.__getstate__(self))
         of_subclass = (attributes or {}) | {name: each for name, each in slots.items() if not hasattr(Transform, name)}
         return object.__new__, (type(self),), (values, self.parent, of_subclass)

@@ -29,7 +29,8 @@ class AdoptionSystem(Step):
         if esper.process_times is not self._process_times and not world.is_current:
             return self._process_from_another_world(dt, *args, **kwargs)
         if world.priority < 0:  # so this is the first tick
-            make_first(world)  # not in `install`, where it would make esper repeat a processor that had called that
+            # Not in `install`: a game's processor may call that, and esper would then run that processor twice.
+            make_first(world)
         elif world.steps_run and world.processors_have_changed:  # esper is repeating this step
             return None
         start = perf_counter()

@@ -38,9 +38,9 @@ def processor_list() -> list[esper.Processor]:
 def make_first(processor: esper.Processor) -> None:
     """Move a processor to the front of the current world's."""
     # Removing it and adding it again would hide it from other threads for a moment, and for good after Ctrl-C.
-    first = [processor, *(each for each in esper._processors if each is not processor)]
+    reordered = [processor, *(each for each in esper._processors if each is not processor)]
     processor.priority = math.inf  # pyright: ignore[reportAttributeAccessIssue]
-    esper._processors[:] = first
+    esper._processors[:] = reordered
 
 
 def discard_nested(table: dict[Any, dict[Any, Any]], key: Hashable, member: Hashable) -> None:

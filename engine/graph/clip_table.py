@@ -95,7 +95,7 @@ def as_builtin(argument: Any) -> Any:
 def _plain_argument(argument: Any) -> str | float | None:
     value = as_builtin(argument)
     if type(value) in (bool, int, float):  # as a float, so that 1, 1.0 and True hash alike, and so do 0.0 and -0.0
-        return value + 0.0 if abs(value) < 1e300 else None
+        return value + 0.0 if abs(value) < 1e300 else None  # a save holds no NaN or infinity, and a huge int overflows
     return value if type(value) is str else None
 
 
